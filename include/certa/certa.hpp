@@ -1,0 +1,9 @@
+// All of certa's C++ interface.
+#pragma once
+
+#include "certa/array.hpp"
+#include "certa/context.hpp"
+#include "certa/doctor.hpp"
+#include "certa/error.hpp"
+#include "certa/pricing.hpp"
+#include "certa/report.hpp"

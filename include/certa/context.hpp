@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "certa/device.hpp"
+
+namespace certa {
+
+/// `strict` also verifies every transfer to or from a GPU by a hash on both sides.
+enum class Check { on, off, strict };
+
+struct Progress {
+  std::string_view operation;
+  std::int64_t done = 0;
+  std::int64_t total = 0;
+};
+
+struct ContextOptions {
+  Device device = Device::automatic();
+  /// CPU threads; 0 takes OpenMP's default.
+  int threads = 0;
+  /// The most working memory, in bytes, to hold on the device at once; 0 sets no limit.
+  std::int64_t memory_limit = 0;
+  Check check = Check::on;
+  /// The caller's cudaStream_t, in the device's primary context. Empty gives the context its own.
+  std::optional<void*> stream{};
+  /// Called between slices of work, on the calling thread.
+  std::function<void(const Progress&)> on_progress{};
+  /// Polled between slices of work. On true, the call stops with ErrorCode::cancelled.
+  std::function<bool()> should_cancel{};
+  /// Start the driver in a child process first, so that one that crashes cannot end this process.
+  bool screen_driver = false;
+};
+
+namespace core {
+class Executor;
+}
+
+/// A device and the settings for work on it. Use a context from one thread at a time.
+class Context {
+ public:
+  /// Throws the diagnosis if a device asked for by name cannot compute a known answer.
+  explicit Context(ContextOptions options = {});
+  explicit Context(Device device);
+  Context(Context&&) noexcept;
+  Context& operator=(Context&&) noexcept;
+  ~Context();
+
+  /// The CPU or one GPU, never `automatic`.
+  Device device() const;
+  const std::string& device_name() const;
+  const std::string& device_reason() const;
+  int threads() const;
+  /// Working memory and device arrays now held, and the most ever held, in bytes.
+  std::int64_t memory_in_use() const;
+  std::int64_t peak_memory() const;
+
+  /// Stops the call in flight, or else the next one. Safe from any thread or signal handler.
+  void cancel() noexcept;
+
+  /// For certa's own sources.
+  core::Executor& executor() const { return *executor_; }
+
+ private:
+  std::unique_ptr<core::Executor> executor_;
+};
+
+}  // namespace certa

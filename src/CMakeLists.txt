@@ -1,0 +1,46 @@
+# Always optimised and never sanitized, as the build runs it.
+add_executable(make_asian_table pricing/make_asian_table.cpp)
+target_include_directories(make_asian_table PRIVATE .)
+target_compile_options(make_asian_table PRIVATE -O3)
+target_link_libraries(make_asian_table PRIVATE OpenMP::OpenMP_CXX)
+set_target_properties(make_asian_table PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(asian_table ${CMAKE_CURRENT_BINARY_DIR}/asian_table.bin)
+add_custom_command(OUTPUT ${asian_table} COMMAND make_asian_table ${asian_table} DEPENDS make_asian_table)
+
+# A folder's sources join the library by being there.
+file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/(cli/[^/]*|make_[^/]*)$")
+add_library(certa_library STATIC ${library_sources})
+add_library(certa::certa ALIAS certa_library)
+set_target_properties(certa_library PROPERTIES OUTPUT_NAME certa ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_features(certa_library PUBLIC cxx_std_20)
+target_include_directories(certa_library PUBLIC ${PROJECT_SOURCE_DIR}/include)
+if(CERTA_SANITIZE)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(certa_library PUBLIC ${sanitize} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  target_link_options(certa_library PUBLIC ${sanitize})
+endif()
+
+# What certa's own programs need to see of its insides.
+add_library(certa_internals INTERFACE)
+target_include_directories(certa_internals INTERFACE . ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(certa_internals INTERFACE deps::fmt deps::highway)
+target_link_libraries(certa_library PRIVATE certa_internals deps::csv OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+# ISO mode would otherwise keep a * b + c from becoming one instruction.
+file(GLOB lane_sources CONFIGURE_DEPENDS */*_lanes.cpp)
+set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+certa_embed(certa_library certa::pricing::asian_table_file ${asian_table})
+certa_kernels(certa_library certa::cuda::runtime_kernels cuda/runtime_kernels.cu)
+certa_kernels(certa_library certa::pricing::pricing_kernels pricing/kernels.cu)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(certa ${command_sources})
+target_compile_definitions(certa PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 deps::json)
+# Parsing a command line gains nothing from optimisation, and takes long to optimise.
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS certa certa_library)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/certa TYPE INCLUDE)

@@ -1,0 +1,71 @@
+// What a subcommand declares, and what it is given to run with.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "certa/context.hpp"
+#include "certa/error.hpp"
+#include "certa/report.hpp"
+
+namespace certa::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The arguments as typed, by long name. They are converted here, since CLI11 wraps negative counts.
+class Arguments {
+ public:
+  explicit Arguments(std::map<std::string, std::string> given) : given_(std::move(given)) {}
+
+  bool has(const std::string& name) const { return given_.contains(name); }
+  std::string text(const std::string& name, const std::string& otherwise = {}) const;
+  /// A whole number; 1e6 and 1,000,000 are accepted.
+  std::int64_t count(const std::string& name, std::int64_t otherwise, std::int64_t least, std::int64_t most) const;
+  double real(const std::string& name, double otherwise) const;
+  /// A count with an optional K, M, G or T, in powers of 1024, and then an optional B or iB.
+  std::int64_t size(const std::string& name, std::int64_t otherwise) const;
+  /// The position of the argument among `choices`; the first is the default.
+  int choice(const std::string& name, const std::vector<std::string_view>& choices) const;
+
+  /// From the options that every subcommand takes.
+  ContextOptions context_options() const;
+
+ private:
+  [[noreturn]] void refuse(const std::string& name, const std::string& remedy) const;
+
+  std::map<std::string, std::string> given_;
+};
+
+struct Parameter {
+  /// "BOOK" for a positional argument, otherwise as "-o,--output".
+  std::string names;
+  /// What the value is called in the help; empty for a flag.
+  std::string value;
+  std::string help;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Parameter> parameters;
+  /// Fills in the object that --json prints, and throws to fail.
+  std::function<void(const Arguments&, Json&)> run;
+};
+
+Command doctor_command();
+Command devices_command();
+Command bench_command();
+Command price_command();
+
+Json to_json(const Error& error);
+Json to_json(const Report& report);
+/// The device, method, check and warnings, on standard error.
+void print_summary(const Report& report);
+
+}  // namespace certa::cli

@@ -1,0 +1,80 @@
+#include "certa/doctor.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+
+namespace certa::cli {
+namespace {
+
+void run_doctor(const Arguments& arguments, Json& result) {
+  const Diagnosis diagnosis = doctor(arguments.context_options().device);
+  result = {{"device", to_string(diagnosis.selected)}, {"usable", !diagnosis.problem}, {"findings", Json::array()}};
+  for (const Finding& finding : diagnosis.findings) {
+    // Only what computed a known answer is called usable.
+    const bool computes = finding.subject != "cuda" && finding.subject != "library";
+    const std::string_view state = finding.problem ? "not usable" : computes ? "usable" : "found";
+    Json entry{{"subject", finding.subject}, {"topic", finding.topic}, {"state", state}, {"detail", finding.detail}};
+    fmt::print("{:<8} {:<9} {}", finding.subject, finding.topic, state);
+    if (finding.problem) {
+      entry["error"] = to_json(*finding.problem);
+      fmt::print(" ({})\n    cause:  {}\n    remedy: {}\n", name(finding.problem->code()), finding.problem->message(),
+                 finding.problem->remedy());
+    } else {
+      fmt::print(": {}\n", finding.detail);
+    }
+    result["findings"].push_back(std::move(entry));
+  }
+  if (diagnosis.problem) {
+    throw Error(*diagnosis.problem);
+  }
+  fmt::print("certa will use {}.\n", to_string(diagnosis.selected));
+}
+
+struct PropertyText {
+  std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
+  std::string operator()(std::int64_t number) const { return std::to_string(number); }
+  std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(const std::vector<std::int64_t>& extent) const {
+    return fmt::format("{}", fmt::join(extent, " x "));
+  }
+};
+
+void run_devices(const Arguments& /*arguments*/, Json& result) {
+  const DeviceList list = devices();
+  for (const DeviceInfo& info : list.devices) {
+    fmt::print("{}: {}\n", to_string(info.device), info.name);
+    Json entry{{"device", to_string(info.device)}, {"name", info.name}};
+    for (const Property& property : info.properties) {
+      fmt::print("  {:<24} {}\n", property.name, std::visit(PropertyText(), property.value));
+      std::visit([&](const auto& value) { entry[property.name] = value; }, property.value);
+    }
+    result["devices"].push_back(std::move(entry));
+  }
+  if (list.problem) {
+    fmt::print("cuda: {}\n  {}\n", list.problem->message(), list.problem->remedy());
+    result["cuda_problem"] = to_json(*list.problem);
+  }
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {"doctor",
+          "Say what works on each device, by computing known answers, and how to mend the rest",
+          "certa doctor --device cuda",
+          {},
+          run_doctor};
+}
+
+Command devices_command() {
+  return {"devices",
+          "List the CPU and the GPUs with their properties (sizes in bytes)",
+          "certa devices --json",
+          {},
+          run_devices};
+}
+
+}  // namespace certa::cli

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "platform/file.hpp"
+
+namespace certa::cli {
+namespace {
+
+std::vector<Parameter> common_parameters() {
+  return {{"--device", "DEVICE", "auto (default), cpu, cuda or cuda:N. A named device is never swapped for another"},
+          {"--threads", "N", "CPU threads (default: one per core)"},
+          {"--memory-limit", "SIZE", "Most working memory on the device, such as 512M or 4G"},
+          {"--check", "MODE", "on (default), off, or strict, which also verifies GPU transfers"},
+          {"--json", "", "End standard output with the report as one JSON object"}};
+}
+
+void declare(CLI::App& app, const std::vector<Parameter>& parameters) {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.value.empty()) {
+      app.add_flag(parameter.names, parameter.help);
+    } else {
+      app.add_option(parameter.names, CLI::callback_t(), parameter.help)
+          ->type_name(parameter.value)
+          ->required(parameter.names[0] != '-');
+    }
+  }
+}
+
+void collect(const CLI::App& app, std::map<std::string, std::string>& given) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0) {
+      given[option->get_name()] = option->results().back();
+    }
+  }
+}
+
+void dispatch(int argc, char** argv, Json& result) {
+  const std::vector<Command> commands{doctor_command(), devices_command(), bench_command(), price_command()};
+  CLI::App app("certa: checked numerics on NVIDIA GPUs and CPUs", "certa");
+  app.set_version_flag("--version", "certa " CERTA_VERSION);
+  app.footer(
+      "Example:\n  certa price examples/asians.csv -o prices.csv\n\n"
+      "Exit status: 0 done, 2 bad usage or input, 3 the device cannot be used, 4 a check failed, 1 anything else.");
+  declare(app, common_parameters());
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
+    declare(*subcommand, command.parameters);
+    declare(*subcommand, common_parameters());
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return;
+  } catch (const CLI::ParseError& error) {
+    const std::string chosen = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw Error(ErrorCode::invalid_argument, error.what(), fmt::format("See `certa {}--help`.", chosen));
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) {
+      std::map<std::string, std::string> given;
+      collect(app, given);
+      collect(*app.get_subcommand(command.name), given);
+      const Arguments arguments(std::move(given));
+      arguments.context_options();  // Refuses a bad common option, even where it goes unused.
+      command.run(arguments, result);
+      if (std::fflush(stdout) != 0) {
+        platform::fail_to_write("standard output", {errno, std::generic_category()});
+      }
+      return;
+    }
+  }
+  throw Error(ErrorCode::invalid_argument, "no subcommand was given", "See `certa --help`.");
+}
+
+int run(int argc, char** argv) {
+  Json result = Json::object();
+  std::optional<Error> failure;
+  try {
+    dispatch(argc, argv, result);
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const std::bad_alloc&) {
+    failure.emplace(ErrorCode::out_of_memory, "the host ran out of memory", "Free some memory, or raise `ulimit -v`.");
+  } catch (const std::exception& error) {
+    failure.emplace(ErrorCode::internal, error.what(), "This is a fault in certa. Please report it, with the command.");
+  }
+  if (failure) {
+    std::fflush(stdout);
+    fmt::print(stderr, "certa: error ({}): {}\n  {}\n", name(failure->code()), failure->message(), failure->remedy());
+    result["error"] = to_json(*failure);
+  }
+  // Looked up directly, so that a command line which does not parse gets its JSON too.
+  if (!result.empty() && std::find(argv, argv + argc, std::string_view("--json")) != argv + argc) {
+    fmt::print("{}\n", result.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  return failure ? exit_status(failure->code()) : 0;
+}
+
+}  // namespace
+}  // namespace certa::cli
+
+int main(int argc, char** argv) { return certa::cli::run(argc, argv); }

@@ -1,0 +1,45 @@
+#include "cli/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "platform/system.hpp"
+
+namespace certa::cli {
+
+std::string duration_text(double seconds) {
+  const long long whole = std::llround(seconds);
+  if (whole >= 86400) {
+    return fmt::format("{}d {:02}:{:02}:{:02}", whole / 86400, whole / 3600 % 24, whole / 60 % 60, whole % 60);
+  }
+  return whole >= 3600 ? fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
+                       : fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+void ProgressBar::show(double fraction) {
+  if (first_fraction_ < 0) {
+    first_fraction_ = fraction;
+    watch_ = {};
+  }
+  const double elapsed = watch_.seconds();
+  if (elapsed < next_draw_ || fraction <= first_fraction_ || !platform::stderr_is_terminal()) {
+    return;
+  }
+  constexpr int width = 30;
+  fraction = std::min(fraction, 1.0);
+  fmt::print(stderr, "\r[{:<{}}] {:5.1f}%  ETA {}\x1b[K", std::string(static_cast<int>(fraction * width), '#'), width,
+             100 * fraction, duration_text(elapsed * (1 - fraction) / (fraction - first_fraction_)));
+  next_draw_ = elapsed + 0.2;
+  drawn_ = true;
+}
+
+void ProgressBar::clear() {
+  if (drawn_) {
+    std::fputs("\r\x1b[K", stderr);
+  }
+  drawn_ = false;
+}
+
+}  // namespace certa::cli

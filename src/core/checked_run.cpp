@@ -1,0 +1,80 @@
+#include "core/checked_run.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "certa/error.hpp"
+#include "core/stopwatch.hpp"
+#include "platform/system.hpp"
+
+namespace certa {
+
+std::string_view name(Outcome outcome) noexcept {
+  switch (outcome) {
+    case Outcome::passed: return "passed";
+    case Outcome::inconclusive: return "inconclusive";
+    case Outcome::off: return "off";
+    case Outcome::none: break;
+  }
+  return "none";
+}
+
+namespace core {
+namespace {
+
+void attempt_once(Report& report, const std::function<Verdict(Device)>& attempt) {
+  Verdict verdict = attempt(report.device);
+  if (verdict.outcome == Outcome::passed && !(verdict.residual <= verdict.bound && std::isfinite(verdict.bound))) {
+    throw Error(ErrorCode::check_failed,
+                fmt::format("{} on {}: the check '{}' failed, with residual {:.3g} against bound {:.3g}",
+                            report.operation, to_string(report.device), verdict.check, verdict.residual, verdict.bound),
+                "The result was discarded. Run `certa doctor`, undo any overclocking, or use another device.");
+  }
+  report.method = std::move(verdict.method);
+  report.check = std::move(verdict.check);
+  report.outcome = verdict.outcome;
+  report.residual = verdict.residual;
+  report.bound = verdict.bound;
+  report.warnings.insert(report.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
+  if (verdict.outcome == Outcome::inconclusive) {
+    report.warnings.push_back(fmt::format("the check '{}' could not tell whether the result is right", report.check));
+  }
+}
+
+}  // namespace
+
+Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
+                   const std::function<Verdict(Device)>& attempt) {
+  const Stopwatch watch;
+  Report report;
+  report.operation = operation;
+  report.device = executor.device();
+  report.device_name = executor.device_name();
+  report.device_reason = executor.device_reason();
+  const bool may_move = inputs == Inputs::on_host && executor.options().device == Device::automatic();
+
+  for (;; ++report.retries) {
+    try {
+      attempt_once(report, attempt);
+      report.seconds = watch.seconds();
+      return report;
+    } catch (const Error& error) {
+      const bool failed_check = error.code() == ErrorCode::check_failed;
+      const bool failed_device = exit_status(error.code()) == exit_status(ErrorCode::device_lost);
+      if (failed_check && report.retries == 0 && inputs != Inputs::overwritten) {
+        report.warnings.push_back(error.message() + "; it was run again");
+      } else if ((failed_check || failed_device) && may_move && report.device.is_cuda()) {
+        report.device = Device::cpu();
+        report.device_name = platform::cpu_name();
+        report.device_reason = "the GPU failed: " + error.message();
+        report.warnings.push_back(error.message() + "; it was recomputed on the CPU");
+      } else {
+        throw;
+      }
+    }
+  }
+}
+
+}  // namespace core
+}  // namespace certa

@@ -1,0 +1,62 @@
+// What a Context holds, as the capabilities see it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "certa/context.hpp"
+#include "core/memory_budget.hpp"
+
+namespace certa::cuda {
+class Stream;
+}
+
+namespace certa::core {
+
+/// How a piece of work is cut up: the first slice's size, and the largest.
+struct Slicing {
+  std::int64_t first;
+  std::int64_t most;
+};
+
+class Executor {
+ public:
+  explicit Executor(ContextOptions options);
+
+  const ContextOptions& options() const { return options_; }
+  Device device() const { return device_; }
+  const std::string& device_name() const { return device_name_; }
+  const std::string& device_reason() const { return device_reason_; }
+  int threads() const { return options_.threads; }
+  MemoryBudget& budget() const { return *budget_; }
+  /// Only for a context on a GPU.
+  cuda::Stream& stream() const { return *stream_; }
+
+  void cancel() noexcept { cancelled_ = true; }
+  /// Uses up a pending `cancel`.
+  bool take_cancellation();
+  void throw_if_cancelled(std::string_view operation);
+  void report_progress(std::string_view operation, std::int64_t done, std::int64_t total) const;
+
+  /// Calls `run(begin, count)` over [0, total), sizing each slice from the time of the one before so
+  /// that none lasts much over `slice_seconds`. `run` returns when its slice is done.
+  void for_slices(std::string_view operation, std::int64_t total, Slicing slicing,
+                  const std::function<void(std::int64_t, std::int64_t)>& run);
+
+  static constexpr double slice_seconds = 0.05;
+
+ private:
+  void use_gpu(int index);
+  void choose_device();
+
+  ContextOptions options_;
+  Device device_ = Device::cpu();
+  std::string device_name_;
+  std::string device_reason_ = "asked for by name";
+  std::shared_ptr<MemoryBudget> budget_;
+  std::shared_ptr<cuda::Stream> stream_;
+  std::atomic<bool> cancelled_{false};
+};
+
+}  // namespace certa::core

@@ -1,0 +1,30 @@
+// Turns the driver's status codes into causes and remedies, and remembers a fault that is sticky.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "certa/error.hpp"
+
+namespace certa::cuda {
+
+/// What this thread is doing, for the message of a call that fails.
+struct Activity {
+  std::string_view operation = "starting CUDA";
+  /// -1 before a device is chosen.
+  int device = -1;
+};
+Activity& current_activity();
+
+/// After a sticky fault CUDA is dead for the whole process. This throws device_lost, naming that fault.
+void throw_if_lost();
+void remember_as_sticky(const Error& error);
+
+std::string install_driver_advice();
+Error forked_process_error();
+Error stub_driver_error();
+Error old_driver_error();
+Error no_device_error();
+Error no_cuda_build_error();
+
+}  // namespace certa::cuda

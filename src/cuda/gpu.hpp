@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "core/embedded.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/failures.hpp"
+
+namespace certa::cuda {
+
+/// These need no context, so they work on a GPU that cannot compute.
+int attribute(int device, Attribute which);
+std::string device_name(int device);
+/// 90 for compute capability 9.0.
+int compute_capability(int device);
+
+/// What the process holds for one GPU. It uses the primary context, as the CUDA runtime does, so
+/// pointers and streams pass freely between certa and other libraries.
+class Gpu {
+ public:
+  /// Made on first use, and never destroyed.
+  static Gpu& at(int index);
+
+  int index() const { return index_; }
+  const std::string& name() const { return name_; }
+  Handle context() const { return context_; }
+  /// Null on a GPU without stream-ordered allocation.
+  Handle pool() const { return pool_; }
+
+  /// These two need a Scope.
+  std::int64_t free_memory() const;
+  Handle function(const core::Embedded& image, const std::string& name);
+
+ private:
+  explicit Gpu(int index);
+
+  int index_;
+  std::string name_;
+  Handle context_ = nullptr;
+  Handle pool_ = nullptr;
+  std::mutex mutex_;
+  std::map<const void*, Handle> modules_;
+  std::map<std::string, Handle> functions_;
+};
+
+/// Makes a GPU current for this thread, and restores the caller's afterwards. Every use of a GPU
+/// lies inside one. It refuses to start after a sticky fault, and `operation` heads any error.
+class Scope {
+ public:
+  Scope(const Gpu& gpu, std::string_view operation);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  Activity outer_;
+};
+
+}  // namespace certa::cuda

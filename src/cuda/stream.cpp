@@ -1,0 +1,173 @@
+#include "cuda/stream.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "cuda/runtime_kernels.hpp"
+
+namespace certa::cuda {
+namespace {
+
+constexpr std::int64_t staging_bytes = 16 << 20;
+constexpr std::int64_t transfer_piece = 4 << 20;
+constexpr std::int64_t host_piece = 64 << 10;
+
+/// For destructors: after a sticky fault or a fork there is nothing left to release.
+template <class Release>
+void release_quietly(const Gpu& gpu, const Release& release) noexcept {
+  try {
+    const Scope scope(gpu, "releasing");
+    release();
+  } catch (...) {
+    return;
+  }
+}
+
+}  // namespace
+
+Stream::Stream(Gpu& gpu, StreamSettings settings)
+    : gpu_(gpu), settings_(std::move(settings)), handle_(settings_.borrowed.value_or(nullptr)) {
+  const Scope scope(gpu_, "making a stream");
+  if (!settings_.borrowed) {
+    constexpr unsigned non_blocking = 1;
+    api::create_stream(&handle_, non_blocking);
+  }
+}
+
+Stream::~Stream() {
+  release_quietly(gpu_, [this] {
+    api::synchronize.status(handle_);
+    if (staging_ != nullptr) {
+      api::free_pinned.status(staging_);
+    }
+    if (!settings_.borrowed) {
+      api::destroy_stream.status(handle_);
+    }
+    if (gpu_.pool() != nullptr) {
+      api::trim_pool.status(gpu_.pool(), 0);
+    }
+  });
+}
+
+Buffer Stream::allocate(std::int64_t bytes) {
+  if (bytes == 0) {
+    return nullptr;
+  }
+  const std::shared_ptr<void> reservation = settings_.budget->reserve(bytes);
+  void* data = nullptr;
+  const bool pooled = gpu_.pool() != nullptr;
+  const auto attempt = [&] {
+    return pooled ? api::allocate_from_pool.status(&data, bytes, gpu_.pool(), handle_)
+                  : api::allocate.status(&data, bytes);
+  };
+  int status = attempt();
+  if (status == status_out_of_memory && pooled) {
+    synchronize();
+    api::trim_pool(gpu_.pool(), 0);
+    status = attempt();
+  }
+  if (status == status_out_of_memory) {
+    throw Error(ErrorCode::out_of_memory,
+                fmt::format("{} on cuda:{}: {} bytes are needed, and {} are free", current_activity().operation,
+                            gpu_.index(), bytes, gpu_.free_memory()),
+                "Release arrays, stop other programs on the GPU (nvidia-smi lists them), or use --device cpu.");
+  }
+  if (status != 0) {
+    fail(status, "allocation");
+  }
+  return {data, [self = shared_from_this(), reservation, pooled](void* memory) {
+            release_quietly(self->gpu_, [&] { pooled ? api::free_to_pool(memory, self->handle_) : api::free(memory); });
+          }};
+}
+
+char* Stream::take_staging(std::int64_t bytes) {
+  if (staging_ == nullptr) {
+    api::allocate_pinned(&staging_, staging_bytes, 0);
+  }
+  if (staging_used_ + bytes > staging_bytes) {
+    synchronize();
+  }
+  char* start = static_cast<char*>(staging_) + staging_used_;
+  staging_used_ += (bytes + 255) / 256 * 256;
+  return start;
+}
+
+// One core copies at a fifth of the speed of the bus, and the driver's own staging uses one.
+void Stream::copy_on_host(char* to, const char* from, std::int64_t bytes) const {
+  core::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
+    const std::int64_t offset = piece * host_piece;
+    std::memcpy(to + offset, from + offset, std::min(host_piece, bytes - offset));
+  });
+}
+
+void Stream::upload(void* to, const void* from, std::int64_t bytes) {
+  for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
+    const std::int64_t size = std::min(transfer_piece, bytes - offset);
+    char* staged = take_staging(size);
+    copy_on_host(staged, static_cast<const char*>(from) + offset, size);
+    api::copy(static_cast<char*>(to) + offset, staged, size, handle_);
+  }
+  verify(from, to, bytes, "to");
+}
+
+void Stream::download(void* to, const void* from, std::int64_t bytes) {
+  for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
+    const std::int64_t size = std::min(transfer_piece, bytes - offset);
+    char* staged = take_staging(size);
+    api::copy(staged, static_cast<const char*>(from) + offset, size, handle_);
+    synchronize();
+    copy_on_host(static_cast<char*>(to) + offset, staged, size);
+  }
+  verify(to, from, bytes, "from");
+}
+
+void Stream::verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction) {
+  if (!settings_.verify_transfers || bytes == 0) {
+    return;
+  }
+  const std::int64_t words = (bytes + 7) / 8;
+  const Buffer sum = allocate(sizeof(std::uint64_t));
+  zero(sum.get(), sizeof(std::uint64_t));
+  launch(Kernel<HashArguments>{&runtime_kernels, "certa_hash"}, Grid::covering(words, 256),
+         {static_cast<const unsigned char*>(device), bytes, static_cast<std::uint64_t*>(sum.get())});
+  std::uint64_t on_device = 0;
+  api::copy(&on_device, sum.get(), sizeof(on_device), handle_);
+
+  std::vector<std::uint64_t> partial((words + host_piece - 1) / host_piece);
+  core::parallel_for(settings_.threads, std::ssize(partial), [&](std::int64_t piece) {
+    std::uint64_t total = 0;
+    for (std::int64_t word = piece * host_piece; word < std::min(words, (piece + 1) * host_piece); ++word) {
+      total += hash_share(static_cast<const unsigned char*>(host), bytes, word);
+    }
+    partial[piece] = total;
+  });
+  const std::uint64_t on_host = std::accumulate(partial.begin(), partial.end(), std::uint64_t{0});
+  synchronize();
+  if (on_host != on_device) {
+    throw Error(
+        ErrorCode::check_failed,
+        fmt::format("{}: {} bytes changed on their way {} cuda:{}; they hash to {:016x} on the host and {:016x} there",
+                    current_activity().operation, bytes, direction, gpu_.index(), on_host, on_device),
+        "Test the memory of the host and the GPU, and check how the card and any riser cable are seated.");
+  }
+}
+
+void Stream::copy_on_device(void* to, const void* from, std::int64_t bytes) { api::copy(to, from, bytes, handle_); }
+
+void Stream::zero(void* to, std::int64_t bytes) { api::fill(to, 0, bytes, handle_); }
+
+void Stream::synchronize() {
+  api::synchronize(handle_);
+  staging_used_ = 0;
+}
+
+void Stream::launch(Handle function, Grid grid, void* arguments) {
+  api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, &arguments, nullptr);
+}
+
+}  // namespace certa::cuda

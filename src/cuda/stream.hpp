@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/memory_budget.hpp"
+#include "cuda/gpu.hpp"
+#include "cuda/kernel.hpp"
+
+namespace certa::cuda {
+
+/// Device memory, returned to the pool in stream order when its last copy is dropped.
+using Buffer = std::shared_ptr<void>;
+
+extern const core::Embedded runtime_kernels;
+
+struct StreamSettings {
+  /// The caller's stream, if any.
+  std::optional<Handle> borrowed;
+  std::shared_ptr<core::MemoryBudget> budget;
+  int threads = 1;
+  bool verify_transfers = false;
+};
+
+/// An ordered queue of work on one GPU. Its methods need a Scope.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  Stream(Gpu& gpu, StreamSettings settings);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  Gpu& gpu() const { return gpu_; }
+  Handle handle() const { return handle_; }
+
+  /// Throws out_of_memory, with the bytes needed and the bytes free.
+  Buffer allocate(std::int64_t bytes);
+  /// Returns as soon as `from` may be changed.
+  void upload(void* to, const void* from, std::int64_t bytes);
+  /// Returns when `to` is filled.
+  void download(void* to, const void* from, std::int64_t bytes);
+  void copy_on_device(void* to, const void* from, std::int64_t bytes);
+  void zero(void* to, std::int64_t bytes);
+  void synchronize();
+
+  template <class Arguments>
+  void launch(const Kernel<Arguments>& kernel, Grid grid, Arguments arguments) {
+    launch(gpu_.function(*kernel.image, kernel.name), grid, &arguments);
+  }
+
+  template <class T>
+  T read(const T* from) {
+    T value;
+    download(&value, from, sizeof(T));
+    return value;
+  }
+
+ private:
+  void launch(Handle function, Grid grid, void* arguments);
+  char* take_staging(std::int64_t bytes);
+  void copy_on_host(char* to, const char* from, std::int64_t bytes) const;
+  void verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction);
+
+  Gpu& gpu_;
+  StreamSettings settings_;
+  Handle handle_ = nullptr;
+  /// Pinned memory that transfers pass through, and how much of it queued transfers still use.
+  void* staging_ = nullptr;
+  std::int64_t staging_used_ = 0;
+};
+
+}  // namespace certa::cuda

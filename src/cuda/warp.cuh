@@ -1,0 +1,30 @@
+// Small helpers for device code.
+#pragma once
+
+#include <cstdint>
+
+namespace certa::cuda {
+
+inline constexpr unsigned whole_warp = 0xffffffff;
+
+__device__ inline std::int64_t thread_index() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline unsigned lane_index() { return threadIdx.x % 32; }
+
+template <class T>
+__device__ inline T warp_sum(T value) {
+  for (int distance = 16; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(whole_warp, value, distance);
+  }
+  return value;
+}
+
+// CUDA's atomics take unsigned long long, which is not the type of std::uint64_t.
+__device__ inline std::uint64_t atomic_add(std::uint64_t* to, std::uint64_t value) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(to), value);
+}
+
+__device__ inline void atomic_max(std::uint64_t* to, std::uint64_t value) {
+  atomicMax(reinterpret_cast<unsigned long long*>(to), value);
+}
+
+}  // namespace certa::cuda

@@ -1,0 +1,42 @@
+#include "doctor/probes.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "certa/certa.hpp"
+
+namespace certa::diagnosis {
+namespace {
+
+template <class Found, class Expected>
+void require_known_answer(bool right, const Context& context, Found found, Expected expected) {
+  if (!right) {
+    throw Error(ErrorCode::wrong_answer,
+                fmt::format("{} computed {} where the answer is {}", to_string(context.device()), found, expected),
+                "Undo any overclocking and rebuild certa. If it persists, use another device.");
+  }
+}
+
+/// A closed form, a table entry (case 5 of Linetsky 2004) and the general method.
+void probe_price(Context& context) {
+  const std::array<std::pair<Option, double>, 3> cases{{
+      {{Contract::european, OptionType::call, 42, 40, 0.5, 0.1, 0, 0.2}, 4.75942239287153},
+      {{Contract::asian_arithmetic, OptionType::call, 2, 2, 1, 0.05, 0, 0.5}, 0.246415690493387},
+      {{Contract::asian_arithmetic, OptionType::call, 100, 100, 20, 0.05, 0, 0.7}, 45.6020189544882},
+  }};
+  for (const auto& [option, known] : cases) {
+    const double value = price(context, option).value;
+    require_known_answer(std::abs(value - known) <= 1e-8 * option.spot, context, value, known);
+  }
+}
+
+}  // namespace
+
+std::span<const Probe> probes() {
+  static constexpr std::array all{Probe{"price", probe_price}};
+  return all;
+}
+
+}  // namespace certa::diagnosis

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "certa/context.hpp"
+
+namespace certa::diagnosis {
+
+/// Computes a known answer through a capability's public interface, and throws if it is wrong.
+struct Probe {
+  std::string_view capability;
+  void (*run)(Context&);
+};
+
+std::span<const Probe> probes();
+
+}  // namespace certa::diagnosis

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "platform/file.hpp"
+
+namespace certa::io {
+
+/// Output that replaces `path` whole on `commit`, or leaves it untouched. "-", a pipe or a device
+/// cannot be replaced, and is written directly.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::filesystem::path& path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes) { file_.write(bytes); }
+  /// If `keep_previous_as` is given, the file being replaced moves there.
+  void commit(const std::filesystem::path& keep_previous_as = {});
+
+  /// Deletes what killed writers of `path` left. No other writer of it may be running.
+  static void remove_leftovers(const std::filesystem::path& path);
+
+ private:
+  std::filesystem::path target_;
+  /// Empty when writing directly, and after `commit`.
+  std::filesystem::path temporary_;
+  platform::File file_;
+};
+
+}  // namespace certa::io

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/file.hpp"
+
+namespace certa::io {
+
+/// Some rows of a file. Blank rows are left out.
+class CsvRows {
+ public:
+  std::int64_t size() const { return std::ssize(rows_); }
+  /// The line on which the row starts, from 1.
+  std::int64_t line(std::int64_t row) const { return rows_[row].line; }
+  std::size_t width(std::int64_t row) const { return rows_[row].width; }
+  /// Empty past the row's width.
+  std::string_view cell(std::int64_t row, std::size_t column) const {
+    if (column >= rows_[row].width) {
+      return {};
+    }
+    const std::size_t index = rows_[row].first_cell + column;
+    return {text_.data() + bounds_[index], bounds_[index + 1] - bounds_[index]};
+  }
+
+ private:
+  friend class CsvParser;
+  struct Row {
+    std::int64_t line;
+    std::uint32_t first_cell;
+    std::uint32_t width;
+  };
+  std::string text_;
+  std::vector<std::uint32_t> bounds_{0};
+  std::vector<Row> rows_;
+};
+
+class CsvParser;
+
+/// Streams a CSV file as spreadsheets save it. The header is the line, among the first few, that
+/// holds most of the expected names; it also settles the delimiter. Lines above it are titles.
+class CsvReader {
+ public:
+  static constexpr std::size_t longest_row = 1 << 20;
+  static constexpr std::size_t most_columns = 16384;
+  static constexpr int most_title_lines = 50;
+
+  CsvReader(const std::filesystem::path& path, std::span<const std::string_view> expected_names);
+  ~CsvReader();
+
+  const std::vector<std::string>& header() const { return header_; }
+  std::int64_t header_line() const { return header_line_; }
+  char delimiter() const { return delimiter_; }
+  std::int64_t bytes_read() const { return bytes_read_; }
+
+  /// The next few megabytes of rows, valid until the next call. None means that the file has ended.
+  const CsvRows& next();
+
+ private:
+  std::string_view read_chunk();
+  std::size_t find_header(std::string_view text, std::span<const std::string_view> expected_names);
+
+  std::filesystem::path path_;
+  platform::File file_;
+  std::string chunk_;
+  std::string_view unparsed_;
+  std::unique_ptr<CsvParser> parser_;
+  std::vector<std::string> header_;
+  std::int64_t header_line_ = 0;
+  std::int64_t bytes_read_ = 0;
+  char delimiter_ = ',';
+};
+
+}  // namespace certa::io

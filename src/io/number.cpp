@@ -1,0 +1,142 @@
+#include "io/number.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "io/text.hpp"
+
+namespace certa::io {
+namespace {
+
+using Fault = Number::Fault;
+constexpr auto absent = std::string_view::npos;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// One to three digits that do not start with 0, a mark, and three digits: a decimal, or thousands.
+bool reads_two_ways(std::string_view digits) {
+  digits.remove_prefix(digits.starts_with('-') ? 1 : 0);
+  if (digits.size() < 5 || digits.size() > 7 || digits.front() == '0') {
+    return false;
+  }
+  const char mark = digits[digits.size() - 4];
+  return (mark == '.' || mark == ',') &&
+         std::count_if(digits.begin(), digits.end(), is_digit) + 1 == std::ssize(digits);
+}
+
+/// The decimal mark of a number that reads two ways, or 0 if the file does not settle it. Thousands
+/// are inferred only in a comma-separated file; elsewhere a hand-typed decimal is as likely.
+char settle(char mark, const DecimalStyle& style) {
+  if (style.stated != 0) {
+    return style.stated;
+  }
+  if (style.saw_comma) {
+    return mark == ',' && !style.saw_point ? ',' : 0;
+  }
+  const bool plain_file = style.delimiter == ',';
+  return (mark == '.' ? plain_file || style.saw_point : plain_file && style.saw_point) ? '.' : 0;
+}
+
+/// The decimal mark of a number that reads one way. A mark that repeats groups thousands.
+char evident_mark(std::string_view digits) {
+  const std::size_t last = digits.find_last_of(".,");
+  if (last == absent) {
+    return 0;
+  }
+  const char other = digits[last] == '.' ? ',' : '.';
+  return digits.find(digits[last]) == last ? digits[last] : other;
+}
+
+bool strip(std::string_view& text, std::string_view prefix, std::string_view suffix) {
+  if (text.size() < prefix.size() + suffix.size() || !text.starts_with(prefix) || !text.ends_with(suffix)) {
+    return false;
+  }
+  text = trimmed(text.substr(prefix.size(), text.size() - prefix.size() - suffix.size()));
+  return true;
+}
+
+/// Removes the signs around the digits, and returns whether the number is negative.
+bool undress(std::string_view& text, Number& number) {
+  const auto take_sign = [&] {
+    return !strip(text, "+", "") && (strip(text, "(", ")") || strip(text, "-", "") || strip(text, "\u2212", ""));
+  };
+  const bool negative = take_sign();
+  number.percent = strip(text, "", "%");
+  for (const std::string_view symbol : {"$", "\u20ac", "\u00a3", "\u00a5"}) {
+    number.currency = number.currency || strip(text, symbol, "") || strip(text, "", symbol);
+  }
+  return negative || (number.currency && take_sign());
+}
+
+/// The digits as from_chars reads them, or nothing if the thousands are not in threes.
+std::string ungrouped(std::string_view text, char mark) {
+  std::string plain;
+  while (!text.empty() && is_digit(text.front())) {
+    const std::size_t run = std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
+    const bool first = plain.empty();
+    if (!first && run != 3) {
+      return {};
+    }
+    plain += text.substr(0, run);
+    text.remove_prefix(run);
+    for (const std::string_view gap : {mark == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"}) {
+      if (text.starts_with(gap) && text.size() > gap.size() && is_digit(text[gap.size()])) {
+        if (first && (run > 3 || plain.front() == '0')) {
+          return {};
+        }
+        text.remove_prefix(gap.size());
+        break;
+      }
+    }
+  }
+  if (text.starts_with(mark)) {
+    plain += '.';
+    text.remove_prefix(1);
+  }
+  return plain.empty() || text.find_first_of(".,") != absent ? std::string() : plain + std::string(text);
+}
+
+Fault convert(std::string_view text, double& value) {
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
+  if (end != text.end() || failure == std::errc::invalid_argument) {
+    return Fault::not_a_number;
+  }
+  return failure == std::errc{} ? Fault::none : Fault::out_of_range;
+}
+
+}  // namespace
+
+void DecimalStyle::observe(std::string_view text) {
+  Number ignored;
+  text = trimmed(text);
+  undress(text, ignored);
+  const char mark = reads_two_ways(text) ? '\0' : evident_mark(text);
+  saw_point = saw_point || mark == '.';
+  saw_comma = saw_comma || mark == ',';
+}
+
+Number parse_number(std::string_view text, const DecimalStyle& style) {
+  Number number;
+  if (convert(text, number.value) == Fault::none && (!reads_two_ways(text) || settle('.', style) == '.')) {
+    return number;
+  }
+  text = trimmed(text);
+  if (text.empty()) {
+    return {.fault = Fault::empty};
+  }
+  const bool negative = undress(text, number);
+  const char mark = reads_two_ways(text) ? settle(text[text.size() - 4], style) : evident_mark(text);
+  if (mark == 0 && reads_two_ways(text)) {
+    return {.fault = Fault::ambiguous};
+  }
+  const std::string plain = ungrouped(text, mark == 0 ? '.' : mark);
+  number.fault = convert(plain, number.value);
+  if (number.percent && number.fault == Fault::none && convert(plain + "e-2", number.value) != Fault::none) {
+    number.value /= 100;  // It has an exponent of its own.
+  }
+  number.value = negative ? -number.value : number.value;
+  return number;
+}
+
+}  // namespace certa::io

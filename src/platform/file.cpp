@@ -1,0 +1,101 @@
+#include "platform/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "certa/error.hpp"
+#include "platform/system.hpp"
+
+namespace certa::platform {
+namespace {
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+/// After a signal the call is repeated, unless the user asked to stop.
+bool should_repeat() {
+  if (errno == EINTR && interrupted()) {
+    throw Error(ErrorCode::cancelled, "interrupted while waiting for a file", "Run the command again.");
+  }
+  return errno == EINTR;
+}
+
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, std::error_code reason) {
+  throw Error(ErrorCode::invalid_input, fmt::format("cannot read {}: {}", path.string(), reason.message()),
+              "Check the path, and that it is a file you may read.");
+}
+
+}  // namespace
+
+void fail_to_write(const std::filesystem::path& path, std::error_code reason) {
+  const bool bad_path = reason == std::errc::no_such_file_or_directory || reason == std::errc::is_a_directory ||
+                        reason == std::errc::not_a_directory || reason == std::errc::file_exists;
+  throw Error(bad_path ? ErrorCode::invalid_argument : ErrorCode::io_error,
+              fmt::format("cannot write {}: {}", path.string(), reason.message()),
+              bad_path ? "Check the path, and that its folder exists."
+                       : "Check that the disk has free space and that you may write there.");
+}
+
+File File::open(const std::filesystem::path& path) {
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    fail_to_read(path, last_error());
+  }
+  return {descriptor, path};
+}
+
+File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  const std::filesystem::path& shown = shown_as.empty() ? path : shown_as;
+  const int descriptor =
+      path == "-" ? dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) {
+    fail_to_write(shown, last_error());
+  }
+  return {descriptor, path == "-" ? "standard output" : shown};
+}
+
+File::~File() {
+  if (descriptor_ >= 0) {
+    close(descriptor_);
+  }
+}
+
+std::size_t File::read(std::span<char> buffer) {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    const ssize_t count = ::read(descriptor_, buffer.data() + filled, buffer.size() - filled);
+    if (count == 0) {
+      break;
+    }
+    if (count > 0) {
+      filled += count;
+    } else if (!should_repeat()) {
+      fail_to_read(path_, last_error());
+    }
+  }
+  return filled;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (!should_repeat()) {
+      fail_to_write(path_, last_error());
+    }
+  }
+}
+
+void File::sync() {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) {
+    fail_to_write(path_, last_error());
+  }
+}
+
+bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+}  // namespace certa::platform

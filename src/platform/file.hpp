@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace certa::platform {
+
+/// An open file. Every failure throws an Error that names the path and the system's reason.
+class File {
+ public:
+  /// "-" is standard input.
+  static File open(const std::filesystem::path& path);
+  /// Empties an existing file. "-" is standard output. Errors name `shown_as`, if given.
+  static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as = {});
+
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  /// Fills `buffer` unless the file ends first, and returns the bytes read.
+  std::size_t read(std::span<char> buffer);
+  void write(std::string_view bytes);
+  /// Returns once the contents would survive a power cut.
+  void sync();
+  /// False if another process holds the lock. It lasts until the file is closed or the process dies.
+  bool try_lock() const;
+
+ private:
+  File(int descriptor, std::filesystem::path path) : descriptor_(descriptor), path_(std::move(path)) {}
+
+  int descriptor_;
+  std::filesystem::path path_;
+};
+
+/// Throws the Error for a write to `path` that the system refused.
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, std::error_code reason);
+
+}  // namespace certa::platform

@@ -1,0 +1,103 @@
+#include "platform/isolation.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <future>
+#include <thread>
+
+#include "certa/error.hpp"
+
+namespace certa::platform {
+namespace {
+
+// Ends the child's answer, so that a library which calls exit(0) is not taken for a success.
+constexpr std::string_view end_mark = "\n[end of answer]";
+
+[[noreturn]] void be_child(const std::function<std::string()>& job, int pipe) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT}) {
+    std::signal(signal, SIG_DFL);
+  }
+  // A child stuck in the kernel outlives SIGKILL, and must not keep the caller's pipes open.
+  const int nowhere = open("/dev/null", O_WRONLY);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
+  try {
+    const std::string answer = job() + std::string(end_mark);
+    _exit(write(pipe, answer.data(), answer.size()) < 0 ? 1 : 0);
+  } catch (...) {
+    _exit(1);
+  }
+}
+
+/// Waits at most two seconds, for the same reason.
+std::string reap(pid_t child) {
+  int status = 0;
+  for (int tries = 0; waitpid(child, &status, WNOHANG) == 0 && tries < 2000; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return WIFSIGNALED(status) ? fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                             : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Isolated run_in_child(const std::function<std::string()>& job, double seconds) {
+  std::array<int, 2> ends{};
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) {
+    throw Error(ErrorCode::io_error, fmt::format("cannot start a child process: {}", std::strerror(errno)),
+                "Raise the limits on processes and open files (ulimit -u, ulimit -n).");
+  }
+  if (child == 0) {
+    be_child(job, ends[1]);
+  }
+  close(ends[1]);
+
+  Isolated result;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  while (!result.text.ends_with(end_mark) && result.end == Isolated::End::finished) {
+    pollfd watched{ends[0], POLLIN, 0};
+    std::array<char, 4096> buffer{};
+    if (std::chrono::steady_clock::now() > deadline) {
+      result.end = Isolated::End::hung;
+      kill(child, SIGKILL);
+    } else if (poll(&watched, 1, 20) <= 0) {
+      continue;
+    } else if (const ssize_t count = read(ends[0], buffer.data(), buffer.size()); count > 0) {
+      result.text.append(buffer.data(), count);
+    } else {
+      result.end = Isolated::End::crashed;
+    }
+  }
+  close(ends[0]);
+  const std::string cause = reap(child);
+  result.text = result.end == Isolated::End::finished ? result.text.substr(0, result.text.rfind(end_mark)) : cause;
+  return result;
+}
+
+Isolated run_on_thread(std::function<std::string()> job, double seconds) {
+  std::packaged_task<std::string()> task(std::move(job));
+  std::future<std::string> answer = task.get_future();
+  std::thread thread(std::move(task));
+  if (answer.wait_for(std::chrono::duration<double>(seconds)) != std::future_status::ready) {
+    thread.detach();
+    return {Isolated::End::hung, {}};
+  }
+  thread.join();
+  return {Isolated::End::finished, answer.get()};
+}
+
+}  // namespace certa::platform

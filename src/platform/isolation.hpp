@@ -1,0 +1,23 @@
+// Running code that may hang or crash.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace certa::platform {
+
+struct Isolated {
+  enum class End { finished, hung, crashed };
+  End end = End::finished;
+  /// What the job returned, or how it crashed.
+  std::string text;
+};
+
+/// Runs `job` in a copy of this process, and kills the copy after `seconds`.
+Isolated run_in_child(const std::function<std::string()>& job, double seconds);
+
+/// Runs `job` on a thread, and abandons it after `seconds`: so the job must own all that it uses.
+/// Its exception, if any, is rethrown.
+Isolated run_on_thread(std::function<std::string()> job, double seconds);
+
+}  // namespace certa::platform

@@ -1,0 +1,31 @@
+// Shared libraries loaded at run time. None is ever unloaded.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace certa::platform {
+
+struct Library {
+  /// Null if it did not load; `failure` then holds the loader's words.
+  void* handle = nullptr;
+  std::filesystem::path path;
+  std::string failure;
+
+  void* symbol(const char* name) const;
+};
+
+/// `name` is a path, or a file name for the system's loader to find.
+Library open_library(const std::string& name);
+bool is_library_loaded(const std::string& name);
+
+/// 32 or 64, or 0 if the file is no library.
+int library_bits(const std::filesystem::path& file);
+
+/// The folders of a PATH-like environment variable.
+std::vector<std::filesystem::path> folders_in(const char* variable);
+/// LD_LIBRARY_PATH, this program's own run path and the system's folders.
+std::vector<std::filesystem::path> loader_folders();
+
+}  // namespace certa::platform

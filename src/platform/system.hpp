@@ -1,0 +1,21 @@
+// The process and the machine.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace certa::platform {
+
+std::optional<std::string> environment(const char* name);
+std::int64_t process_id();
+std::string cpu_name();
+std::int64_t physical_memory();
+bool stderr_is_terminal();
+
+/// From now on SIGINT and SIGTERM set `interrupted()`, and a second one ends the process. A write
+/// past the file size limit becomes an error, not a signal.
+void catch_interrupts();
+bool interrupted();
+
+}  // namespace certa::platform

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/embedded.hpp"
+#include "core/executor.hpp"
+#include "pricing/batch.hpp"
+
+namespace certa::pricing {
+
+extern const core::Embedded asian_table_file;
+
+inline const TableCell* host_table() { return reinterpret_cast<const TableCell*>(asian_table_file.begin); }
+
+/// Formula and table alone, on the calling thread.
+Tally price_fast_on_cpu(const Batch& batch);
+
+Tally price_on_cpu(core::Executor& executor, const Batch& batch);
+
+/// The batch's columns are all on the device if `resident`, otherwise all on the host.
+Tally price_on_gpu(core::Executor& executor, const Batch& batch, bool resident);
+
+}  // namespace certa::pricing

@@ -1,0 +1,28 @@
+certa_require(gtest libgtest-dev gtest/gtest.h gtest)
+certa_require(gmock libgmock-dev gmock/gmock.h gmock)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER test_sources EXCLUDE REGEX /stand_ins/)
+add_executable(certa_tests ${test_sources})
+target_include_directories(certa_tests PRIVATE .)
+target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmock deps::gtest deps::json)
+# Tests compile three times as fast unoptimised. Only the references do much arithmetic.
+target_compile_options(certa_tests PRIVATE -O0)
+set_source_files_properties(pricing/reference.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+add_test(NAME certa_tests COMMAND certa_tests)
+
+# The tests find these beside their own program, so the folder can be carried to another machine.
+set(fixtures ${PROJECT_BINARY_DIR}/fixtures)
+file(MAKE_DIRECTORY ${fixtures})
+file(GLOB data_files CONFIGURE_DEPENDS data/*.csv ${PROJECT_SOURCE_DIR}/examples/*.csv)
+foreach(file IN LISTS data_files)
+  configure_file(${file} ${fixtures}/ COPYONLY)
+endforeach()
+
+foreach(stand_in driver vendor)
+  add_library(stand_in_${stand_in} MODULE stand_ins/${stand_in}.cpp)
+  target_include_directories(stand_in_${stand_in} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(stand_in_${stand_in} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${fixtures})
+  add_dependencies(certa_tests stand_in_${stand_in})
+endforeach()
+add_dependencies(certa_tests certa)

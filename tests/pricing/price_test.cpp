@@ -1,0 +1,235 @@
+#include <hwy/targets.h>
+
+#include <cmath>
+#include <random>
+
+#include "core/parallel.hpp"
+#include "pricing/backends.hpp"
+#include "pricing/reference.hpp"
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+constexpr Contract asian = Contract::asian_arithmetic;
+constexpr Contract european = Contract::european;
+constexpr OptionType call = OptionType::call;
+constexpr OptionType put = OptionType::put;
+
+OptionBook book_of(const std::vector<Option>& options) {
+  const auto column = [&]<class T>(T Option::* field) {
+    std::vector<T> values;
+    values.reserve(options.size());
+    for (const Option& option : options) {
+      values.push_back(option.*field);
+    }
+    return Array::from(values);
+  };
+  return {column(&Option::contract), column(&Option::type), column(&Option::spot),     column(&Option::strike),
+          column(&Option::expiry),   column(&Option::rate), column(&Option::dividend), column(&Option::volatility)};
+}
+
+/// A fifth of the inputs come from a list of corners.
+std::vector<Option> random_options(int count) {
+  std::mt19937_64 random(1);
+  const auto draw = [&](double low, double high, const std::vector<double>& corners) {
+    return random() % 5 == 0 ? corners[random() % corners.size()] : std::uniform_real_distribution(low, high)(random);
+  };
+  std::vector<Option> options(count);
+  for (Option& option : options) {
+    option.contract = random() % 5 == 0 ? european : asian;
+    option.type = random() % 2 == 0 ? call : put;
+    option.spot = draw(25, 35, {1e-3, 1, 1e6});
+    option.strike = option.spot * draw(0.55, 1.65, {0, 0.05, 1, 1, 1.001, 8});
+    option.expiry = draw(0.1, 10, {0, 1e-8, 1e-4, 1.0 / 365, 10, 25});
+    option.rate = draw(-0.02, 0.1, {0, -0.03, 0.25});
+    option.dividend = draw(0, 0.06, {0, option.rate, option.rate + 1e-12, 0.2});
+    option.volatility = draw(0.1, 0.5, {0, 1e-9, 1e-3, 0.02, 0.5, 0.7});
+  }
+  return options;
+}
+
+struct Cases {
+  std::vector<Option> options = random_options(1000);
+  std::vector<ReferencePrice> expected{options.size()};
+
+  Cases() {
+    core::parallel_for(core::default_threads(), std::ssize(options), [this](std::int64_t i) {
+      for (int fineness = 1; fineness <= 4 && (fineness == 1 || expected[i].error > 2e-10 * options[i].spot);
+           fineness *= 2) {
+        expected[i] = reference_price(options[i], fineness);
+      }
+    });
+  }
+};
+
+void expect_independent_prices(Context& context) {
+  static const Cases cases;
+  const Prices prices = price(context, book_of(cases.options));
+  EXPECT_EQ(prices.report.outcome, Outcome::passed);
+  EXPECT_EQ(prices.report.retries, 0);
+  for (std::size_t i = 0; i < cases.options.size(); ++i) {
+    const double bound = prices.error_bound.values<double>()[i];
+    ASSERT_LE(cases.expected[i].error, 1e-9 * cases.options[i].spot) << "the reference is too coarse for row " << i;
+    EXPECT_NEAR(prices.value.values<double>()[i], cases.expected[i].value, bound + cases.expected[i].error)
+        << "row " << i;
+    EXPECT_LE(bound, 1e-8 * cases.options[i].spot) << "row " << i;
+  }
+}
+
+using Pricing = OnEachDevice;
+CERTA_ON_EACH_DEVICE(Pricing);
+
+TEST_P(Pricing, MatchesPublishedAndHighPrecisionValues) {
+  const Table table = parse_table(read_file(fixture("options.csv")));
+  ASSERT_EQ(table.size(), 29);
+  for (const auto& row : table) {
+    const auto number = [&](const char* column) { return std::stod(row.at(column)); };
+    const Option option{row.at("contract") == "european" ? european : asian,
+                        row.at("type") == "call" ? call : put,
+                        number("spot"),
+                        number("strike"),
+                        number("expiry"),
+                        number("rate"),
+                        number("dividend"),
+                        number("volatility")};
+    for (const double tolerance : {1e-8, 1e-10}) {
+      const Price found = price(context(), option, {.tolerance = tolerance});
+      EXPECT_NEAR(found.value, number("price"), found.error_bound + number("tolerance")) << row.at("id");
+      EXPECT_LE(found.error_bound, tolerance * option.spot) << row.at("id");
+      EXPECT_EQ(found.report.device, GetParam());
+    }
+  }
+}
+
+TEST_P(Pricing, MatchesAnIndependentMethodOnRandomOptions) { expect_independent_prices(context()); }
+
+TEST(PricingLanes, MatchAnIndependentMethodOnEveryInstructionSet) {
+  Context context(Device::cpu());
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(target);
+    expect_independent_prices(context);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+}
+
+TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {
+  using namespace pricing;
+  core::parallel_for(core::default_threads(), table_cells + 200, [](std::int64_t seed) {
+    std::mt19937_64 random(seed);
+    const auto draw = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+    const auto in_cell = [&](auto axis, std::int64_t cell) {
+      return axis.low + (axis.high - axis.low) * (static_cast<double>(cell % axis.cells) + draw(0, 1)) / axis.cells;
+    };
+    const double spread = in_cell(spread_axis(), seed / moneyness_axis().cells);
+    const double growth = in_cell(growth_axis(), seed / moneyness_axis().cells / spread_axis().cells);
+    const double outside = seed % 2 == 0 ? moneyness_axis().low - draw(0, 0.3) : moneyness_axis().high + draw(0, 0.3);
+    const double moneyness = seed < table_cells ? in_cell(moneyness_axis(), seed) : outside;
+    const Row<double> row{1, 0,      1, average_growth(growth) * std::exp(moneyness * table_deviation(spread, growth)),
+                          1, growth, 0, spread};
+    const Quote<double> fast = fast_quote(host_table(), row);
+    const Quote<double> general = general_quote(row);
+    EXPECT_NEAR(fast.value, general.value, fast.error_bound + general.error_bound) << seed;
+    EXPECT_LT(fast.error_bound, 1e-5);
+  });
+}
+
+TEST_P(Pricing, GivesTheLimitsAtZeroVolatilityAndZeroTime) {
+  EXPECT_NEAR(price(context(), Option{asian, call, 100, 90, 2, 0.05, 0, 0}).value,
+              100 * (1 - std::exp(-0.1)) / 0.1 - 90 * std::exp(-0.1), 1e-12);
+  EXPECT_EQ(price(context(), Option{asian, put, 100, 110, 0, 0.05, 0, 0.3}).value, 10);
+  EXPECT_NEAR(price(context(), Option{european, call, 100, 100, 0, 0.05, 0, 0.3}).value, 0, 1e-90);
+}
+
+/// With a falling drift and no end, the integral of the spot is inverse gamma (Dufresne 1990).
+TEST_P(Pricing, ReachesThePerpetuityAtHugeVariance) {
+  for (const double volatility : {2.0, 5.0, 10.0}) {
+    const double expiry = 100;
+    const double strike = 3 / (volatility * volatility * expiry);
+    const double z = 2.0 / 3;
+    const double expected = strike * (std::exp(-z) + z * std::expint(-z));
+    const Price found = price(context(), Option{asian, put, 1, strike, expiry, 0, 0, volatility});
+    EXPECT_NEAR(found.value, expected, found.error_bound);
+    EXPECT_EQ(found.status, PriceStatus::ok);
+  }
+}
+
+TEST_P(Pricing, IsFiniteAtEveryCornerOfTheLimits) {
+  std::vector<Option> options;
+  for (int corner = 0; corner < 4 * 2 * 3 * 3 * 3 * 3 * 3; ++corner) {
+    int rest = corner;
+    const auto pick = [&](const std::vector<double>& values) {
+      return values[std::exchange(rest, rest / std::ssize(values)) % values.size()];
+    };
+    options.push_back({static_cast<Contract>(pick({0, 1})), static_cast<OptionType>(pick({0, 1})), pick({1e-30, 1e30}),
+                       pick({0, 1e-30, 1e30}), pick({0, 5e-324, 100}), pick({-2, 0, 2}), pick({-2, 0, 2}),
+                       pick({0, 0.01, 10})});
+  }
+  const Prices prices = price(context(), book_of(options));
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const double value = prices.value.values<double>()[i];
+    const double bound = prices.error_bound.values<double>()[i];
+    ASSERT_TRUE(value >= 0 && std::isfinite(value) && std::isfinite(bound)) << i;
+    ASSERT_EQ(prices.status.values<PriceStatus>()[i],
+              bound <= 1e-8 * options[i].spot ? PriceStatus::ok : PriceStatus::tolerance_not_met)
+        << i;
+  }
+}
+
+TEST_P(Pricing, NamesTheFirstBadRowOrMarksItAndGoesOn) {
+  std::vector<Option> options(40, {european, call, 42, 40, 0.5, 0.1, 0, 0.2});
+  options[21].volatility = -0.2;
+  options[33].spot = NAN;
+  options[39].contract = static_cast<Contract>(9);
+  const Error error = error_of([&] { price(context(), book_of(options)); });
+  EXPECT_EQ(error.code(), ErrorCode::invalid_input);
+  EXPECT_THAT(error.message(), HasSubstr("row 21 (from 0), column volatility: -0.2 is negative"));
+
+  const Prices prices = price(context(), book_of(options), {.keep_going = true});
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const bool bad = i == 21 || i == 33 || i == 39;
+    EXPECT_EQ(prices.status.values<PriceStatus>()[i], bad ? PriceStatus::invalid : PriceStatus::ok);
+    EXPECT_NEAR(prices.value.values<double>()[i], bad ? 0 : 4.75942239287153, 1e-11);
+  }
+}
+
+TEST_P(Pricing, BroadcastsSingleElementsAndRefusesOtherLengths) {
+  OptionBook book = book_of({{asian, call, 2, 2, 1, 0.05, 0, 0.5}});
+  book.spot = Array::from(std::vector{1.9, 2.0, 2.1});
+  EXPECT_THAT(price(context(), book).value.values<double>()[2], ::testing::DoubleNear(0.3062203648, 2e-8));
+  book.strike = Array::from(std::vector{1.0, 2.0});
+  EXPECT_THAT(error_of([&] { price(context(), book); }).message(), HasSubstr("spot has 3 rows, but strike has 2"));
+  book.strike = Array::scalar(2.0F);
+  EXPECT_THAT(error_of([&] { price(context(), book); }).message(), HasSubstr("strike holds float32"));
+  EXPECT_EQ(price(context(), benchmark_book(0)).value.size(), 0);
+}
+
+TEST_P(Pricing, GivesTheSameBitsWhateverThePlacementThreadsOrMemoryLimit) {
+  OptionBook book = benchmark_book();
+  const Prices plain = price(context(), book);
+  EXPECT_THAT(plain.report.method, Not(HasSubstr("Laplace")));
+  const auto expect_same = [&](const Array& values) {
+    EXPECT_TRUE(std::ranges::equal(values.values<double>(), plain.value.values<double>()));
+  };
+  Context tight({.device = GetParam(), .threads = 3, .memory_limit = 1 << 20, .check = Check::strict});
+  expect_same(price(tight, book).value);
+  EXPECT_LE(tight.peak_memory(), 1 << 20);
+
+  book.spot = book.spot.to_device(context());
+  const Prices resident = price(context(), book);
+  EXPECT_EQ(resident.value.device(), GetParam());
+  expect_same(resident.value.to_host(context()));
+}
+
+TEST_P(Pricing, CanBeCancelledAndCanSkipItsCheck) {
+  context().cancel();
+  EXPECT_EQ(error_of([&] { price(context(), benchmark_book(10)); }).code(), ErrorCode::cancelled);
+  Context unchecked({.device = GetParam(), .check = Check::off});
+  EXPECT_EQ(price(unchecked, benchmark_book(10)).report.outcome, Outcome::off);
+}
+
+}  // namespace
+}  // namespace certa::testing

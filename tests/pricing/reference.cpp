@@ -1,0 +1,123 @@
+#include "pricing/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+namespace certa::testing {
+namespace {
+
+const double root_two_pi = std::sqrt(2 * std::numbers::pi);
+
+/// E max(strike - exp(mean + deviation Z), 0), by tanh-sinh quadrature up to the kink.
+double put_by_quadrature(double strike, double mean, double deviation) {
+  const double low = -10;
+  const double high = std::min((std::log(strike) - mean) / deviation, 10.0);
+  if (high <= low) {
+    return 0;
+  }
+  long double sum = 0;
+  constexpr double step = 1.0 / 256;
+  for (int i = -1000; i <= 1000; ++i) {
+    const double inner = std::sinh(i * step);
+    const double z = 0.5 * (low + high) + 0.5 * (high - low) * std::tanh(inner);
+    const double slope = 0.5 * (high - low) * std::cosh(i * step) / std::pow(std::cosh(inner), 2);
+    sum += (strike - std::exp(mean + deviation * z)) * std::exp(-0.5 * z * z) * slope;
+  }
+  return static_cast<double>(sum) * step / root_two_pi;
+}
+
+struct Mass {
+  double at;
+  double weight;
+};
+
+/// The put on the average of `steps` trapezoids, with the strike scaled to that average's own mean.
+/// The average is (1/2 + R1 (1 + R2 (1 + ... Rn / 2))) / steps, with independent lognormal R.
+double trapezoid_put(double strike_over_mean, double spread, double growth, int steps) {
+  const double deviation = spread / std::sqrt(steps);
+  const double drift = growth / steps - 0.5 * deviation * deviation;
+  const double spacing = 0.6 * deviation;
+  constexpr int reach = 14;
+
+  double mean = 0.5;
+  std::vector<Mass> log_inner{{std::log(0.5), 1}};
+  for (int step = 1; step < steps; ++step) {
+    const double origin = log_inner.front().at + drift - reach * spacing;
+    std::vector<double> grid(std::lround((log_inner.back().at - log_inner.front().at) / spacing) + 2 * reach + 2);
+    for (const Mass& mass : log_inner) {
+      const double centre = (mass.at + drift - origin) / spacing;
+      const long first = std::lround(centre) - reach;
+      const double z = 0.6 * (static_cast<double>(first) - centre);
+      double gaussian = mass.weight * 0.6 / root_two_pi * std::exp(-0.5 * z * z);
+      double ratio = std::exp(-0.6 * z - 0.18);
+      for (long i = first; i <= first + 2L * reach; ++i) {
+        grid[i] += gaussian;
+        gaussian *= ratio;
+        ratio *= std::exp(-0.36);
+      }
+    }
+    log_inner.clear();
+    for (int i = 0; i < std::ssize(grid); ++i) {
+      if (grid[i] > 1e-17) {
+        log_inner.push_back({std::log1p(std::exp(origin + i * spacing)), grid[i]});
+      }
+    }
+    mean = 1 + std::exp(growth / steps) * mean;
+  }
+  mean = 0.5 + std::exp(growth / steps) * mean;
+
+  const double strike = strike_over_mean * mean - 0.5;
+  if (strike <= 0) {
+    return 0;
+  }
+  double put = 0;
+  for (const Mass& mass : log_inner) {
+    const double d = (std::log(strike) - mass.at - drift) / deviation;
+    put += 0.5 * mass.weight *
+           (strike * std::erfc(-d / std::numbers::sqrt2) -
+            std::exp(mass.at + growth / steps) * std::erfc((deviation - d) / std::numbers::sqrt2));
+  }
+  return put / mean;
+}
+
+/// Neville's scheme in 1 / steps^2. The error is the change that the finest count makes, plus a floor.
+ReferencePrice asian_put(double strike_over_mean, double spread, double growth, int fineness) {
+  const std::vector<int> counts{12, 16, 24, 32, 48, 64};
+  std::vector<double> estimates;
+  estimates.reserve(counts.size());
+  for (const int count : counts) {
+    estimates.push_back(trapezoid_put(strike_over_mean, spread, growth, count * fineness));
+  }
+  double without_finest = 0;
+  for (std::size_t level = 1; level < counts.size(); ++level) {
+    without_finest = estimates[0];
+    for (std::size_t i = 0; i + level < counts.size(); ++i) {
+      const double ratio = std::pow(static_cast<double>(counts[i + level]) / counts[i], 2);
+      estimates[i] = (ratio * estimates[i + 1] - estimates[i]) / (ratio - 1);
+    }
+  }
+  return {estimates[0], std::abs(estimates[0] - without_finest) + 1e-12 * (1 + strike_over_mean)};
+}
+
+}  // namespace
+
+ReferencePrice reference_price(const Option& option, int fineness) {
+  const double spread = option.volatility * std::sqrt(option.expiry);
+  const double growth = (option.rate - option.dividend) * option.expiry;
+  const bool asian = option.contract == Contract::asian_arithmetic;
+  const double forward = option.spot * (asian && growth != 0 ? std::expm1(growth) / growth : std::exp(growth));
+  const double strike = option.strike / forward;
+
+  ReferencePrice put{std::max(strike - 1, 0.0), 1e-14 * (1 + strike)};
+  if (spread > 0 && asian) {
+    put = asian_put(strike, spread, growth, fineness);
+  } else if (spread > 0) {
+    put.value = put_by_quadrature(strike, -0.5 * spread * spread, spread);
+  }
+  const double scale = forward * std::exp(-option.rate * option.expiry);
+  return {scale * (put.value + (option.type == OptionType::call ? 1 - strike : 0)), scale * put.error};
+}
+
+}  // namespace certa::testing

@@ -1,0 +1,141 @@
+// A CUDA driver with one pretend GPU. It runs the runtime's own kernels on the host, and does nothing
+// for any other. STAND_IN holds its faults as " key=number" pairs: an entry point's name with the status
+// to return (or hang, crash or leave), or one of the settings read below.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "cuda/runtime_kernels.hpp"
+#include "pricing/kernels.hpp"
+
+namespace {
+
+const char* setting(const std::string& key) {
+  const char* all = std::getenv("STAND_IN");
+  const char* found = all == nullptr ? nullptr : std::strstr(all, (" " + key + "=").c_str());
+  return found == nullptr ? nullptr : found + key.size() + 2;
+}
+
+int number(const char* key, int otherwise) {
+  const char* text = setting(key);
+  return text == nullptr ? otherwise : std::stoi(text);
+}
+
+int status(const char* entry) {
+  const std::string fault = setting(entry) == nullptr ? "0" : setting(entry);
+  while (fault.starts_with("hang")) {
+    pause();
+  }
+  if (fault.starts_with("crash")) {
+    std::raise(SIGSEGV);
+  }
+  if (fault.starts_with("leave")) {
+    _exit(0);
+  }
+  return std::stoi(fault);
+}
+
+template <class T>
+int give(const char* entry, T* to, T value) {
+  const int result = status(entry);
+  if (result == 0) {
+    *to = value;
+  }
+  return result;
+}
+
+int some_object = 0;
+void* const handle = &some_object;
+int probe_function = 0;
+int hash_function = 0;
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
+extern "C" {
+
+int cuInit(unsigned /*flags*/) { return status(__func__); }
+int cuDriverGetVersion(int* version) { return give(__func__, version, number("version", 99000)); }
+int cuDeviceGetCount(int* count) { return give(__func__, count, number("count", 1)); }
+int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) { return give(__func__, bytes, std::size_t{5} << 30); }
+int cuDevicePrimaryCtxRetain(void** context, int /*device*/) { return give(__func__, context, handle); }
+int cuCtxPushCurrent_v2(void* /*context*/) { return status(__func__); }
+int cuCtxPopCurrent_v2(void** context) { return give(__func__, context, handle); }
+int cuStreamCreate(void** stream, unsigned /*flags*/) { return give(__func__, stream, handle); }
+int cuStreamSynchronize(void* /*stream*/) { return status(__func__); }
+int cuModuleLoadData(void** module, const void* /*image*/) { return give(__func__, module, handle); }
+
+int cuDeviceGetName(char* name, int size, int /*device*/) {
+  std::strncpy(name, "Stand-in GPU", size);
+  return status(__func__);
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  const int capability = number(device == 0 ? "capability" : "later_capability", 90);
+  const int multiprocessors = attribute == 16 ? 13 : 0;
+  const int minor = attribute == 76 ? capability % 10 : multiprocessors;
+  return give(__func__, value, attribute == 75 ? capability / 10 : minor);
+}
+
+int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
+  *total = std::size_t{5} << 30;
+  return give(__func__, free, std::size_t{12345});
+}
+
+int cuMemAlloc_v2(void** memory, std::size_t bytes) {
+  const int result = status(__func__);
+  *memory = result == 0 ? std::calloc(bytes, 1) : nullptr;
+  return result;
+}
+
+int cuMemFree_v2(void* memory) {
+  std::free(memory);
+  return 0;
+}
+
+int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) { return cuMemAlloc_v2(memory, bytes); }
+int cuMemFreeHost(void* memory) { return cuMemFree_v2(memory); }
+
+int cuMemsetD8Async(void* to, unsigned char value, std::size_t bytes, void* /*stream*/) {
+  std::memset(to, value, bytes);
+  return status(__func__);
+}
+
+int cuMemcpyAsync(void* to, const void* from, std::size_t bytes, void* /*stream*/) {
+  std::memcpy(to, from, bytes);
+  if (static_cast<int>(bytes) == number("spoil_copies_of", 0)) {
+    static_cast<unsigned char*>(to)[bytes - 1] ^= 1;
+  }
+  return status(__func__);
+}
+
+int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
+  void* other = std::string(name) == "certa_hash" ? &hash_function : handle;
+  return give<void*>(__func__, function, std::string(name) == "certa_probe" ? &probe_function : other);
+}
+
+int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads, unsigned /*y*/,
+                   unsigned /*z*/, unsigned /*shared*/, void* /*stream*/, void** parameters, void** /*extra*/) {
+  using namespace certa::cuda;
+  if (function == &probe_function && number("idle", 0) == 0) {
+    const auto& arguments = *static_cast<ProbeArguments*>(parameters[0]);
+    for (unsigned i = 0; i < blocks * threads; ++i) {
+      arguments.answers[i] = probe_answer(arguments.seed, i);
+    }
+  } else if (function == handle && number("prices_are_zero", 0) != 0) {
+    const auto& arguments = *static_cast<certa::pricing::KernelArguments*>(parameters[0]);
+    arguments.findings->tally.visited = arguments.batch.rows;
+    arguments.findings->samples[0] = {arguments.batch.row(0), 0, 1e-12};
+  } else if (function == &hash_function) {
+    const auto& arguments = *static_cast<HashArguments*>(parameters[0]);
+    for (std::int64_t word = 0; 8 * word < arguments.size; ++word) {
+      *arguments.sum += hash_share(arguments.bytes, arguments.size, word);
+    }
+  }
+  return status(__func__);
+}
+}
+// NOLINTEND(readability-identifier-naming)

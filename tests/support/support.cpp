@@ -1,0 +1,122 @@
+#include "support/support.hpp"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace certa::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path program_folder() { return fs::canonical("/proc/self/exe").parent_path(); }
+
+std::vector<std::string> split_row(const std::string& line) {
+  std::vector<std::string> cells(1);
+  bool in_quotes = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"' && !(in_quotes && line[i + 1] == '"')) {
+      in_quotes = !in_quotes;
+    } else if (line[i] == ',' && !in_quotes) {
+      cells.emplace_back();
+    } else {
+      cells.back() += line[i];
+      i += line[i] == '"' ? 1 : 0;
+    }
+  }
+  return cells;
+}
+
+}  // namespace
+
+void OnEachDevice::SetUp() {
+  try {
+    context_ = std::make_unique<Context>(GetParam());
+  } catch (const Error& error) {
+    ASSERT_EQ(std::getenv("CERTA_REQUIRE_GPU"), nullptr) << error.what();
+    GTEST_SKIP() << "no GPU: " << name(error.code());
+  }
+}
+
+Error error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error;
+  }
+  ADD_FAILURE() << "no Error was thrown";
+  return {ErrorCode::internal, "", ""};
+}
+
+fs::path fixture(const std::string& name) { return program_folder().parent_path() / "fixtures" / name; }
+
+std::string read_file(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+Table parse_table(const std::string& text) {
+  std::istringstream lines(text);
+  std::string line;
+  std::getline(lines, line);
+  const std::vector<std::string> header = split_row(line);
+  Table table;
+  while (std::getline(lines, line)) {
+    const std::vector<std::string> cells = split_row(line);
+    auto& row = table.emplace_back();
+    for (std::size_t i = 0; i < std::min(cells.size(), header.size()); ++i) {
+      row[header[i]] = cells[i];
+    }
+  }
+  return table;
+}
+
+std::string Ran::json(const std::string& pointer) const {
+  const auto object = nlohmann::json::parse(out.substr(out.rfind('\n', out.size() - 2) + 1));
+  const nlohmann::json& value = object.at(nlohmann::json::json_pointer(pointer));
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+Sandbox::Sandbox() {
+  std::string pattern = fs::temp_directory_path() / "certa-test-XXXXXX";
+  folder_ = fs::path(mkdtemp(pattern.data())) / "files";
+  fs::create_directory(folder_);
+}
+
+Sandbox::~Sandbox() {
+  std::error_code ignored;
+  fs::remove_all(folder_.parent_path(), ignored);
+}
+
+void Sandbox::write(const std::string& name, const std::string& text) const {
+  std::ofstream(folder_ / name, std::ios::binary) << text;
+}
+
+std::vector<std::string> Sandbox::files() const {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    names.push_back(entry.path().filename());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Ran Sandbox::run(const std::string& command) const {
+  const std::string line = "cd '" + folder_.string() + "' && PATH='" + program_folder().string() + "':$PATH && (" +
+                           command + ") >../out 2>../err";
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor): the tests' own text.
+  return {WEXITSTATUS(status), read_file(folder_ / "../out"), read_file(folder_ / "../err")};
+}
+
+}  // namespace certa::testing
+
+int main(int argc, char** argv) {
+  // A death test then starts a fresh process, in which no driver is loaded yet.
+  ::testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  ::testing::InitGoogleMock(&argc, argv);
+  return RUN_ALL_TESTS();
+}
