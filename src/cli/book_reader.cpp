@@ -48,6 +48,7 @@ OptionType read_type(std::string_view text) {
 BookReader::BookReader(const std::filesystem::path& path, char decimal_mark, int threads)
     : csv_(path, field_names), style_{csv_.delimiter(), decimal_mark}, threads_(threads), positions_(field_count) {
   locate_columns(path);
+  csv_.read(rows_ahead_);
 }
 
 bool BookReader::has_dividend() const { return positions_[dividend].has_value(); }
@@ -162,7 +163,8 @@ Option BookReader::read_option(const io::CsvRows& rows, std::int64_t row) const 
 }
 
 BookPart BookReader::next() {
-  const io::CsvRows& rows = csv_.next();
+  std::swap(rows_, rows_ahead_);
+  const io::CsvRows& rows = rows_;
   const std::int64_t count = rows.size();
   if (!style_.is_known()) {
     for (std::int64_t row = 0; row < count && !(row >= 1000 && style_.is_known()); ++row) {
@@ -178,8 +180,12 @@ BookPart BookReader::next() {
                 {codes(), codes(), numbers(), numbers(), numbers(), numbers(), numbers(), numbers()},
                 std::vector<std::unique_ptr<Error>>(count)};
   const OptionBook& book = part.book;
-  core::parallel_for(threads_, (count + rows_per_task - 1) / rows_per_task, [&](std::int64_t task) {
-    for (std::int64_t row = task * rows_per_task; row < std::min(count, (task + 1) * rows_per_task); ++row) {
+  core::parallel_for(threads_, 1 + (count + rows_per_task - 1) / rows_per_task, [&](std::int64_t task) {
+    if (task == 0) {
+      csv_.read(rows_ahead_);
+      return;
+    }
+    for (std::int64_t row = (task - 1) * rows_per_task; row < std::min(count, task * rows_per_task); ++row) {
       Option option;  // A spot of zero, which `price` refuses.
       try {
         option = read_option(rows, row);

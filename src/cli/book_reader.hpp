@@ -29,7 +29,7 @@ class BookReader {
   const std::vector<std::string>& ignored_columns() const { return ignored_; }
   bool has_dividend() const;
 
-  /// No rows means that the file has ended.
+  /// Valid until the next call. No rows means that the file has ended.
   BookPart next();
 
  private:
@@ -40,6 +40,9 @@ class BookReader {
   Option read_option(const io::CsvRows& rows, std::int64_t row) const;
 
   io::CsvReader csv_;
+  /// The file is split a part ahead, beside the conversion of the part before.
+  io::CsvRows rows_;
+  io::CsvRows rows_ahead_;
   io::DecimalStyle style_;
   int threads_;
   /// The position in the file of each known column.

@@ -40,6 +40,7 @@ Stream::Stream(Gpu& gpu, StreamSettings settings)
 }
 
 Stream::~Stream() {
+  constants_.clear();
   release_quietly(gpu_, [this] {
     api::synchronize.status(handle_);
     if (staging_ != nullptr) {
@@ -54,7 +55,20 @@ Stream::~Stream() {
   });
 }
 
-Buffer Stream::allocate(std::int64_t bytes) {
+Buffer Stream::allocate(std::int64_t bytes) { return allocate(bytes, shared_from_this()); }
+
+const void* Stream::constant(const core::Embedded& file) {
+  Buffer& kept = constants_[file.begin];
+  if (!kept) {
+    const auto bytes = static_cast<std::int64_t>(file.size());
+    const Buffer copy = allocate(bytes, nullptr);
+    upload(copy.get(), file.begin, bytes);
+    kept = copy;
+  }
+  return kept.get();
+}
+
+Buffer Stream::allocate(std::int64_t bytes, std::shared_ptr<Stream> owner) {
   if (bytes == 0) {
     return nullptr;
   }
@@ -80,8 +94,8 @@ Buffer Stream::allocate(std::int64_t bytes) {
   if (status != 0) {
     fail(status, "allocation");
   }
-  return {data, [self = shared_from_this(), reservation, pooled](void* memory) {
-            release_quietly(self->gpu_, [&] { pooled ? api::free_to_pool(memory, self->handle_) : api::free(memory); });
+  return {data, [this, owner = std::move(owner), reservation, pooled](void* memory) {
+            release_quietly(gpu_, [&] { pooled ? api::free_to_pool(memory, handle_) : api::free(memory); });
           }};
 }
 

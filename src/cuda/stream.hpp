@@ -35,6 +35,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   /// Throws out_of_memory, with the bytes needed and the bytes free.
   Buffer allocate(std::int64_t bytes);
+  /// A copy of `file` on the device, made on first use and kept as long as the stream.
+  const void* constant(const core::Embedded& file);
   /// Returns as soon as `from` may be changed.
   void upload(void* to, const void* from, std::int64_t bytes);
   /// Returns when `to` is filled.
@@ -56,6 +58,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   }
 
  private:
+  /// `owner` is kept alive for as long as the memory is.
+  Buffer allocate(std::int64_t bytes, std::shared_ptr<Stream> owner);
   void launch(Handle function, Grid grid, void* arguments);
   char* take_staging(std::int64_t bytes);
   void copy_on_host(char* to, const char* from, std::int64_t bytes) const;
@@ -67,6 +71,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Pinned memory that transfers pass through, and how much of it queued transfers still use.
   void* staging_ = nullptr;
   std::int64_t staging_used_ = 0;
+  std::map<const void*, Buffer> constants_;
 };
 
 }  // namespace certa::cuda

@@ -13,7 +13,7 @@
 namespace certa::io {
 namespace {
 
-constexpr std::size_t batch_bytes = 2 << 20;
+constexpr std::size_t batch_bytes = 1 << 20;
 
 Error bad_file(const std::filesystem::path& path, std::int64_t line, std::string_view problem, std::string remedy) {
   return {ErrorCode::invalid_input, fmt::format("{}, line {}: {}", path.string(), line, problem), std::move(remedy)};
@@ -47,16 +47,16 @@ class CsvParser {
     return oversized_line_ || !is_oversized(parser_.entry_pos) ? oversized_line_ : line_;
   }
 
-  /// Keeps the cells of a row that has not ended.
-  void drop_finished_rows() {
-    const std::uint32_t start = rows_.bounds_[open_cell_];
-    rows_.text_.erase(0, start);
-    rows_.bounds_.erase(rows_.bounds_.begin(), rows_.bounds_.begin() + open_cell_);
+  /// Swaps the finished rows into `taken`, and keeps the cells of a row that has not ended.
+  void take_rows(CsvRows& taken) {
+    std::swap(rows_, taken);
+    const std::uint32_t start = taken.bounds_[open_cell_];
+    rows_.text_.assign(taken.text_, start);
+    rows_.bounds_.assign(taken.bounds_.begin() + std::exchange(open_cell_, 0), taken.bounds_.end());
     for (std::uint32_t& bound : rows_.bounds_) {
       bound -= start;
     }
     rows_.rows_.clear();
-    open_cell_ = 0;
   }
 
  private:
@@ -114,6 +114,8 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::span<const std::str
     text.remove_prefix(byte_order_mark.size());
   }
   unparsed_ = text.substr(find_header(text, expected_names));
+  CsvRows header_row;
+  parser_->take_rows(header_row);
 }
 
 CsvReader::~CsvReader() = default;
@@ -175,8 +177,7 @@ std::size_t CsvReader::find_header(std::string_view text, std::span<const std::s
   return header_end;
 }
 
-const CsvRows& CsvReader::next() {
-  parser_->drop_finished_rows();
+void CsvReader::read(CsvRows& rows) {
   for (bool more = true; more && (parser_->bytes_held() < batch_bytes || parser_->rows().size() == 0);) {
     if (unparsed_.empty()) {
       unparsed_ = read_chunk();
@@ -194,7 +195,7 @@ const CsvRows& CsvReader::next() {
                      "Look for a quotation mark that is never closed.");
     }
   }
-  return parser_->rows();
+  parser_->take_rows(rows);
 }
 
 }  // namespace certa::io

@@ -58,8 +58,8 @@ class CsvReader {
   char delimiter() const { return delimiter_; }
   std::int64_t bytes_read() const { return bytes_read_; }
 
-  /// The next few megabytes of rows, valid until the next call. None means that the file has ended.
-  const CsvRows& next();
+  /// Replaces `rows` with the next megabyte or two of rows. None means that the file has ended.
+  void read(CsvRows& rows);
 
  private:
   std::string_view read_chunk();

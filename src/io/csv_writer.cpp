@@ -12,6 +12,15 @@
 namespace certa::io {
 namespace {
 
+// Semicolons and tabs too, since some spreadsheets split on them whatever the file's delimiter.
+constexpr std::array<bool, 256> needs_quotes = [] {
+  std::array<bool, 256> table{};
+  for (const unsigned char c : {',', '"', ';', '\t', '\r', '\n'}) {
+    table[c] = true;
+  }
+  return table;
+}();
+
 bool is_formula(std::string_view text) {
   text = trimmed(text);
   if (text.empty() || (text[0] != '=' && text[0] != '+' && text[0] != '-' && text[0] != '@')) {
@@ -28,14 +37,11 @@ void append_cell(std::string& row, std::string_view text) {
     append_cell(row, "'" + std::string(text));
     return;
   }
-  // Semicolons and tabs too, since some spreadsheets split on them whatever the file's delimiter.
-  unsigned char special = 0;
+  bool quote = false;
   for (const char c : text) {
-    special |=
-        static_cast<unsigned char>(static_cast<int>(c == ',') | static_cast<int>(c == '"') |
-                                   static_cast<int>(c == ';') | static_cast<int>(static_cast<unsigned char>(c) < ' '));
+    quote |= needs_quotes[static_cast<unsigned char>(c)];
   }
-  if (special == 0) {
+  if (!quote) {
     row += text;
   } else {
     const std::size_t start = row.size();

@@ -4,10 +4,8 @@
 
 namespace certa::io {
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_visible = [](char c) { return c > ' ' && c < 127; };
-  for (std::size_t before = 0;
-       before != text.size() && !text.empty() && !(is_visible(text.front()) && is_visible(text.back()));) {
+std::string_view trimmed_at_length(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u200b", "\ufeff"}) {
       text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);

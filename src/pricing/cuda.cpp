@@ -45,9 +45,7 @@ class GpuPricer {
       : executor_(executor), stream_(executor.stream()), resident_(resident) {}
 
   Tally run(const Batch& batch) {
-    const auto table_bytes = static_cast<std::int64_t>(asian_table_file.size());
-    table_ = stream_.allocate(table_bytes);
-    stream_.upload(table_.get(), asian_table_file.begin, table_bytes);
+    table_ = static_cast<const TableCell*>(stream_.constant(asian_table_file));
     findings_ = stream_.allocate(sizeof(Findings));
 
     const std::int64_t row_bytes =
@@ -90,9 +88,7 @@ class GpuPricer {
   void price_resident(const Batch& batch) {
     thread_local std::mt19937_64 seeds(std::random_device{}());
     auto* on_device = static_cast<Findings*>(findings_.get());
-    KernelArguments arguments{
-        batch,  static_cast<const TableCell*>(table_.get()), on_device, scratch<std::uint32_t>(batch.rows), 0, 0,
-        seeds()};
+    KernelArguments arguments{batch, table_, on_device, scratch<std::uint32_t>(batch.rows), 0, 0, seeds()};
     const bool checks = executor_.options().check != Check::off;
     const auto read_findings = [&] {
       if (checks) {
@@ -126,7 +122,7 @@ class GpuPricer {
   core::Executor& executor_;
   cuda::Stream& stream_;
   bool resident_;
-  cuda::Buffer table_;
+  const TableCell* table_ = nullptr;
   cuda::Buffer findings_;
   std::vector<cuda::Buffer> scratch_;
   Tally total_{};

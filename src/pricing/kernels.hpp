@@ -8,7 +8,7 @@ namespace certa::pricing {
 
 inline constexpr unsigned fast_block = 256;
 inline constexpr unsigned general_block = 32;
-inline constexpr int sample_size = 64;
+inline constexpr int sample_size = 32;
 
 /// A row and its result, as the GPU holds them.
 struct Sample {

@@ -78,10 +78,11 @@ TEST(Csv, ReadsBackRandomCellsWithTheirLinesAcrossBatches) {
   box.write("f.csv", text);
   io::CsvReader reader(box / "f.csv", names);
   std::size_t seen = 0;
-  for (const io::CsvRows* rows = &reader.next(); rows->size() > 0; rows = &reader.next()) {
-    for (std::int64_t row = 0; row < rows->size(); ++row, ++seen) {
-      ASSERT_EQ(rows->cell(row, 0), expected.at(seen).first);
-      ASSERT_EQ(rows->line(row), expected.at(seen).second);
+  io::CsvRows rows;
+  for (reader.read(rows); rows.size() > 0; reader.read(rows)) {
+    for (std::int64_t row = 0; row < rows.size(); ++row, ++seen) {
+      ASSERT_EQ(rows.cell(row, 0), expected.at(seen).first);
+      ASSERT_EQ(rows.line(row), expected.at(seen).second);
     }
   }
   EXPECT_EQ(seen, expected.size());
@@ -101,7 +102,8 @@ TEST(Csv, NamesWhatIsWrongWithAFile) {
            {"a,b\n1" + std::string(20'000, ',') + "\n", "line 2: the row is past the limit"}}) {
     const Sandbox box;
     box.write("f.csv", text);
-    EXPECT_THAT(error_of([&] { io::CsvReader(box / "f.csv", names).next(); }).message(), HasSubstr(words));
+    io::CsvRows rows;
+    EXPECT_THAT(error_of([&] { io::CsvReader(box / "f.csv", names).read(rows); }).message(), HasSubstr(words));
   }
 }
 

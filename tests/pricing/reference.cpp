@@ -112,7 +112,8 @@ ReferencePrice reference_price(const Option& option, int fineness) {
 
   ReferencePrice put{std::max(strike - 1, 0.0), 1e-14 * (1 + strike)};
   if (spread > 0 && asian) {
-    put = asian_put(strike, spread, growth, fineness);
+    // The expansion in the step holds only while the variance of a step is small.
+    put = asian_put(strike, spread, growth, fineness * (spread > 2 ? 2 : 1));
   } else if (spread > 0) {
     put.value = put_by_quadrature(strike, -0.5 * spread * spread, spread);
   }
