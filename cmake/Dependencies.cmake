@@ -18,6 +18,8 @@ endfunction()
 certa_require(cli11 libcli11-dev CLI/CLI.hpp)
 certa_require(csv libcsv-dev csv.h csv)
 certa_require(fmt libfmt-dev fmt/core.h fmt)
+certa_require(gmp libgmp-dev gmpxx.h gmpxx gmp)
+certa_require(zlib zlib1g-dev zlib.h z)
 certa_require(highway libhwy-dev hwy/highway.h hwy)
 certa_require(json nlohmann-json3-dev nlohmann/json.hpp)
 

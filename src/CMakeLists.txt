@@ -8,7 +8,7 @@ set(asian_table ${CMAKE_CURRENT_BINARY_DIR}/asian_table.bin)
 add_custom_command(OUTPUT ${asian_table} COMMAND make_asian_table ${asian_table} DEPENDS make_asian_table)
 
 # A folder's sources join the library by being there.
-file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp */*/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/(cli/[^/]*|make_[^/]*)$")
 add_library(certa_library STATIC ${library_sources})
 add_library(certa::certa ALIAS certa_library)
@@ -24,16 +24,22 @@ endif()
 # What certa's own programs need to see of its insides.
 add_library(certa_internals INTERFACE)
 target_include_directories(certa_internals INTERFACE . ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(certa_internals INTERFACE deps::fmt deps::highway)
-target_link_libraries(certa_library PRIVATE certa_internals deps::csv OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(certa_internals INTERFACE deps::fmt deps::gmp deps::highway)
+# SSSE3 and SSE4 add little to the scalar fallback, and much to the build.
+target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::zlib OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
-file(GLOB lane_sources CONFIGURE_DEPENDS */*_lanes.cpp)
+file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
 set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 certa_embed(certa_library certa::pricing::asian_table_file ${asian_table})
 certa_kernels(certa_library certa::cuda::runtime_kernels cuda/runtime_kernels.cu)
 certa_kernels(certa_library certa::pricing::pricing_kernels pricing/kernels.cu)
+certa_kernels(certa_library certa::mersenne::row_kernels mersenne/cuda/rows.cu)
+foreach(family RANGE 5)
+  certa_kernels(certa_library certa::mersenne::column_kernels_${family} mersenne/cuda/columns.cu -DCERTA_FAMILY=${family})
+endforeach()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(certa ${command_sources})

@@ -14,7 +14,7 @@ add_test(NAME certa_tests COMMAND certa_tests)
 # The tests find these beside their own program, so the folder can be carried to another machine.
 set(fixtures ${PROJECT_BINARY_DIR}/fixtures)
 file(MAKE_DIRECTORY ${fixtures})
-file(GLOB data_files CONFIGURE_DEPENDS data/*.csv ${PROJECT_SOURCE_DIR}/examples/*.csv)
+file(GLOB data_files CONFIGURE_DEPENDS data/*.csv data/*.ckpt ${PROJECT_SOURCE_DIR}/examples/*.csv)
 foreach(file IN LISTS data_files)
   configure_file(${file} ${fixtures}/ COPYONLY)
 endforeach()

@@ -5,5 +5,6 @@
 #include "certa/context.hpp"
 #include "certa/doctor.hpp"
 #include "certa/error.hpp"
+#include "certa/mersenne.hpp"
 #include "certa/pricing.hpp"
 #include "certa/report.hpp"

@@ -33,10 +33,9 @@ std::int64_t Arguments::count(const std::string& name, std::int64_t otherwise, s
     return otherwise;
   }
   const double value = plain_number(text(name));
-  // A double would round a long fraction to a whole number, so a point needs an exponent.
-  const bool fractional = text(name).find('.') != std::string::npos &&
-                          (text(name).find_first_of("eE") == std::string::npos || text(name).size() > 16);
-  if (fractional || value != std::floor(value) || value < static_cast<double>(least) ||
+  // A double would round a long fraction to a whole number.
+  const bool inexact = text(name).size() > 16 || text(name).ends_with('%');
+  if (inexact || value != std::floor(value) || value < static_cast<double>(least) ||
       value > static_cast<double>(most)) {
     refuse(name, fmt::format("Give a whole number from {} to {}.", least, most));
   }

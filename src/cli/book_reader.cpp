@@ -124,9 +124,8 @@ double BookReader::read_number(std::string_view text, int field) const {
                   "Pass --decimal point or --decimal comma.");
     case Fault::out_of_range: refuse_cell(field, text, "is outside the range of a double", "Check its exponent.");
     case Fault::not_a_number:
-      refuse_cell(
-          field, text, "is not a number",
-          field == expiry ? "Give the years to expiry, such as 0.5, not a date." : "Write a number, such as 0.25.");
+      refuse_cell(field, text, "is not a number",
+                  field == expiry ? "Write the years to expiry, such as 0.5." : "Write a number, such as 0.25.");
     case Fault::none: break;
   }
   if ((number.percent && !yearly) || (number.currency && (yearly || field == expiry))) {

@@ -62,6 +62,7 @@ Command doctor_command();
 Command devices_command();
 Command bench_command();
 Command price_command();
+Command mersenne_command();
 
 Json to_json(const Error& error);
 Json to_json(const Report& report);

@@ -61,6 +61,22 @@ struct PoolProperties {
   std::uint64_t reserved[9] = {};
 };
 
+/// CUlaunchAttribute, set to let a kernel start while the one before it drains.
+struct OverlapAttribute {
+  int id = 6;
+  alignas(8) int value[16] = {1};
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned shared_bytes;
+  Handle stream;
+  const OverlapAttribute* attributes;
+  unsigned attribute_count;
+};
+
 /// CUdevice_attribute. The other axes follow each `_x`.
 enum class Attribute {
   threads_per_block = 1,
@@ -124,9 +140,12 @@ inline const Entry<Handle> destroy_stream{"cuStreamDestroy_v2"};
 inline const Entry<Handle> synchronize{"cuStreamSynchronize"};
 inline const Entry<Handle*, const void*> load_module{"cuModuleLoadData"};
 inline const Entry<Handle*, Handle, const char*> module_function{"cuModuleGetFunction"};
+inline const Entry<int*, Handle, int, size_t> blocks_per_multiprocessor{"cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 inline const Entry<Handle, int, int> set_function_attribute{"cuFuncSetAttribute"};
 inline const Entry<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**>
     launch{"cuLaunchKernel"};
+
+inline const Entry<const LaunchConfig*, Handle, void**, void**> launch_with{"cuLaunchKernelEx"};
 
 }  // namespace api
 

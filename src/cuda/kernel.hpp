@@ -18,6 +18,8 @@ struct Grid {
   unsigned blocks;
   unsigned threads;
   unsigned shared_bytes = 0;
+  /// For sm_90 and later, and a kernel that itself waits for the one before (griddepcontrol.wait).
+  bool overlaps = false;
 
   /// A thread for each of `items`.
   static Grid covering(std::int64_t items, unsigned threads) {

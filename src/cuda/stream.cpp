@@ -181,7 +181,13 @@ void Stream::synchronize() {
 }
 
 void Stream::launch(Handle function, Grid grid, void* arguments) {
-  api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, &arguments, nullptr);
+  if (grid.overlaps) {
+    const OverlapAttribute overlap;
+    const LaunchConfig config{{grid.blocks, 1, 1}, {grid.threads, 1, 1}, grid.shared_bytes, handle_, &overlap, 1};
+    api::launch_with(&config, function, &arguments, nullptr);
+  } else {
+    api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, &arguments, nullptr);
+  }
 }
 
 }  // namespace certa::cuda

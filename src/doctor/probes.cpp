@@ -32,10 +32,19 @@ void probe_price(Context& context) {
   }
 }
 
+/// A thousand iterations on a transform, which must need no second try.
+void probe_mersenne(Context& context) {
+  constexpr std::uint64_t known = 0x2fd5120bec41f449;
+  const MersenneStatus status = test_mersenne(context, 173431, {.test = MersenneTest::ll, .iterations = 1000}).status;
+  require_known_answer(status.res64 == known && status.faults.total() == 0, context,
+                       fmt::format("{:016x} with {} faults", status.res64, status.faults.total()),
+                       fmt::format("{:016x}", known));
+}
+
 }  // namespace
 
 std::span<const Probe> probes() {
-  static constexpr std::array all{Probe{"price", probe_price}};
+  static constexpr std::array all{Probe{"price", probe_price}, Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

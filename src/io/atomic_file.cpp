@@ -42,6 +42,11 @@ AtomicFile::~AtomicFile() {
   fs::remove(temporary_, already_gone);
 }
 
+void AtomicFile::write(std::string_view bytes) {
+  file_.write(bytes);
+  file_.start_sync();
+}
+
 void AtomicFile::commit(const fs::path& keep_previous_as) {
   if (temporary_.empty()) {
     return;

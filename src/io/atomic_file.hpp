@@ -16,7 +16,7 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  void write(std::string_view bytes) { file_.write(bytes); }
+  void write(std::string_view bytes);
   /// If `keep_previous_as` is given, the file being replaced moves there.
   void commit(const std::filesystem::path& keep_previous_as = {});
 

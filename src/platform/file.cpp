@@ -90,6 +90,8 @@ void File::write(std::string_view bytes) {
   }
 }
 
+void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void File::sync() {
   if (fsync(descriptor_) != 0 && errno != EINVAL) {
     fail_to_write(path_, last_error());

@@ -23,6 +23,8 @@ class File {
   /// Fills `buffer` unless the file ends first, and returns the bytes read.
   std::size_t read(std::span<char> buffer);
   void write(std::string_view bytes);
+  /// Starts writing to the disk without waiting, which shortens a later `sync`.
+  void start_sync() const;
   /// Returns once the contents would survive a power cut.
   void sync();
   /// False if another process holds the lock. It lasts until the file is closed or the process dies.

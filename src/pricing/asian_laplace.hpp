@@ -21,8 +21,9 @@ CERTA_INLINE double size(Number a) { return fabs(a.re) + fabs(a.im); }
 /// Stirling's series, up to a constant and a multiple of 2 pi i. `z` has a positive real part.
 CERTA_SHARED Number log_gamma(Number z) {
   Number skipped{1, 0};
-  for (; norm(z) < 100; z.re += 1) {
+  while (norm(z) < 100) {
     skipped = skipped * z;
+    z.re += 1;
   }
   const Number inverse = quotient({1, 0}, z);
   const Number square = inverse * inverse;
@@ -73,7 +74,8 @@ CERTA_SHARED Term kummer_series(double lambda_re, double lambda_im, double nu, d
     total += size(term);
   }
   term = {1, 0};
-  for (double j = first - 1; j >= 0 && size(term) > negligible * total; j -= 1) {
+  for (auto index = static_cast<std::int64_t>(first) - 1; index >= 0 && size(term) > negligible * total; --index) {
+    const auto j = static_cast<double>(index);
     term = term * quotient((below + j) * (j + 1), (above + j) * z);
     sum = sum + term;
     total += size(term);

@@ -1,4 +1,4 @@
-#include <hwy/targets.h>
+
 
 #include <cmath>
 #include <random>
@@ -106,14 +106,7 @@ TEST_P(Pricing, MatchesAnIndependentMethodOnRandomOptions) { expect_independent_
 
 TEST(PricingLanes, MatchAnIndependentMethodOnEveryInstructionSet) {
   Context context(Device::cpu());
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    hwy::GetChosenTarget().Update(target);
-    expect_independent_prices(context);
-  }
-  hwy::SetSupportedTargetsForTest(0);
-  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  on_each_instruction_set([&] { expect_independent_prices(context); });
 }
 
 TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <hwy/targets.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -39,6 +40,19 @@ void OnEachDevice::SetUp() {
     ASSERT_EQ(std::getenv("CERTA_REQUIRE_GPU"), nullptr) << error.what();
     GTEST_SKIP() << "no GPU: " << name(error.code());
   }
+}
+
+bool is_thorough() { return std::getenv("CERTA_THOROUGH") != nullptr; }
+
+void on_each_instruction_set(const std::function<void()>& body) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(target);
+    body();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
 }
 
 Error error_of(const std::function<void()>& action) {

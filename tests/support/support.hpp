@@ -33,6 +33,12 @@ class OnEachDevice : public ::testing::TestWithParam<Device> {
                            [](const auto& instance) { return instance.param.is_cuda() ? "gpu" : "cpu"; })
 #define CERTA_ON_EACH_DEVICE(Suite) CERTA_ON_DEVICES(Suite, Device::cpu(), Device::cuda())
 
+/// CERTA_THOROUGH widens some tests to sizes that take minutes.
+bool is_thorough();
+
+/// Runs `body` once for each instruction set that this processor and this build share.
+void on_each_instruction_set(const std::function<void()>& body);
+
 /// The Error that `action` throws. Not throwing fails the test.
 Error error_of(const std::function<void()>& action);
 

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "certa/context.hpp"
+#include "certa/report.hpp"
+
+namespace certa {
+
+enum class MersenneTest {
+  /// Fermat's test to base 3. Iteration k is 3^(2^k), and there are p of them.
+  prp,
+  /// Lucas-Lehmer. Iteration 0 is 4, each is the last squared less 2, and there are p - 2 of them.
+  ll,
+};
+
+std::string_view name(MersenneTest test) noexcept;
+
+inline constexpr std::int64_t largest_mersenne_exponent = 1'300'000'000;
+
+/// Faults that were caught and rolled back, by the check that caught them, across restarts.
+struct MersenneFaults {
+  std::int64_t roundoff = 0;
+  std::int64_t checksum = 0;
+  std::int64_t gerbicz = 0;
+  std::int64_t jacobi = 0;
+  std::int64_t stuck = 0;
+
+  std::int64_t total() const { return roundoff + checksum + gerbicz + jacobi + stuck; }
+};
+
+/// Where a test stands. Its residue has passed the checksum (LL) or the Gerbicz check (PRP).
+struct MersenneStatus {
+  std::int64_t iterations = 0;
+  std::int64_t total_iterations = 0;
+  /// The low 64 bits of this iteration's residue. At the end of a PRP test, of 3^(M - 1).
+  std::uint64_t res64 = 0;
+  /// Once the test has finished. For PRP, true means a probable prime.
+  std::optional<bool> is_prime{};
+  /// In words; 0 where exact integers serve.
+  std::int64_t fft_length = 0;
+  std::int64_t shift = 0;
+  /// The largest of the whole test, across restarts.
+  double roundoff = 0;
+  /// With the checks: since the last report, or in a result over the whole call.
+  double seconds_per_iteration = 0;
+  MersenneFaults faults{};
+};
+
+struct MersenneOptions {
+  MersenneTest test = MersenneTest::prp;
+  /// Stop at this iteration, counted from the start of the test.
+  std::optional<std::int64_t> iterations{};
+  /// In words; 0 takes the shortest that round-off allows.
+  std::int64_t fft_length = 0;
+  /// The residue is held times 2^shift, so that two runs see different digits. Random if empty, and
+  /// ignored on resuming.
+  std::optional<std::int64_t> shift{};
+
+  /// Where checkpoints are kept and resumed from. Empty keeps none.
+  std::filesystem::path directory{};
+  /// Save at every multiple of this iteration; 0 is never. It also saves by time, and on cancellation.
+  std::int64_t checkpoint_every = 0;
+  double checkpoint_seconds = 600;
+  /// A call that ends by itself in less time than this, and found no checkpoint, leaves none.
+  double keep_after_seconds = 0;
+
+  /// Report at every multiple of this iteration; 0 picks a round number, about every half minute.
+  std::int64_t report_every = 0;
+  std::function<void(const MersenneStatus&)> on_report{};
+  /// Faults, resumptions and warnings, as they happen. Warnings are in the final report too.
+  std::function<void(const std::string&)> on_notice{};
+
+  /// The shared memory that a GPU block may use, in bytes; 0 is all that the device allows.
+  std::int64_t shared_memory_limit = 0;
+};
+
+struct MersenneResult {
+  MersenneStatus status;
+  Report report;
+};
+
+/// Tests 2^exponent - 1, for a prime exponent from 3 to `largest_mersenne_exponent`. A fault is rolled
+/// back; one that will not go away throws check_failed. Cancelling saves, then throws cancelled.
+MersenneResult test_mersenne(Context& context, std::int64_t exponent, const MersenneOptions& options = {});
+
+}  // namespace certa

@@ -1,0 +1,53 @@
+// A test's checkpoints: two generations, each replaced atomically. docs/mersenne.md gives the format.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <future>
+#include <optional>
+
+#include "certa/error.hpp"
+#include "mersenne/state.hpp"
+#include "platform/file.hpp"
+
+namespace certa::mersenne {
+
+std::string encode_checkpoint(const State& state);
+/// Throws invalid_input for damage, and unsupported for a later version of the format.
+State decode_checkpoint(std::string_view bytes);
+
+class CheckpointStore {
+ public:
+  CheckpointStore(const std::filesystem::path& directory, std::int64_t exponent, MersenneTest test);
+  CheckpointStore(const CheckpointStore&) = delete;
+  CheckpointStore& operator=(const CheckpointStore&) = delete;
+  ~CheckpointStore();
+
+  const std::filesystem::path& path() const { return newest_; }
+
+  /// Makes the folder, and keeps other processes off this test. Loading and saving do so as needed.
+  void claim();
+
+  /// The newest generation that is whole. It warns of each that is not, and throws if none is.
+  std::optional<State> load(const std::function<void(const std::string&)>& warn);
+
+  /// Writes on another thread, once the write before has ended. Returns that one's failure.
+  std::optional<Error> save(const State& state);
+  /// Waits for the last write, and returns its failure.
+  std::optional<Error> finish();
+
+ private:
+  State read(const std::filesystem::path& path) const;
+
+  std::int64_t exponent_;
+  MersenneTest test_;
+  std::filesystem::path newest_;
+  std::filesystem::path older_;
+  std::filesystem::path lock_path_;
+  std::optional<platform::File> lock_;
+  /// A damaged file must not push a whole one out of the older generation.
+  bool newest_is_whole_ = true;
+  std::future<void> writing_;
+};
+
+}  // namespace certa::mersenne

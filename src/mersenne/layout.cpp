@@ -1,0 +1,150 @@
+#include "mersenne/layout.hpp"
+
+#include <numbers>
+
+namespace certa::mersenne {
+namespace {
+
+static_assert(GMP_NUMB_BITS == 64);
+
+std::int64_t power_modulo(std::int64_t base, std::int64_t exponent, std::int64_t modulus) {
+  std::int64_t result = 1;
+  for (; exponent > 0; exponent /= 2, base = base * base % modulus) {
+    result = exponent % 2 == 1 ? result * base % modulus : result;
+  }
+  return result;
+}
+
+double balanced(std::int64_t residue) {
+  return static_cast<double>(residue > checksum_modulus / 2 ? residue - checksum_modulus : residue);
+}
+
+/// The bits of each word in turn.
+class WordBits {
+ public:
+  explicit WordBits(const Layout& layout)
+      : least_(static_cast<int>(layout.exponent() / layout.length())), sizes_(layout.sizes()) {}
+
+  int next() {
+    excess_ -= sizes_.remainder;
+    const int large = excess_ < 0 ? 1 : 0;
+    excess_ += large * sizes_.length;
+    return least_ + large;
+  }
+
+ private:
+  int least_;
+  WordSizes sizes_;
+  int excess_ = 0;
+};
+
+}  // namespace
+
+std::int64_t checksum_power(std::int64_t base, std::int64_t exponent) {
+  return power_modulo(base, exponent, checksum_modulus);
+}
+
+Layout::Layout(std::int64_t exponent, std::int64_t length) : exponent_(exponent), length_(length) {
+  constexpr std::int64_t order_of_two = checksum_modulus / 2;
+  root_of_two_ = checksum_power(2, power_modulo(length % order_of_two, order_of_two - 2, order_of_two));
+}
+
+WordSizes Layout::sizes() const {
+  const auto bits = static_cast<int>(exponent_ / length_);
+  return {static_cast<int>(length_), static_cast<int>(exponent_ % length_), std::ldexp(1.0, bits),
+          std::ldexp(1.0, -bits)};
+}
+
+Place<double, int> Layout::place(std::int64_t word, std::int64_t gain) const {
+  const std::int64_t excess = length_ * first_bit(word) - exponent_ * word;
+  const long double weight = std::exp2(static_cast<long double>(excess) / length_);
+  return {static_cast<double>(weight), static_cast<double>(1 / (weight * gain)),
+          balanced(checksum_power(root_of_two_, excess)), balanced(checksum_power(2, first_bit(word))),
+          static_cast<int>(excess)};
+}
+
+Place<double, int> Layout::step(std::int64_t words, std::int64_t gain) const {
+  Place<double, int> result = place(words, gain);
+  result.excess -= static_cast<int>(length_);
+  return result;
+}
+
+ColumnJob Layout::subtracting(std::int64_t bit, ColumnJob job) const {
+  const std::int64_t pair = bit * length_ / exponent_ / 2;
+  job.subtract_from = static_cast<int>(pair);
+  job.amount = std::ldexp(1.0, static_cast<int>(bit - first_bit(2 * pair)));
+  return job;
+}
+
+int Layout::split(const mpz_class& value, std::span<std::int32_t> digits) const {
+  const mp_limb_t* limbs = mpz_limbs_read(value.get_mpz_t());
+  const std::size_t halves = 2 * mpz_size(value.get_mpz_t());
+  WordBits word_bits(*this);
+  std::uint64_t window = 0;
+  int held = 0;
+  std::size_t next = 0;
+  std::int32_t carry = 0;
+  for (std::int32_t& digit : digits) {
+    const int bits = word_bits.next();
+    if (held < 32) {
+      window |= (next < halves ? (limbs[next / 2] >> (32 * (next % 2))) & 0xffffffff : 0) << held;
+      held += 32;
+      ++next;
+    }
+    const auto unbalanced = static_cast<std::int32_t>(window & ((1U << bits) - 1)) + carry;
+    carry = (unbalanced + (1 << (bits - 1))) >> bits;
+    digit = unbalanced - (carry << bits);
+    window >>= bits;
+    held -= bits;
+  }
+  digits[0] += carry;
+  return -carry;
+}
+
+mpz_class Layout::join(std::span<const std::int32_t> digits) const {
+  mpz_class value;
+  const auto count = static_cast<mp_size_t>(exponent_ / 64 + 2);
+  mp_limb_t* limbs = mpz_limbs_write(value.get_mpz_t(), count);
+  mp_limb_t* next = limbs;
+  WordBits word_bits(*this);
+  __extension__ __int128 window = 0;
+  int held = 0;
+  for (const std::int32_t digit : digits) {
+    window += static_cast<decltype(window)>(digit) << held;
+    held += word_bits.next();
+    if (held >= 64) {
+      *next++ = static_cast<mp_limb_t>(window);
+      window >>= 64;
+      held -= 64;
+    }
+  }
+  next[0] = static_cast<mp_limb_t>(window);
+  next[1] = static_cast<mp_limb_t>(window >> 64);
+  if (window < 0) {
+    mpn_neg(limbs, limbs, count);
+  }
+  mpz_limbs_finish(value.get_mpz_t(), window < 0 ? -count : count);
+  return value;
+}
+
+RootTable::RootTable(std::int64_t length) : length_(length) {
+  const auto root = [length](std::int64_t k) {
+    const long double angle = -2 * std::numbers::pi_v<long double> * k / length;
+    return Extended{std::cos(angle), std::sin(angle)};
+  };
+  for (std::int64_t k = 0; k < std::min<std::int64_t>(length, 1 << fine_bits); ++k) {
+    fine_.push_back(root(k));
+  }
+  for (std::int64_t k = 0; k < length; k += 1 << fine_bits) {
+    coarse_.push_back(root(k));
+  }
+}
+
+Complex<double> RootTable::operator()(std::int64_t k) const {
+  k %= length_;
+  const Extended& a = coarse_[k >> fine_bits];
+  const Extended& b = fine_[k & ((1 << fine_bits) - 1)];
+  return {static_cast<double>(a.re * b.re - a.im * b.im), static_cast<double>(a.re * b.im + a.im * b.re)};
+}
+
+}  // namespace certa::mersenne

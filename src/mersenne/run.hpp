@@ -1,0 +1,85 @@
+// A test from start to end: what to do next, what to do about a fault, when to report and to save.
+#pragma once
+
+#include "core/checked_run.hpp"
+#include "core/stopwatch.hpp"
+#include "mersenne/checkpoint.hpp"
+#include "mersenne/jacobi_watch.hpp"
+#include "mersenne/pace.hpp"
+#include "mersenne/segment.hpp"
+
+namespace certa::mersenne {
+
+/// A device's transforms.
+struct Backend {
+  std::vector<std::int64_t> lengths;
+  std::function<std::unique_ptr<Passes>(const Layout&, int registers)> make_passes;
+};
+
+Backend backend_for(core::Executor& executor, Device device, std::int64_t shared_memory_limit);
+
+class Run {
+ public:
+  /// Resumes from a checkpoint, if there is one.
+  Run(core::Executor& executor, std::int64_t exponent, const MersenneOptions& options);
+
+  /// Goes on from the last verified state, so it can be called again, or with another back end.
+  core::Verdict attempt(const Backend& backend);
+  MersenneStatus status() const;
+
+  /// The least time between Jacobi checks.
+  double jacobi_seconds = 120;
+
+ private:
+  void use_length(const Backend& backend, std::int64_t length);
+  std::int64_t next_stop() const;
+  void advance();
+  void recover(const Fault& fault, const Backend& backend);
+  void report(bool forced);
+  void save(bool forced);
+  void finish_saving();
+  void watch_jacobi();
+  void judge(const JacobiWatch::Verdict& verdict);
+  void notice(const std::string& text) const;
+  void warn(const std::string& text);
+  core::Verdict verdict() const;
+
+  core::Executor& executor_;
+  const MersenneOptions& options_;
+  bool checks_;
+  State state_;
+  std::int64_t target_;
+  std::vector<std::string> warnings_;
+
+  /// The length in use, and those to move to.
+  std::vector<std::int64_t> lengths_;
+  std::optional<Stepper> stepper_;
+  /// Since the last progress: the faults' signatures, and how many iterations to risk at a time.
+  std::vector<std::uint64_t> signatures_;
+  std::int64_t fault_reach_ = 0;
+  std::int64_t stride_limit_;
+  bool cancelled_ = false;
+
+  std::optional<CheckpointStore> store_;
+  std::optional<std::int64_t> saved_iteration_;
+  core::Stopwatch since_start_;
+  core::Stopwatch since_save_;
+
+  struct Pace {
+    std::int64_t iterations = 0;
+    double seconds = 0;
+
+    double per_iteration() const { return iterations > 0 ? seconds / static_cast<double>(iterations) : 0; }
+  };
+  Pace overall_;
+  Pace since_report_;
+  std::int64_t report_every_;
+  DriftWatch drift_;
+
+  JacobiWatch jacobi_;
+  core::Stopwatch since_jacobi_;
+  /// The latest state known to pass; none after resuming, until one does.
+  std::optional<State> jacobi_passed_;
+};
+
+}  // namespace certa::mersenne

@@ -1,0 +1,60 @@
+#include "mersenne/state.hpp"
+
+#include "mersenne/arithmetic.hpp"
+
+namespace certa::mersenne {
+namespace {
+
+mpz_class mersenne_number(std::int64_t exponent) { return (mpz_class(1) << exponent) - 1; }
+
+/// Modulo M, which is 1 modulo 3: so adding M once or twice makes the division exact.
+mpz_class third(const mpz_class& value, std::int64_t exponent) {
+  return (value + mersenne_number(exponent) * ((3 - mpz_fdiv_ui(value.get_mpz_t(), 3)) % 3)) / 3;
+}
+
+}  // namespace
+
+State State::start(std::int64_t exponent, MersenneTest test, std::int64_t shift) {
+  return {exponent,
+          test,
+          0,
+          shift,
+          std::make_shared<mpz_class>(rotated(test == MersenneTest::ll ? 4 : 3, shift, exponent)),
+          0,
+          {},
+          true};
+}
+
+mpz_class State::residue() const { return rotated(*shifted, exponent - shift, exponent); }
+
+MersenneStatus State::status() const {
+  const bool is_prp = test == MersenneTest::prp;
+  const mpz_class value = is_prp && is_finished() ? third(third(residue(), exponent), exponent) : residue();
+  return {.iterations = iteration,
+          .total_iterations = total_iterations(),
+          .res64 = low_word(value),
+          .is_prime = is_finished() ? std::optional(value == (is_prp ? 1 : 0)) : std::nullopt,
+          .shift = shift,
+          .roundoff = roundoff,
+          .faults = faults};
+}
+
+bool State::is_stuck() const {
+  // A shift only rotates the bits, so counting them rules out nearly every residue at once.
+  const auto ones = static_cast<std::int64_t>(mpz_popcount(shifted->get_mpz_t()));
+  if (ones == 0) {
+    return test == MersenneTest::prp || !is_finished();
+  }
+  if (test == MersenneTest::prp || is_finished() || (ones != 1 && ones != exponent - 1)) {
+    return false;
+  }
+  const mpz_class value = residue();
+  return value == 2 || value >= mersenne_number(exponent) - 2;
+}
+
+bool State::passes_jacobi() const {
+  const mpz_class less_two = residue() - 2;
+  return iteration == 0 || mpz_jacobi(less_two.get_mpz_t(), mersenne_number(exponent).get_mpz_t()) == -1;
+}
+
+}  // namespace certa::mersenne

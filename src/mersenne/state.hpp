@@ -1,0 +1,38 @@
+#pragma once
+
+#include <gmpxx.h>
+
+#include <memory>
+
+#include "certa/mersenne.hpp"
+
+namespace certa::mersenne {
+
+/// A test at one iteration, free of any transform length or device.
+struct State {
+  std::int64_t exponent = 0;
+  MersenneTest test = MersenneTest::prp;
+  std::int64_t iteration = 0;
+  std::int64_t shift = 0;
+  /// The residue times 2^shift, reduced. It never changes, so threads may share it.
+  std::shared_ptr<const mpz_class> shifted;
+  double roundoff = 0;
+  MersenneFaults faults;
+  /// False once any iteration has run with checks off.
+  bool always_checked = true;
+
+  static State start(std::int64_t exponent, MersenneTest test, std::int64_t shift);
+
+  std::int64_t total_iterations() const { return test == MersenneTest::ll ? exponent - 2 : exponent; }
+  bool is_finished() const { return iteration == total_iterations(); }
+  mpz_class residue() const;
+  /// All but the length and the speed.
+  MersenneStatus status() const;
+
+  /// Whether the residue is one that only a fault leads to, and that the test would never leave.
+  bool is_stuck() const;
+  /// For LL, from iteration 1: (s - 2 | M) = -1. A fault breaks this for good, half of the time.
+  bool passes_jacobi() const;
+};
+
+}  // namespace certa::mersenne

@@ -1,0 +1,30 @@
+#include "platform/memory.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include "certa/error.hpp"
+#include "platform/system.hpp"
+
+namespace certa::platform {
+
+std::shared_ptr<void> allocate_pages(std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  const bool huge = bytes > huge_page / 2;
+  const std::size_t mapped = bytes + (huge ? 2 * huge_page : 0);
+  void* region = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (region == MAP_FAILED) {
+    throw Error(ErrorCode::out_of_memory,
+                fmt::format("{} bytes are needed on the host, and the system refused them; it has {} in all", bytes,
+                            physical_memory()),
+                "Free some memory, or raise `ulimit -v`.");
+  }
+  void* start = region;
+  if (std::size_t space = mapped; huge) {
+    std::align(huge_page, bytes, start, space);
+    madvise(start, space, MADV_HUGEPAGE);
+  }
+  return {start, [region, mapped](void*) { munmap(region, mapped); }};
+}
+
+}  // namespace certa::platform

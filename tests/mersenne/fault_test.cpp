@@ -1,0 +1,263 @@
+// Faults are injected by wrapping a back end's passes, so the product holds no code for it.
+#include <cstring>
+#include <random>
+#include <utility>
+
+#include "cuda/stream.hpp"
+#include "mersenne/reference.hpp"
+#include "mersenne/run.hpp"
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+using namespace mersenne;
+constexpr MersenneTest ll = MersenneTest::ll;
+constexpr MersenneTest prp = MersenneTest::prp;
+
+/// What a saboteur sees after each pass.
+struct Moment {
+  /// Squarings of the residue so far, repeated ones included; and passes of any kind.
+  std::int64_t squarings = 0;
+  std::int64_t passes = 0;
+  bool after_columns = false;
+  bool after_a_squaring = false;
+  /// Lets a function change the bytes of the register that the pass wrote.
+  std::function<void(const std::function<void(std::span<std::byte>)>&)> edit;
+};
+
+struct Saboteur {
+  std::function<void(const Moment&)> after_pass = [](const Moment&) {};
+  std::function<void(ColumnJob&, const Moment&)> before_columns = [](ColumnJob&, const Moment&) {};
+  std::function<void(std::span<std::int32_t>)> on_download = [](std::span<std::int32_t>) {};
+  Moment now;
+};
+
+class SabotagedPasses final : public Passes {
+ public:
+  SabotagedPasses(std::unique_ptr<Passes> real, Saboteur& saboteur, Context& context)
+      : real_(std::move(real)), saboteur_(saboteur), context_(context) {}
+
+  std::string shape() const override { return real_->shape(); }
+  void put_digits(std::span<const std::int32_t> digits) override { real_->put_digits(digits); }
+  void copy(int to, int from) override { real_->copy(to, from); }
+  std::vector<PassRecord> collect() override { return real_->collect(); }
+  std::span<std::byte> memory(int target) override { return real_->memory(target); }
+
+  void get_digits(std::span<std::int32_t> digits) override {
+    real_->get_digits(digits);
+    saboteur_.on_download(digits);
+  }
+
+  void square_rows(int target) override {
+    real_->square_rows(target);
+    saboteur_.now.squarings += target == 0 ? 1 : 0;
+    after(target, false, false);
+  }
+
+  void multiply_rows(int target, int factor) override {
+    real_->multiply_rows(target, factor);
+    after(target, false, false);
+  }
+
+  void columns(int target, const ColumnJob& job) override {
+    ColumnJob changed = job;
+    saboteur_.before_columns(changed, saboteur_.now);
+    real_->columns(target, changed);
+    after(target, true, target == 0 && job.kind == ColumnJob::carry);
+  }
+
+ private:
+  void after(int target, bool columns, bool squaring) {
+    Moment& now = saboteur_.now;
+    now = {now.squarings, now.passes + 1, columns, squaring,
+           [this, target](const auto& change) { edit(real_->memory(target), change); }};
+    saboteur_.after_pass(now);
+  }
+
+  void edit(std::span<std::byte> memory, const std::function<void(std::span<std::byte>)>& change) {
+    if (!context_.device().is_cuda()) {
+      change(memory);
+      return;
+    }
+    std::vector<std::byte> copy(memory.size());
+    context_.executor().stream().download(copy.data(), memory.data(), std::ssize(copy));
+    change(copy);
+    context_.executor().stream().upload(memory.data(), copy.data(), std::ssize(copy));
+  }
+
+  std::unique_ptr<Passes> real_;
+  Saboteur& saboteur_;
+  Context& context_;
+};
+
+void add_one_to_a_value(std::span<std::byte> memory) { *reinterpret_cast<double*>(memory.data()) += 1e9; }
+void zero_all(std::span<std::byte> memory) { std::memset(memory.data(), 0, memory.size()); }
+
+class Faults : public OnEachDevice {
+ protected:
+  MersenneStatus run(std::int64_t exponent, const MersenneOptions& options, double jacobi_seconds = 120) {
+    saboteur.now = {};
+    const Backend real = backend_for(context().executor(), GetParam(), 0);
+    mersenne::Run test(context().executor(), exponent, options);
+    test.jacobi_seconds = jacobi_seconds;
+    test.attempt({real.lengths, [&](const Layout& layout, int registers) {
+                    return std::make_unique<SabotagedPasses>(real.make_passes(layout, registers), saboteur, context());
+                  }});
+    return test.status();
+  }
+
+  void once_after_squaring(std::int64_t squaring, void (*change)(std::span<std::byte>)) {
+    saboteur.after_pass = [=](const Moment& now) {
+      if (now.after_a_squaring && now.squarings == squaring) {
+        now.edit(change);
+      }
+    };
+  }
+
+  Saboteur saboteur;
+};
+CERTA_ON_EACH_DEVICE(Faults);
+
+TEST_P(Faults, SingleBitFlipsNeverReachTheResult) {
+  const bool gpu = GetParam().is_cuda();
+  const std::int64_t exponent = gpu ? 1000639 : 21701;
+  const int flips = gpu ? 100 : 1000;
+  for (const MersenneTest test : {ll, prp}) {
+    const std::uint64_t expected = reference_res64(test, exponent, 60);
+    saboteur = {};
+    run(exponent, {.test = test, .iterations = 60, .shift = 1});
+    const std::int64_t passes = saboteur.now.passes;
+    int caught = 0;
+    for (int seed = 0; seed < flips; ++seed) {
+      std::mt19937_64 random(seed);
+      saboteur.after_pass = [&, when = 1 + static_cast<std::int64_t>(random() % passes)](const Moment& now) {
+        if (now.passes == when) {
+          now.edit([&](std::span<std::byte> memory) {
+            memory[random() % memory.size()] ^= static_cast<std::byte>(1 << random() % 8);
+          });
+        }
+      };
+      const MersenneStatus status =
+          run(exponent, {.test = test, .iterations = 60, .shift = static_cast<std::int64_t>(random() % exponent)});
+      ASSERT_EQ(status.res64, expected) << name(test) << ", seed " << seed;
+      caught += status.faults.total() > 0 ? 1 : 0;
+    }
+    // The others hit padding, or low bits that rounding removes.
+    EXPECT_GT(caught, flips / 4);
+    RecordProperty(std::string(name(test)) + "_flips_caught", caught);
+  }
+}
+
+TEST_P(Faults, InTheLastIterationsAreCaughtAndCountedOnce) {
+  const Sandbox start;
+  test_mersenne(context(), 46601, {.iterations = 46500, .directory = start / ""});
+  for (const std::int64_t before_end : {0, 1, 5}) {
+    const Sandbox box;
+    std::filesystem::copy(start / "", box / "");
+    once_after_squaring(101 - before_end, add_one_to_a_value);
+    const MersenneStatus status = run(46601, {.directory = box / ""});
+    EXPECT_EQ(status.res64, 0x3e61cfb244b02110);
+    EXPECT_EQ(status.faults.total(), 1);
+  }
+}
+
+TEST_P(Faults, CostAtMostOneCheckInterval) {
+  const std::int64_t end = GetParam().is_cuda() && is_thorough() ? 799999 : 1000;
+  for (const MersenneTest test : {ll, prp}) {
+    once_after_squaring(end - 10, add_one_to_a_value);
+    const MersenneStatus status = run(799999, {.test = test, .iterations = end, .report_every = end / 5});
+    EXPECT_EQ(status.faults.total(), 1);
+    EXPECT_LE(saboteur.now.squarings, end + end / 5);
+  }
+}
+
+TEST_P(Faults, ThatZeroTheResidueAreReportedAndNeverMeanPrime) {
+  for (const MersenneTest test : {ll, prp}) {
+    once_after_squaring(5000, zero_all);
+    const MersenneStatus status = run(10007, {.test = test});
+    EXPECT_EQ(status.is_prime, false);
+    EXPECT_EQ(status.faults.total(), 1);
+    EXPECT_EQ(status.faults.stuck + status.faults.checksum, 1);
+  }
+}
+
+TEST_P(Faults, ThatLeaveNoRoundOffAreCaughtByTheExactChecks) {
+  saboteur.before_columns = [](ColumnJob& job, const Moment& now) {
+    if (now.squarings == 50 && job.kind == ColumnJob::carry) {
+      job.subtract_from = 77;
+      job.amount = 3;
+    }
+  };
+  EXPECT_EQ(run(21701, {.test = ll, .iterations = 100}).faults.checksum, 1);
+  const MersenneStatus status = run(21701, {.iterations = 100});
+  EXPECT_EQ(status.faults.gerbicz, 1);
+  EXPECT_EQ(status.res64, reference_res64(prp, 21701, 100));
+}
+
+TEST_P(Faults, OnTheWayToTheHostAreCaught) {
+  for (const MersenneTest test : {ll, prp}) {
+    saboteur.on_download = [first = true](std::span<std::int32_t> digits) mutable {
+      digits[1] ^= std::exchange(first, false) ? 4 : 0;
+    };
+    const MersenneStatus status = run(21701, {.test = test, .iterations = 100, .shift = 0});
+    EXPECT_EQ(status.res64, reference_res64(test, 21701, 100));
+    EXPECT_EQ(status.faults.total(), 1);
+  }
+}
+
+TEST_P(Faults, ThatNeverGoAwayStopTheRunAndSayWhetherTheyRepeat) {
+  std::mt19937_64 random(1);
+  for (const bool repeats : {true, false}) {
+    for (const MersenneTest test : {ll, prp}) {
+      saboteur.before_columns = [&](ColumnJob& job, const Moment& now) {
+        if (job.kind == ColumnJob::carry && now.squarings > 100) {
+          job.subtract_from = 3;
+          job.amount = repeats ? 5 : static_cast<double>(1 + random() % 10000);
+        }
+      };
+      const Sandbox box;
+      const Error error =
+          error_of([&] { run(21701, {.test = test, .iterations = 200, .shift = 7, .directory = box / ""}); });
+      EXPECT_EQ(error.code(), ErrorCode::check_failed);
+      EXPECT_THAT(error.message(), HasSubstr("cannot get past iteration 100"));
+      EXPECT_THAT(error.message(), HasSubstr(repeats ? "repeat exactly" : "differ from try to try"));
+      const MersenneStatus resumed =
+          test_mersenne(context(), 21701, {.test = test, .iterations = 200, .directory = box / ""}).status;
+      EXPECT_EQ(resumed.res64, reference_res64(test, 21701, 200));
+      EXPECT_GT(resumed.faults.total(), 1);
+    }
+  }
+}
+
+/// Subtracts a multiple of the checksum's prime, which only the Jacobi check can see.
+TEST_P(Faults, ThatSlipPastTheChecksumMeetTheJacobiCheck) {
+  int caught = 0;
+  for (int multiple = 1; multiple <= 6; ++multiple) {
+    saboteur.before_columns = [&](ColumnJob& job, const Moment& now) {
+      job.amount +=
+          now.squarings == 9000 && job.kind == ColumnJob::carry ? static_cast<double>(multiple * checksum_modulus) : 0;
+    };
+    const MersenneStatus status = run(11213, {.test = ll, .shift = 0, .report_every = 1000}, 0);
+    EXPECT_EQ(status.is_prime, status.faults.jacobi == 1);
+    caught += static_cast<int>(status.faults.jacobi);
+  }
+  EXPECT_GT(caught, 0);
+}
+
+TEST(StuckValues, AreFaultsBeforeTheEnd) {
+  const auto is_stuck = [](MersenneTest test, std::int64_t iteration, int value) {
+    return State{
+        127, test, iteration, 50, std::make_shared<mpz_class>(modulo_mersenne(modulo_mersenne(value, 127) << 50, 127)),
+        0,   {},   true}
+        .is_stuck();
+  };
+  for (int value = -4; value <= 4; ++value) {
+    EXPECT_EQ(is_stuck(ll, 60, value), value == 0 || value == 2 || value == -2 || value == -1) << value;
+    EXPECT_EQ(is_stuck(prp, 127, value), value == 0) << value;
+  }
+  EXPECT_FALSE(is_stuck(ll, 125, 0));
+}
+
+}  // namespace
+}  // namespace certa::testing
