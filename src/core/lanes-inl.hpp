@@ -40,7 +40,8 @@ inline Lanes operator+(Lanes a, Lanes b) { return hn::Add(a.raw, b.raw); }
 inline Lanes operator-(Lanes a, Lanes b) { return hn::Sub(a.raw, b.raw); }
 inline Lanes operator*(Lanes a, Lanes b) { return hn::Mul(a.raw, b.raw); }
 inline Lanes operator/(Lanes a, Lanes b) { return hn::Div(a.raw, b.raw); }
-inline Lanes operator-(Lanes a) { return hn::Neg(a.raw); }
+// Through the compiler's own vector type: Highway negates by a bit mask, which never folds into an FMA.
+inline Lanes operator-(Lanes a) { return hn::Vec<LaneTag>{-a.raw.raw}; }
 inline LaneMask operator<(Lanes a, Lanes b) { return {hn::Lt(a.raw, b.raw)}; }
 inline LaneMask operator<=(Lanes a, Lanes b) { return {hn::Le(a.raw, b.raw)}; }
 inline LaneMask operator>(Lanes a, Lanes b) { return b < a; }
@@ -49,7 +50,8 @@ inline LaneMask operator&&(LaneMask a, LaneMask b) { return {hn::And(a.raw, b.ra
 inline LaneMask operator!(LaneMask a) { return {hn::Not(a.raw)}; }
 inline bool any(LaneMask mask) { return !hn::AllFalse(LaneTag(), mask.raw); }
 inline Lanes select(LaneMask mask, Lanes yes, Lanes no) { return hn::IfThenElse(mask.raw, yes.raw, no.raw); }
-inline Lanes fma(Lanes a, Lanes b, Lanes c) { return hn::MulAdd(a.raw, b.raw, c.raw); }
+// Fused by the compiler wherever the target can, along with any negation.
+inline Lanes fma(Lanes a, Lanes b, Lanes c) { return a * b + c; }
 inline Lanes fabs(Lanes a) { return hn::Abs(a.raw); }
 inline Lanes floor(Lanes a) { return hn::Floor(a.raw); }
 inline Lanes fmin(Lanes a, Lanes b) { return hn::Min(a.raw, b.raw); }

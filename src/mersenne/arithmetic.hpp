@@ -16,7 +16,8 @@ namespace certa::mersenne {
 mpz_class reduced(mpz_class value, std::int64_t exponent);
 /// value 2^bits modulo 2^p - 1, for bits in [0, p].
 mpz_class rotated(const mpz_class& value, std::int64_t bits, std::int64_t exponent);
-std::uint64_t low_word(const mpz_class& value);
+/// A hash of all its bits.
+std::uint64_t fingerprint(const mpz_class& value);
 
 /// Thrown when a check fails. Every register is then unusable until it is loaded again.
 struct Fault {

@@ -79,8 +79,8 @@ class Word {
   CERTA_INLINE Word(const Place<Real, Index>& base, const Place<double, int>& step, const WordSizes& sizes)
       : base_(base), step_(step), sizes_(sizes), overshoot_(base.excess + Index(step.excess)) {}
 
-  CERTA_INLINE Real weight() const { return scale_if<-1>(wraps(), base_.weight * step_.weight); }
-  CERTA_INLINE Real unweight() const { return scale_if<1>(wraps(), base_.unweight * step_.unweight); }
+  CERTA_INLINE Real weight() const { return scale_if<-1>(wraps(), base_.weight) * step_.weight; }
+  CERTA_INLINE Real unweight() const { return scale_if<1>(wraps(), base_.unweight) * step_.unweight; }
   /// Two to the power of the word's bits, and its reciprocal.
   CERTA_INLINE Real radix() const { return scale_if<1>(is_large(), Real(sizes_.base)); }
   CERTA_INLINE Real inverse_radix() const { return scale_if<-1>(is_large(), Real(sizes_.inverse_base)); }

@@ -46,7 +46,7 @@ mpz_class rotated(const mpz_class& value, std::int64_t bits, std::int64_t expone
   return reduced(value << bits, exponent);
 }
 
-std::uint64_t low_word(const mpz_class& value) { return mpz_getlimbn(value.get_mpz_t(), 0); }
+std::uint64_t fingerprint(const mpz_class& value) { return mpz_fdiv_ui(value.get_mpz_t(), 0xffffffffffffffc5); }
 
 std::unique_ptr<Arithmetic> make_exact_arithmetic(std::int64_t exponent) {
   return std::make_unique<ExactArithmetic>(exponent);

@@ -244,6 +244,7 @@ void Run::judge(const JacobiWatch::Verdict& verdict) {
   jacobi_seconds = jacobi_seconds > 0 ? std::max(jacobi_seconds, 20 * verdict.seconds) : 0;
   if (verdict.passed) {
     jacobi_passed_ = verdict.state;
+    jacobi_failures_ = 0;
     return;
   }
   const std::string what = fmt::format("the Jacobi check failed at iteration {}", verdict.state.iteration);
@@ -258,7 +259,12 @@ void Run::judge(const JacobiWatch::Verdict& verdict) {
   state_ = *jacobi_passed_;
   state_.faults = faults;
   save(true);
-  throw Fault{&MersenneFaults::jacobi, what, low_word(*verdict.state.shifted)};
+  if (++jacobi_failures_ > tries_per_length) {
+    throw Error(ErrorCode::check_failed,
+                fmt::format("mersenne: {}, after {} tries from iteration {}", what, jacobi_failures_, state_.iteration),
+                "The device passes the checksum and yet computes wrongly. Go on with another device.");
+  }
+  throw Fault{&MersenneFaults::jacobi, what, fingerprint(*verdict.state.shifted)};
 }
 
 MersenneStatus Run::status() const {

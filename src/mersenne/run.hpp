@@ -78,6 +78,7 @@ class Run {
 
   JacobiWatch jacobi_;
   core::Stopwatch since_jacobi_;
+  std::size_t jacobi_failures_ = 0;
   /// The latest state known to pass; none after resuming, until one does.
   std::optional<State> jacobi_passed_;
 };

@@ -87,7 +87,7 @@ void Stepper::check_gerbicz(const State& from, const State& to, std::int64_t blo
   arithmetic_->multiply(product, spare);
   const mpz_class found = arithmetic_->read(product);
   if (found != expected || found == 0) {
-    throw Fault{&MersenneFaults::gerbicz, "the Gerbicz check failed", low_word(*to.shifted)};
+    throw Fault{&MersenneFaults::gerbicz, "the Gerbicz check failed", fingerprint(*to.shifted)};
   }
 }
 

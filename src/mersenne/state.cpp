@@ -32,7 +32,7 @@ MersenneStatus State::status() const {
   const mpz_class value = is_prp && is_finished() ? third(third(residue(), exponent), exponent) : residue();
   return {.iterations = iteration,
           .total_iterations = total_iterations(),
-          .res64 = low_word(value),
+          .res64 = value.get_ui(),
           .is_prime = is_finished() ? std::optional(value == (is_prp ? 1 : 0)) : std::nullopt,
           .shift = shift,
           .roundoff = roundoff,
@@ -53,8 +53,9 @@ bool State::is_stuck() const {
 }
 
 bool State::passes_jacobi() const {
-  const mpz_class less_two = residue() - 2;
-  return iteration == 0 || mpz_jacobi(less_two.get_mpz_t(), mersenne_number(exponent).get_mpz_t()) == -1;
+  const mpz_class value = residue();
+  const mpz_class next_less_two = reduced(value * value - 4, exponent);
+  return mpz_jacobi(next_less_two.get_mpz_t(), mersenne_number(exponent).get_mpz_t()) == -1;
 }
 
 }  // namespace certa::mersenne

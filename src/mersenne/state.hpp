@@ -31,7 +31,8 @@ struct State {
 
   /// Whether the residue is one that only a fault leads to, and that the test would never leave.
   bool is_stuck() const;
-  /// For LL, from iteration 1: (s - 2 | M) = -1. A fault breaks this for good, half of the time.
+  /// For LL: (s^2 - 4 | M) = -1. Half of all faults break this for good. The usual (s - 2 | M) settles one
+  /// iteration later, and so could pass a state from which every later one fails.
   bool passes_jacobi() const;
 };
 

@@ -20,9 +20,15 @@ using pricing::Fate;
 /// Lanes past the last row repeat it.
 template <class T>
 Lanes load(Column<T> column, std::int64_t first, int count) {
-  if constexpr (std::is_same_v<T, double>) {
-    if (column.step == 1 && count == Lanes::count) {
+  if (column.step == 0) {
+    return column[0];
+  }
+  if (count == Lanes::count) {
+    if constexpr (std::is_same_v<T, double>) {
       return Lanes::load(column.data + first);
+    } else if constexpr (Lanes::count >= 4) {
+      const auto bytes = hn::LoadU(hn::Rebind<T, LaneTag>(), column.data + first);
+      return hn::PromoteTo(LaneTag(), hn::PromoteTo(hn::Rebind<std::int32_t, LaneTag>(), bytes));
     }
   }
   double values[Lanes::count];
@@ -49,6 +55,15 @@ HWY_FLATTEN void price_lanes(const Batch& shared_batch, pricing::Tally& result) 
     }
     const pricing::Quote<Lanes> quote = pricing::fast_quote(pricing::host_table(), row);
 
+    tally.visited += count;
+    const LaneMask plain = valid && quote.error_bound <= batch.tolerance * row.spot && quote.excursion <= 0.0;
+    if (count == Lanes::count && !any(!plain)) {
+      quote.value.store(batch.value + first);
+      quote.error_bound.store(batch.error_bound + first);
+      std::fill_n(batch.fate + first, Lanes::count, Fate::ok);
+      continue;
+    }
+
     double lanes[4][Lanes::count];
     select(valid, 1.0, 0.0).store(lanes[0]);
     quote.value.store(lanes[1]);
@@ -62,7 +77,6 @@ HWY_FLATTEN void price_lanes(const Batch& shared_batch, pricing::Tally& result) 
       tally.generalised += fate == Fate::needs_general_method ? 1 : 0;
       tally.worst = std::max(tally.worst, ratio);
     }
-    tally.visited += count;
   }
   result = tally;
 }

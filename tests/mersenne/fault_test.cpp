@@ -91,7 +91,7 @@ class SabotagedPasses final : public Passes {
   Context& context_;
 };
 
-void add_one_to_a_value(std::span<std::byte> memory) { *reinterpret_cast<double*>(memory.data()) += 1e9; }
+void spoil_some_values(std::span<std::byte> memory) { std::fill_n(reinterpret_cast<double*>(memory.data()), 64, 1e9); }
 void zero_all(std::span<std::byte> memory) { std::memset(memory.data(), 0, memory.size()); }
 
 class Faults : public OnEachDevice {
@@ -155,7 +155,7 @@ TEST_P(Faults, InTheLastIterationsAreCaughtAndCountedOnce) {
   for (const std::int64_t before_end : {0, 1, 5}) {
     const Sandbox box;
     std::filesystem::copy(start / "", box / "");
-    once_after_squaring(101 - before_end, add_one_to_a_value);
+    once_after_squaring(101 - before_end, spoil_some_values);
     const MersenneStatus status = run(46601, {.directory = box / ""});
     EXPECT_EQ(status.res64, 0x3e61cfb244b02110);
     EXPECT_EQ(status.faults.total(), 1);
@@ -165,7 +165,7 @@ TEST_P(Faults, InTheLastIterationsAreCaughtAndCountedOnce) {
 TEST_P(Faults, CostAtMostOneCheckInterval) {
   const std::int64_t end = GetParam().is_cuda() && is_thorough() ? 799999 : 1000;
   for (const MersenneTest test : {ll, prp}) {
-    once_after_squaring(end - 10, add_one_to_a_value);
+    once_after_squaring(end - 10, spoil_some_values);
     const MersenneStatus status = run(799999, {.test = test, .iterations = end, .report_every = end / 5});
     EXPECT_EQ(status.faults.total(), 1);
     EXPECT_LE(saboteur.now.squarings, end + end / 5);

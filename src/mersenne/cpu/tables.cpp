@@ -31,7 +31,7 @@ std::vector<int> row_radices(int width) {
 
 /// Near the square root, so that a column group and a row group both stay in the second-level cache.
 int width_of(std::int64_t pairs) {
-  return std::max(16, 1 << (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(pairs)) - 2) / 2));
+  return std::max(16, 1 << (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(pairs)) - 1) / 2));
 }
 
 }  // namespace

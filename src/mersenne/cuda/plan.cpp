@@ -1,6 +1,7 @@
 #include "mersenne/cuda/plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace certa::mersenne {
@@ -9,8 +10,40 @@ namespace {
 /// The column kernels' own arrays.
 constexpr int static_shared_bytes = 512;
 
+struct Favourite {
+  std::int64_t up_to_length;
+  int column_family;
+  int row_index;
+};
+
+/// The fastest pair of kernels for each range of lengths, as `certa_lengths` measured them on an H100.
+constexpr std::array<Favourite, 14> favourites{{
+    {16 << 10, 0, 1},
+    {32 << 10, 5, 0},
+    {64 << 10, 1, 1},
+    {128 << 10, 5, 1},
+    {256 << 10, 1, 2},
+    {512 << 10, 5, 2},
+    {1 << 20, 5, 3},
+    {1536 << 10, 3, 3},
+    {2 << 20, 2, 4},
+    {3584 << 10, 3, 4},
+    {4 << 20, 2, 5},
+    {8 << 20, 3, 5},
+    {16 << 20, 4, 5},
+    {32 << 20, 4, 6},
+}};
+
+/// Where the favourite does not fit: fewer passes, then a square matrix, then whole lines of memory.
 double cost(const GpuPlan& plan) {
-  return (plan.middle > 1 ? 10 : 0) + std::abs(std::log2(1.4 * plan.columns().length() / plan.rows().length()));
+  const auto* favourite = std::find_if(favourites.begin(), favourites.end(),
+                                       [&](const Favourite& range) { return plan.length() <= range.up_to_length; });
+  if (favourite != favourites.end() && favourite->column_family == plan.column_family &&
+      favourite->row_index == plan.row_index && plan.middle == 1) {
+    return 0;
+  }
+  return (plan.middle > 1 ? 20 : 1) + std::abs(std::log2(1.4 * plan.columns().length() / plan.rows().length())) +
+         1.0 / plan.columns().columns;
 }
 
 }  // namespace
