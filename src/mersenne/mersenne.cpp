@@ -71,6 +71,9 @@ MersenneResult test_mersenne(Context& context, std::int64_t exponent, const Mers
   core::Executor& executor = context.executor();
   mersenne::Run run(executor, exponent, options);
   Report report = core::run_checked(executor, "mersenne", core::Inputs::on_host, [&](Device device) {
+    if (device != executor.device() && options.on_notice) {
+      options.on_notice("warning: the GPU cannot go on, so the test moves to the CPU, which is far slower");
+    }
     return run.attempt(mersenne::backend_for(executor, device, options.shared_memory_limit));
   });
   if (report.device.is_cuda() && exponent < mersenne::least_transform_exponent) {

@@ -75,12 +75,9 @@ core::Verdict Run::attempt(const Backend& backend) {
       }
       save(false);
     }
-  } catch (const Error& error) {
+  } catch (const Error&) {
     save(true);
     finish_saving();
-    if (exit_status(error.code()) > 2) {
-      notice(error.message());
-    }
     throw;
   }
   const bool interrupted = cancelled_ && state_.iteration < target_;

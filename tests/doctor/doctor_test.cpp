@@ -103,6 +103,22 @@ TEST_F(StandIn, PassingTheDeviceProbeDoesNotMakeACapabilityUsable) {
   EXPECT_EQ(ran.json("/error/code"), cuda::built_with_cuda ? "check_failed" : "built_without_cuda");
 }
 
+TEST_F(StandIn, AMersenneTestOnAGpuThatComputesNothingFailsOrMovesToTheCpu) {
+  if (!cuda::built_with_cuda) {
+    GTEST_SKIP() << "built without CUDA";
+  }
+  for (const std::string test : {"ll", "prp"}) {
+    const std::string command = "certa mersenne 11213 --json --test " + test;
+    const Ran named = run("", command + " --device cuda");
+    EXPECT_EQ(named.status, 4);
+    EXPECT_THAT(named.out, Not(HasSubstr("\"status\"")));
+    const Ran automatic = run("", command);
+    EXPECT_EQ(automatic.json("/status"), "P");
+    EXPECT_EQ(automatic.json("/device"), "cpu");
+    EXPECT_THAT(automatic.err, HasSubstr("moves to the CPU"));
+  }
+}
+
 TEST_F(StandIn, DevicesListsAGpuThatIsTooOldToUse) {
   const Ran ran = run("capability=35 version=11040", "certa devices --json");
   EXPECT_EQ(ran.status, 0);

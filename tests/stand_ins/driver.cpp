@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <string>
 
 #include "cuda/runtime_kernels.hpp"
@@ -68,6 +69,15 @@ int cuStreamCreate(void** stream, unsigned /*flags*/) { return give(__func__, st
 int cuStreamSynchronize(void* /*stream*/) { return status(__func__); }
 int cuModuleLoadData(void** module, const void* /*image*/) { return give(__func__, module, handle); }
 
+int cuFuncSetAttribute(void* /*function*/, int /*attribute*/, int /*value*/) { return status(__func__); }
+int cuLaunchKernelEx(const void* /*config*/, void* /*function*/, void** /*parameters*/, void** /*extra*/) {
+  return status(__func__);
+}
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void* /*function*/, int /*threads*/,
+                                                std::size_t /*shared*/) {
+  return give(__func__, blocks, 1);
+}
+
 int cuDeviceGetName(char* name, int size, int /*device*/) {
   std::strncpy(name, "Stand-in GPU", size);
   return status(__func__);
@@ -75,9 +85,8 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
   const int capability = number(device == 0 ? "capability" : "later_capability", 90);
-  const int multiprocessors = attribute == 16 ? 13 : 0;
-  const int minor = attribute == 76 ? capability % 10 : multiprocessors;
-  return give(__func__, value, attribute == 75 ? capability / 10 : minor);
+  const std::map<int, int> values{{16, 13}, {75, capability / 10}, {76, capability % 10}, {97, 65536}};
+  return give(__func__, value, values.contains(attribute) ? values.at(attribute) : 0);
 }
 
 int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {

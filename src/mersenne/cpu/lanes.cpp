@@ -194,15 +194,6 @@ class ColumnPass {
       const Vector common = load_vector(
           &tables_.roots_by_column_group[(std::size_t{1} * group_ * tables_.row_groups + row_group) * 2 * lanes]);
       const double* by_lane = &tables_.roots_by_lane[row_group * lanes * 2 * lanes];
-      if (row_group + 1 < tables_.row_groups) {
-        // The next tile, its roots and its rows are too scattered for the hardware to foresee.
-        CERTA_UNROLL
-        for (int i = 0; i < 2 * lanes; ++i) {
-          prefetch_vector(tile(row_group + 1) + i);
-          prefetch_vector(column_ + tables_.positions[2 * (row_group + 1) * lanes + i]);
-          __builtin_prefetch(by_lane + (2 * lanes + i) * lanes);
-        }
-      }
       Vector roots[lanes];
       CERTA_UNROLL
       for (int i = 0; i < lanes; ++i) {

@@ -24,11 +24,6 @@ inline constexpr int cached_vectors = 16384 / sizeof(Vector);
 inline Vector broadcast(const math::Complex<double>& z) { return {z.re, z.im}; }
 inline Vector load_vector(const double* from) { return {Lanes::load(from), Lanes::load(from + Lanes::count)}; }
 
-HWY_INLINE void prefetch_vector(const Vector* vector) {
-  __builtin_prefetch(&vector->re);
-  __builtin_prefetch(&vector->im);
-}
-
 /// Memory that a later step will need, fetched a little at each turn of a loop that has none to wait for.
 struct Prefetcher {
   const char* next = nullptr;
