@@ -51,7 +51,7 @@ std::unique_ptr<Arithmetic> make_exact_arithmetic(std::int64_t exponent);
 /// A round-off this near 0.5 may be a larger one in disguise.
 inline constexpr double roundoff_limit = 0.4375;
 
-/// With `checksum`, every load, squaring and read is verified exactly; there is then one register.
+/// Every load and read is verified exactly. With `checksum` every squaring is too, of a single register.
 std::unique_ptr<Arithmetic> make_transform_arithmetic(const Layout& layout, std::unique_ptr<Passes> passes,
                                                       bool checksum);
 

@@ -142,8 +142,9 @@ struct PassRecord {
   double top_carry;
   /// The upper half of the largest round-off's bits. As integers these put NaN above all else.
   std::uint32_t roundoff_bits;
-  /// Not zero if a block gave up waiting for its carries.
-  std::uint32_t stalled;
+  /// Whether the carries came round from the last word to the first, or a block gave up waiting.
+  enum : std::uint32_t { never_ran, came_round, stalled };
+  std::uint32_t carries;
 };
 
 /// One pass down the columns: inverse transform, carry, forward transform.

@@ -34,17 +34,15 @@ class TransformArithmetic final : public Arithmetic {
   void load(int target, const mpz_class& value) override {
     const int wraps = layout_.split(value, digits_);
     passes_->put_digits(digits_);
-    run_columns(target, {ColumnJob::load, checksum_}, checksum_ ? modulo(modulo(value) + wraps * mersenne_) : 0);
+    run_columns(target, {ColumnJob::load, true}, modulo(modulo(value) + wraps * mersenne_));
   }
 
   mpz_class read(int target) override {
-    run_columns(target, {ColumnJob::read, checksum_}, 0);
+    run_columns(target, {ColumnJob::read, true}, 0);
     settle();
     passes_->get_digits(digits_);
     mpz_class value = layout_.join(digits_);
-    if (checksum_) {
-      require("the residue that the host received", modulo(value), last_value_);
-    }
+    require("the residue that the host received", modulo(value), last_value_);
     return reduced(std::move(value), layout_.exponent());
   }
 
@@ -104,8 +102,11 @@ class TransformArithmetic final : public Arithmetic {
 
   void verify(const PassRecord& record, const Expected& expected) {
     const auto roundoff = std::bit_cast<double>(std::uint64_t{record.roundoff_bits} << 32);
-    if (record.stalled != 0) {
-      fail({&MersenneFaults::stuck, "a block of the GPU never received its carries", 1});
+    if (expected.kind != ColumnJob::load && record.carries != PassRecord::came_round) {
+      fail({&MersenneFaults::stuck,
+            record.carries == PassRecord::never_ran ? "a kernel never ran"
+                                                    : "a block of the GPU never received its carries",
+            record.carries});
     }
     if (!(roundoff <= roundoff_limit)) {
       fail({&MersenneFaults::roundoff,
@@ -113,7 +114,7 @@ class TransformArithmetic final : public Arithmetic {
             core::random_word(record.roundoff_bits, expected.age)});
     }
     roundoff_ = std::max(roundoff_, roundoff);
-    if (!checksum_) {
+    if (!checksum_ && expected.kind == ColumnJob::carry) {
       return;
     }
     const auto sum = [&](PassRecord::Sum which) {
@@ -124,7 +125,9 @@ class TransformArithmetic final : public Arithmetic {
     } else {
       const std::int64_t transformed =
           expected.kind == ColumnJob::read ? last_transform_ : modulo(last_transform_ * last_transform_);
-      require("the transform", sum(PassRecord::transform_before), transformed);
+      if (checksum_) {
+        require("the transform", sum(PassRecord::transform_before), transformed);
+      }
       const std::int64_t top_carry =
           std::abs(record.top_carry) < 0x1p53 ? modulo(static_cast<std::int64_t>(record.top_carry)) : 0;
       require("the carries", sum(PassRecord::value_after),

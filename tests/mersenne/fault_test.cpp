@@ -30,6 +30,7 @@ struct Saboteur {
   std::function<void(const Moment&)> after_pass = [](const Moment&) {};
   std::function<void(ColumnJob&, const Moment&)> before_columns = [](ColumnJob&, const Moment&) {};
   std::function<void(std::span<std::int32_t>)> on_download = [](std::span<std::int32_t>) {};
+  bool drops_downloads = false;
   Moment now;
 };
 
@@ -45,7 +46,9 @@ class SabotagedPasses final : public Passes {
   std::span<std::byte> memory(int target) override { return real_->memory(target); }
 
   void get_digits(std::span<std::int32_t> digits) override {
-    real_->get_digits(digits);
+    if (!saboteur_.drops_downloads) {
+      real_->get_digits(digits);
+    }
     saboteur_.on_download(digits);
   }
 
@@ -203,6 +206,14 @@ TEST_P(Faults, OnTheWayToTheHostAreCaught) {
     const MersenneStatus status = run(21701, {.test = test, .iterations = 100, .shift = 0});
     EXPECT_EQ(status.res64, reference_res64(test, 21701, 100));
     EXPECT_EQ(status.faults.total(), 1);
+  }
+}
+
+/// The host would keep seeing what it last sent, on both sides of the Gerbicz check.
+TEST_P(Faults, ThatDropEveryDownloadAreAnError) {
+  saboteur.drops_downloads = true;
+  for (const MersenneTest test : {ll, prp}) {
+    EXPECT_EQ(error_of([&] { run(21701, {.test = test, .iterations = 100}); }).code(), ErrorCode::check_failed);
   }
 }
 

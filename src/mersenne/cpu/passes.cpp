@@ -75,6 +75,7 @@ class CpuPasses final : public Passes {
       double* wrapped = tasks_.back().carries;
       std::rotate(wrapped, wrapped + tables_.height - 1, wrapped + tables_.height);
       record.top_carry = wrapped[0];
+      record.carries = PassRecord::came_round;
       core::parallel_for(threads_, threads_, [&](std::int64_t thread) {
         kernels_.finish_columns(tasks_[thread], tasks_[(thread + threads_ - 1) % threads_].carries);
       });

@@ -344,7 +344,7 @@ class ColumnPass {
           break;
         }
         if (tries >= patience) {
-          arguments_.record->stalled = 1;
+          atomicMax(&arguments_.record->carries, PassRecord::stalled);
           break;
         }
       }
@@ -353,6 +353,7 @@ class ColumnPass {
         v[i].re += __longlong_as_double(tagged[i] & ~1ULL);
       }
       if (takes_top_carry) {
+        atomicMax(&arguments_.record->carries, PassRecord::came_round);
         arguments_.record->top_carry = __longlong_as_double(tagged[0] & ~1ULL);
       }
     }
