@@ -40,8 +40,8 @@ inline Lanes operator+(Lanes a, Lanes b) { return hn::Add(a.raw, b.raw); }
 inline Lanes operator-(Lanes a, Lanes b) { return hn::Sub(a.raw, b.raw); }
 inline Lanes operator*(Lanes a, Lanes b) { return hn::Mul(a.raw, b.raw); }
 inline Lanes operator/(Lanes a, Lanes b) { return hn::Div(a.raw, b.raw); }
-// Through the compiler's own vector type: Highway negates by a bit mask, which never folds into an FMA.
-inline Lanes operator-(Lanes a) { return hn::Vec<LaneTag>{-a.raw.raw}; }
+// The compiler folds this into an FMA, which it cannot do with Highway's negation by a bit mask.
+inline Lanes operator-(Lanes a) { return Lanes(-0.0) - a; }
 inline LaneMask operator<(Lanes a, Lanes b) { return {hn::Lt(a.raw, b.raw)}; }
 inline LaneMask operator<=(Lanes a, Lanes b) { return {hn::Le(a.raw, b.raw)}; }
 inline LaneMask operator>(Lanes a, Lanes b) { return b < a; }

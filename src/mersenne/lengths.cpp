@@ -17,7 +17,7 @@ std::int64_t exponent_at(std::int64_t length, double bits) {
 }  // namespace
 
 // Fitted to the round-off that `certa_lengths` measures on both back ends (docs/mersenne.md).
-std::int64_t largest_exponent(std::int64_t length) { return exponent_at(length, 24.55 - 0.278 * std::log2(length)); }
+std::int64_t largest_exponent(std::int64_t length) { return exponent_at(length, 24.76 - 0.293 * std::log2(length)); }
 
 // A carry crosses one pair of words only. With fewer bits than this it would not fit in them.
 std::int64_t least_exponent(std::int64_t length) {

@@ -39,7 +39,8 @@ struct Prefetcher {
         __builtin_prefetch(next + line, 0, 2);
       }
       next += sizeof(Vector);
-      if ((left -= sizeof(Vector)) == 0) {
+      left -= sizeof(Vector);
+      if (left == 0) {
         next += std::min<std::int64_t>(gap, end - next);
         left = run;
       }

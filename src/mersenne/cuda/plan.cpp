@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 namespace certa::mersenne {
 namespace {
@@ -64,9 +65,10 @@ std::vector<GpuPlan> gpu_plans(std::int64_t shared_memory) {
       }
     }
   }
-  std::stable_sort(plans.begin(), plans.end(), [](const GpuPlan& a, const GpuPlan& b) {
-    return a.length() != b.length() ? a.length() < b.length() : cost(a) < cost(b);
-  });
+  const auto rank = [](const GpuPlan& plan) {
+    return std::tuple(plan.length(), cost(plan), plan.column_family, plan.row_index);
+  };
+  std::sort(plans.begin(), plans.end(), [&](const GpuPlan& a, const GpuPlan& b) { return rank(a) < rank(b); });
   return plans;
 }
 
