@@ -20,6 +20,7 @@ certa_require(csv libcsv-dev csv.h csv)
 certa_require(fmt libfmt-dev fmt/core.h fmt)
 certa_require(gmp libgmp-dev gmpxx.h gmpxx gmp)
 certa_require(zlib zlib1g-dev zlib.h z)
+certa_require(pocketfft gemmi-dev gemmi/third_party/pocketfft_hdronly.h)
 certa_require(highway libhwy-dev hwy/highway.h hwy)
 certa_require(json nlohmann-json3-dev nlohmann/json.hpp)
 

@@ -9,7 +9,7 @@ add_custom_command(OUTPUT ${asian_table} COMMAND make_asian_table ${asian_table}
 
 # A folder's sources join the library by being there.
 file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp */*/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/(cli/[^/]*|make_[^/]*)$")
+list(FILTER library_sources EXCLUDE REGEX "/((blas|cli)/[^/]*|make_[^/]*)$")
 add_library(certa_library STATIC ${library_sources})
 add_library(certa::certa ALIAS certa_library)
 set_target_properties(certa_library PROPERTIES OUTPUT_NAME certa ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -27,16 +27,24 @@ target_include_directories(certa_internals INTERFACE . ${PROJECT_BINARY_DIR}/gen
 target_link_libraries(certa_internals INTERFACE deps::fmt deps::gmp deps::highway)
 # SSSE3 and SSE4 add little to the scalar fallback, and much to the build.
 target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::zlib OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::pocketfft deps::zlib OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
 file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
 set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
+if(CERTA_SANITIZE)
+  # These checks keep every SIMD temporary in memory, which costs a hundredfold.
+  set_property(SOURCE ${lane_sources} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize-address-use-after-scope
+               -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
+
 certa_embed(certa_library certa::pricing::asian_table_file ${asian_table})
 certa_kernels(certa_library certa::cuda::runtime_kernels cuda/runtime_kernels.cu)
 certa_kernels(certa_library certa::pricing::pricing_kernels pricing/kernels.cu)
 certa_kernels(certa_library certa::mersenne::row_kernels mersenne/cuda/rows.cu)
+certa_kernels(certa_library certa::dense::dense_kernels dense/kernels.cu)
+certa_kernels(certa_library certa::fourier::fft_kernels fft/kernels.cu)
 foreach(family RANGE 5)
   certa_kernels(certa_library certa::mersenne::column_kernels_${family} mersenne/cuda/columns.cu -DCERTA_FAMILY=${family})
 endforeach()
@@ -48,5 +56,12 @@ target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 dep
 # Parsing a command line gains nothing from optimisation, and takes long to optimise.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-install(TARGETS certa certa_library)
+file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
+add_library(certa_blas SHARED ${blas_sources})
+target_link_libraries(certa_blas PRIVATE certa::certa certa_internals)
+target_link_options(certa_blas PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)
+set_target_properties(certa_blas PROPERTIES CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_dependencies(certa certa_blas)
+
+install(TARGETS certa certa_library certa_blas)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/certa TYPE INCLUDE)

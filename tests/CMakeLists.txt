@@ -8,7 +8,7 @@ target_include_directories(certa_tests PRIVATE .)
 target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmock deps::gtest deps::json)
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(certa_tests PRIVATE -O0)
-set_source_files_properties(pricing/reference.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(pricing/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 add_test(NAME certa_tests COMMAND certa_tests)
 
 # The tests find these beside their own program, so the folder can be carried to another machine.
@@ -18,6 +18,12 @@ file(GLOB data_files CONFIGURE_DEPENDS data/*.csv data/*.ckpt ${PROJECT_SOURCE_D
 foreach(file IN LISTS data_files)
   configure_file(${file} ${fixtures}/ COPYONLY)
 endforeach()
+
+find_path(CERTA_NETLIB xblat3d PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas)
+if(NOT CERTA_NETLIB)
+  message(FATAL_ERROR "Netlib's BLAS testers were not found. On Debian or Ubuntu: apt-get install libblas-test")
+endif()
+file(CREATE_LINK ${CERTA_NETLIB} ${fixtures}/netlib SYMBOLIC)
 
 foreach(stand_in driver vendor)
   add_library(stand_in_${stand_in} MODULE stand_ins/${stand_in}.cpp)

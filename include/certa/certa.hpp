@@ -3,8 +3,10 @@
 
 #include "certa/array.hpp"
 #include "certa/context.hpp"
+#include "certa/dense.hpp"
 #include "certa/doctor.hpp"
 #include "certa/error.hpp"
+#include "certa/fft.hpp"
 #include "certa/mersenne.hpp"
 #include "certa/pricing.hpp"
 #include "certa/report.hpp"

@@ -86,4 +86,20 @@ ContextOptions Arguments::context_options() const {
           .screen_driver = true};
 }
 
+ContextOptions Arguments::context_options(ProgressBar& bar) const {
+  ContextOptions options = context_options();
+  options.on_progress = [&bar](const Progress& progress) {
+    bar.show(static_cast<double>(progress.done) / static_cast<double>(progress.total));
+  };
+  return options;
+}
+
+Parameter decimal_parameter() {
+  return {"--decimal", "MARK", "auto (default), point or comma: settles numbers such as 1,234 in a CSV file"};
+}
+
+char Arguments::decimal_mark() const {
+  return std::array{'\0', '.', ','}[choice("--decimal", {"auto", "point", "comma"})];
+}
+
 }  // namespace certa::cli

@@ -12,6 +12,7 @@
 #include "certa/context.hpp"
 #include "certa/error.hpp"
 #include "certa/report.hpp"
+#include "cli/progress.hpp"
 
 namespace certa::cli {
 
@@ -34,6 +35,10 @@ class Arguments {
 
   /// From the options that every subcommand takes.
   ContextOptions context_options() const;
+  /// The same, with progress drawn on `bar`.
+  ContextOptions context_options(ProgressBar& bar) const;
+  /// From `decimal_parameter`: 0 if it was not stated.
+  char decimal_mark() const;
 
  private:
   [[noreturn]] void refuse(const std::string& name, const std::string& remedy) const;
@@ -63,6 +68,10 @@ Command devices_command();
 Command bench_command();
 Command price_command();
 Command mersenne_command();
+Command matmul_command();
+Command fft_command();
+
+Parameter decimal_parameter();
 
 Json to_json(const Error& error);
 Json to_json(const Report& report);

@@ -83,10 +83,6 @@ void run_mersenne(const Arguments& arguments, Json& result) {
   const std::int64_t exponent = arguments.count("EXPONENT", 0, 3, largest_mersenne_exponent);
   MersenneOptions options = options_from(arguments);
   ProgressBar bar;
-  ContextOptions context_options = arguments.context_options();
-  context_options.on_progress = [&](const Progress& progress) {
-    bar.show(static_cast<double>(progress.done) / static_cast<double>(progress.total));
-  };
   options.on_notice = [&](const std::string& text) {
     bar.clear();
     fmt::print(stderr, "{}\n", text);
@@ -97,7 +93,7 @@ void run_mersenne(const Arguments& arguments, Json& result) {
     result = status_json(status);  // So that a run which is stopped still says where.
     result.erase("status");
   };
-  Context context(context_options);
+  Context context(arguments.context_options(bar));
   platform::catch_interrupts();
   auto [status, report] = test_mersenne(context, exponent, options);
   bar.clear();

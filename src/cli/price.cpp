@@ -129,9 +129,8 @@ void run_price(const Arguments& arguments, Json& result) {
   const core::Stopwatch watch;
   const std::string path = arguments.text("BOOK");
   const PriceOptions options{.tolerance = arguments.real("--tolerance", PriceOptions().tolerance), .keep_going = true};
-  const char decimal_mark = std::array{'\0', '.', ','}[arguments.choice("--decimal", {"auto", "point", "comma"})];
   Context context(arguments.context_options());
-  BookReader reader(path, decimal_mark, context.threads());
+  BookReader reader(path, arguments.decimal_mark(), context.threads());
   platform::catch_interrupts();
   io::AtomicFile output(arguments.text("--output", "-"));
 
@@ -187,7 +186,7 @@ Command price_command() {
            {"-o,--output", "FILE", "The book with value, error_bound and status added (default: standard output)"},
            {"--tolerance", "FRACTION", "Largest acceptable error bound, as a fraction of spot (default: 1e-8)"},
            {"--keep-going", "", "Price the good rows, and say in each bad row's status what is wrong"},
-           {"--decimal", "MARK", "auto (default), point or comma: settles numbers such as 1,234"}},
+           decimal_parameter()},
           run_price};
 }
 

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
 
 #include "certa/error.hpp"
+#include "core/arrays.hpp"
 #include "core/executor.hpp"
+#include "core/strided_copy.hpp"
 #include "cuda/stream.hpp"
-#include "platform/system.hpp"
+#include "platform/memory.hpp"
 
 namespace certa {
 namespace {
@@ -25,9 +26,10 @@ constexpr std::array<TypeFacts, 7> type_facts{
 std::int64_t checked_bytes(DType dtype, const Shape& shape) {
   std::int64_t bytes = item_size(dtype);
   for (const std::int64_t length : shape) {
-    if (length < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
+    if (length < 0 || shape.size() > core::StridedCopy::most_dimensions ||
+        __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
       throw Error(ErrorCode::invalid_argument, fmt::format("an array cannot have the shape {}", to_string(shape)),
-                  "Give lengths that are not negative, and that come to less than 2^63 bytes.");
+                  "Give at most 32 lengths, none negative, that come to less than 2^63 bytes.");
     }
   }
   return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : bytes;
@@ -42,48 +44,73 @@ Shape row_major_strides(const Shape& shape) {
 }
 
 /// Copies the elements from `axis` inwards in row-major order, and returns the end of what it wrote.
+template <std::size_t Item>
 char* pack(const Array& array, const char* from, char* to, std::size_t axis) {
-  const std::int64_t item = item_size(array.dtype());
-  if (axis == array.shape().size()) {
-    std::memcpy(to, from, item);
-    return to + item;
-  }
-  for (std::int64_t i = 0; i < array.shape()[axis]; ++i) {
-    to = pack(array, from + i * array.strides()[axis] * item, to, axis + 1);
+  const std::int64_t step = array.strides()[axis] * static_cast<std::int64_t>(Item);
+  const bool innermost = axis + 1 == array.shape().size();
+  for (std::int64_t i = 0, length = array.shape()[axis]; i < length; ++i) {
+    to = innermost ? static_cast<char*>(std::memcpy(to, from + i * step, Item)) + Item
+                   : pack<Item>(array, from + i * step, to, axis + 1);
   }
   return to;
 }
 
-void require_same_gpu(const Array& array, const Context& context) {
-  if (array.device() != context.device()) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("the array is on {}, but the context is on {}", to_string(array.device()),
-                            to_string(context.device())),
-                "Bring it to the host with a context on its own device first.");
-  }
+void pack_on_host(const Array& array, void* to) {
+  const std::int64_t item = item_size(array.dtype());
+  const auto packer = item <= 4 ? (item == 1 ? pack<1> : pack<4>) : (item == 8 ? pack<8> : pack<16>);
+  packer(array, static_cast<const char*>(array.data()), static_cast<char*>(to), 0);
 }
 
-/// Downloads all that lies between the array's extreme elements, and views it with the same strides.
-Array download(const Array& array, Context& context) {
-  require_same_gpu(array, context);
-  if (array.size() == 0) {
-    return Array::empty(array.dtype(), array.shape());
-  }
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
+void pack_on_device(Context& context, const Array& array, void* to) {
+  const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
+  core::StridedCopy copy{static_cast<int>(item_size(array.dtype()) / words), 0, {}, {}, array.data(), to};
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
-    const std::int64_t reach = (array.shape()[axis] - 1) * array.strides()[axis];
-    (reach < 0 ? lowest : highest) += reach;
+    copy.shape[copy.dimensions] = array.shape()[axis];
+    copy.strides[copy.dimensions++] = array.strides()[axis] * words;
   }
-  const std::int64_t item = item_size(array.dtype());
-  const Array span = Array::empty(array.dtype(), {highest - lowest + 1});
-  const cuda::Scope scope(context.executor().stream().gpu(), "copying an array to the host");
-  context.executor().stream().download(span.data(), static_cast<char*>(array.data()) + lowest * item, span.bytes());
-  return Array::borrow(static_cast<char*>(span.data()) - lowest * item, array.dtype(), array.shape(), array.strides(),
-                       Device::cpu(), [span] {});
+  copy.shape[copy.dimensions] = words;
+  copy.strides[copy.dimensions++] = 1;
+  cuda::Stream& stream = context.executor().stream();
+  const cuda::Scope scope(stream.gpu(), "packing an array");
+  const std::int64_t count = array.size() * words;
+  stream.launch(cuda::Kernel<core::TaskLaunch<core::StridedCopy>>{&cuda::runtime_kernels, "certa_strided_copy"},
+                cuda::Grid::covering(count, 256), {copy, count});
+  stream.synchronize();
 }
 
 }  // namespace
+
+std::shared_ptr<void> core::allocate_on_host(std::int64_t bytes) {
+  // Large blocks come fresh from the system anyway, and huge pages spare most of their page faults.
+  return bytes >= 4 << 20 ? platform::allocate_pages(bytes)
+                          : std::shared_ptr<void>(::operator new(bytes), [](void* data) { ::operator delete(data); });
+}
+
+bool core::is_resident(const Context& context, const Array& array) {
+  if (array.device().is_cuda() && array.device() != context.device()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("an array is on {}, but the context is on {}", to_string(array.device()),
+                            to_string(context.device())),
+                "Bring it to the host with a context on its own device first.");
+  }
+  if (array.device().is_cuda() && reinterpret_cast<std::uintptr_t>(array.data()) % item_size(array.dtype()) != 0) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a device array of {} starts at {}", name(array.dtype()), array.data()),
+                "Align it to the size of its elements: the GPU faults otherwise.");
+  }
+  return array.device().is_cuda();
+}
+
+Array core::packed(Context& context, const Array& array) {
+  const bool resident = is_resident(context, array);
+  if (array.is_contiguous()) {
+    return array;
+  }
+  Array copy =
+      resident ? Array::empty(context, array.dtype(), array.shape()) : Array::empty(array.dtype(), array.shape());
+  resident ? pack_on_device(context, array, copy.data()) : pack_on_host(array, copy.data());
+  return copy;
+}
 
 std::string_view name(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].name; }
 std::int64_t item_size(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].size; }
@@ -93,15 +120,10 @@ std::string to_string(const Shape& shape) {
 }
 
 Array Array::empty(DType dtype, Shape shape) {
-  const std::int64_t bytes = checked_bytes(dtype, shape);
-  void* data = std::malloc(std::max<std::int64_t>(bytes, 1));
-  if (data == nullptr) {
-    throw Error(ErrorCode::out_of_memory,
-                fmt::format("a host array of shape {} needs {} bytes, and the system refused them; it has {} in all",
-                            to_string(shape), bytes, platform::physical_memory()),
-                "Work in smaller pieces, or free some memory.");
-  }
-  return borrow(data, dtype, std::move(shape), {}, Device::cpu(), [data] { std::free(data); });
+  std::shared_ptr<void> memory = core::allocate_on_host(checked_bytes(dtype, shape));
+  Array array = borrow(memory.get(), dtype, std::move(shape));
+  array.owner_ = std::move(memory);
+  return array;
 }
 
 Array Array::empty(Context& context, DType dtype, Shape shape) {
@@ -155,29 +177,25 @@ bool Array::is_contiguous() const {
 }
 
 Array Array::to_host(Context& context) const {
-  if (device_.is_cuda()) {
-    return download(*this, context).to_host(context);
+  Array source = core::packed(context, *this);
+  if (!device_.is_cuda()) {
+    return source;
   }
-  if (is_contiguous()) {
-    return *this;
-  }
-  Array packed = empty(dtype_, shape_);
-  pack(*this, static_cast<const char*>(data_), static_cast<char*>(packed.data_), 0);
-  return packed;
+  Array copy = empty(dtype_, shape_);
+  const cuda::Scope scope(context.executor().stream().gpu(), "copying an array to the host");
+  context.executor().stream().download(copy.data_, source.data_, bytes());
+  return copy;
 }
 
 Array Array::to_device(Context& context) const {
-  if (device_ == context.device() && is_contiguous()) {
-    return *this;
-  }
-  Array host = to_host(context);
-  if (!context.device().is_cuda()) {
-    return host;
+  Array source = core::packed(context, *this);
+  if (device_ == context.device()) {
+    return source;
   }
   Array copy = empty(context, dtype_, shape_);
   cuda::Stream& stream = context.executor().stream();
   const cuda::Scope scope(stream.gpu(), "copying an array to the device");
-  stream.upload(copy.data_, host.data_, bytes());
+  stream.upload(copy.data_, source.data_, bytes());
   stream.synchronize();
   return copy;
 }

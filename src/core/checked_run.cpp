@@ -25,7 +25,7 @@ namespace {
 
 void attempt_once(Report& report, const std::function<Verdict(Device)>& attempt) {
   Verdict verdict = attempt(report.device);
-  if (verdict.outcome == Outcome::passed && !(verdict.residual <= verdict.bound && std::isfinite(verdict.bound))) {
+  if (verdict.outcome != Outcome::off && !(verdict.residual <= verdict.bound && std::isfinite(verdict.bound))) {
     throw Error(ErrorCode::check_failed,
                 fmt::format("{} on {}: the check '{}' failed, with residual {:.3g} against bound {:.3g}",
                             report.operation, to_string(report.device), verdict.check, verdict.residual, verdict.bound),

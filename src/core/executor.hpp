@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <string>
+#include <typeindex>
 
 #include "certa/context.hpp"
 #include "core/memory_budget.hpp"
@@ -33,6 +35,16 @@ class Executor {
   /// Only for a context on a GPU.
   cuda::Stream& stream() const { return *stream_; }
 
+  /// The context's one `T`, such as a library's handle, made from this executor on first use.
+  template <class T>
+  T& cache() {
+    std::shared_ptr<void>& kept = caches_[typeid(T)];
+    if (!kept) {
+      kept = std::make_shared<T>(*this);
+    }
+    return *static_cast<T*>(kept.get());
+  }
+
   void cancel() noexcept { cancelled_ = true; }
   /// Uses up a pending `cancel`.
   bool take_cancellation();
@@ -56,6 +68,7 @@ class Executor {
   std::string device_reason_ = "asked for by name";
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<cuda::Stream> stream_;
+  std::map<std::type_index, std::shared_ptr<void>> caches_;
   std::atomic<bool> cancelled_{false};
 };
 

@@ -58,4 +58,15 @@ class Scope {
   Activity outer_;
 };
 
+/// For destructors: after a sticky fault or a fork there is nothing left to release.
+template <class Release>
+void release_quietly(const Gpu& gpu, const Release& release) noexcept {
+  try {
+    const Scope scope(gpu, "releasing");
+    release();
+  } catch (...) {
+    return;
+  }
+}
+
 }  // namespace certa::cuda

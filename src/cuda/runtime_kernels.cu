@@ -1,3 +1,4 @@
+#include "core/strided_copy.hpp"
 #include "cuda/runtime_kernels.hpp"
 #include "cuda/warp.cuh"
 
@@ -14,5 +15,7 @@ extern "C" __global__ void certa_hash(HashArguments arguments) {
     atomic_add(arguments.sum, sum);
   }
 }
+
+CERTA_TASK_KERNEL(strided_copy, core::StridedCopy)
 
 }  // namespace certa::cuda

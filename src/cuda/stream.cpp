@@ -17,17 +17,6 @@ constexpr std::int64_t staging_bytes = 16 << 20;
 constexpr std::int64_t transfer_piece = 4 << 20;
 constexpr std::int64_t host_piece = 64 << 10;
 
-/// For destructors: after a sticky fault or a fork there is nothing left to release.
-template <class Release>
-void release_quietly(const Gpu& gpu, const Release& release) noexcept {
-  try {
-    const Scope scope(gpu, "releasing");
-    release();
-  } catch (...) {
-    return;
-  }
-}
-
 }  // namespace
 
 Stream::Stream(Gpu& gpu, StreamSettings settings)

@@ -7,6 +7,7 @@
 
 #include "certa/error.hpp"
 #include "core/shared_library.hpp"
+#include "cuda/stream.hpp"
 #include "platform/system.hpp"
 
 namespace certa::cuda {
@@ -78,6 +79,18 @@ const VendorLibrary& vendor_library(Vendor vendor) {
     loaded.emplace(vendor, load(vendor));
   }
   return loaded.at(vendor);
+}
+
+void fail_in_library(Stream& stream, std::string_view call, int status, bool is_out_of_memory) {
+  stream.synchronize();
+  throw Error(
+      is_out_of_memory ? ErrorCode::out_of_memory : ErrorCode::cuda_error,
+      fmt::format("{} on cuda:{}: {} {} (status {}), with {} bytes free on a GPU that still works",
+                  current_activity().operation, stream.gpu().index(), call,
+                  is_out_of_memory ? "ran out of memory" : "failed", status, stream.gpu().free_memory()),
+      is_out_of_memory
+          ? "Release arrays, or stop other programs on the GPU."
+          : "Run `certa doctor`, and reinstall the library if that finds fault with it. Use --device cpu meanwhile.");
 }
 
 }  // namespace certa::cuda

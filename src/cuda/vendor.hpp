@@ -21,4 +21,9 @@ std::string title(Vendor vendor);
 /// Loads it once a process. Throws library_missing, library_wrong_version or library_wrong_bitness.
 const VendorLibrary& vendor_library(Vendor vendor);
 
+class Stream;
+
+/// Throws for a vendor's call that failed. Those libraries hide a fault of the device, so that comes first.
+[[noreturn]] void fail_in_library(Stream& stream, std::string_view call, int status, bool is_out_of_memory);
+
 }  // namespace certa::cuda

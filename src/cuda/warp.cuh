@@ -18,6 +18,14 @@ __device__ inline T warp_sum(T value) {
   return value;
 }
 
+/// Adds `value` to `total`: from every thread if `lanes` is 1, or summed over the warp if it is 32.
+__device__ inline void deposit(double& total, double value, int lanes) {
+  value = lanes == 32 ? warp_sum(value) : value;
+  if (lanes == 1 || lane_index() == 0) {
+    atomicAdd(&total, value);
+  }
+}
+
 // CUDA's atomics take unsigned long long, which is not the type of std::uint64_t.
 __device__ inline std::uint64_t atomic_add(std::uint64_t* to, std::uint64_t value) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(to), value);

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "certa/doctor.hpp"
+#include "core/openblas.hpp"
 #include "core/parallel.hpp"
-#include "core/shared_library.hpp"
 #include "cuda/build.hpp"
 #include "cuda/guard.hpp"
 #include "platform/system.hpp"
@@ -17,7 +17,7 @@ using cuda::Attribute;
 
 std::string blas_description() {
   try {
-    const platform::Library blas = core::load_library({"OpenBLAS", "libopenblas.so.0", "Install libopenblas0.", {}});
+    const platform::Library& blas = core::openblas();
     auto* const describe = reinterpret_cast<const char* (*)()>(blas.symbol("openblas_get_config"));
     return describe != nullptr ? describe() : blas.path.string();
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "cuda/build.hpp"
 #include "cuda/guard.hpp"
 #include "cuda/vendor.hpp"
+#include "dense/library.hpp"
 #include "doctor/probes.hpp"
 #include "platform/system.hpp"
 
@@ -117,6 +118,9 @@ Findings examine_library(cuda::Vendor vendor) {
   return {examine("library", title(vendor), [&](std::string& detail) {
     const cuda::VendorLibrary& loaded = cuda::vendor_library(vendor);
     detail = fmt::format("{} at {}", loaded.version, loaded.library.path.string());
+    if (const std::string variable = dense::precision_override(); vendor == cuda::Vendor::cublas && !variable.empty()) {
+      detail += fmt::format("; {} asks for less precision, which certa overrules", variable);
+    }
   })};
 }
 
@@ -129,7 +133,9 @@ std::optional<Error> first_problem(const Findings& findings) {
 }  // namespace
 
 Diagnosis doctor(Device wanted) {
-  Diagnosis diagnosis{examine_device(Device::cpu()), Device::cpu(), {}};
+  Diagnosis diagnosis{guarded("cpu", "device", "the probe of the CPU", [] { return examine_device(Device::cpu()); }),
+                      Device::cpu(),
+                      {}};
   diagnosis.problem = first_problem(diagnosis.findings);
   const auto append = [&](const Findings& more) {
     diagnosis.findings.insert(diagnosis.findings.end(), more.begin(), more.end());

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "certa/certa.hpp"
+#include "core/arrays.hpp"
 
 namespace certa::diagnosis {
 namespace {
@@ -32,6 +33,37 @@ void probe_price(Context& context) {
   }
 }
 
+/// LabVIEW's failing product, and an identity large enough for tensor cores, which TF32 would round.
+void probe_matmul(Context& context) {
+  const std::vector<double> ones(4, 1);
+  const double sum = matmul(context, core::view_of(Array::view(ones), {1, 2}), core::view_of(Array::view(ones), {2, 2}))
+                         .array.values<double>()[1];
+  require_known_answer(sum == 2, context, sum, 2);
+
+  constexpr std::int64_t order = 256;
+  const std::vector<float> fine(order * order, 1 + 0x1p-20F);
+  std::vector<float> identity(order * order);
+  for (std::int64_t i = 0; i < order; ++i) {
+    identity[i * (order + 1)] = 1;
+  }
+  const Array product = matmul(context, core::view_of(Array::view(identity), {order, order}),
+                               core::view_of(Array::view(fine), {order, order}))
+                            .array;
+  if (!std::equal(fine.begin(), fine.end(), product.values<float>().begin())) {
+    throw Error(
+        ErrorCode::wrong_answer,
+        fmt::format("{} rounds float32 operands, as TF32 does, without being asked", to_string(context.device())),
+        "Unset NVIDIA_TF32_OVERRIDE and any CUBLAS_EMULATE variable.");
+  }
+}
+
+/// Ten points, as failed in Mathematica. Entry 5 of the transform of 1 to 10 is their alternating sum.
+void probe_fft(Context& context) {
+  const std::vector<double> x{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  const std::complex<double> middle = fft(context, Array::view(x)).array.values<std::complex<double>>()[5];
+  require_known_answer(std::abs(middle + 5.0) < 1e-13, context, middle.real(), -5);
+}
+
 /// A thousand iterations on a transform, which must need no second try.
 void probe_mersenne(Context& context) {
   constexpr std::uint64_t known = 0x2fd5120bec41f449;
@@ -44,7 +76,8 @@ void probe_mersenne(Context& context) {
 }  // namespace
 
 std::span<const Probe> probes() {
-  static constexpr std::array all{Probe{"price", probe_price}, Probe{"mersenne", probe_mersenne}};
+  static constexpr std::array all{Probe{"price", probe_price}, Probe{"matmul", probe_matmul}, Probe{"fft", probe_fft},
+                                  Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

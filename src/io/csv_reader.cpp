@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,20 @@ namespace certa::io {
 namespace {
 
 constexpr std::size_t batch_bytes = 1 << 20;
+
+/// Without a header: that of the first line which starts as a number does. Commas may be decimal ones.
+char find_delimiter(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    if (const auto* first = std::find_if(line.begin(), line.end(), [](unsigned char c) { return std::isalnum(c); });
+        first != line.end() && std::isdigit(*first) != 0) {
+      const std::size_t found = trimmed(line).find_first_of(";\t|");
+      return found == std::string_view::npos ? ',' : trimmed(line)[found];
+    }
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return ',';
+}
 
 Error bad_file(const std::filesystem::path& path, std::int64_t line, std::string_view problem, std::string remedy) {
   return {ErrorCode::invalid_input, fmt::format("{}, line {}: {}", path.string(), line, problem), std::move(remedy)};
@@ -112,6 +127,12 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::span<const std::str
   }
   if (constexpr std::string_view byte_order_mark = "\ufeff"; text.starts_with(byte_order_mark)) {
     text.remove_prefix(byte_order_mark.size());
+  }
+  if (expected_names.empty()) {
+    delimiter_ = find_delimiter(text);
+    parser_ = std::make_unique<CsvParser>(delimiter_, 1);
+    unparsed_ = text;
+    return;
   }
   unparsed_ = text.substr(find_header(text, expected_names));
   CsvRows header_row;

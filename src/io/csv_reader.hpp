@@ -43,7 +43,8 @@ class CsvRows {
 class CsvParser;
 
 /// Streams a CSV file as spreadsheets save it. The header is the line, among the first few, that
-/// holds most of the expected names; it also settles the delimiter. Lines above it are titles.
+/// holds most of the expected names; it also settles the delimiter. Lines above it are titles. With no expected names
+/// there is no header.
 class CsvReader {
  public:
   static constexpr std::size_t longest_row = 1 << 20;

@@ -1,7 +1,5 @@
 #include "mersenne/layout.hpp"
 
-#include <numbers>
-
 namespace certa::mersenne {
 namespace {
 
@@ -125,26 +123,6 @@ mpz_class Layout::join(std::span<const std::int32_t> digits) const {
   }
   mpz_limbs_finish(value.get_mpz_t(), window < 0 ? -count : count);
   return value;
-}
-
-RootTable::RootTable(std::int64_t length) : length_(length) {
-  const auto root = [length](std::int64_t k) {
-    const long double angle = -2 * std::numbers::pi_v<long double> * k / length;
-    return Extended{std::cos(angle), std::sin(angle)};
-  };
-  for (std::int64_t k = 0; k < std::min<std::int64_t>(length, 1 << fine_bits); ++k) {
-    fine_.push_back(root(k));
-  }
-  for (std::int64_t k = 0; k < length; k += 1 << fine_bits) {
-    coarse_.push_back(root(k));
-  }
-}
-
-Complex<double> RootTable::operator()(std::int64_t k) const {
-  k %= length_;
-  const Extended& a = coarse_[k >> fine_bits];
-  const Extended& b = fine_[k & ((1 << fine_bits) - 1)];
-  return {static_cast<double>(a.re * b.re - a.im * b.im), static_cast<double>(a.re * b.im + a.im * b.re)};
 }
 
 }  // namespace certa::mersenne

@@ -6,9 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "core/roots.hpp"
 #include "mersenne/carry.hpp"
 
 namespace certa::mersenne {
+
+using core::RootTable;
 
 /// base^exponent modulo the checksum's prime, from 0 up.
 std::int64_t checksum_power(std::int64_t base, std::int64_t exponent);
@@ -41,22 +44,6 @@ class Layout {
   std::int64_t length_;
   /// The g of the checksum.
   std::int64_t root_of_two_;
-};
-
-/// exp(-2 pi i k / length), each rounded once, from two short tables in extended precision.
-class RootTable {
- public:
-  explicit RootTable(std::int64_t length);
-  Complex<double> operator()(std::int64_t k) const;
-
- private:
-  static constexpr int fine_bits = 10;
-  struct Extended {
-    long double re, im;
-  };
-  std::int64_t length_;
-  std::vector<Extended> coarse_;
-  std::vector<Extended> fine_;
 };
 
 }  // namespace certa::mersenne

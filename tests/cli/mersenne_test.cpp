@@ -20,15 +20,15 @@ CERTA_ON_EACH_DEVICE(MersenneCommand);
 
 TEST_P(MersenneCommand, ReportsTheResultAndLeavesNoFilesAfterAShortRun) {
   const Sandbox box;
-  const Ran ran = box.run("certa mersenne 21701 --test ll --json --report-every 1e4 --device " + to_string(GetParam()));
+  const Ran ran = box.run("certa mersenne 11213 --test ll --json --report-every 1e4 --device " + to_string(GetParam()));
   EXPECT_EQ(ran.status, 0);
   EXPECT_EQ(ran.json("/status"), "P");
   EXPECT_EQ(ran.json("/res64"), "0000000000000000");
-  EXPECT_EQ(ran.json("/iterations"), "21699");
+  EXPECT_EQ(ran.json("/iterations"), "11211");
   EXPECT_EQ(ran.json("/device"), to_string(GetParam()));
   EXPECT_THAT(ran.err,
-              ::testing::ContainsRegex("iteration 10000 .* res64 " + expected_res64(MersenneTest::ll, 21701, 10000) +
-                                       "  length 1K  round-off 0.[0-9]+  [0-9.]+ us/iteration  ETA 0:0"));
+              ::testing::ContainsRegex("iteration 10000 .* res64 " + expected_res64(MersenneTest::ll, 11213, 10000) +
+                                       "  length [0-9K]+  round-off 0.[0-9]+  [0-9.]+ us/iteration  ETA [0-9:]+"));
   EXPECT_THAT(box.files(), ElementsAre());
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "certa/array.hpp"
+#include "certa/report.hpp"
+
+namespace certa {
+
+/// The array is on the device if an input was, and otherwise on the host.
+struct Result {
+  Array array;
+  Report report;
+};
+
+}  // namespace certa

@@ -1,0 +1,29 @@
+#include "core/roots.hpp"
+
+#include <bit>
+#include <numbers>
+
+namespace certa::core {
+
+RootTable::RootTable(std::int64_t length)
+    : fine_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length))) / 2), length_(length) {
+  const auto root = [length](std::int64_t k) {
+    const long double angle = -2 * std::numbers::pi_v<long double> * k / length;
+    return Extended{std::cos(angle), std::sin(angle)};
+  };
+  for (std::int64_t k = 0; k < 1 << fine_bits_; ++k) {
+    fine_.push_back(root(k));
+  }
+  for (std::int64_t k = 0; k < length; k += 1 << fine_bits_) {
+    coarse_.push_back(root(k));
+  }
+}
+
+math::Complex<double> RootTable::operator()(std::int64_t k) const {
+  k = k < length_ ? k : k % length_;
+  const Extended& a = coarse_[k >> fine_bits_];
+  const Extended& b = fine_[k & ((1 << fine_bits_) - 1)];
+  return {static_cast<double>(a.re * b.re - a.im * b.im), static_cast<double>(a.re * b.im + a.im * b.re)};
+}
+
+}  // namespace certa::core

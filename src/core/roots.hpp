@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "core/complex.hpp"
+
+namespace certa::core {
+
+/// exp(-2 pi i k / length), each rounded once, from two short tables in extended precision.
+class RootTable {
+ public:
+  explicit RootTable(std::int64_t length);
+  math::Complex<double> operator()(std::int64_t k) const;
+
+ private:
+  int fine_bits_;
+  struct Extended {
+    long double re, im;
+  };
+  std::int64_t length_;
+  std::vector<Extended> coarse_;
+  std::vector<Extended> fine_;
+};
+
+}  // namespace certa::core

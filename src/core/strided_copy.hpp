@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/task.hpp"
+
+namespace certa::core {
+
+/// Gathers elements of any strides into row-major order.
+struct StridedCopy {
+  static constexpr int most_dimensions = 32;
+
+  /// In words of 1, 4 or 8 bytes; a complex128 is an innermost dimension of two.
+  int word_bytes;
+  int dimensions;
+  std::int64_t shape[most_dimensions + 1];
+  std::int64_t strides[most_dimensions + 1];
+  const void* from;
+  void* to;
+
+  template <class Word>
+  CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
+    static_cast<Word*>(to)[index] = static_cast<const Word*>(from)[offset];
+  }
+
+  CERTA_INLINE void operator()(std::int64_t index) const {
+    std::int64_t offset = 0;
+    std::int64_t rest = index;
+    for (int axis = dimensions - 1; axis >= 0; --axis) {
+      offset += rest % shape[axis] * strides[axis];
+      rest /= shape[axis];
+    }
+    if (word_bytes == 8) {
+      move<std::uint64_t>(index, offset);
+    } else if (word_bytes == 4) {
+      move<std::uint32_t>(index, offset);
+    } else {
+      move<std::uint8_t>(index, offset);
+    }
+  }
+};
+
+}  // namespace certa::core

@@ -1,0 +1,108 @@
+#include <utility>
+#include <vector>
+
+#include "core/hash.hpp"
+#include "core/roots.hpp"
+#include "fft/transform.hpp"
+
+namespace certa::fourier {
+namespace {
+
+using core::Worker;
+
+/// Short enough that the sums' own rounding stays far below the tolerance.
+constexpr std::int64_t host_chunk = 4096;
+
+Number turned(long double turns, int sign) {
+  const long double angle = sign * 3.14159265358979323846264338327950288L * turns;
+  return {static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))};
+}
+
+/// For each axis, root n times exp(s i pi (1 / 4 - c^2 / (4 n))).
+Number gauss_sum(const Batch& batch, const Chirp& chirp) {
+  long double turns = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::uint64_t offset = chirp.offsets[axis];
+    const std::uint64_t length = batch.lengths[axis];
+    turns += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
+  }
+  return turned(turns, batch.sign) * std::sqrt(batch.size());
+}
+
+/// A chunk's weights are made once, and serve every row and member.
+template <class Real>
+void sum_on_host(const Worker& worker, const Batch& batch, const Chirp& chirp, Sums* totals) {
+  const std::int64_t length = batch.lengths[2];
+  const std::int64_t rows = batch.lengths[0] * batch.lengths[1];
+  const std::int64_t chunks = (length + host_chunk - 1) / host_chunk;
+  const std::int64_t lines = batch.members * rows;
+  const std::int64_t lines_per_task = std::max<std::int64_t>((1 << 17) / std::min(length, host_chunk), 1);
+  const core::RootTable root(2 * length);
+  std::vector<Number> row_weights(rows);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    row_weights[row] = row == 0 ? Number{1, 0} : turned(chirp.row_turns(batch, row), batch.sign);
+  }
+  std::mutex mutex;
+  core::parallel_for(worker.executor().threads(), chunks * ((lines + lines_per_task - 1) / lines_per_task),
+                     [&](std::int64_t task) {
+                       const std::int64_t begin = task % chunks * host_chunk;
+                       std::vector<Number> weights(std::min(host_chunk, length - begin));
+                       for (std::size_t i = 0; i < weights.size(); ++i) {
+                         const Number weight = root(static_cast<std::int64_t>(chirp.phase(batch, 2, begin + i)));
+                         weights[i] = batch.sign < 0 ? weight : conj(weight);
+                       }
+                       Sums member_sums{};
+                       const std::int64_t end_line = std::min(lines, (task / chunks + 1) * lines_per_task);
+                       const auto add = [](Sums& to, const Sums& from, Number weight) {
+                         to = {to.input + conj(weight) * from.input, to.output + weight * from.output,
+                               to.input_energy + from.input_energy, to.output_energy + from.output_energy,
+                               to.input_size + from.input_size};
+                       };
+                       for (std::int64_t line = task / chunks * lines_per_task; line < end_line; ++line) {
+                         const std::int64_t member = line / rows;
+                         const std::int64_t row = line % rows;
+                         Sums sums{};
+                         for (std::int64_t i = 0; i < std::ssize(weights); ++i) {
+                           sums.add(weights[i], batch.at<Real>(false, member, row, begin + i),
+                                    batch.at<Real>(true, member, row, begin + i));
+                         }
+                         add(member_sums, sums, row_weights[row]);
+                         if (row == rows - 1 || line == end_line - 1) {
+                           const std::scoped_lock lock(mutex);
+                           add(totals[member], std::exchange(member_sums, {}), {1, 0});
+                         }
+                       }
+                     });
+}
+
+template <class Real>
+void sum_on_gpu(const Worker& worker, const Batch& batch, const Chirp& chirp, Sums* totals) {
+  const int lanes = batch.lengths[2] >= 32 ? 32 : 1;
+  constexpr std::int64_t chunk = 1024;
+  const std::int64_t chunks = (batch.lengths[2] + chunk - 1) / chunk;
+  const std::int64_t items = batch.members * batch.lengths[0] * batch.lengths[1] * chunks;
+  worker.launch<Real>("fft_sum", cuda::Grid::covering(items * lanes, 128),
+                      SumLaunch<Real>{batch, chirp, totals, lanes, chunk, chunks});
+}
+
+}  // namespace
+
+core::Findings check(const Worker& worker, const Batch& batch) {
+  Chirp chirp{};
+  for (int axis = 0; axis < 3; ++axis) {
+    chirp.offsets[axis] =
+        batch.lengths[axis] % 2 + 2 * static_cast<std::int64_t>(core::fresh_seed() % batch.lengths[axis]);
+  }
+  const auto bytes = static_cast<std::int64_t>((batch.members + 1) * sizeof(Sums));
+  const std::shared_ptr<void> memory = worker.allocate(bytes);
+  worker.zero(memory.get(), bytes);
+  auto* const sums = static_cast<Sums*>(memory.get());
+  auto* const findings = reinterpret_cast<core::Findings*>(sums + batch.members);
+  visit_precision(batch, [&]<class Real>(Real) {
+    worker.on_gpu() ? sum_on_gpu<Real>(worker, batch, chirp, sums) : sum_on_host<Real>(worker, batch, chirp, sums);
+    worker.run<Real>(Judge<Real>{batch, sums, gauss_sum(batch, chirp), findings}, batch.members, 100);
+  });
+  return worker.read(findings);
+}
+
+}  // namespace certa::fourier

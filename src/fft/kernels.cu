@@ -1,0 +1,78 @@
+#include "cuda/warp.cuh"
+#include "fft/tasks.hpp"
+
+namespace certa::fourier {
+namespace {
+
+/// A thread loads this many entries before it uses one, to keep memory busy.
+constexpr int entries_together = 4;
+
+template <class Real, bool IsComplex>
+__device__ Sums sum_chunk(const SumLaunch<Real>& launch, std::int64_t member, std::int64_t row, std::int64_t begin) {
+  Batch batch = launch.batch;
+  batch.kind = IsComplex ? Kind::complex : batch.kind;
+  const std::int64_t end = min(begin + launch.chunk, batch.lengths[2]);
+  const double row_turns = row == 0 ? 0 : launch.chirp.row_turns(batch, row);
+  const double turn = 1.0 / static_cast<double>(batch.lengths[2]);
+  Sums sums{};
+  for (std::int64_t first = begin + threadIdx.x % launch.lanes; first < end; first += entries_together * launch.lanes) {
+    Number x[entries_together];
+    Number y[entries_together];
+    CERTA_UNROLL
+    for (int i = 0; i < entries_together; ++i) {
+      const std::int64_t j = first + i * launch.lanes;
+      x[i] = j < end ? batch.at<Real>(false, member, row, j) : Number{};
+      y[i] = j < end ? batch.at<Real>(true, member, row, j) : Number{};
+    }
+    CERTA_UNROLL
+    for (int i = 0; i < entries_together; ++i) {
+      const auto phase = static_cast<unsigned>(launch.chirp.phase(batch, 2, first + i * launch.lanes));
+      Number weight;
+      sincospi(batch.sign * fma(static_cast<double>(phase), turn, row_turns), &weight.im, &weight.re);
+      sums.add(weight, x[i], y[i]);
+    }
+  }
+  return sums;
+}
+
+template <class Real>
+__device__ void sum_members(const SumLaunch<Real>& launch) {
+  const Batch& batch = launch.batch;
+  const std::int64_t rows = batch.lengths[0] * batch.lengths[1];
+  const std::int64_t items = batch.members * rows * launch.chunks;
+  // Last first: the end of what the transform wrote is still in L2.
+  const std::int64_t item = items - 1 - cuda::thread_index() / launch.lanes;
+  if (item < 0) {
+    return;
+  }
+  const std::int64_t member = item / launch.chunks / rows;
+  const std::int64_t row = item / launch.chunks % rows;
+  const std::int64_t begin = item % launch.chunks * launch.chunk;
+  const Sums sums = batch.kind == Kind::complex ? sum_chunk<Real, true>(launch, member, row, begin)
+                                                : sum_chunk<Real, false>(launch, member, row, begin);
+  const auto deposit = [&](double& total, double value) { cuda::deposit(total, value, launch.lanes); };
+  Sums& total = launch.sums[member];
+  deposit(total.input.re, sums.input.re);
+  deposit(total.input.im, sums.input.im);
+  deposit(total.output.re, sums.output.re);
+  deposit(total.output.im, sums.output.im);
+  deposit(total.input_energy, sums.input_energy);
+  deposit(total.output_energy, sums.output_energy);
+  deposit(total.input_size, sums.input_size);
+}
+
+}  // namespace
+
+#define CERTA_SUM_KERNEL(name, Launch)                                                                       \
+  extern "C" __global__ void __launch_bounds__(128, 4) certa_##name(const __grid_constant__ Launch launch) { \
+    sum_members(launch);                                                                                     \
+  }
+
+CERTA_FOR_EACH_REAL(CERTA_SUM_KERNEL, fft_sum, SumLaunch)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_judge, Judge)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_scale, Scale)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_symmetrise, Symmetrise)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_make_complex, MakeComplex)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_resample, Resample)
+
+}  // namespace certa::fourier

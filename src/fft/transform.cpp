@@ -1,0 +1,95 @@
+#include "fft/transform.hpp"
+
+#include <fmt/core.h>
+
+namespace certa::fourier {
+namespace {
+
+using core::Worker;
+
+std::int64_t member_bytes(const Batch& batch, bool of_output) {
+  return batch.reals(of_output) * (batch.is_single ? 4 : 8);
+}
+
+void compute(const Worker& worker, Batch batch, const Library& library) {
+  std::shared_ptr<void> copy;
+  if (batch.kind == Kind::half_to_real) {
+    copy = worker.allocate(batch.members * member_bytes(batch, false));
+    visit_precision(batch, [&]<class Real>(Real) {
+      worker.run<Real>(Symmetrise<Real>{batch, static_cast<StoredComplex<Real>*>(copy.get())},
+                       batch.members * batch.half_size(), 20);
+    });
+    batch.input = copy.get();
+  }
+  library(worker, batch);
+}
+
+void run_slice(const Worker& worker, const Batch& given, bool resident, const Library& library,
+               core::Verdict& verdict) {
+  Batch batch = given;
+  std::shared_ptr<void> input;
+  std::shared_ptr<void> output;
+  if (worker.on_gpu() && !resident) {
+    input = worker.allocate(batch.members * member_bytes(batch, false));
+    output = worker.allocate(batch.members * member_bytes(batch, true));
+    worker.upload(input.get(), given.input, batch.members * member_bytes(batch, false));
+    batch.input = input.get();
+    batch.output = output.get();
+  }
+  compute(worker, batch, library);
+  if (worker.checks()) {
+    core::add_findings(verdict, check(worker, batch));
+  }
+  if (output) {
+    worker.download(given.output, output.get(), batch.members * member_bytes(batch, true));
+  }
+  worker.wait();
+}
+
+/// Entries that one launch may take: about 100 ms, on a GeForce card if it drives a display.
+std::int64_t entries_per_launch(const Worker& worker) {
+  if (!worker.on_gpu()) {
+    return std::int64_t{worker.executor().threads()} << 22;
+  }
+  return cuda::attribute(worker.executor().device().index, cuda::Attribute::watchdog) != 0 ? 1 << 26 : 1 << 30;
+}
+
+}  // namespace
+
+Report transform(core::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
+                 const Library& library) {
+  return core::run_checked(executor, operation, resident ? core::Inputs::on_device : core::Inputs::on_host,
+                           [&](Device device) {
+                             const Worker worker(executor, device, operation, fft_kernels);
+                             core::Verdict verdict{worker.on_gpu() ? "cuFFT" : "pocketfft",
+                                                   worker.checks() ? "chirp projection and Parseval's identity" : "",
+                                                   worker.checks() ? Outcome::passed : Outcome::off, 0, 1};
+                             std::int64_t most = std::max<std::int64_t>(entries_per_launch(worker) / batch.size(), 1);
+                             std::int64_t slices = 0;
+                             for (std::int64_t done = 0; done < batch.members;) {
+                               executor.throw_if_cancelled(operation);
+                               Batch slice = batch;
+                               slice.members = std::min(most, batch.members - done);
+                               slice.input = static_cast<const char*>(batch.input) + done * member_bytes(batch, false);
+                               slice.output = static_cast<char*>(batch.output) + done * member_bytes(batch, true);
+                               try {
+                                 run_slice(worker, slice, resident, library, verdict);
+                               } catch (const Error& error) {
+                                 // Only cuFFT knows the workspace that a plan needs, so the slice that fits is found by
+                                 // trying.
+                                 if (error.code() != ErrorCode::out_of_memory || slice.members == 1) {
+                                   throw;
+                                 }
+                                 most = (slice.members + 1) / 2;
+                                 continue;
+                               }
+                               done += slice.members;
+                               ++slices;
+                               executor.report_progress(operation, done, batch.members);
+                             }
+                             verdict.method += slices > 1 ? fmt::format(", in {} tiles", slices) : "";
+                             return verdict;
+                           });
+}
+
+}  // namespace certa::fourier

@@ -1,0 +1,192 @@
+#include <numbers>
+
+#include "fft/transform.hpp"
+#include "support/values.hpp"
+
+namespace certa::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+/// The definition, one axis at a time.
+Values naive_transform(Values values, const Shape& shape, const std::vector<int>& axes, int step) {
+  for (const int axis : axes) {
+    const std::int64_t length = shape[axis];
+    const std::int64_t stride = Array::empty(DType::uint8, shape).strides()[axis];
+    const Values before = values;
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+      const std::int64_t k = i / stride % length;
+      std::complex<long double> sum = 0;
+      for (std::int64_t j = 0; j < length; ++j) {
+        sum += std::complex<long double>(before[i + (j - k) * stride]) *
+               std::polar(1.0L, 2 * std::numbers::pi_v<long double> * (step * j * k % length) / length);
+      }
+      values[i] = std::complex<double>(sum);
+    }
+  }
+  return values;
+}
+
+Values scaled(Values values, double factor) {
+  for (std::complex<double>& value : values) {
+    value *= factor;
+  }
+  return values;
+}
+
+class Fourier : public OnEachDevice {
+ protected:
+  Values values(const Array& array) { return values_of(context(), array); }
+  std::mt19937_64 random{1};
+};
+CERTA_ON_EACH_DEVICE(Fourier);
+
+TEST_P(Fourier, MatchesTheDefinitionAlongAnyAxes) {
+  const std::vector<std::pair<Shape, std::vector<int>>> cases{{{1}, {0}},
+                                                              {{10}, {0}},
+                                                              {{3, 131}, {1}},
+                                                              {{7, 4}, {0}},
+                                                              {{6, 5}, {0, 1}},
+                                                              {{2, 3, 4, 5}, {3, 0, 2}},
+                                                              {{4, 1, 3}, {0, 2, 1}}};
+  for (const auto& [shape, axes] : cases) {
+    for (const DType dtype : floating_types) {
+      SCOPED_TRACE(to_string(shape) + std::string(name(dtype)));
+      const Array host = random_array(random, dtype, shape);
+      const Array x = random() % 2 == 0 ? host : host.to_device(context());
+      double size = 1;
+      for (const int axis : axes) {
+        size *= static_cast<double>(shape[axis]);
+      }
+      const Result forward = fft(context(), x, {.axes = axes});
+      EXPECT_EQ(forward.report.outcome, Outcome::passed);
+      EXPECT_TRUE(near(values(forward.array), naive_transform(values(x), shape, axes, -1), dtype, 30));
+      EXPECT_TRUE(near(values(ifft(context(), x, {.axes = axes}).array),
+                       scaled(naive_transform(values(x), shape, axes, 1), 1 / size), dtype, 30));
+      if (!core::is_complex(dtype)) {
+        const Array half = rfft(context(), x, {.axes = axes, .norm = FftNorm::ortho}).array;
+        EXPECT_EQ(half.shape()[axes.back()], shape[axes.back()] / 2 + 1);
+        EXPECT_TRUE(near(
+            values(half),
+            scaled(values(core::view_of(forward.array, half.shape(), forward.array.strides())), 1 / std::sqrt(size)),
+            dtype, 30));
+        EXPECT_TRUE(near(
+            values(irfft(context(), half, {.axes = axes, .norm = FftNorm::ortho, .length = shape[axes.back()]}).array),
+            values(x), dtype, 30));
+      }
+    }
+  }
+}
+
+TEST_P(Fourier, FollowsMathematicaOnRequest) {
+  const Array x = array_of(DType::float64, {4}, {1, 2, 3, 4}).to_device(context());
+  EXPECT_TRUE(near(values(fft(context(), x, {.parameters = FourierParameters{}}).array), {5, {-1, -1}, -1, {-1, 1}},
+                   DType::float64, 4));
+  EXPECT_TRUE(
+      near(values(fft(context(), x, {.parameters = {{1, -1}}}).array), {10, {-2, 2}, -2, {-2, -2}}, DType::float64, 4));
+  const Array y = random_array(random, DType::complex128, {4, 10}).to_device(context());
+  const FftOptions options{.axes = {0, 1}, .parameters = {{-1, 3}}};
+  const Array spectrum = fft(context(), y, options).array;
+  EXPECT_TRUE(
+      near(values(spectrum), scaled(naive_transform(values(y), {4, 10}, {0, 1}, 3), 1.0 / 40), DType::float64, 30));
+  EXPECT_TRUE(near(values(ifft(context(), spectrum, options).array), values(y), DType::float64, 30));
+  EXPECT_THAT(error_of([&] { ifft(context(), x, {.parameters = {{0, 2}}}); }).message(), HasSubstr("no inverse"));
+}
+
+TEST_P(Fourier, GetsRightWhatOthersWereReportedToGetWrong) {
+  const Array spectrum = array_of(DType::complex128, {2, 2}, {6, -2, -4, 0}).to_device(context());
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(values(irfft(context(), spectrum, {.axes = {0, 1}}).array), ElementsAre(0, 1, 2, 3));
+  }
+  EXPECT_THAT(values(spectrum), ElementsAre(6, -2, -4, 0));
+
+  Values bins(4097);
+  bins[0] = {1, 100};
+  EXPECT_TRUE(near(values(irfft(context(), array_of(DType::complex64, {4097}, bins), {.norm = FftNorm::forward}).array),
+                   Values(8192, 1), DType::float32, 4));
+
+  Values spike(31);
+  spike[15] = 1;
+  spike[3] = 2;
+  const Array memory = array_of(DType::float64, {31}, spike).to_device(context());
+  const Array reversed =
+      Array::borrow(static_cast<double*>(memory.data()) + 30, DType::float64, {31}, {-1}, memory.device());
+  EXPECT_TRUE(near(values(fft(context(), reversed).array),
+                   naive_transform({spike.rbegin(), spike.rend()}, {31}, {0}, -1), DType::float64, 30));
+  const Array odd_start =
+      Array::borrow(static_cast<double*>(memory.data()) + 1, DType::float64, {30}, {}, memory.device());
+  EXPECT_EQ(rfft(context(), odd_start).report.outcome, Outcome::passed);
+}
+
+TEST_P(Fourier, ABatchLargerThanTheMemoryLimitIsTiled) {
+  Context tight({.device = GetParam(), .memory_limit = 200'000});
+  const Array x = random_array(random, DType::complex128, {101, 1000});
+  const Result tiled = fft(tight, x);
+  EXPECT_TRUE(near(values(tiled.array), values(fft(context(), x).array), DType::float64, 30));
+  EXPECT_EQ(tiled.report.method.find("tiles") != std::string::npos, GetParam().is_cuda());
+}
+
+TEST_P(Fourier, RaisesNoFalseAlarm) {
+  // Each shape takes many inputs in turn, since a GPU's plans are slow to make.
+  const int trials = is_thorough() ? 100'000 : 3000;
+  int passed = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    random.seed(trial / (trials / 50));
+    const DType dtype = floating_types[random() % 4];
+    const std::int64_t longest = random() % 4 == 0 ? 3000 : 20;
+    const Shape shape{static_cast<std::int64_t>(random() % 3), 1 + static_cast<std::int64_t>(random() % 4),
+                      1 + static_cast<std::int64_t>(random() % longest)};
+    const FftOptions options{.axes = random() % 2 == 0 ? std::vector{2} : std::vector{1, 2},
+                             .norm = static_cast<FftNorm>(trial % 3),
+                             .length = 2 * shape[2] - 1};
+    random.seed(trial);
+    const Array x =
+        random_array(random, dtype, shape, static_cast<Flavour>(random() % static_cast<int>(Flavour::count)));
+    try {
+      const Report report =
+          std::array{fft, ifft, irfft, core::is_complex(dtype) ? fft : rfft}[random() % 4](context(), x, options)
+              .report;
+      EXPECT_EQ(report.retries, 0) << trial << ": " << report.warnings[0];
+      passed += report.outcome == Outcome::passed ? 1 : 0;
+    } catch (const Error& error) {
+      ADD_FAILURE() << trial << ": " << error.message();
+    }
+  }
+  EXPECT_GT(passed, trials / 2);
+}
+
+TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
+  for (const std::int64_t side : {3, 32, is_thorough() ? 4096 : 256}) {
+    for (const DType dtype : {DType::complex64, DType::complex128}) {
+      const Array x = random_array(random, dtype, {side, side}).to_device(context()),
+                  y = Array::empty(context(), dtype, {side, side});
+      const fourier::Batch batch{
+          fourier::Kind::complex, dtype == DType::complex64, -1, {1, 1, side * side}, 1, 1, x.data(), y.data()};
+      const auto run = [&](const fourier::Library& library) {
+        return fourier::transform(context().executor(), "test", batch, GetParam().is_cuda(), library);
+      };
+      EXPECT_EQ(run(fourier::call_vendor).outcome, Outcome::passed);
+      for (int kind = 0; kind <= static_cast<int>(Sabotage::count); ++kind) {
+        const auto broken = [&](const core::Worker& worker, fourier::Batch call) {
+          const auto compute = [&] { fourier::call_vendor(worker, call); };
+          call.sign = kind == static_cast<int>(Sabotage::count) ? 1 : -1;
+          call.sign > 0 ? compute() : sabotage(context(), static_cast<Sabotage>(kind), y, compute);
+        };
+        EXPECT_EQ(error_of([&] { run(broken); }).code(), ErrorCode::check_failed) << side << ' ' << kind;
+      }
+    }
+  }
+}
+
+TEST_P(Fourier, BadRequestsAreExplained) {
+  const Array x = random_array(random, DType::complex64, {2, 5});
+  for (const std::vector<int>& axes : std::vector<std::vector<int>>{{}, {2}, {-3}, {1, -1}}) {
+    EXPECT_THAT(error_of([&] { fft(context(), x, {.axes = axes}); }).message(), HasSubstr("shape (2, 5)"));
+  }
+  EXPECT_THAT(error_of([&] { irfft(context(), x, {.length = 5}); }).remedy(), HasSubstr("8 or 9"));
+  EXPECT_THAT(error_of([&] { rfft(context(), x); }).message(), HasSubstr("complex"));
+  EXPECT_THAT(error_of([&] { fft(context(), Array()); }).message(), HasSubstr("length 0"));
+}
+
+}  // namespace
+}  // namespace certa::testing
