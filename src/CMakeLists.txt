@@ -27,7 +27,7 @@ target_include_directories(certa_internals INTERFACE . ${PROJECT_BINARY_DIR}/gen
 target_link_libraries(certa_internals INTERFACE deps::fmt deps::gmp deps::highway)
 # SSSE3 and SSE4 add little to the scalar fallback, and much to the build.
 target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::pocketfft deps::zlib OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::pocketfft deps::zlib Threads::Threads ${CMAKE_DL_LIBS})
 
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
 file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
@@ -37,6 +37,12 @@ if(CERTA_SANITIZE)
   # These checks keep every SIMD temporary in memory, which costs a hundredfold.
   set_property(SOURCE ${lane_sources} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize-address-use-after-scope
                -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+  # pocketfft is not ours to check, and its vectors' aligned_alloc takes sizes that AddressSanitizer refuses.
+  set_property(SOURCE fft/pocketfft.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all -DPOCKETFFT_NO_VECTORS)
+  # Optimising instrumented code is slow, and these do little work in the tests.
+  file(GLOB cold_sources cli/*.cpp blas/*.cpp cuda/*.cpp doctor/*.cpp platform/*.cpp io/array_file.cpp io/npy.cpp
+       io/matrix_market.cpp mersenne/cuda/*.cpp */cu*.cpp)
+  set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O0)
 endif()
 
 certa_embed(certa_library certa::pricing::asian_table_file ${asian_table})

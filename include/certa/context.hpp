@@ -22,7 +22,7 @@ struct Progress {
 
 struct ContextOptions {
   Device device = Device::automatic();
-  /// CPU threads; 0 takes OpenMP's default.
+  /// CPU threads; 0 takes one per core.
   int threads = 0;
   /// The most working memory, in bytes, to hold on the device at once; 0 sets no limit.
   std::int64_t memory_limit = 0;

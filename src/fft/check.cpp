@@ -85,14 +85,19 @@ void sum_on_gpu(const Worker& worker, const Batch& batch, const Chirp& chirp, Su
                       SumLaunch<Real>{batch, chirp, totals, lanes, chunk, chunks});
 }
 
-}  // namespace
-
-core::Findings check(const Worker& worker, const Batch& batch) {
-  Chirp chirp{};
-  for (int axis = 0; axis < 3; ++axis) {
-    chirp.offsets[axis] =
-        batch.lengths[axis] % 2 + 2 * static_cast<std::int64_t>(core::fresh_seed() % batch.lengths[axis]);
+/// An offset that is a multiple of the length makes the chirp even, and blind to a wrong sign.
+std::int64_t random_offset(std::int64_t length) {
+  for (;;) {
+    const std::int64_t offset = length % 2 + 2 * static_cast<std::int64_t>(core::fresh_seed() % length);
+    if (length <= 2 || offset % length != 0) {
+      return offset;
+    }
   }
+}
+
+core::Findings check_once(const Worker& worker, const Batch& batch) {
+  const Chirp chirp{
+      {random_offset(batch.lengths[0]), random_offset(batch.lengths[1]), random_offset(batch.lengths[2])}};
   const auto bytes = static_cast<std::int64_t>((batch.members + 1) * sizeof(Sums));
   const std::shared_ptr<void> memory = worker.allocate(bytes);
   worker.zero(memory.get(), bytes);
@@ -103,6 +108,17 @@ core::Findings check(const Worker& worker, const Batch& batch) {
     worker.run<Real>(Judge<Real>{batch, sums, gauss_sum(batch, chirp), findings}, batch.members, 100);
   });
   return worker.read(findings);
+}
+
+}  // namespace
+
+core::Findings check(const Worker& worker, const Batch& batch) {
+  // A short transform has few chirps to draw from, and costs little to check again.
+  core::Findings findings = check_once(worker, batch);
+  for (int again = batch.members * batch.size() <= 1024 ? 2 : 0; again > 0 && findings.worst <= 1; --again) {
+    findings.worst = std::max(findings.worst, check_once(worker, batch).worst);
+  }
+  return findings;
 }
 
 }  // namespace certa::fourier

@@ -73,6 +73,7 @@ CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_judge, Judge)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_scale, Scale)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_symmetrise, Symmetrise)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_make_complex, MakeComplex)
+CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_via_complex, ViaComplex)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_resample, Resample)
 
 }  // namespace certa::fourier

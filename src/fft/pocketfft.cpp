@@ -1,7 +1,4 @@
 // pocketfft caches its own plans.
-#ifdef __SANITIZE_ADDRESS__
-#define POCKETFFT_NO_VECTORS  // Its aligned_alloc takes sizes that AddressSanitizer refuses.
-#endif
 #define POCKETFFT_NO_MULTITHREADING
 #include <gemmi/third_party/pocketfft_hdronly.h>
 

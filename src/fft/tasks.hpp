@@ -175,6 +175,28 @@ struct Symmetrise {
   }
 };
 
+/// Between a real transform's own arrays and those of the complex transform that it equals.
+template <class Real>
+struct ViaComplex {
+  static constexpr const char* name = "fft_via_complex";
+  Batch batch;
+  StoredComplex<Real>* whole;
+  bool of_output;
+
+  CERTA_INLINE void operator()(std::int64_t i) const {
+    const std::int64_t line = i / batch.lengths[2];
+    const std::int64_t j = i % batch.lengths[2];
+    if (!of_output) {
+      whole[i] =
+          narrow<StoredComplex<Real>>(batch.at<Real>(false, i / batch.size(), i % batch.size() / batch.lengths[2], j));
+    } else if (batch.kind == Kind::half_to_real) {
+      static_cast<Real*>(batch.output)[i] = whole[i].re;
+    } else if (j < batch.half_length()) {
+      static_cast<StoredComplex<Real>*>(batch.output)[line * batch.half_length() + j] = whole[i];
+    }
+  }
+};
+
 template <class Real>
 struct MakeComplex {
   static constexpr const char* name = "fft_make_complex";

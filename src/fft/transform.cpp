@@ -24,6 +24,24 @@ void compute(const Worker& worker, Batch batch, const Library& library) {
   library(worker, batch);
 }
 
+/// cuFFT packs pairs of real transforms of odd length into one complex one. A NaN, or a far larger
+/// scale, then spoils the neighbouring member, which a complex transform of each leaves alone.
+void recompute_as_complex(const Worker& worker, const Batch& batch, const Library& library) {
+  Batch whole = batch;
+  whole.kind = Kind::complex;
+  const std::shared_ptr<void> input = worker.allocate(batch.members * member_bytes(whole, false));
+  const std::shared_ptr<void> output = worker.allocate(batch.members * member_bytes(whole, true));
+  whole.input = input.get();
+  whole.output = output.get();
+  visit_precision(batch, [&]<class Real>(Real) {
+    worker.run<Real>(ViaComplex<Real>{batch, static_cast<StoredComplex<Real>*>(input.get()), false},
+                     batch.members * batch.size(), 20);
+    library(worker, whole);
+    worker.run<Real>(ViaComplex<Real>{batch, static_cast<StoredComplex<Real>*>(output.get()), true},
+                     batch.members * batch.size(), 20);
+  });
+}
+
 void run_slice(const Worker& worker, const Batch& given, bool resident, const Library& library,
                core::Verdict& verdict) {
   Batch batch = given;
@@ -38,7 +56,14 @@ void run_slice(const Worker& worker, const Batch& given, bool resident, const Li
   }
   compute(worker, batch, library);
   if (worker.checks()) {
-    core::add_findings(verdict, check(worker, batch));
+    core::Findings findings = check(worker, batch);
+    if (findings.worst > 1 && worker.on_gpu() && batch.kind != Kind::complex && batch.members > 1) {
+      recompute_as_complex(worker, batch, library);
+      findings = check(worker, batch);
+      verdict.warnings.assign(
+          {"cuFFT let members of a real batch spoil one another, so they were redone as complex transforms"});
+    }
+    core::add_findings(verdict, findings);
   }
   if (output) {
     worker.download(given.output, output.get(), batch.members * member_bytes(batch, true));

@@ -1,5 +1,6 @@
 #include "platform/system.hpp"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -31,6 +32,11 @@ std::string cpu_name() {
     }
   }
   return "CPU";
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 std::int64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }

@@ -10,6 +10,8 @@ namespace certa::platform {
 std::optional<std::string> environment(const char* name);
 std::int64_t process_id();
 std::string cpu_name();
+/// Those that this process may run on.
+int usable_cores();
 std::int64_t physical_memory();
 bool stderr_is_terminal();
 

@@ -125,6 +125,16 @@ TEST(Slices, StopAtACancellationWhichIsThenUsedUp) {
   EXPECT_EQ(slices, 13);
 }
 
+TEST(Parallel, DoesEachItemOnceFromManyCallersAndNested) {
+  core::parallel_for(4, 8, [](std::int64_t) {
+    for (int round = 0; round < 200; ++round) {
+      std::vector<int> visits(round % 17);
+      core::parallel_for(1 + round % 5, std::ssize(visits), [&](std::int64_t i) { ++visits[i]; });
+      EXPECT_THAT(visits, ::testing::Each(1));
+    }
+  });
+}
+
 TEST(Parallel, CarriesAnErrorOutOfItsThreads) {
   const auto fail = [](std::int64_t) { throw Error(ErrorCode::unsupported, "", ""); };
   EXPECT_EQ(error_of([&] { core::parallel_for(3, 10, fail); }).code(), ErrorCode::unsupported);

@@ -118,6 +118,21 @@ TEST_P(Fourier, GetsRightWhatOthersWereReportedToGetWrong) {
   EXPECT_EQ(rfft(context(), odd_start).report.outcome, Outcome::passed);
 }
 
+TEST_P(Fourier, OneMemberOfARealBatchNeverSpoilsAnother) {
+  for (const std::int64_t length : {15, 31, 301}) {
+    Values x = values(random_array(random, DType::float64, {2, length}));
+    const Values expected = naive_transform({x.begin() + length, x.end()}, {length}, {0}, -1);
+    x[3] = NAN;
+    const Result both = rfft(context(), array_of(DType::float64, {2, length}, x));
+    const Values found = values(both.array);
+    EXPECT_EQ(both.report.outcome, Outcome::inconclusive);
+    EXPECT_TRUE(near({found.begin() + length / 2 + 1, found.end()},
+                     {expected.begin(), expected.begin() + length / 2 + 1}, DType::float64, 30));
+    const Values back = values(irfft(context(), both.array, {.length = length}).array);
+    EXPECT_TRUE(near({back.begin() + length, back.end()}, {x.begin() + length, x.end()}, DType::float64, 60));
+  }
+}
+
 TEST_P(Fourier, ABatchLargerThanTheMemoryLimitIsTiled) {
   Context tight({.device = GetParam(), .memory_limit = 200'000});
   const Array x = random_array(random, DType::complex128, {101, 1000});
@@ -172,7 +187,9 @@ TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
           call.sign = kind == static_cast<int>(Sabotage::count) ? 1 : -1;
           call.sign > 0 ? compute() : sabotage(context(), static_cast<Sabotage>(kind), y, compute);
         };
-        EXPECT_EQ(error_of([&] { run(broken); }).code(), ErrorCode::check_failed) << side << ' ' << kind;
+        for (int draw = 0; draw < (side < 10 ? 200 : 1); ++draw) {
+          EXPECT_EQ(error_of([&] { run(broken); }).code(), ErrorCode::check_failed) << side << ' ' << kind;
+        }
       }
     }
   }
