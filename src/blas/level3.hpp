@@ -26,9 +26,9 @@ struct Arguments {
 };
 
 /// Passes a bad argument to xerbla_. Any other error prints its diagnosis and aborts.
-void call(Arguments arguments) noexcept;
+void call(Arguments x) noexcept;
 
 /// The same for CBLAS, whose enumerators are in the fields as letters.
-void call(int layout, Arguments arguments) noexcept;
+void call(int layout, Arguments x) noexcept;
 
 }  // namespace certa::blas

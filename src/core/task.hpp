@@ -53,6 +53,7 @@ struct TaskLaunch {
 
 }  // namespace certa::core
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 /// Defines a task's kernel for one element type, and for all four.
 #define CERTA_TASK_KERNEL(name, Task)                                                                           \
   extern "C" __global__ void certa_##name(const __grid_constant__ certa::core::TaskLaunch<Task> launch) {       \
@@ -67,3 +68,4 @@ struct TaskLaunch {
   CERTA_FOR_EACH_REAL(DEFINE, name, Task)                   \
   DEFINE(name##_c, Task<certa::math::StoredComplex<float>>) \
   DEFINE(name##_z, Task<certa::math::StoredComplex<double>>)
+// NOLINTEND(bugprone-macro-parentheses)

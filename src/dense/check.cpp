@@ -55,8 +55,8 @@ void project(const Worker& worker, const Projection<T>& projection, std::int64_t
   const Matrix& matrix = projection.matrix;
   const std::int64_t groups = batch * projection.row_groups();
   if constexpr (std::is_floating_point_v<T>) {
-    if (!worker.on_gpu() && batch == 1 && matrix.rows >= LaneProjection::block &&
-        matrix.structure == Structure::general && (matrix.column_stride == 1 || matrix.row_stride == 1)) {
+    if (!worker.on_gpu() && batch == 1 && matrix.rows >= LaneProjection::block && projection.is_plain() &&
+        (matrix.column_stride == 1 || matrix.row_stride == 1)) {
       project_on_lanes(worker, projection);
       return;
     }
@@ -75,7 +75,7 @@ void project(const Worker& worker, const Projection<T>& projection, std::int64_t
 }
 
 template <class T>
-core::Findings check_as(const Worker& worker, const Equation& equation) {
+core::Findings check_as(const Worker& worker, const Equation& equation, bool left_may_be_scaled) {
   const std::int64_t rows = equation.batch * equation.rows;
   const std::int64_t inner = equation.batch * equation.left[0].columns;
   constexpr std::int64_t header = (sizeof(Suspects) + 31) / 32 * 32;
@@ -96,10 +96,11 @@ core::Findings check_as(const Worker& worker, const Equation& equation) {
   for (int term = 0; term < equation.products; ++term) {
     Sum<T>* const middle = weights + equation.columns + term * inner;
     project<T>(worker, {equation.right[term], weights, middle, false, 0, 0}, equation.batch);
-    project<T>(worker,
-               {equation.left[term], middle, sums + term * rows, true,
-                2 * floor * static_cast<double>(equation.columns), precision.largest / std::max(alpha, 1.0)},
-               equation.batch);
+    project<T>(
+        worker,
+        {equation.left[term], middle, sums + term * rows, true, 2 * floor * static_cast<double>(equation.columns),
+         precision.largest / std::max(alpha, 1.0), left_may_be_scaled ? floor : 0},
+        equation.batch);
   }
   for (const auto& [matrix, slot] : {std::pair(&equation.addend, 2), std::pair(&equation.result, 3)}) {
     if (matrix->data != nullptr) {
@@ -139,7 +140,11 @@ core::Findings compare(const Worker& worker, DType dtype, const Matrix& from, co
 }
 
 core::Findings check(const Worker& worker, DType dtype, const Equation& equation) {
-  return core::visit_floating(dtype, [&]<class T>(T) { return check_as<T>(worker, equation); });
+  return core::visit_floating(dtype, [&]<class T>(T) {
+    // Allowing for the left operand too is slower, and rarely matters.
+    const core::Findings findings = check_as<T>(worker, equation, false);
+    return findings.worst > 1 && magnitude(equation.alpha[0]) != 1 ? check_as<T>(worker, equation, true) : findings;
+  });
 }
 
 std::int64_t check_bytes(std::int64_t batch, std::int64_t rows, std::int64_t columns, std::int64_t depth) {

@@ -114,7 +114,10 @@ struct Projection {
   /// For a second projection: what underflow may add to a size, and the size that may overflow.
   double floor;
   double ceiling;
+  /// If positive, the same allowances are made for each entry of the matrix, with this floor. It is slower.
+  double entry_floor = 0;
 
+  CERTA_INLINE bool is_plain() const { return matrix.structure == Structure::general && entry_floor == 0; }
   CERTA_INLINE std::int64_t row_groups() const { return (matrix.rows + rows_together - 1) / rows_together; }
 
   CERTA_INLINE Sum<T> factor(std::int64_t member, std::int64_t j) const {
@@ -137,7 +140,10 @@ struct Projection {
       CERTA_UNROLL
       for (int r = 0; r < rows_together; ++r) {
         const Wide<T> a = matrix.at<T, Plain>(member, top + r < matrix.rows ? top + r : matrix.rows - 1, j);
-        const double size = magnitude(a);
+        double size = magnitude(a);
+        if (!Plain && entry_floor > 0) {
+          size = size <= ceiling ? size + entry_floor : HUGE_VAL;
+        }
         sums[r] = {sums[r].value + a * x.value, sums[r].size + size * x.size,
                    sums[r].spread + (is_second ? size : size * size) * x.spread};
       }
@@ -146,8 +152,8 @@ struct Projection {
 
   CERTA_INLINE void add_up(Sum<T> (&sums)[rows_together], std::int64_t member, std::int64_t top, std::int64_t begin,
                            std::int64_t end, int step) const {
-    matrix.structure == Structure::general ? add_columns<true>(sums, member, top, begin, end, step)
-                                           : add_columns<false>(sums, member, top, begin, end, step);
+    is_plain() ? add_columns<true>(sums, member, top, begin, end, step)
+               : add_columns<false>(sums, member, top, begin, end, step);
   }
 
   /// The CPU's way: whole rows. The GPU's is in kernels.cu.
@@ -265,7 +271,7 @@ struct JudgeEntry {
         const Wide<T> a = equation.left[term].at<T>(member, i, k);
         const Wide<T> b = equation.right[term].at<T>(member, k, j);
         product = product + a * b;
-        product_size += magnitude(a) * (magnitude(b) + floor);
+        product_size += (magnitude(a) + floor) * (magnitude(b) + floor);
       }
       residual = residual + from_complex<Wide<T>>(equation.alpha[term]) * product;
       size += magnitude(equation.alpha[term]) * product_size;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -27,9 +29,9 @@ TEST_P(ArrayCommands, PassArraysThroughEveryFormat) {
   const std::string device = " --device " + to_string(GetParam());
   EXPECT_EQ(box.run("certa matmul row.csv ones.csv" + device).out, "2,2\n");
   for (const std::string file : {"y.npy", "y.mtx", "y.csv"}) {
-    const Ran forward = box.run("certa fft x.csv --json -o " + file + device);
+    const Ran forward = box.run(fmt::format("certa fft x.csv --json -o {}{}", file, device));
     EXPECT_EQ(forward.json("/outcome"), "passed");
-    EXPECT_EQ(box.run("certa fft " + file + " --inverse --axes 0" + device + " | sed s/-0j/+0j/").out,
+    EXPECT_EQ(box.run(fmt::format("certa fft {} --inverse --axes 0{} | sed s/-0j/+0j/", file, device)).out,
               "(1+0j)\n(2+0j)\n(3+0j)\n(4+0j)\n")
         << file;
   }

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <numeric>
 
 #include "dense/front.hpp"
@@ -184,6 +186,20 @@ TEST_P(Dense, RaisesNoFalseAlarm) {
   EXPECT_GT(passed, trials / 2);
 }
 
+/// A library may scale either operand by alpha first, which here overflows or underflows.
+TEST_P(Dense, ScalingAnOperandOutOfRangeIsNoFalseAlarm) {
+  for (const auto& [alpha, a, b] :
+       {std::array{1e9, 1e307, 1e-310}, {1e9, 1e-310, 1e307}, {1e-9, 1e-310, 1e307}, {1e-9, 1e307, 1e-310}}) {
+    for (const Op op : {Op::none, Op::transpose}) {
+      const Array c = filled(DType::float64, {6, 6}, 0);
+      EXPECT_EQ(
+          gemm(context(), op, op, alpha, filled(DType::float64, {6, 6}, a), filled(DType::float64, {6, 6}, b), 0, c)
+              .retries,
+          0);
+    }
+  }
+}
+
 TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
   const std::int64_t largest = is_thorough() && GetParam().is_cuda() ? 8192 : 500;
   for (const std::int64_t n : {std::int64_t{2}, std::int64_t{33}, largest}) {
@@ -256,10 +272,11 @@ TEST_P(Dense, NetlibsTestersPassAgainstLibcertaBlas) {
   const std::string netlib = fixture("netlib").string();
   for (const std::string type : {"s", "d", "c", "z"}) {
     const Sandbox box;
-    const std::string run = "LD_PRELOAD='" + fixture("../lib/libcerta_blas.so").string() + "' LD_LIBRARY_PATH='" +
-                            netlib + "':$LD_LIBRARY_PATH CERTA_DEVICE=" + to_string(GetParam()) + " '" + netlib + "'/";
-    const Ran fortran = box.run(run + "xblat3" + type + " <'" + netlib + "'/" + type + "blat3.in && cat *.out");
-    const Ran c = box.run(run + "x" + type + "cblat3 <'" + netlib + "'/" + type + "in3");
+    const std::string tester =
+        fmt::format("LD_PRELOAD='{0}' LD_LIBRARY_PATH='{1}':$LD_LIBRARY_PATH CERTA_DEVICE={2} '{1}'/x",
+                    fixture("../lib/libcerta_blas.so").string(), netlib, to_string(GetParam()));
+    const Ran fortran = box.run(fmt::format("{0}blat3{1} <'{2}'/{1}blat3.in && cat *.out", tester, type, netlib));
+    const Ran c = box.run(fmt::format("{0}{1}cblat3 <'{2}'/{1}in3", tester, type, netlib));
     const int routines = type == "s" || type == "d" ? 6 : 9;
     for (const auto& [ran, expected] : {std::pair(fortran, 2 * routines), std::pair(c, 3 * routines)}) {
       int passes = 0;
