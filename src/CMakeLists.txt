@@ -59,8 +59,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(certa ${command_sources})
 target_compile_definitions(certa PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 deps::json)
-# Parsing a command line gains nothing from optimisation, and takes long to optimise.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Command lines and JSON gain nothing from optimisation, and take long to optimise.
+set_source_files_properties(cli/main.cpp cli/doctor.cpp cli/mersenne.cpp cli/output.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
 add_library(certa_blas SHARED ${blas_sources})

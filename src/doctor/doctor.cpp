@@ -133,9 +133,7 @@ std::optional<Error> first_problem(const Findings& findings) {
 }  // namespace
 
 Diagnosis doctor(Device wanted) {
-  Diagnosis diagnosis{guarded("cpu", "device", "the probe of the CPU", [] { return examine_device(Device::cpu()); }),
-                      Device::cpu(),
-                      {}};
+  Diagnosis diagnosis{examine_device(Device::cpu()), Device::cpu(), {}};
   diagnosis.problem = first_problem(diagnosis.findings);
   const auto append = [&](const Findings& more) {
     diagnosis.findings.insert(diagnosis.findings.end(), more.begin(), more.end());

@@ -76,7 +76,7 @@ TEST_P(Situations, GetTheirOwnCauseAndRemedy) {
     GTEST_SKIP() << "built without CUDA";
   }
   const std::string setup = std::string("export CUDA_VISIBLE_DEVICES=0,-1 CERTA_DRIVER_TIMEOUT=") +
-                            (situation.code == "driver_hung" ? "0.3; " : "20; ");
+                            (situation.code == "driver_hung" ? "1; " : "20; ");
   const std::string price = "certa price --json '" + fixture("asians.csv").string() + "' -o prices.csv";
   for (const std::string& command : {std::string("certa doctor --json"), price}) {
     const Ran named = run(situation.faults, setup + command + " --device cuda");
