@@ -1,3 +1,9 @@
+certa_require(benchmark libbenchmark-dev benchmark/benchmark.h benchmark benchmark_main)
+certa_require(quantlib libquantlib0-dev ql/quantlib.hpp QuantLib)
+
+add_executable(certa_peers mersenne.cpp pricing.cpp)
+target_link_libraries(certa_peers PRIVATE certa::certa certa_internals deps::benchmark deps::quantlib OpenMP::OpenMP_CXX)
+
 foreach(program checks lengths)
   add_executable(certa_${program} ${program}.cpp)
   target_link_libraries(certa_${program} PRIVATE certa::certa certa_internals)

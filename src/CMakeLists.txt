@@ -29,6 +29,16 @@ target_link_libraries(certa_internals INTERFACE deps::fmt deps::gmp deps::highwa
 target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 target_link_libraries(certa_library PRIVATE certa_internals deps::csv deps::pocketfft deps::zlib Threads::Threads ${CMAKE_DL_LIBS})
 
+# Parsing these is half the time of most files.
+target_precompile_headers(certa_library PRIVATE <fmt/format.h> <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <complex>
+                          <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <vector>)
+
+# Code that only validates, plans and reports compiles a third faster at -O1.
+file(GLOB cold_sources blas/*.cpp cuda/*.cpp doctor/*.cpp platform/*.cpp io/array_file.cpp io/npy.cpp mersenne/cuda/*.cpp
+     mersenne/checkpoint.cpp mersenne/lengths.cpp mersenne/mersenne.cpp mersenne/run.cpp core/shared_library.cpp
+     dense/level3.cpp fft/fft.cpp */cu*.cpp)
+set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O1)
+
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
 file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
 set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
@@ -39,10 +49,9 @@ if(CERTA_SANITIZE)
                -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
   # pocketfft is not ours to check, and its vectors' aligned_alloc takes sizes that AddressSanitizer refuses.
   set_property(SOURCE fft/pocketfft.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all -DPOCKETFFT_NO_VECTORS)
+  set_property(SOURCE ${lane_sources} fft/pocketfft.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   # Optimising instrumented code is slow, and these do little work in the tests.
-  file(GLOB cold_sources cli/*.cpp blas/*.cpp cuda/*.cpp doctor/*.cpp platform/*.cpp io/array_file.cpp io/npy.cpp
-       io/matrix_market.cpp mersenne/cuda/*.cpp */cu*.cpp)
-  set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O0)
+  set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -Og)
 endif()
 
 certa_embed(certa_library certa::pricing::asian_table_file ${asian_table})
@@ -60,7 +69,9 @@ add_executable(certa ${command_sources})
 target_compile_definitions(certa PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 deps::json)
 # Command lines and JSON gain nothing from optimisation, and take long to optimise.
-set_source_files_properties(cli/main.cpp cli/doctor.cpp cli/mersenne.cpp cli/output.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(certa PRIVATE -O0)
+target_precompile_headers(certa PRIVATE <fmt/format.h> <nlohmann/json.hpp> <complex> <filesystem> <functional> <optional>)
+set_source_files_properties(cli/book_reader.cpp cli/price.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
 add_library(certa_blas SHARED ${blas_sources})

@@ -8,7 +8,9 @@ target_include_directories(certa_tests PRIVATE .)
 target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmock deps::gtest deps::json)
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(certa_tests PRIVATE -O0)
-set_source_files_properties(pricing/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
+set_source_files_properties(pricing/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
+                            SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME certa_tests COMMAND certa_tests)
 
 # The tests find these beside their own program, so the folder can be carried to another machine.

@@ -10,7 +10,7 @@
 #include "core/executor.hpp"
 #include "core/strided_copy.hpp"
 #include "cuda/stream.hpp"
-#include "platform/memory.hpp"
+
 
 namespace certa {
 namespace {
@@ -79,12 +79,6 @@ void pack_on_device(Context& context, const Array& array, void* to) {
 }
 
 }  // namespace
-
-std::shared_ptr<void> core::allocate_on_host(std::int64_t bytes) {
-  // Large blocks come fresh from the system anyway, and huge pages spare most of their page faults.
-  return bytes >= 4 << 20 ? platform::allocate_pages(bytes)
-                          : std::shared_ptr<void>(::operator new(bytes), [](void* data) { ::operator delete(data); });
-}
 
 bool core::is_resident(const Context& context, const Array& array) {
   if (array.device().is_cuda() && array.device() != context.device()) {

@@ -1,9 +1,8 @@
 #include "core/openblas.hpp"
 
-#include <fmt/core.h>
+#include <atomic>
 
-#include "certa/error.hpp"
-#include "core/shared_library.hpp"
+#include "core/parallel.hpp"
 
 namespace certa::core {
 
@@ -14,13 +13,24 @@ const platform::Library& openblas() {
   return *library;
 }
 
-void* require_symbol(const platform::Library& library, const std::string& name) {
-  void* symbol = library.symbol(name.c_str());
-  if (symbol == nullptr) {
-    throw Error(ErrorCode::library_wrong_version, fmt::format("{} lacks the function {}", library.path.string(), name),
-                "Remove that file, and install a current release of the library.");
+void parallel_for_after_blas(int threads, std::int64_t count, const std::function<void(std::int64_t)>& body) {
+  static void* const run_on_threads = openblas().symbol("gotoblas_pthread");
+  static void* const count_threads = openblas().symbol("openblas_get_num_threads");
+  if (threads <= 1 || run_on_threads == nullptr || count_threads == nullptr) {
+    parallel_for(threads, count, body);
+    return;
   }
-  return symbol;
+  std::atomic<std::int64_t> next{0};
+  auto work = [&] {
+    for (std::int64_t i = next++; i < count; i = next++) {
+      body(i);
+    }
+  };
+  call_symbol<int>(
+      run_on_threads, std::min(threads, call_symbol<int>(count_threads)),
+      +[](void* shared) { (*static_cast<decltype(work)*>(shared))(); }, static_cast<void*>(&work), 0);
+  // Whatever a broken library left undone.
+  work();
 }
 
 }  // namespace certa::core

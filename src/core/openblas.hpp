@@ -1,19 +1,17 @@
 #pragma once
 
-#include "platform/library.hpp"
+#include <cstdint>
+#include <functional>
+
+#include "core/shared_library.hpp"
 
 namespace certa::core {
 
 /// Loaded on first use. Calls go through its own handle, so that libcerta_blas never calls itself.
 const platform::Library& openblas();
 
-/// An entry point of a vendor's library. Throws library_wrong_version if it has none of that name.
-void* require_symbol(const platform::Library& library, const std::string& name);
-
-/// Calls it with exactly these argument types.
-template <class Result, class... Arguments>
-Result call_symbol(void* symbol, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(symbol)(arguments...);
-}
+/// As `parallel_for`, for a body that throws nothing and follows a call of OpenBLAS. Its threads spin for
+/// milliseconds afterwards, and would starve any others, so they are borrowed.
+void parallel_for_after_blas(int threads, std::int64_t count, const std::function<void(std::int64_t)>& body);
 
 }  // namespace certa::core

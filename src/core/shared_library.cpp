@@ -94,4 +94,13 @@ platform::Library load_library(const LibrarySpec& spec) {
   return library;
 }
 
+void* require_symbol(const platform::Library& library, const std::string& name) {
+  void* symbol = library.symbol(name.c_str());
+  if (symbol == nullptr) {
+    throw Error(ErrorCode::library_wrong_version, fmt::format("{} lacks the function {}", library.path.string(), name),
+                "Remove that file, and install a current release of the library.");
+  }
+  return symbol;
+}
+
 }  // namespace certa::core

@@ -22,4 +22,13 @@ struct LibrarySpec {
 /// Throws library_missing, library_wrong_version or library_wrong_bitness, with the folders searched.
 platform::Library load_library(const LibrarySpec& spec);
 
+/// An entry point of a vendor's library. Throws library_wrong_version if it has none of that name.
+void* require_symbol(const platform::Library& library, const std::string& name);
+
+/// Calls it with exactly these argument types.
+template <class Result, class... Arguments>
+Result call_symbol(void* symbol, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(symbol)(arguments...);
+}
+
 }  // namespace certa::core

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/openblas.hpp"
 #include "dense/projection_lanes.hpp"
 
 namespace certa::dense {
@@ -33,7 +34,7 @@ void project_on_lanes(const Worker& worker, const Projection<T>& projection) {
   }
   constexpr int block = LaneProjection::block;
   const int threads = matrix.rows * matrix.columns > 1 << 17 ? worker.executor().threads() : 1;
-  core::parallel_for(threads, (matrix.rows + block - 1) / block, [&](std::int64_t index) {
+  core::parallel_for_after_blas(threads, (matrix.rows + block - 1) / block, [&](std::int64_t index) {
     const std::int64_t top = index * block;
     const std::int64_t done = top + block <= matrix.rows ? matrix.columns / 8 * 8 : 0;
     double sums[block][3] = {};

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "core/openblas.hpp"
+#include "core/shared_library.hpp"
 #include "cuda/vendor.hpp"
 #include "dense/library.hpp"
 #include "platform/system.hpp"

@@ -1,6 +1,6 @@
 #include <list>
 
-#include "core/openblas.hpp"
+#include "core/shared_library.hpp"
 #include "cuda/vendor.hpp"
 #include "fft/transform.hpp"
 

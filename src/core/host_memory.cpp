@@ -1,0 +1,68 @@
+// The system clears every page that it hands out, which costs as much as a check's pass over a result.
+// So a few large blocks are kept for the next call.
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "core/arrays.hpp"
+#include "platform/memory.hpp"
+
+namespace certa::core {
+namespace {
+
+constexpr std::int64_t smallest_block = 1 << 20;
+constexpr std::int64_t most_kept = 256 << 20;
+
+class SpareBlocks {
+ public:
+  std::shared_ptr<void> take(std::int64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::find_if(blocks_.begin(), blocks_.end(), [&](const Block& b) { return b.bytes == bytes; });
+    if (found == blocks_.end()) {
+      return nullptr;
+    }
+    std::shared_ptr<void> memory = std::move(found->memory);
+    blocks_.erase(found);
+    kept_ -= bytes;
+    return memory;
+  }
+
+  void keep(std::shared_ptr<void> memory, std::int64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    blocks_.push_front({std::move(memory), bytes});
+    for (kept_ += bytes; kept_ > most_kept || blocks_.size() > 8; blocks_.pop_back()) {
+      kept_ -= blocks_.back().bytes;
+    }
+  }
+
+ private:
+  struct Block {
+    std::shared_ptr<void> memory;
+    std::int64_t bytes;
+  };
+
+  std::mutex mutex_;
+  std::deque<Block> blocks_;
+  std::int64_t kept_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<void> allocate_on_host(std::int64_t bytes) {
+  if (bytes < smallest_block) {
+    return {::operator new(bytes), [](void* data) { ::operator delete(data); }};
+  }
+  if (bytes > most_kept) {
+    return platform::allocate_pages(bytes);
+  }
+  // Never destroyed, as arrays in static storage may still be freed at exit.
+  static auto* const spares = new SpareBlocks;
+  std::shared_ptr<void> memory = spares->take(bytes);
+  if (!memory) {
+    memory = platform::allocate_pages(bytes);
+  }
+  void* const data = memory.get();
+  return {data, [memory = std::move(memory), bytes](void*) mutable { spares->keep(std::move(memory), bytes); }};
+}
+
+}  // namespace certa::core
