@@ -4,7 +4,12 @@ certa_require(quantlib libquantlib0-dev ql/quantlib.hpp QuantLib)
 add_executable(certa_peers mersenne.cpp pricing.cpp)
 target_link_libraries(certa_peers PRIVATE certa::certa certa_internals deps::benchmark deps::quantlib OpenMP::OpenMP_CXX)
 
-foreach(program checks lengths)
+foreach(program checks lengths sparse)
   add_executable(certa_${program} ${program}.cpp)
   target_link_libraries(certa_${program} PRIVATE certa::certa certa_internals)
 endforeach()
+
+certa_require(eigen libeigen3-dev eigen3/Eigen/SparseCore)
+target_include_directories(certa_sparse SYSTEM PRIVATE ${CERTA_eigen_INCLUDE}/eigen3)
+target_link_libraries(certa_sparse PRIVATE OpenMP::OpenMP_CXX)
+target_compile_options(certa_sparse PRIVATE -O3 -mavx2 -mfma -ffp-contract=fast)

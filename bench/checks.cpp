@@ -5,10 +5,10 @@
 
 #include "certa/certa.hpp"
 #include "core/hash.hpp"
-#include "core/stopwatch.hpp"
 #include "dense/check.hpp"
 #include "dense/library.hpp"
 #include "fft/transform.hpp"
+#include "timing.hpp"
 
 namespace certa {
 namespace {
@@ -29,7 +29,7 @@ Array random_array(Context& context, DType dtype, const Shape& shape) {
 /// Medians. The bare call writes into memory that it already has, and waits for the device.
 void compare(const std::string& label, Context& checked, Context& unchecked, int calls_together,
              const std::function<void(const core::Worker&)>& bare, const std::function<Report(Context&)>& call) {
-  const std::array<std::function<void()>, 3> contenders{
+  const std::vector<std::function<void()>> contenders{
       [&] {
         const core::Worker worker(checked.executor(), checked.device(), "bench", dense::dense_kernels);
         bare(worker);
@@ -37,22 +37,9 @@ void compare(const std::string& label, Context& checked, Context& unchecked, int
       },
       [&] { call(checked); }, [&] { call(unchecked); }};
   const Report report = call(checked);
-  std::array<std::vector<double>, 3> times;
-  for (const core::Stopwatch total; times[0].size() < 11 || total.seconds() < 1;) {
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      const core::Stopwatch watch;
-      for (int repeat = 0; repeat < calls_together; ++repeat) {
-        contenders[i]();
-      }
-      times[i].push_back(watch.seconds() / calls_together);
-    }
-  }
-  const auto median = [&](int i) {
-    std::sort(times[i].begin(), times[i].end());
-    return times[i][times[i].size() / 2];
-  };
-  fmt::print("{:<30} {:12.1f} {:12.1f} {:8.3f} {:8.3f}  {}\n", label, 1e6 * median(0), 1e6 * median(1),
-             median(1) / median(0), median(2) / median(0), name(report.outcome));
+  const std::vector<double> times = race(contenders, 11, calls_together);
+fmt::print("{:<30} {:12.1f} {:12.1f} {:8.3f} {:8.3f}  {}\n", label, 1e6 * times[0], 1e6 * times[1],
+             times[1] / times[0], times[2] / times[0], name(report.outcome));
 }
 
 void measure(Device device) {

@@ -1,5 +1,5 @@
-# Kernels are compiled to fat binaries, embedded, and loaded through the driver. Host code never
-# passes through nvcc, and links against nothing of NVIDIA's.
+# Kernels are compiled to fat binaries, embedded, and loaded through the driver. Only the calls of CUB
+# need the CUDA runtime, which is linked statically.
 set(CERTA_HAS_CUDA false)
 set(CERTA_TOOLKIT_VERSION 13000)
 set(CERTA_ARCHITECTURE_TEXT "no GPU")
@@ -21,6 +21,9 @@ if(CERTA_CUDA)
 endif()
 
 if(CERTA_HAS_CUDA)
+  file(REAL_PATH ${CERTA_NVCC} nvcc_path)
+  cmake_path(GET nvcc_path PARENT_PATH toolkit_programs)
+  find_library(CERTA_CUDART cudart_static HINTS ${toolkit_programs}/.. PATH_SUFFIXES lib64 lib REQUIRED)
   set(CERTA_GENCODE ${CERTA_CUDA_ARCHITECTURES})
   list(TRANSFORM CERTA_GENCODE REPLACE "^(.+)$" "-gencode=arch=compute_\\1,code=sm_\\1")
   list(JOIN CERTA_CUDA_ARCHITECTURES ", sm_" CERTA_ARCHITECTURE_TEXT)
@@ -32,20 +35,36 @@ if(CERTA_HAS_CUDA)
 endif()
 configure_file(src/cuda/build.hpp.in generated/cuda/build.hpp @ONLY)
 
+function(certa_nvcc output source)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CERTA_NVCC} ${ARGN} -std=c++20 --expt-relaxed-constexpr -Werror all-warnings ${CERTA_GENCODE}
+            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include -MD -MF ${output}.d -o ${output}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+    DEPENDS ${source}
+    DEPFILE ${output}.d
+    COMMENT "Building CUDA code ${source}"
+    VERBATIM)
+endfunction()
+
 # Embeds the kernels of SOURCE in TARGET as SYMBOL. Further arguments go to nvcc.
 function(certa_kernels target symbol source)
   set(image "")
   if(CERTA_HAS_CUDA)
     string(MAKE_C_IDENTIFIER ${symbol} label)
     set(image ${CMAKE_CURRENT_BINARY_DIR}/${label}.fatbin)
-    add_custom_command(
-      OUTPUT ${image}
-      COMMAND ${CERTA_NVCC} -fatbin -std=c++20 --expt-relaxed-constexpr -Werror all-warnings ${CERTA_GENCODE} ${ARGN}
-              -I${PROJECT_SOURCE_DIR}/src -MD -MF ${image}.d -o ${image} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
-      DEPENDS ${source}
-      DEPFILE ${image}.d
-      COMMENT "Building CUDA kernels ${symbol}"
-      VERBATIM)
+    certa_nvcc(${image} ${source} -fatbin ${ARGN})
   endif()
   certa_embed(${target} ${symbol} "${image}")
+endfunction()
+
+# Adds SOURCE, with its host code, to TARGET, if there is a toolkit.
+function(certa_cuda_source target source)
+  if(CERTA_HAS_CUDA)
+    string(MAKE_C_IDENTIFIER ${source} label)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${label}.o)
+    certa_nvcc(${object} ${source} -c -O1 -Xcompiler=-fPIC ${ARGN})
+    target_sources(${target} PRIVATE ${object})
+    target_link_libraries(${target} PRIVATE ${CERTA_CUDART} Threads::Threads ${CMAKE_DL_LIBS} rt)
+  endif()
 endfunction()

@@ -36,7 +36,7 @@ target_precompile_headers(certa_library PRIVATE <fmt/format.h> <algorithm> <arra
 # Code that only validates, plans and reports compiles a third faster at -O1.
 file(GLOB cold_sources blas/*.cpp cuda/*.cpp doctor/*.cpp platform/*.cpp io/array_file.cpp io/npy.cpp mersenne/cuda/*.cpp
      mersenne/checkpoint.cpp mersenne/lengths.cpp mersenne/mersenne.cpp mersenne/run.cpp core/shared_library.cpp
-     dense/level3.cpp fft/fft.cpp */cu*.cpp)
+     dense/level3.cpp fft/fft.cpp sparse/matrix.cpp sparse/file.cpp */cu*.cpp)
 set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O1)
 
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
@@ -60,6 +60,8 @@ certa_kernels(certa_library certa::pricing::pricing_kernels pricing/kernels.cu)
 certa_kernels(certa_library certa::mersenne::row_kernels mersenne/cuda/rows.cu)
 certa_kernels(certa_library certa::dense::dense_kernels dense/kernels.cu)
 certa_kernels(certa_library certa::fourier::fft_kernels fft/kernels.cu)
+certa_kernels(certa_library certa::sparse::sparse_kernels sparse/kernels.cu)
+certa_cuda_source(certa_library cuda/cub_calls.cu)
 foreach(family RANGE 5)
   certa_kernels(certa_library certa::mersenne::column_kernels_${family} mersenne/cuda/columns.cu -DCERTA_FAMILY=${family})
 endforeach()

@@ -9,7 +9,7 @@ target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmo
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
-set_source_files_properties(pricing/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
+set_source_files_properties(pricing/reference.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME certa_tests COMMAND certa_tests)
 
@@ -20,6 +20,11 @@ file(GLOB data_files CONFIGURE_DEPENDS data/*.csv data/*.ckpt ${PROJECT_SOURCE_D
 foreach(file IN LISTS data_files)
   configure_file(${file} ${fixtures}/ COPYONLY)
 endforeach()
+
+set(CERTA_MATRICES ${PROJECT_SOURCE_DIR}/../shared/data/matrices CACHE PATH "Published matrices, with expected.csv")
+if(EXISTS ${CERTA_MATRICES})
+  file(CREATE_LINK ${CERTA_MATRICES} ${fixtures}/matrices SYMBOLIC)
+endif()
 
 find_path(CERTA_NETLIB xblat3d PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas)
 if(NOT CERTA_NETLIB)
@@ -34,3 +39,7 @@ foreach(stand_in driver vendor)
   add_dependencies(certa_tests stand_in_${stand_in})
 endforeach()
 add_dependencies(certa_tests certa)
+
+add_executable(conjugate_gradients ${PROJECT_SOURCE_DIR}/examples/conjugate_gradients.cpp)
+target_link_libraries(conjugate_gradients PRIVATE certa::certa)
+add_dependencies(certa_tests conjugate_gradients)

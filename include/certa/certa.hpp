@@ -10,3 +10,4 @@
 #include "certa/mersenne.hpp"
 #include "certa/pricing.hpp"
 #include "certa/report.hpp"
+#include "certa/sparse.hpp"

@@ -1,83 +1,18 @@
-// The commands that map array files to an array file.
-#include <fmt/core.h>
-
-#include <nlohmann/json.hpp>
-#include <sstream>
-
+// The commands for dense products and transforms.
 #include "certa/dense.hpp"
 #include "certa/fft.hpp"
-#include "cli/command.hpp"
-#include "cli/progress.hpp"
-#include "core/worker.hpp"
-#include "io/array_file.hpp"
-#include "platform/system.hpp"
+#include "cli/array_files.hpp"
+#include "core/arrays.hpp"
 
 namespace certa::cli {
 namespace {
 
-/// Reads the named inputs, computes, and writes the output.
-void run_on_files(const Arguments& arguments, Json& json, const std::vector<std::string>& names,
-                  const std::function<Result(Context&, const std::vector<Array>&)>& compute) {
-  const std::string output = arguments.text("--output", "-");
-  io::require_array_extension(output);
-  ProgressBar bar;
-  Context context(arguments.context_options(bar));
-  std::vector<std::string> notes;
-  std::vector<Array> inputs;
-  inputs.reserve(names.size());
-  for (const std::string& name : names) {
-    inputs.push_back(io::read_array(arguments.text(name), arguments.decimal_mark(), notes));
-  }
-  platform::catch_interrupts();
-  auto [array, report] = compute(context, inputs);
-  bar.clear();
-  io::write_array(output, array);
-  report.warnings.insert(report.warnings.begin(), notes.begin(), notes.end());
-  json = to_json(report);
-  json.update({{"shape", array.shape()}, {"dtype", name(array.dtype())}});
-  fmt::print(stderr, "{}: {} {} in {:.3f} s\n", report.operation, name(array.dtype()), to_string(array.shape()),
-             report.seconds);
-  print_summary(report);
-}
-
-/// To the narrowest type that holds both, as NumPy does.
-Array promoted(Context& context, const Array& array, DType other) {
-  const auto is_double = [](DType dtype) { return dtype == DType::float64 || dtype == DType::complex128; };
-  const bool wide = is_double(array.dtype()) || is_double(other);
-  const DType real = wide ? DType::float64 : DType::float32;
-  const DType dtype =
-      core::is_complex(array.dtype()) || core::is_complex(other) ? (wide ? DType::complex128 : DType::complex64) : real;
-  if (dtype == array.dtype()) {
-    return array;
-  }
-  const Array from = array.to_host(context);
-  Array to = Array::empty(dtype, array.shape());
-  core::visit_floating(from.dtype(), [&]<class From>(From) {
-    core::visit_floating(dtype, [&]<class To>(To) {
-      std::transform(static_cast<const From*>(from.data()), static_cast<const From*>(from.data()) + from.size(),
-                     static_cast<To*>(to.data()), [](From x) {
-                       return math::narrow<To>(math::from_complex<math::Wide<To>>(math::to_complex(math::widen(x))));
-                     });
-    });
-  });
-  return to;
-}
-
 void run_matmul(const Arguments& arguments, Json& json) {
   run_on_files(arguments, json, {"A", "B"}, [&](Context& context, const std::vector<Array>& in) {
-    return matmul(context, promoted(context, in[0], in[1].dtype()), promoted(context, in[1], in[0].dtype()),
+    const DType dtype = core::common_floating(in[0].dtype(), in[1].dtype());
+    return matmul(context, core::converted(context, in[0], dtype), core::converted(context, in[1], dtype),
                   {.allow_tf32 = arguments.has("--tf32")});
   });
-}
-
-/// The items of a comma-separated option, each as the whole of an option of that name.
-std::vector<Arguments> items_of(const Arguments& arguments, const std::string& name) {
-  std::vector<Arguments> items;
-  std::istringstream list(arguments.text(name));
-  for (std::string item; std::getline(list, item, ',');) {
-    items.emplace_back(std::map<std::string, std::string>{{name, item}});
-  }
-  return items;
 }
 
 std::vector<int> axes_for(const Arguments& arguments, const Array& x) {
@@ -118,10 +53,6 @@ void run_fft(const Arguments& arguments, Json& json) {
     options.axes = axes_for(arguments, in[0]);
     return (arguments.has("--real") ? (inverse ? irfft : rfft) : (inverse ? ifft : fft))(context, in[0], options);
   });
-}
-
-Parameter output_parameter() {
-  return {"-o,--output", "FILE", "A .npy, .mtx or .csv file (default: CSV on standard output)"};
 }
 
 }  // namespace

@@ -70,6 +70,7 @@ Command price_command();
 Command mersenne_command();
 Command matmul_command();
 Command fft_command();
+Command spmv_command();
 
 Parameter decimal_parameter();
 

@@ -23,18 +23,6 @@ struct TypeFacts {
 constexpr std::array<TypeFacts, 7> type_facts{
     {{"uint8", 1}, {"int32", 4}, {"int64", 8}, {"float32", 4}, {"float64", 8}, {"complex64", 8}, {"complex128", 16}}};
 
-std::int64_t checked_bytes(DType dtype, const Shape& shape) {
-  std::int64_t bytes = item_size(dtype);
-  for (const std::int64_t length : shape) {
-    if (length < 0 || shape.size() > core::StridedCopy::most_dimensions ||
-        __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
-      throw Error(ErrorCode::invalid_argument, fmt::format("an array cannot have the shape {}", to_string(shape)),
-                  "Give at most 32 lengths, none negative, that come to less than 2^63 bytes.");
-    }
-  }
-  return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : bytes;
-}
-
 Shape row_major_strides(const Shape& shape) {
   Shape strides(shape.size(), 1);
   for (std::size_t axis = shape.size(); axis > 1; --axis) {
@@ -43,27 +31,31 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
-/// Copies the elements from `axis` inwards in row-major order, and returns the end of what it wrote.
+/// Copies the elements from `axis` inwards to or from row-major order, and returns the end of those.
 template <std::size_t Item>
-char* pack(const Array& array, const char* from, char* to, std::size_t axis) {
+char* repack(const Array& array, char* strided, char* packed, bool scatters, std::size_t axis) {
   const std::int64_t step = array.strides()[axis] * static_cast<std::int64_t>(Item);
   const bool innermost = axis + 1 == array.shape().size();
   for (std::int64_t i = 0, length = array.shape()[axis]; i < length; ++i) {
-    to = innermost ? static_cast<char*>(std::memcpy(to, from + i * step, Item)) + Item
-                   : pack<Item>(array, from + i * step, to, axis + 1);
+    if (innermost) {
+      scatters ? std::memcpy(strided + i * step, packed, Item) : std::memcpy(packed, strided + i * step, Item);
+      packed += Item;
+    } else {
+      packed = repack<Item>(array, strided + i * step, packed, scatters, axis + 1);
+    }
   }
-  return to;
+  return packed;
 }
 
-void pack_on_host(const Array& array, void* to) {
+void repack_on_host(const Array& array, void* packed, bool scatters) {
   const std::int64_t item = item_size(array.dtype());
-  const auto packer = item <= 4 ? (item == 1 ? pack<1> : pack<4>) : (item == 8 ? pack<8> : pack<16>);
-  packer(array, static_cast<const char*>(array.data()), static_cast<char*>(to), 0);
+  const auto packer = item <= 4 ? (item == 1 ? repack<1> : repack<4>) : (item == 8 ? repack<8> : repack<16>);
+  packer(array, static_cast<char*>(array.data()), static_cast<char*>(packed), scatters, 0);
 }
 
-void pack_on_device(Context& context, const Array& array, void* to) {
-  const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
-  core::StridedCopy copy{static_cast<int>(item_size(array.dtype()) / words), 0, {}, {}, array.data(), to};
+void repack_on_device(Context& context, const Array& array, void* packed, bool scatters) {
+const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
+  core::StridedCopy copy{static_cast<int>(item_size(array.dtype()) / words), 0, {}, {}, array.data(), packed, scatters};
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     copy.shape[copy.dimensions] = array.shape()[axis];
     copy.strides[copy.dimensions++] = array.strides()[axis] * words;
@@ -79,6 +71,18 @@ void pack_on_device(Context& context, const Array& array, void* to) {
 }
 
 }  // namespace
+
+std::int64_t core::bytes_of(DType dtype, const Shape& shape) {
+  std::int64_t bytes = item_size(dtype);
+  for (const std::int64_t length : shape) {
+    if (length < 0 || shape.size() > core::StridedCopy::most_dimensions ||
+        __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
+      throw Error(ErrorCode::invalid_argument, fmt::format("an array cannot have the shape {}", to_string(shape)),
+                  "Give at most 32 lengths, none negative, that come to less than 2^63 bytes.");
+    }
+  }
+  return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : bytes;
+}
 
 bool core::is_resident(const Context& context, const Array& array) {
   if (array.device().is_cuda() && array.device() != context.device()) {
@@ -102,8 +106,35 @@ Array core::packed(Context& context, const Array& array) {
   }
   Array copy =
       resident ? Array::empty(context, array.dtype(), array.shape()) : Array::empty(array.dtype(), array.shape());
-  resident ? pack_on_device(context, array, copy.data()) : pack_on_host(array, copy.data());
-  return copy;
+  resident ? repack_on_device(context, array, copy.data(), false) : repack_on_host(array, copy.data(), false);
+return copy;
+}
+
+void core::require_writable(const Context& context, std::string_view operation, const Array& array) {
+  is_resident(context, array);
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() > 0) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("{}: the output has strides {}, so its elements share memory", operation, to_string(array.strides())),
+                  "Pass an output with memory for every element.");
+    }
+  }
+}
+
+void core::assign(Context& context, const Array& to, const Array& from) {
+  if (to.size() == 0) {
+    return;
+  }
+  if (!to.is_contiguous()) {
+    to.device().is_cuda() ? repack_on_device(context, to, from.data(), true) : repack_on_host(to, from.data(), true);
+  } else if (to.device().is_cuda()) {
+    cuda::Stream& stream = context.executor().stream();
+    const cuda::Scope scope(stream.gpu(), "copying an array");
+    stream.copy_on_device(to.data(), from.data(), to.bytes());
+    stream.synchronize();
+  } else {
+    std::memcpy(to.data(), from.data(), to.bytes());
+  }
 }
 
 std::string_view name(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].name; }
@@ -114,7 +145,7 @@ std::string to_string(const Shape& shape) {
 }
 
 Array Array::empty(DType dtype, Shape shape) {
-  std::shared_ptr<void> memory = core::allocate_on_host(checked_bytes(dtype, shape));
+  std::shared_ptr<void> memory = core::allocate_on_host(core::bytes_of(dtype, shape));
   Array array = borrow(memory.get(), dtype, std::move(shape));
   array.owner_ = std::move(memory);
   return array;
@@ -126,14 +157,14 @@ Array Array::empty(Context& context, DType dtype, Shape shape) {
   }
   cuda::Stream& stream = context.executor().stream();
   const cuda::Scope scope(stream.gpu(), "allocating an array");
-  const cuda::Buffer buffer = stream.allocate(checked_bytes(dtype, shape));
+  const cuda::Buffer buffer = stream.allocate(core::bytes_of(dtype, shape));
   // Other streams may use the array, so the stream-ordered allocation must have happened.
   stream.synchronize();
   return borrow(buffer.get(), dtype, std::move(shape), {}, context.device(), [buffer] {});
 }
 
 Array Array::borrow(void* data, DType dtype, Shape shape, Shape strides, Device device, std::function<void()> release) {
-  if (checked_bytes(dtype, shape) > 0 && data == nullptr) {
+  if (core::bytes_of(dtype, shape) > 0 && data == nullptr) {
     throw Error(ErrorCode::invalid_argument, fmt::format("an array of shape {} has a null pointer", to_string(shape)),
                 "Pass the address of its first element.");
   }
@@ -157,7 +188,7 @@ Array Array::borrow(void* data, DType dtype, Shape shape, Shape strides, Device 
   return array;
 }
 
-std::int64_t Array::size() const { return checked_bytes(DType::uint8, shape_); }
+std::int64_t Array::size() const { return core::bytes_of(DType::uint8, shape_); }
 
 bool Array::is_contiguous() const {
   std::int64_t expected = 1;

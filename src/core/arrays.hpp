@@ -5,6 +5,9 @@
 
 namespace certa::core {
 
+/// Throws if no array can have that shape.
+std::int64_t bytes_of(DType dtype, const Shape& shape);
+
 /// Uninitialised. Throws out_of_memory.
 std::shared_ptr<void> allocate_on_host(std::int64_t bytes);
 
@@ -13,6 +16,26 @@ bool is_resident(const Context& context, const Array& array);
 
 /// A row-major array on the same device: this one if it is so already, otherwise a copy.
 Array packed(Context& context, const Array& array);
+
+/// Throws unless each element of the output `array` has memory of its own that the context can reach.
+void require_writable(const Context& context, std::string_view operation, const Array& array);
+/// Copies a row-major array into one of the same shape, type and device, with any strides.
+void assign(Context& context, const Array& to, const Array& from);
+
+/// A row-major array on `device`, which is the CPU or the context's own.
+inline Array placed_on(Context& context, Device device, const Array& array) {
+  return device.is_cuda() ? array.to_device(context) : array.to_host(context);
+}
+
+/// The narrowest floating-point type that holds both of these.
+DType common_floating(DType a, DType b);
+/// A host array of a floating-point type, as another such type.
+Array converted(Context& context, const Array& array, DType dtype);
+
+template <class T>
+T* elements(const Array& array) {
+  return static_cast<T*>(array.data());
+}
 
 inline bool is_complex(DType dtype) { return dtype == DType::complex64 || dtype == DType::complex128; }
 

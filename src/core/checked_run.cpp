@@ -26,10 +26,9 @@ namespace {
 void attempt_once(Report& report, const std::function<Verdict(Device)>& attempt) {
   Verdict verdict = attempt(report.device);
   if (verdict.outcome != Outcome::off && !(verdict.residual <= verdict.bound && std::isfinite(verdict.bound))) {
-    throw Error(ErrorCode::check_failed,
-                fmt::format("{} on {}: the check '{}' failed, with residual {:.3g} against bound {:.3g}",
-                            report.operation, to_string(report.device), verdict.check, verdict.residual, verdict.bound),
-                "The result was discarded. Run `certa doctor`, undo any overclocking, or use another device.");
+    throw failed_check(report.operation, report.device,
+                       fmt::format("the check '{}' failed, with residual {:.3g} against bound {:.3g}", verdict.check,
+                                   verdict.residual, verdict.bound));
   }
   report.method = std::move(verdict.method);
   report.check = std::move(verdict.check);
@@ -42,7 +41,18 @@ void attempt_once(Report& report, const std::function<Verdict(Device)>& attempt)
   }
 }
 
+void move_to_cpu(Report& report, std::string reason) {
+  report.device = Device::cpu();
+  report.device_name = platform::cpu_name();
+  report.device_reason = std::move(reason);
+}
+
 }  // namespace
+
+Error failed_check(std::string_view operation, Device device, std::string_view finding) {
+  return {ErrorCode::check_failed, fmt::format("{} on {}: {}", operation, to_string(device), finding),
+          "The result was discarded. Run `certa doctor`, undo any overclocking, or use another device."};
+}
 
 Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
                    const std::function<Verdict(Device)>& attempt) {
@@ -54,20 +64,22 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
   report.device_reason = executor.device_reason();
   const bool may_move = inputs == Inputs::on_host && executor.options().device == Device::automatic();
 
+  if (inputs == Inputs::held_on_host && report.device.is_cuda()) {
+ move_to_cpu(report, "the operand is held on the host");
+}
+
   for (;; ++report.retries) {
     try {
       attempt_once(report, attempt);
       report.seconds = watch.seconds();
       return report;
     } catch (const Error& error) {
-      const bool failed_check = error.code() == ErrorCode::check_failed;
+      const bool wrong = error.code() == ErrorCode::check_failed;
       const bool failed_device = exit_status(error.code()) == exit_status(ErrorCode::device_lost);
-      if (failed_check && report.retries == 0 && inputs != Inputs::overwritten) {
+      if (wrong && report.retries == 0 && inputs != Inputs::overwritten) {
         report.warnings.push_back(error.message() + "; it was run again");
-      } else if ((failed_check || failed_device) && may_move && report.device.is_cuda()) {
-        report.device = Device::cpu();
-        report.device_name = platform::cpu_name();
-        report.device_reason = "the GPU failed: " + error.message();
+      } else if ((wrong || failed_device) && may_move && report.device.is_cuda()) {
+        move_to_cpu(report, "the GPU failed: " + error.message());
         report.warnings.push_back(error.message() + "; it was recomputed on the CPU");
       } else {
         throw;

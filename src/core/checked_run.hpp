@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "certa/error.hpp"
 #include "certa/report.hpp"
 #include "core/executor.hpp"
 
@@ -19,8 +20,10 @@ struct Verdict {
   std::vector<std::string> warnings{};
 };
 
-/// Where an attempt can be repeated.
-enum class Inputs { on_host, on_device, overwritten };
+Error failed_check(std::string_view operation, Device device, std::string_view finding);
+
+/// Where an attempt can be repeated. Inputs that are `held_on_host` are worked on there from the start.
+enum class Inputs { on_host, on_device, overwritten, held_on_host };
 
 /// Runs `attempt` on the context's device, and once more if its check fails. If that fails too, or
 /// the GPU does, an automatic context with inputs on the host moves to the CPU. Otherwise it throws.

@@ -56,10 +56,11 @@ CERTA_INLINE double conj(double x) { return x; }
 CERTA_INLINE double magnitude(double x) { return fabs(x); }
 CERTA_INLINE double magnitude(Complex<double> z) { return fabs(z.re) + fabs(z.im); }
 
-/// The letter that BLAS gives the type. It ends the names of kernels.
+/// The letter that BLAS gives the type, or i or l for an integer. It ends the names of kernels.
 template <class T>
-inline constexpr char type_letter =
-    std::is_floating_point_v<T> ? (sizeof(T) == 4 ? 's' : 'd') : (sizeof(T) == 8 ? 'c' : 'z');
+inline constexpr char type_letter = std::is_integral_v<T>         ? (sizeof(T) == 4 ? 'i' : 'l')
+                                    : std::is_floating_point_v<T> ? (sizeof(T) == 4 ? 's' : 'd')
+                                                                  : (sizeof(T) == 8 ? 'c' : 'z');
 
 struct Precision {
   double unit_roundoff;

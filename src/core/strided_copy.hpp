@@ -4,7 +4,7 @@
 
 namespace certa::core {
 
-/// Gathers elements of any strides into row-major order.
+/// Gathers elements of any strides into row-major order, or scatters them back.
 struct StridedCopy {
   static constexpr int most_dimensions = 32;
 
@@ -13,12 +13,15 @@ struct StridedCopy {
   int dimensions;
   std::int64_t shape[most_dimensions + 1];
   std::int64_t strides[most_dimensions + 1];
-  const void* from;
-  void* to;
+  void* strided;
+ void* packed;
+ bool scatters;
 
   template <class Word>
   CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
-    static_cast<Word*>(to)[index] = static_cast<const Word*>(from)[offset];
+    Word& apart = static_cast<Word*>(strided)[offset];
+Word& together = static_cast<Word*>(packed)[index];
+(scatters ? apart : together) = scatters ? together : apart;
   }
 
   CERTA_INLINE void operator()(std::int64_t index) const {

@@ -51,6 +51,35 @@ struct TaskLaunch {
   std::int64_t count;
 };
 
+// A reduction is a task that returns a `Value`. That has a `merge(other)`, and is neutral when all zeros.
+
+/// The stamps add up to a known total only if every block ran.
+template <class Value>
+struct Stamped {
+  Value value;
+  std::uint64_t stamp;
+
+  CERTA_INLINE void merge(const Stamped& other) {
+    value.merge(other.value);
+    stamp += other.stamp;
+  }
+};
+
+/// Each block leaves a partial result. A second launch of one block merges them into the slot after the last.
+template <class Task>
+struct ReductionLaunch {
+  Task task;
+  std::int64_t count;
+  Stamped<typename Task::Value>* partials;
+  std::uint64_t stamp;
+  int partials_to_merge;
+};
+
+inline constexpr int reduction_threads = 256;
+
+/// The longest chain of merges in a reduction of `count` values, on either back end.
+CERTA_INLINE std::int64_t reduction_depth(std::int64_t count) { return count < 512 ? count : 512 + count / 65536; }
+
 }  // namespace certa::core
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
@@ -68,4 +97,9 @@ struct TaskLaunch {
   CERTA_FOR_EACH_REAL(DEFINE, name, Task)                   \
   DEFINE(name##_c, Task<certa::math::StoredComplex<float>>) \
   DEFINE(name##_z, Task<certa::math::StoredComplex<double>>)
+/// Defines a kernel that passes its one argument to a device function. The rest are its launch bounds.
+#define CERTA_KERNEL(name, Launch, function, ...)                                                               \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) certa_##name(const __grid_constant__ Launch launch) { \
+    function(launch);                                                                                           \
+  }
 // NOLINTEND(bugprone-macro-parentheses)

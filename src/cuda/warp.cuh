@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 namespace certa::cuda {
 
@@ -10,10 +11,23 @@ inline constexpr unsigned whole_warp = 0xffffffff;
 __device__ inline std::int64_t thread_index() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline unsigned lane_index() { return threadIdx.x % 32; }
 
+/// The `value` that lane `from` holds, for any type of whole 32-bit words.
+template <class T>
+__device__ __forceinline__ T shuffled(T value, unsigned from) {
+  unsigned words[sizeof(T) / 4];
+  std::memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (unsigned& word : words) {
+    word = __shfl_sync(whole_warp, word, from);
+  }
+  std::memcpy(&value, words, sizeof(T));
+  return value;
+}
+
 template <class T>
 __device__ inline T warp_sum(T value) {
   for (int distance = 16; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(whole_warp, value, distance);
+    value = value + shuffled(value, lane_index() ^ distance);
   }
   return value;
 }

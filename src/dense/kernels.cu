@@ -38,10 +38,7 @@ __device__ void project(const ProjectionLaunch<T>& launch) {
 
 }  // namespace
 
-#define CERTA_PROJECT_KERNEL(name, Launch)                                                                   \
-  extern "C" __global__ void __launch_bounds__(128, 4) certa_##name(const __grid_constant__ Launch launch) { \
-    project(launch);                                                                                         \
-  }
+#define CERTA_PROJECT_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, project, 128, 4)
 
 CERTA_FOR_EACH_TYPE(CERTA_PROJECT_KERNEL, dense_project, ProjectionLaunch)
 CERTA_FOR_EACH_TYPE(CERTA_TASK_KERNEL, dense_copy, Copy)

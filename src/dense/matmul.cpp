@@ -161,9 +161,7 @@ Result transpose(Context& context, const Array& a) {
                                       // Host data goes through a GPU only to be slower.
                                       const core::Worker worker(context.executor(), resident ? device : Device::cpu(),
                                                                 "transpose", dense::dense_kernels);
-                                      core::Verdict verdict{worker.on_gpu() ? "tiled copy" : "tiled copy on the host",
-                                                            worker.checks() ? "every entry compared" : "",
-                                                            worker.checks() ? Outcome::passed : Outcome::off, 0, 1};
+                                      core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "tiled copy" : "tiled copy on the host", "every entry compared");
                                       dense::copy(worker, a.dtype(), from, to, batch);
                                       if (worker.checks() && a.size() > 0) {
                                         core::add_findings(verdict, dense::compare(worker, a.dtype(), from, to, batch));

@@ -319,8 +319,7 @@ Report solve(core::Executor& executor, std::string_view operation, const Problem
   return core::run_checked(
       executor, operation, problem.resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
         const Worker worker(executor, device, operation, dense_kernels);
-        core::Verdict verdict{worker.on_gpu() ? "cuBLAS" : "OpenBLAS", worker.checks() ? "projection" : "",
-                              worker.checks() ? Outcome::passed : Outcome::off, 0, 1};
+        core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "cuBLAS" : "OpenBLAS", "projection");
         if (problem.batch == 0 || problem.result.rows == 0 || problem.result.columns == 0) {
           return verdict;
         }

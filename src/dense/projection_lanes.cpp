@@ -12,11 +12,6 @@ namespace HWY_NAMESPACE {
 
 using dense::LaneProjection;
 
-inline Lanes load_widened(const double* from) { return Lanes::load(from); }
-inline Lanes load_widened(const float* from) {
-  return hn::PromoteTo(LaneTag(), hn::LoadU(hn::Rebind<float, LaneTag>(), from));
-}
-
 /// Four vectors at a time: of four rows if `Along`, otherwise down one column.
 template <class Real, bool Along, bool Second>
 HWY_FLATTEN void project_lanes(const LaneProjection& projection, std::int64_t top, std::int64_t columns,

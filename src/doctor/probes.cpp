@@ -1,6 +1,6 @@
 #include "doctor/probes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -64,6 +64,18 @@ void probe_fft(Context& context) {
   require_known_answer(std::abs(middle + 5.0) < 1e-13, context, middle.real(), -5);
 }
 
+/// A lower triangle of ones, listed column by column so that it must be sorted.
+void probe_spmv(Context& context) {
+  const std::vector<std::int32_t> rows{0, 1, 2, 1, 2, 2};
+  const std::vector<std::int32_t> columns{0, 0, 0, 1, 1, 2};
+  const std::vector<double> ones(6, 1);
+  const std::vector<double> x{1, 10, 100};
+  const SparseMatrix a = SparseMatrix::from_triplets(context, {3, 3}, {Array::view(rows), Array::view(columns), Array::view(ones)});
+  const Array y = matmul(context, a, Array::view(x)).array;
+  const std::string found = fmt::format("{}", fmt::join(y.values<double>(), " "));
+  require_known_answer(found == "1 11 111", context, found, "1 11 111");
+}
+
 /// A thousand iterations on a transform, which must need no second try.
 void probe_mersenne(Context& context) {
   constexpr std::uint64_t known = 0x2fd5120bec41f449;
@@ -77,7 +89,7 @@ void probe_mersenne(Context& context) {
 
 std::span<const Probe> probes() {
   static constexpr std::array all{Probe{"price", probe_price}, Probe{"matmul", probe_matmul}, Probe{"fft", probe_fft},
-                                  Probe{"mersenne", probe_mersenne}};
+                                  Probe{"spmv", probe_spmv}, Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

@@ -63,10 +63,7 @@ __device__ void sum_members(const SumLaunch<Real>& launch) {
 
 }  // namespace
 
-#define CERTA_SUM_KERNEL(name, Launch)                                                                       \
-  extern "C" __global__ void __launch_bounds__(128, 4) certa_##name(const __grid_constant__ Launch launch) { \
-    sum_members(launch);                                                                                     \
-  }
+#define CERTA_SUM_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, sum_members, 128, 4)
 
 CERTA_FOR_EACH_REAL(CERTA_SUM_KERNEL, fft_sum, SumLaunch)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_judge, Judge)

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/worker.hpp"
+#include "io/matrix_market.hpp"
 #include "io/text.hpp"
 
 namespace certa::io {
 namespace {
 
-std::string extension_of(const std::filesystem::path& path) { return keyword(path.extension().string()); }
+
 
 /// CSV goes row by row, with complex numbers as NumPy reads them. Matrix Market goes column by column.
 void write_text(AtomicFile& file, const Array& array, bool is_csv) {
@@ -39,6 +40,8 @@ void write_text(AtomicFile& file, const Array& array, bool is_csv) {
 
 }  // namespace
 
+std::string extension_of(const std::filesystem::path& path) { return keyword(path.extension().string()); }
+
 void require_array_extension(const std::filesystem::path& path) {
   if (const std::string extension = extension_of(path);
       extension != ".npy" && extension != ".mtx" && extension != ".csv" && path != "-") {
@@ -52,7 +55,7 @@ Array read_array(const std::filesystem::path& path, char decimal_mark, std::vect
   if (extension_of(path) == ".npy") {
     return read_npy(path);
   }
-  return extension_of(path) == ".mtx" ? read_dense_mtx(path) : read_csv_array(path, decimal_mark, notes);
+  return extension_of(path) == ".mtx" ? read_matrix_market(path, {.must_be_dense = true}).values : read_csv_array(path, decimal_mark, notes);
 }
 
 void write_array(const std::filesystem::path& path, const Array& array) {

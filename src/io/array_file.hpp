@@ -15,6 +15,8 @@ namespace certa::io {
 /// skipped. `decimal_mark` is for CSV, and 0 unless the user stated it.
 Array read_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes);
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
 /// Throws if the extension is not one of the three.
 void require_array_extension(const std::filesystem::path& path);
 /// `array` is contiguous, on the host, and of a floating-point type.
@@ -22,7 +24,7 @@ void write_array(const std::filesystem::path& path, const Array& array);
 
 Array read_npy(const std::filesystem::path& path);
 void write_npy(AtomicFile& file, const Array& array);
-Array read_dense_mtx(const std::filesystem::path& path);
+
 Array read_csv_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes);
 
 /// A matrix of float64, or of complex128 if `is_complex`, from row-major values.

@@ -1,0 +1,87 @@
+// Sparse matrices in float32, float64, complex64 and complex128.
+//
+// Indices are int32 or int64, and are validated before anything uses them. A matrix has at most 2^31 - 1 rows or
+// columns, and 2^36 entries. Products repeat bit for bit on one back end, and are checked against the entries that
+// the matrix was made from.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "certa/dense.hpp"
+
+namespace certa {
+
+/// Three vectors of one length: entry k is values[k], at rows[k] and columns[k].
+struct Triplets {
+  Array rows;
+  Array columns;
+  Array values;
+};
+
+/// In CSR, row i holds the entries from offsets[i] to offsets[i + 1], and `indices` are their columns. In CSC rows
+/// and columns change places.
+struct Compressed {
+  Array offsets;
+  Array indices;
+  Array values;
+};
+
+struct SparseReadOptions {
+  /// Rows and columns, in place of the file's size line.
+  std::optional<Shape> shape{};
+  /// A file holds float64 or complex128. This converts it, but never from complex to real.
+  std::optional<DType> dtype{};
+};
+
+namespace sparse {
+struct Held;
+}
+
+/// An immutable matrix on the device of the context that made it. Copies share it, and it may outlive that context.
+class SparseMatrix {
+ public:
+  /// Entries may come in any order, from the host or the device. Duplicates are summed in the order given, and
+  /// zeros are kept. `base` is the first index: 0 or 1.
+  static SparseMatrix from_triplets(Context& context, const Shape& shape, const Triplets& entries, int base = 0);
+  static SparseMatrix from_csr(Context& context, const Shape& shape, const Compressed& entries, int base = 0);
+  static SparseMatrix from_csc(Context& context, const Shape& shape, const Compressed& entries, int base = 0);
+  /// Keeps the entries that are not zero.
+  static SparseMatrix from_dense(Context& context, const Array& matrix);
+  /// From a Matrix Market file of any kind.
+  static SparseMatrix read(Context& context, const std::filesystem::path& path, const SparseReadOptions& options = {});
+
+  const Shape& shape() const;
+  DType dtype() const;
+  Device device() const;
+  std::int64_t entries() const;
+  /// The memory that it occupies, with the transpose that the first transposed product leaves in it.
+  std::int64_t bytes() const;
+  /// How it was built and checked.
+  const Report& report() const;
+
+  /// These give sorted copies on the matrix's device, counted from 0, with int32 indices and int64 offsets.
+  Triplets to_triplets(Context& context) const;
+  Compressed to_csr(Context& context) const;
+  Compressed to_csc(Context& context) const;
+  SparseMatrix transposed(Context& context) const;
+  /// As a Matrix Market file, which is replaced atomically.
+  void write(Context& context, const std::filesystem::path& path) const;
+
+  /// For certa's own sources.
+  explicit SparseMatrix(std::shared_ptr<sparse::Held> held) : held_(std::move(held)) {}
+  sparse::Held& held() const { return *held_; }
+
+ private:
+  std::shared_ptr<sparse::Held> held_;
+};
+
+/// op(a) x, for a dense vector or matrix x. The result is on the GPU if x is.
+Result matmul(Context& context, const SparseMatrix& a, const Array& x, Op op = Op::none);
+
+/// y = alpha op(a) x + beta y, for vectors or matrices. As in BLAS, beta = 0 means that y is not read, and alpha = 0
+/// that x is not. y may overlap x, and after an error it is unchanged.
+Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y);
+
+}  // namespace certa

@@ -1,0 +1,36 @@
+// Two libraries that each embed CUB must not share its symbols.
+#define THRUST_CUB_WRAPPED_NAMESPACE certa_private
+#define CCCL_DISABLE_NVTX
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "cuda/cub_calls.hpp"
+
+namespace certa::cuda {
+
+namespace cub = certa_private::cub;
+
+int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, void* stream) {
+  // A program that shares this runtime may have left an error of its own.
+  cudaGetLastError();
+  return visit_sort_types(buffers, [&]<class Key, class Value>(Key, Value) {
+    cub::DoubleBuffer<Key> keys(static_cast<Key*>(buffers.keys[0]), static_cast<Key*>(buffers.keys[1]));
+    cub::DoubleBuffer<Value> values(static_cast<Value*>(buffers.values[0]), static_cast<Value*>(buffers.values[1]));
+    auto* const queue = static_cast<cudaStream_t>(stream);
+    const cudaError_t status =
+        buffers.values[0] == nullptr
+            ? cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, keys, buffers.count, 0, buffers.key_bits, queue)
+            : cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, values, buffers.count, 0, buffers.key_bits,
+                                              queue);
+    buffers.current = keys.selector;
+    return static_cast<int>(status);
+  });
+}
+
+int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream) {
+  cudaGetLastError();
+  return cub::DeviceScan::ExclusiveSum(scratch, scratch_bytes, data, data, count, static_cast<cudaStream_t>(stream));
+}
+
+}  // namespace certa::cuda

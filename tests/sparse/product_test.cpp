@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include "sparse/reference.hpp"
+#include "sparse/storage.hpp"
+
+namespace certa::testing {
+namespace {
+
+using SparseProduct = OnEachDevice;
+CERTA_ON_EACH_DEVICE(SparseProduct);
+
+/// Returns the method.
+std::string expect_reference(Context& context, std::mt19937_64& random, const Listed& listed, Op op, std::int64_t width) {
+  const DType dtype = listed.values.dtype();
+  SCOPED_TRACE(fmt::format("{} {} with {} entries, op {}, width {}", name(dtype), to_string(listed.shape), listed.rows.size(), static_cast<int>(op), width));
+  const Array x = random_array(random, dtype, {listed.shape[op == Op::none ? 1 : 0], width});
+  const Array y = random_array(random, dtype, {listed.shape[op == Op::none ? 0 : 1], width});
+  const Scalar alpha = random() % 2 == 0 ? 1 : Scalar(-1.5, core::is_complex(dtype) ? 0.5 : 0);
+  const Scalar beta = random() % 2 == 0 ? 0 : Scalar(0.25, core::is_complex(dtype) ? -1 : 0);
+  Values expected = reference_product(context, listed, op, values_of(context, x), width);
+  const Values old = values_of(context, y);
+  for (std::size_t i = 0; i < old.size(); ++i) {
+    expected[i] = alpha * expected[i] + beta * old[i];
+  }
+  const Array out = random() % 2 == 0 ? y : y.to_device(context);
+  const Report report = spmv(context, op, alpha, listed.matrix(context), x, beta, out);
+  EXPECT_EQ(report.outcome, Outcome::passed);
+  EXPECT_EQ(report.retries, 0);
+  EXPECT_TRUE(near(values_of(context, out), expected, dtype, 200));
+  return report.method;
+}
+
+TEST_P(SparseProduct, AgreesWithTheDefinition) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto draw = [&](int bits) { return static_cast<std::int64_t>(random() % (2 << random() % bits)); };
+    const Shape shape{draw(10), draw(10)};
+    const Listed listed = random_entries(random, floating_types[trial % 4], shape, std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);
+    expect_reference(context(), random, listed, static_cast<Op>(trial % 3), trial % 7 < 4 ? 1 : draw(4));
+  }
+}
+
+TEST_P(SparseProduct, UsesPanelsForLongRowsAndSharesOutUnevenOnes) {
+  std::mt19937_64 random(2);
+  for (const DType dtype : floating_types) {
+    const Listed wide = random_entries(random, dtype, {200, 9001}, 90'000, 3);
+    Listed gappy = random_entries(random, dtype, {50, 20'000}, 150'000, 2);
+    std::ranges::replace(gappy.rows, 7, 8);
+    const Listed uneven = random_entries(random, dtype, {30'000, 70'000}, 90'000, 12);
+    EXPECT_THAT(expect_reference(context(), random, wide, Op::none, 1), HasSubstr("panels"));
+    EXPECT_THAT(expect_reference(context(), random, gappy, Op::none, 2), HasSubstr("panels"));
+    EXPECT_THAT(expect_reference(context(), random, uneven, Op::none, 1), HasSubstr("CSR"));
+    expect_reference(context(), random, wide, Op::none, 5);
+    expect_reference(context(), random, wide, Op::adjoint, 1);
+  }
+}
+
+TEST(SparseProductOnHost, IsRightOnEveryInstructionSetAndEqualOnAnyThreads) {
+  std::mt19937_64 random(3);
+  Context one({.device = Device::cpu(), .threads = 1});
+  Context five({.device = Device::cpu(), .threads = 5});
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const std::int64_t columns : {3000, 100'000}) {
+      const Listed listed = random_entries(random, dtype, {500, columns}, 140'000, 2);
+      const SparseMatrix a = listed.matrix(one);
+      const SparseMatrix b = listed.matrix(five);
+      const Array x = random_array(random, dtype, {columns});
+      const Values expected = reference_product(one, listed, Op::none, values_of(one, x), 1);
+      on_each_instruction_set([&] {
+        const Values y = values_of(one, matmul(one, a, x).array);
+        EXPECT_TRUE(near(y, expected, dtype, 50));
+        EXPECT_EQ(y, values_of(five, matmul(five, b, x).array));
+      });
+    }
+  }
+}
+
+TEST_P(SparseProduct, RepeatsBitForBit) {
+  std::mt19937_64 random(4);
+  for (const Shape& shape : {Shape{40, 5000}, Shape{9000, 90'000}}) {
+    const Listed listed = random_entries(random, DType::float32, shape, 100'000, 6, Flavour::badly_scaled);
+    for (const Op op : {Op::none, Op::transpose}) {
+      const Array x = random_array(random, DType::float32, {shape[op == Op::none ? 1 : 0]});
+      const auto run = [&] { return values_of(context(), matmul(context(), listed.matrix(context()), x, op).array); };
+      EXPECT_EQ(run(), run());
+    }
+  }
+}
+
+TEST_P(SparseProduct, NeverRaisesAFalseAlarm) {
+  std::mt19937_64 random(5);
+  const auto flavour = [&] { return static_cast<Flavour>(random() % static_cast<int>(Flavour::count)); };
+  for (int trial = 0; trial < (is_thorough() ? 30'000 : 1500); ++trial) {
+    const DType dtype = floating_types[trial % 4];
+    const auto draw = [&](int bits) { return static_cast<std::int64_t>(1 + random() % (2 << random() % bits)); };
+    const Shape shape{draw(6), draw(8)};
+    const std::int64_t width = trial % 3 == 0 ? draw(3) : 1;
+    const SparseMatrix a = random_entries(random, dtype, shape, draw(9), 2, flavour()).matrix(context());
+    const Array x = random_array(random, dtype, {shape[1], width}, flavour());
+    const Array y = random_array(random, dtype, {shape[0], width}, flavour());
+    const double scalars[]{0, 1, -3, 1e-30, 1e30};
+    ASSERT_EQ(a.report().retries, 0) << trial;
+    ASSERT_EQ(spmv(context(), Op::none, scalars[random() % 5], a, x, scalars[random() % 5], y).retries, 0) << trial;
+  }
+}
+
+TEST_P(SparseProduct, CatchesOneSpoiltEntryOrIndex) {
+  std::mt19937_64 random(6);
+  const core::Worker worker(context().executor(), context().device(), "sabotage", sparse::sparse_kernels);
+  for (const DType dtype : floating_types) {
+    for (const Shape& shape : {Shape{100, 3000}, Shape{5000, 5000}}) {
+      const Listed listed = random_entries(random, dtype, shape, 40'000);
+      const Array x = random_array(random, dtype, {shape[1]});
+      for (const auto part : {&sparse::Storage::values, &sparse::Storage::indices}) {
+        const SparseMatrix a = listed.matrix(context());
+        EXPECT_EQ(matmul(context(), a, x).report.outcome, Outcome::passed);
+        const Array& spoilt = a.held().storage.*part;
+        const std::int64_t item = spoilt.bytes() / a.held().storage.values.size();
+        worker.zero(static_cast<char*>(spoilt.data()) + 20 * item, part == &sparse::Storage::values ? item : 1);
+        const Array y = array_of(dtype, {shape[0]}, Values(shape[0], 7));
+        EXPECT_EQ(error_of([&] { spmv(context(), Op::none, 1, a, x, 0, y); }).code(), ErrorCode::check_failed);
+        EXPECT_EQ(values_of(context(), y), Values(shape[0], 7));
+        EXPECT_EQ(error_of([&] { a.to_csr(context()); }).code(), ErrorCode::check_failed);
+      }
+    }
+  }
+}
+
+TEST_P(SparseProduct, FollowsTheRulesOfBlasAndWritesAnyStrides) {
+  const Listed listed{{2, 2}, {0, 1, 1}, {1, 0, 1}, array_of(DType::float64, {3}, {2, 3, 4})};
+  const SparseMatrix a = listed.matrix(context());
+  const Array nans = array_of(DType::float64, {2}, {NAN, NAN});
+  const Array y = array_of(DType::float64, {2}, {1, 10}).to_device(context());
+  EXPECT_EQ(spmv(context(), Op::none, 0, a, nans, 2, y).outcome, Outcome::passed);
+  EXPECT_EQ(values_of(context(), y), (Values{2, 20}));
+  spmv(context(), Op::none, 1, a, y, 0, nans);
+  EXPECT_EQ(values_of(context(), nans), (Values{40, 86}));
+  const Array reversed = Array::borrow(static_cast<double*>(y.data()) + 1, DType::float64, {2}, {-1}, y.device());
+  spmv(context(), Op::none, 1, a, y, 1, reversed);
+  EXPECT_EQ(values_of(context(), y), (Values{88, 60}));
+  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, y, 0, core::view_of(y, {2}, {0})); }).message(), HasSubstr("share memory"));
+}
+
+// CuPy's issue 9850 gave zeros.
+TEST_P(SparseProduct, TakesAMillionColumnsInEitherLayout) {
+  constexpr std::int64_t width = 1'048'561;
+  const SparseMatrix identity = SparseMatrix::from_dense(context(), array_of(DType::float32, {2, 2}, {1, 0, 0, 1}));
+  const std::vector<float> ones(2 * width, 1);
+  for (const Shape& strides : {Shape{width, 1}, Shape{1, 2}}) {
+    const Array y = matmul(context(), identity, core::view_of(Array::view(ones), {2, width}, strides)).array;
+    EXPECT_TRUE(std::ranges::equal(y.values<float>(), ones));
+  }
+}
+
+TEST_P(SparseProduct, NamesAVectorOfTheOtherDimension) {
+  const SparseMatrix a = Listed{{2, 3}, {}, {}, {}}.matrix(context());
+  const Error error = error_of([&] { matmul(context(), a, array_of(DType::float64, {2}, {1, 1})); });
+  EXPECT_EQ(error.code(), ErrorCode::shape_mismatch);
+  EXPECT_THAT(error.message(), ::testing::AllOf(HasSubstr("(2,)"), HasSubstr("(2, 3)"), HasSubstr("swapped")));
+  EXPECT_THAT(error_of([&] { matmul(context(), a, Array::empty(DType::float32, {3})); }).message(), HasSubstr("x holds float32"));
+}
+
+using SparseOnGpu = OnEachDevice;
+CERTA_ON_DEVICES(SparseOnGpu, Device::cuda());
+
+// The entries are the ones of a dense matrix, which makes the product a sum of x.
+TEST_P(SparseOnGpu, HoldsMoreThanTwoBillionEntriesIfThorough) {
+  const Shape shape{is_thorough() ? 8200 : 8, 1 << 18};
+  const Array one = Array::scalar(1.0F).to_device(context());
+  const SparseMatrix a = SparseMatrix::from_dense(context(), core::view_of(one, shape, {0, 0}));
+  EXPECT_EQ(a.entries(), shape[0] * shape[1]);
+  std::vector<float> x(shape[1], 1);
+  x.back() = 5;
+  const Result y = matmul(context(), a, Array::view(x));
+  EXPECT_EQ(y.report.outcome, Outcome::passed);
+  EXPECT_EQ(values_of(context(), y.array), Values(shape[0], static_cast<double>(shape[1] + 4)));
+}
+
+}  // namespace
+}  // namespace certa::testing
