@@ -81,12 +81,6 @@ void compare_products(Device device, const Pattern& pattern, const Compressed& s
                        random_vector<Real>(structure.indices.size()).to_device(checked)};
   const Array x = random_vector<Real>(pattern.shape[1]).to_device(checked);
   const Array y = Array::empty(checked, x.dtype(), {pattern.shape[0]});
-  if (const char* list = std::getenv("TUNE_LIST")) { //TUNE
-    std::istringstream in(list); //TUNE
-    for (std::string v; in >> v;) { setenv("TUNE_PANEL", v.c_str(), 1); setenv("TUNE_PLAIN", v.c_str(), 1); //TUNE
-      const SparseMatrix t = SparseMatrix::from_csr(checked, pattern.shape, csr); matmul(unchecked, t, x); //TUNE
-      core::Stopwatch w; for (int i = 0; i < 30; ++i) matmul(unchecked, t, x); fmt::print("  {}:{:.3f}", v, w.seconds() / 30 * 1e3); } //TUNE
-    fmt::print("\n"); unsetenv("TUNE_PANEL"); unsetenv("TUNE_PLAIN"); } //TUNE
   const SparseMatrix a = SparseMatrix::from_csr(checked, pattern.shape, csr);
   const int together = device.is_cuda() ? 10 : 4;
   std::vector<Contender> contenders{[&] { matmul(checked, a, x); }, [&] { matmul(unchecked, a, x); }};
@@ -143,7 +137,7 @@ void measure(Context context, double scale) {
     Compressed csr = structure_of(pattern);
     compare_products<double>(device, pattern, csr);
     compare_products<float>(device, pattern, csr);
-    if (device.is_cuda() && pattern.shape[0] != pattern.shape[1] && !std::getenv("TUNE_NOBUILD")) {
+    if (device.is_cuda() && pattern.shape[0] != pattern.shape[1] ) {
       csr.values = random_vector<double>(csr.indices.size());
       measure_building(device, pattern.shape, shuffled(csr));
     }

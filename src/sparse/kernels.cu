@@ -31,22 +31,14 @@ __device__ void tally(const TallyEntries<T>& task) {
 }
 
 template <class T>
-using ProjectOneResult = ProjectResult<T, true>;
+using ProjectOne = Project<T, true>;
 template <class T>
-using ProjectAnyResult = ProjectResult<T, false>;
-template <class T>
-using ProjectOneOperand = ProjectOperand<T, true>;
-template <class T>
-using ProjectAnyOperand = ProjectOperand<T, false>;
+using ProjectAny = Project<T, false>;
 
 }  // namespace
 
-#ifndef TUNE_A
-#define TUNE_A 4
-#define TUNE_B 2
-#endif
-#define CERTA_CHUNKS_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, multiply_chunks, 32 * warps_per_block(false), TUNE_A)
-#define CERTA_PANELS_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, multiply_panels, 32 * warps_per_block(true), TUNE_B)
+#define CERTA_CHUNKS_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, multiply_chunks, 32 * warps_per_block(false), 4)
+#define CERTA_PANELS_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, multiply_panels, 32 * warps_per_block(true), 2)
 #define CERTA_JOIN_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, join_chunks, 128)
 #define CERTA_TALLY_KERNEL(name, Task) CERTA_KERNEL(name, Task, tally, 256)
 
@@ -77,10 +69,8 @@ CERTA_TASK_KERNEL(sparse_describe_chunk, DescribeChunk)
 CERTA_FOR_EACH_TYPE(CERTA_TALLY_KERNEL, sparse_tally, TallyEntries)
 CERTA_REDUCTION_KERNEL(sparse_scale_rows, ScaleRows)
 CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_keep_columns, KeepColumns)
-CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_result, ProjectOneResult)
-CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_results, ProjectAnyResult)
-CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_operand, ProjectOneOperand)
-CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_operands, ProjectAnyOperand)
+CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_one, ProjectOne)
+CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_project_any, ProjectAny)
 CERTA_FOR_EACH_TYPE(CERTA_TASK_KERNEL, sparse_fill_weights, FillWeights)
 CERTA_FOR_EACH_TYPE(CERTA_REDUCTION_KERNEL, sparse_judge_rows, JudgeRows)
 

@@ -12,9 +12,8 @@ using core::elements;
 std::vector<Chunk> cut_into_chunks(const core::Worker& worker, const Layout& layout) {
   constexpr std::int64_t alignment = 256;
   const int warps = warps_per_block(layout.is_panelled);
-  std::int64_t wanted = std::clamp<std::int64_t>(layout.entries >> 15, alignment, layout.is_panelled ? 4096 : 1024);
-  if (const char* tune = std::getenv(layout.is_panelled ? "TUNE_PANEL" : "TUNE_PLAIN")) wanted = std::atoi(tune);
-  std::vector<Chunk> chunks;
+  const std::int64_t wanted = std::clamp<std::int64_t>(layout.entries >> 15, alignment, 2048);
+std::vector<Chunk> chunks;
   for (std::int64_t panel = 0, begin = 0; panel < layout.panels; ++panel) {
     const std::int64_t end = worker.read(layout.offsets + (panel + 1) * layout.rows);
     worker.require_that(end >= begin && end <= layout.entries, "the entries were miscounted");

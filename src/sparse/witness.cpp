@@ -95,22 +95,14 @@ core::Findings check_as(const Worker& worker, const Storage& storage, const Prod
   const Witness& witness = storage.witness;
   const Weights rows{witness.seed, elements<std::int16_t>(witness.exponents)};
   const Weights mix{core::fresh_seed()};
-  const auto project_result = [&]<bool Simple>() {
-    return worker.reduce<T>(ProjectResult<T, Simple>{rows, mix, product.width, static_cast<const T*>(product.y),
-                                                     static_cast<const T*>(product.addend), product.beta},
-                            product.layout.rows * product.width);
-  };
-  const auto project_operand = [&]<bool Simple>() {
-    return worker.reduce<T>(
-        ProjectOperand<T, Simple>{elements<Wide<T>>(witness.sums), elements<float>(witness.sizes), product.conjugates,
-                                  mix, product.width, static_cast<const T*>(product.x)},
-        magnitude(product.alpha) == 0 ? 0 : product.layout.columns * product.width);
-  };
-  const Projection operand =
-      product.width == 1 ? project_operand.template operator()<true>() : project_operand.template operator()<false>();
-  const Projection result = product.width == 1 && product.addend == nullptr ? project_result.template operator()<true>()
-                                                                      : project_result.template operator()<false>();
-  return judge<T>(storage, product, result, operand);
+  const auto project = [&]<bool Simple>() {
+  const Project<T, Simple> task{{rows, mix, product.width, static_cast<const T*>(product.y), static_cast<const T*>(product.addend), product.beta},
+     {elements<Wide<T>>(witness.sums), elements<float>(witness.sizes), product.conjugates, mix, product.width, static_cast<const T*>(product.x)},
+     product.layout.rows * product.width, magnitude(product.alpha) == 0 ? 0 : product.layout.columns * product.width};
+  return worker.reduce<T>(task, larger(task.result_size, task.operand_size));
+};
+const auto [result, operand] = product.width == 1 && product.addend == nullptr ? project.template operator()<true>() : project.template operator()<false>();
+return judge<T>(storage, product, result, operand);
 }
 
 }  // namespace

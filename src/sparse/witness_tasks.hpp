@@ -116,8 +116,7 @@ struct Projection {
 /// A matrix of vectors is checked as one random combination of them. `Simple` promises one vector and no addend.
 template <class T, bool Simple>
 struct ProjectResult {
-  static constexpr const char* name = Simple ? "sparse_project_result" : "sparse_project_results";
-  using Value = Projection;
+  
   Weights rows;
   Weights mix;
   std::int64_t width;
@@ -140,8 +139,7 @@ struct ProjectResult {
 
 template <class T, bool Simple>
 struct ProjectOperand {
-  static constexpr const char* name = Simple ? "sparse_project_operand" : "sparse_project_operands";
-  using Value = Projection;
+  
   const Wide<T>* sums;
   const float* sizes;
   bool conjugates;
@@ -156,6 +154,28 @@ struct ProjectOperand {
     const double size = sizes[j] * input;
     // By Cauchy and Schwarz, and as |r[i]| times the row's norm is below 2.
     return {to_complex((conjugates ? conj(sums[j]) : sums[j]) * weighted), size, 2 * size * input, 0, input};
+  }
+};
+
+struct Projections {
+  Projection result;
+  Projection operand;
+
+  CERTA_INLINE void merge(const Projections& other) { result.merge(other.result), operand.merge(other.operand); }
+};
+
+/// Both sides in one pass, since a second wait for the device would cost more than a small check does.
+template <class T, bool Simple>
+struct Project {
+  static constexpr const char* name = Simple ? "sparse_project_one" : "sparse_project_any";
+  using Value = Projections;
+  ProjectResult<T, Simple> result;
+  ProjectOperand<T, Simple> operand;
+  std::int64_t result_size;
+  std::int64_t operand_size;
+
+  CERTA_INLINE Projections operator()(std::int64_t i) const {
+    return {i < result_size ? result(i) : Projection{}, i < operand_size ? operand(i) : Projection{}};
   }
 };
 
