@@ -29,16 +29,16 @@ Array random_array(Context& context, DType dtype, const Shape& shape) {
 /// Medians. The bare call writes into memory that it already has, and waits for the device.
 void compare(const std::string& label, Context& checked, Context& unchecked, int calls_together,
              const std::function<void(const core::Worker&)>& bare, const std::function<Report(Context&)>& call) {
-  const std::vector<std::function<void()>> contenders{
-      [&] {
-        const core::Worker worker(checked.executor(), checked.device(), "bench", dense::dense_kernels);
-        bare(worker);
-        worker.wait();
-      },
-      [&] { call(checked); }, [&] { call(unchecked); }};
+  const std::vector<std::function<void()>> contenders{[&] {
+                                                        const core::Worker worker(checked.executor(), checked.device(),
+                                                                                  "bench", dense::dense_kernels);
+                                                        bare(worker);
+                                                        worker.wait();
+                                                      },
+                                                      [&] { call(checked); }, [&] { call(unchecked); }};
   const Report report = call(checked);
   const std::vector<double> times = race(contenders, 11, calls_together);
-fmt::print("{:<30} {:12.1f} {:12.1f} {:8.3f} {:8.3f}  {}\n", label, 1e6 * times[0], 1e6 * times[1],
+  fmt::print("{:<30} {:12.1f} {:12.1f} {:8.3f} {:8.3f}  {}\n", label, 1e6 * times[0], 1e6 * times[1],
              times[1] / times[0], times[2] / times[0], name(report.outcome));
 }
 

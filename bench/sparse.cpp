@@ -43,7 +43,9 @@ Contender by_cusparse(Context& context, const Shape& shape, const Compressed& cs
            csr.values.data(), int32_indices, int32_indices, 0, type);
   cusparse("CreateDnVec", &in, x.size(), x.data(), type);
   cusparse("CreateDnVec", &out, y.size(), y.data(), type);
-  const auto call = [=](const char* name, void* last) { cusparse(name, handle, 0, &one, matrix, in, &zero, out, type, algorithm, last); };
+  const auto call = [=](const char* name, void* last) {
+    cusparse(name, handle, 0, &one, matrix, in, &zero, out, type, algorithm, last);
+  };
   std::int64_t bytes = 0;
   call("SpMV_bufferSize", &bytes);
   const cuda::Buffer scratch = stream.allocate(bytes + 1);
@@ -61,16 +63,18 @@ template <class Real>
 Contender by_eigen(const Shape& shape, const Compressed& csr, const Array& x, const Array& y) {
   using Vector = Eigen::Map<Eigen::Vector<Real, Eigen::Dynamic>>;
   return [=] {
-    const Eigen::Map<Eigen::SparseMatrix<Real, Eigen::RowMajor>> a(shape[0], shape[1], csr.values.size(), elements<std::int32_t>(csr.offsets),
-                                                                   elements<std::int32_t>(csr.indices), elements<Real>(csr.values));
+    const Eigen::Map<Eigen::SparseMatrix<Real, Eigen::RowMajor>> a(
+        shape[0], shape[1], csr.values.size(), elements<std::int32_t>(csr.offsets), elements<std::int32_t>(csr.indices),
+        elements<Real>(csr.values));
     Vector(elements<Real>(y), y.size()).noalias() = a * Vector(elements<Real>(x), x.size());
   };
 }
 
 template <class Real>
 double largest_difference(const Array& a, const Array& b) {
-  return std::transform_reduce(elements<Real>(a), elements<Real>(a) + a.size(), elements<Real>(b), 0.0,
-                               [](double p, double q) { return std::max(p, q); }, [](double p, double q) { return std::abs(p - q); });
+  return std::transform_reduce(
+      elements<Real>(a), elements<Real>(a) + a.size(), elements<Real>(b), 0.0,
+      [](double p, double q) { return std::max(p, q); }, [](double p, double q) { return std::abs(p - q); });
 }
 
 template <class Real>
@@ -91,25 +95,31 @@ void compare_products(Device device, const Pattern& pattern, const Compressed& s
   const std::vector<double> times = race(contenders, 7, together);
   const double peer = *std::min_element(times.begin() + 2, times.end());
   const Result result = matmul(checked, a, x);
-  fmt::print("{:<14} {:<8} {:9.3g} {:9.3f} {:9.3f} {:9.3f} {:6.2f} {:6.2f} {:10.1e}  {}, {}\n", pattern.name, name(x.dtype()),
-             static_cast<double>(a.entries()), 1e3 * peer, 1e3 * times[0], 1e3 * times[1], peer / times[0], peer / times[1],
-             largest_difference<Real>(result.array.to_host(checked), y.to_host(checked)), name(result.report.outcome), result.report.method);
+  fmt::print("{:<14} {:<8} {:9.3g} {:9.3f} {:9.3f} {:9.3f} {:6.2f} {:6.2f} {:10.1e}  {}, {}\n", pattern.name,
+             name(x.dtype()), static_cast<double>(a.entries()), 1e3 * peer, 1e3 * times[0], 1e3 * times[1],
+             peer / times[0], peer / times[1],
+             largest_difference<Real>(result.array.to_host(checked), y.to_host(checked)), name(result.report.outcome),
+             result.report.method);
 }
 
 void measure_building(Device device, const Shape& shape, const Triplets& entries) {
   {
     Context context(device);
-    const Triplets resident{entries.rows.to_device(context), entries.columns.to_device(context), entries.values.to_device(context)};
+    const Triplets resident{entries.rows.to_device(context), entries.columns.to_device(context),
+                            entries.values.to_device(context)};
     const double seconds = race({[&] { SparseMatrix::from_triplets(context, shape, resident); }}, 5)[0];
-    fmt::print("{} shuffled triplets on the device become a matrix in {:.1f} ms\n", entries.values.size(), 1e3 * seconds);
+    fmt::print("{} shuffled triplets on the device become a matrix in {:.1f} ms\n", entries.values.size(),
+               1e3 * seconds);
   }
   for (const std::int64_t limit : {5'000'000'000L, 1'000'000'000L}) {
     Context context({.device = device, .memory_limit = limit});
     try {
       const SparseMatrix a = SparseMatrix::from_triplets(context, shape, entries);
       const Report product = matmul(context, a, random_vector<double>(shape[1])).report;
-      fmt::print("Within {} bytes: built in {:.1f} s by {}; {:.2f} bytes an entry; peak {}; product {}\n", limit, a.report().seconds,
-                 a.report().method, static_cast<double>(a.bytes()) / static_cast<double>(a.entries()), context.peak_memory(), name(product.outcome));
+      fmt::print("Within {} bytes: built in {:.1f} s by {}; {:.2f} bytes an entry; peak {}; product {}\n", limit,
+                 a.report().seconds, a.report().method,
+                 static_cast<double>(a.bytes()) / static_cast<double>(a.entries()), context.peak_memory(),
+                 name(product.outcome));
     } catch (const Error& error) {
       fmt::print("Within {} bytes: {}\n", limit, error.message());
     }
@@ -119,25 +129,27 @@ void measure_building(Device device, const Shape& shape, const Triplets& entries
 void measure_reader(Context& context, const Pattern& pattern) {
   Compressed csr = structure_of(pattern);
   csr.values = random_vector<double>(csr.indices.size());
-  const std::filesystem::path path = std::filesystem::temp_directory_path() / fmt::format("certa-{:x}.mtx", core::fresh_seed());
+  const std::filesystem::path path =
+      std::filesystem::temp_directory_path() / fmt::format("certa-{:x}.mtx", core::fresh_seed());
   SparseMatrix::from_csr(context, pattern.shape, csr).write(context, path);
   const double megabytes = 1e-6 * static_cast<double>(std::filesystem::file_size(path));
   for (const int threads : {1, std::max(context.threads() / 2, 2), context.threads()}) {
     const double seconds = race({[&] { io::read_matrix_market(path, {threads}); }}, 3)[0];
-    fmt::print("Reading {:.0f} MB on {} threads: {:.0f} MB/s for each\n", megabytes, threads, megabytes / seconds / threads);
+    fmt::print("Reading {:.0f} MB on {} threads: {:.0f} MB/s for each\n", megabytes, threads,
+               megabytes / seconds / threads);
   }
   std::filesystem::remove(path);
 }
 
 void measure(Context context, double scale) {
   const Device device = context.device();
-  fmt::print("{}\n{:<23} {:>9} {:>9} {:>9} {:>9} {:>6} {:>6} {:>10}\n", context.device_name(), "", "entries", "peer ms", "on ms",
-             "off ms", "on", "off", "difference");
+  fmt::print("{}\n{:<23} {:>9} {:>9} {:>9} {:>9} {:>6} {:>6} {:>10}\n", context.device_name(), "", "entries", "peer ms",
+             "on ms", "off ms", "on", "off", "difference");
   for (const Pattern& pattern : patterns(scale)) {
     Compressed csr = structure_of(pattern);
     compare_products<double>(device, pattern, csr);
     compare_products<float>(device, pattern, csr);
-    if (device.is_cuda() && pattern.shape[0] != pattern.shape[1] ) {
+    if (device.is_cuda() && pattern.shape[0] != pattern.shape[1]) {
       csr.values = random_vector<double>(csr.indices.size());
       measure_building(device, pattern.shape, shuffled(csr));
     }

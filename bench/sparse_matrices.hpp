@@ -36,7 +36,8 @@ inline std::vector<Pattern> patterns(double scale) {
   };
   const auto seven_points = [side](std::int64_t i, Row& row) {
     for (const std::int64_t step : Shape{-side * side, -side, -1, 0, 1, side, side * side}) {
-      if (const std::int64_t place = step == 0 ? 0 : i / std::abs(step) % side + (step < 0 ? -1 : 1); place >= 0 && place < side) {
+      if (const std::int64_t place = step == 0 ? 0 : i / std::abs(step) % side + (step < 0 ? -1 : 1);
+          place >= 0 && place < side) {
         row.push_back(static_cast<std::int32_t>(i + step));
       }
     }
@@ -52,7 +53,8 @@ inline std::vector<Pattern> patterns(double scale) {
     row.erase(std::unique(row.begin(), row.end()), row.end());
   };
   const auto five_blocks = [blocks](std::int64_t i, Row& row) {
-    for (std::int64_t j = std::max<std::int64_t>(i / 8 - 2, 0) * 8; j < std::min<std::int64_t>(i / 8 + 3, blocks) * 8; ++j) {
+    for (std::int64_t j = std::max<std::int64_t>(i / 8 - 2, 0) * 8; j < std::min<std::int64_t>(i / 8 + 3, blocks) * 8;
+         ++j) {
       row.push_back(static_cast<std::int32_t>(j));
     }
   };
@@ -75,7 +77,8 @@ void for_each_index(std::int64_t count, const Body& body) {
 template <class Real>
 Array random_vector(std::int64_t length) {
   Array vector = Array::empty(dtype_of<Real>(), {length});
-  for_each_index(length, [to = core::elements<Real>(vector)](std::int64_t k) { to[k] = static_cast<Real>(uniform(-1, k) - 0.5); });
+  for_each_index(
+      length, [to = core::elements<Real>(vector)](std::int64_t k) { to[k] = static_cast<Real>(uniform(-1, k) - 0.5); });
   return vector;
 }
 
@@ -93,7 +96,9 @@ inline Compressed structure_of(const Pattern& pattern) {
   for_each_index(pattern.shape[0], [&](std::int64_t i) { offsets[i + 1] = static_cast<std::int32_t>(row(i).size()); });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   csr.indices = Array::empty(DType::int32, {offsets.back()});
-  for_each_index(pattern.shape[0], [&](std::int64_t i) { std::ranges::copy(row(i), core::elements<std::int32_t>(csr.indices) + offsets[i]); });
+  for_each_index(pattern.shape[0], [&](std::int64_t i) {
+    std::ranges::copy(row(i), core::elements<std::int32_t>(csr.indices) + offsets[i]);
+  });
   return csr;
 }
 
@@ -111,7 +116,8 @@ inline Triplets shuffled(const Compressed& csr) {
         from = low << half | (from >> half ^ static_cast<std::int64_t>(core::random_word(round, low) >> (64 - half)));
       }
     } while (from >= length[0]);
-    core::elements<std::int32_t>(entries.rows)[k] = static_cast<std::int32_t>(std::ranges::upper_bound(offsets, from) - offsets.begin() - 1);
+    core::elements<std::int32_t>(entries.rows)[k] =
+        static_cast<std::int32_t>(std::ranges::upper_bound(offsets, from) - offsets.begin() - 1);
     core::elements<std::int32_t>(entries.columns)[k] = core::elements<std::int32_t>(csr.indices)[from];
   });
   return entries;

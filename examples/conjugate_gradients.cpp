@@ -25,7 +25,8 @@ certa::SparseMatrix plate(certa::Context& context, int side) {
     }
   }
   const std::int64_t order = std::int64_t{side} * side;
-  return certa::SparseMatrix::from_triplets(context, {order, order}, {Array::view(rows), Array::view(columns), Array::view(values)});
+  return certa::SparseMatrix::from_triplets(context, {order, order},
+                                            {Array::view(rows), Array::view(columns), Array::view(values)});
 }
 
 Array filled(certa::Context& context, std::int64_t length, double value) {
@@ -64,7 +65,8 @@ int solve(certa::Context& context, const certa::SparseMatrix& a) {
 
   certa::spmv(context, Op::none, -1, a, x, 1, b);
   const double error = std::sqrt(dot(b, b) / start);
-  std::cout << order << " unknowns on " << context.device_name() << ": relative residual " << error << " after " << steps << " steps\n";
+  std::cout << order << " unknowns on " << context.device_name() << ": relative residual " << error << " after "
+            << steps << " steps\n";
   return error < 1e-8 ? 0 : 1;
 }
 

@@ -2,7 +2,7 @@ certa_require(gtest libgtest-dev gtest/gtest.h gtest)
 certa_require(gmock libgmock-dev gmock/gmock.h gmock)
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX /stand_ins/)
+list(FILTER test_sources EXCLUDE REGEX "/stand_ins/|/functors/(cases|foreign)")
 add_executable(certa_tests ${test_sources})
 target_include_directories(certa_tests PRIVATE .)
 target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmock deps::gtest deps::json)
@@ -43,3 +43,25 @@ add_dependencies(certa_tests certa)
 add_executable(conjugate_gradients ${PROJECT_SOURCE_DIR}/examples/conjugate_gradients.cpp)
 target_link_libraries(conjugate_gradients PRIVATE certa::certa)
 add_dependencies(certa_tests conjugate_gradients)
+
+# Users' functors go through nvcc where there is one, and the foreign file is built for a GPU that no test runs on.
+if(CERTA_HAS_CUDA)
+  certa_cuda_source(certa_tests functors/cases.cpp -x cu --extended-lambda)
+  set(CERTA_GENCODE -gencode=arch=compute_110,code=sm_110)
+  certa_cuda_source(certa_tests functors/foreign.cpp -x cu --extended-lambda)
+else()
+  target_sources(certa_tests PRIVATE functors/cases.cpp functors/foreign.cpp)
+  set_source_files_properties(functors/cases.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+include(ExternalProject)
+ExternalProject_Add(counterparties
+  SOURCE_DIR ${PROJECT_SOURCE_DIR}/examples/counterparties
+  CMAKE_CACHE_ARGS -DCMAKE_CUDA_ARCHITECTURES:STRING=${CERTA_CUDA_ARCHITECTURES}
+  CMAKE_ARGS -DCMAKE_PREFIX_PATH=${PROJECT_BINARY_DIR} -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${PROJECT_BINARY_DIR}/bin
+             -DWITH_CUDA=${CERTA_HAS_CUDA} -DCMAKE_CUDA_COMPILER=${CERTA_NVCC} --log-level=WARNING --no-warn-unused-cli
+  INSTALL_COMMAND ""
+  DEPENDS certa_library
+  BUILD_ALWAYS ON
+  LOG_CONFIGURE ON LOG_BUILD ON LOG_OUTPUT_ON_FAILURE ON)
+add_dependencies(certa_tests counterparties)

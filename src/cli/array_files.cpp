@@ -10,7 +10,7 @@
 
 namespace certa::cli {
 
-void run_on_files(const Arguments& arguments, Json& json, const std::vector<std::string>& names,
+void run_on_files(const Arguments& arguments, Json& json, const std::vector<std::string>& names, io::Integers integers,
                   const std::function<Result(Context&, const std::vector<Array>&)>& compute) {
   const std::string output = arguments.text("--output", "-");
   io::require_array_extension(output);
@@ -20,7 +20,7 @@ void run_on_files(const Arguments& arguments, Json& json, const std::vector<std:
   std::vector<Array> inputs;
   inputs.reserve(names.size());
   for (const std::string& name : names) {
-    inputs.push_back(io::read_array(arguments.text(name), arguments.decimal_mark(), notes));
+    inputs.push_back(io::read_array(arguments.text(name), arguments.decimal_mark(), integers, notes));
   }
   platform::catch_interrupts();
   auto [array, report] = compute(context, inputs);
@@ -41,6 +41,10 @@ std::vector<Arguments> items_of(const Arguments& arguments, const std::string& n
     items.emplace_back(std::map<std::string, std::string>{{name, item}});
   }
   return items;
+}
+
+int last_axis(const std::string& path, const Array& x) {
+  return x.shape().size() == 2 && x.shape()[1] == 1 && io::extension_of(path) != ".npy" ? 0 : -1;
 }
 
 Parameter output_parameter() {

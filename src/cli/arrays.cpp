@@ -1,18 +1,20 @@
 // The commands for dense products and transforms.
+#include "core/arrays.hpp"
+
 #include "certa/dense.hpp"
 #include "certa/fft.hpp"
 #include "cli/array_files.hpp"
-#include "core/arrays.hpp"
 
 namespace certa::cli {
 namespace {
 
 void run_matmul(const Arguments& arguments, Json& json) {
-  run_on_files(arguments, json, {"A", "B"}, [&](Context& context, const std::vector<Array>& in) {
-    const DType dtype = core::common_floating(in[0].dtype(), in[1].dtype());
-    return matmul(context, core::converted(context, in[0], dtype), core::converted(context, in[1], dtype),
-                  {.allow_tf32 = arguments.has("--tf32")});
-  });
+  run_on_files(arguments, json, {"A", "B"}, io::Integers::as_float64,
+               [&](Context& context, const std::vector<Array>& in) {
+                 const DType dtype = core::common_floating(in[0].dtype(), in[1].dtype());
+                 return matmul(context, core::converted(context, in[0], dtype), core::converted(context, in[1], dtype),
+                               {.allow_tf32 = arguments.has("--tf32")});
+               });
 }
 
 std::vector<int> axes_for(const Arguments& arguments, const Array& x) {
@@ -22,8 +24,7 @@ std::vector<int> axes_for(const Arguments& arguments, const Array& x) {
       axes.push_back(axis);
     }
   } else if (!arguments.has("--axes")) {
-    // A text file has no other way to hold a vector.
-    axes.push_back(x.shape().size() == 2 && x.shape()[1] == 1 && !arguments.text("X").ends_with(".npy") ? 0 : -1);
+    axes.push_back(last_axis(arguments.text("X"), x));
   } else {
     for (const Arguments& item : items_of(arguments, "--axes")) {
       axes.push_back(static_cast<int>(item.count("--axes", 0, -32, 31)));
@@ -49,7 +50,7 @@ void run_fft(const Arguments& arguments, Json& json) {
     throw Error(ErrorCode::invalid_argument, "--length applies only to an inverse real transform",
                 "Add --real --inverse, or leave it out.");
   }
-  run_on_files(arguments, json, {"X"}, [&](Context& context, const std::vector<Array>& in) {
+  run_on_files(arguments, json, {"X"}, io::Integers::as_float64, [&](Context& context, const std::vector<Array>& in) {
     options.axes = axes_for(arguments, in[0]);
     return (arguments.has("--real") ? (inverse ? irfft : rfft) : (inverse ? ifft : fft))(context, in[0], options);
   });

@@ -71,6 +71,9 @@ Command mersenne_command();
 Command matmul_command();
 Command fft_command();
 Command spmv_command();
+Command reduce_command();
+Command scan_command();
+Command sort_command();
 
 Parameter decimal_parameter();
 

@@ -38,7 +38,7 @@ SparseMatrix read_matrix(Context& context, const Arguments& arguments, DType oth
   if (is_market) {
     return sparse::read_market(context, path, shape, [&](DType own) { return core::common_floating(own, other); });
   }
-  const Array table = io::read_array(path, arguments.decimal_mark(), notes);
+  const Array table = io::read_array(path, arguments.decimal_mark(), io::Integers::as_float64, notes);
   const Array values = core::converted(context, table, core::common_floating(table.dtype(), other));
   return shape ? sparse::from_table(context, path, *shape, values, static_cast<int>(arguments.count("--base", 0, 0, 1)))
                : SparseMatrix::from_dense(context, values);
@@ -46,7 +46,7 @@ SparseMatrix read_matrix(Context& context, const Arguments& arguments, DType oth
 
 void run_spmv(const Arguments& arguments, Json& json) {
   const Op op = arguments.has("--adjoint") ? Op::adjoint : arguments.has("--transpose") ? Op::transpose : Op::none;
-  run_on_files(arguments, json, {"X"}, [&](Context& context, const std::vector<Array>& in) {
+  run_on_files(arguments, json, {"X"}, io::Integers::as_float64, [&](Context& context, const std::vector<Array>& in) {
     std::vector<std::string> notes;
     const SparseMatrix a = read_matrix(context, arguments, in[0].dtype(), notes);
     Result result = matmul(context, a, core::converted(context, in[0], a.dtype()), op);

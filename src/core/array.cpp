@@ -11,7 +11,6 @@
 #include "core/strided_copy.hpp"
 #include "cuda/stream.hpp"
 
-
 namespace certa {
 namespace {
 
@@ -54,7 +53,7 @@ void repack_on_host(const Array& array, void* packed, bool scatters) {
 }
 
 void repack_on_device(Context& context, const Array& array, void* packed, bool scatters) {
-const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
+  const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
   core::StridedCopy copy{static_cast<int>(item_size(array.dtype()) / words), 0, {}, {}, array.data(), packed, scatters};
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     copy.shape[copy.dimensions] = array.shape()[axis];
@@ -107,7 +106,7 @@ Array core::packed(Context& context, const Array& array) {
   Array copy =
       resident ? Array::empty(context, array.dtype(), array.shape()) : Array::empty(array.dtype(), array.shape());
   resident ? repack_on_device(context, array, copy.data(), false) : repack_on_host(array, copy.data(), false);
-return copy;
+  return copy;
 }
 
 void core::require_writable(const Context& context, std::string_view operation, const Array& array) {
@@ -115,7 +114,8 @@ void core::require_writable(const Context& context, std::string_view operation, 
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() > 0) {
       throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{}: the output has strides {}, so its elements share memory", operation, to_string(array.strides())),
+                  fmt::format("{}: the output has strides {}, so its elements share memory", operation,
+                              to_string(array.strides())),
                   "Pass an output with memory for every element.");
     }
   }

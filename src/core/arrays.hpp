@@ -37,7 +37,13 @@ T* elements(const Array& array) {
   return static_cast<T*>(array.data());
 }
 
+inline bool is_integer(DType dtype) { return dtype == DType::int32 || dtype == DType::int64; }
 inline bool is_complex(DType dtype) { return dtype == DType::complex64 || dtype == DType::complex128; }
+
+/// The type of a complex number's parts, or any other type itself.
+inline DType real_type(DType dtype) {
+  return dtype == DType::complex64 ? DType::float32 : dtype == DType::complex128 ? DType::float64 : dtype;
+}
 
 /// The same memory under another shape and strides.
 inline Array view_of(const Array& array, Shape shape, Shape strides = {}) {

@@ -6,6 +6,7 @@
 
 #include "certa/error.hpp"
 #include "core/stopwatch.hpp"
+#include "platform/arithmetic.hpp"
 #include "platform/system.hpp"
 
 namespace certa {
@@ -57,6 +58,7 @@ Error failed_check(std::string_view operation, Device device, std::string_view f
 Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
                    const std::function<Verdict(Device)>& attempt) {
   const Stopwatch watch;
+  const platform::DefaultArithmetic arithmetic;
   Report report;
   report.operation = operation;
   report.device = executor.device();
@@ -65,8 +67,8 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
   const bool may_move = inputs == Inputs::on_host && executor.options().device == Device::automatic();
 
   if (inputs == Inputs::held_on_host && report.device.is_cuda()) {
- move_to_cpu(report, "the operand is held on the host");
-}
+    move_to_cpu(report, "the operand is held on the host");
+  }
 
   for (;; ++report.retries) {
     try {

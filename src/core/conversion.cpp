@@ -1,10 +1,10 @@
-#include "core/worker.hpp"
+#include "core/any_array.hpp"
+#include "core/arrays.hpp"
 
 namespace certa::core {
 
 DType common_floating(DType a, DType b) {
-  const auto is_single = [](DType dtype) { return dtype == DType::float32 || dtype == DType::complex64; };
-  const bool single = is_single(a) && is_single(b);
+  const bool single = real_type(a) == DType::float32 && real_type(b) == DType::float32;
   if (is_complex(a) || is_complex(b)) {
     return single ? DType::complex64 : DType::complex128;
   }
@@ -17,13 +17,11 @@ Array converted(Context& context, const Array& array, DType dtype) {
   }
   const Array from = array.to_host(context);
   Array to = Array::empty(dtype, array.shape());
-  visit_floating(from.dtype(), [&]<class From>(From) {
-    visit_floating(dtype, [&]<class To>(To) {
-      std::transform(elements<From>(from), elements<From>(from) + from.size(), elements<To>(to), [](From x) {
-        return math::narrow<To>(math::from_complex<math::Wide<To>>(math::to_complex(math::widen(x))));
-      });
-    });
-  });
+  const AnyArray source{from.data(), from.dtype()};
+  const AnyArray target{to.data(), dtype};
+  for (std::int64_t i = 0, size = to.size(); i < size; ++i) {
+    target.store(i, source.load<math::Complex<double>>(i));
+  }
   return to;
 }
 

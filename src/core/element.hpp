@@ -20,6 +20,8 @@ struct CERTA_DEVICE_ALIGNED(2 * sizeof(Real)) StoredComplex {
   Real im;
 };
 
+CERTA_INLINE std::int64_t widen(std::int32_t x) { return x; }
+CERTA_INLINE std::int64_t widen(std::int64_t x) { return x; }
 CERTA_INLINE double widen(float x) { return x; }
 CERTA_INLINE double widen(double x) { return x; }
 template <class Real>

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/stopwatch.hpp"
+#include "platform/arithmetic.hpp"
 #include "platform/system.hpp"
 
 namespace certa::core {
@@ -62,6 +63,7 @@ struct Board {
 };
 
 void help(const std::shared_ptr<Board>& board) {
+  const platform::DefaultArithmetic arithmetic;
   for (;;) {
     const int seen = board->posts;
     const std::shared_ptr<Loop> loop = board->current();

@@ -8,11 +8,14 @@
 #define CERTA_INLINE __host__ __device__ __forceinline__
 #define CERTA_SHARED __host__ __device__ inline
 #define CERTA_UNROLL _Pragma("unroll")
+#define CERTA_PRAGMA(text) _Pragma(#text)
+#define CERTA_UNROLL_ON_GPU(times) CERTA_PRAGMA(unroll times)
 #else
 // Forced, so that a template takes on the instruction set of the SIMD function that calls it.
 #define CERTA_INLINE inline __attribute__((always_inline))
 #define CERTA_SHARED inline
 #define CERTA_UNROLL _Pragma("GCC unroll 64")
+#define CERTA_UNROLL_ON_GPU(times)
 #endif
 
 /// The vocabulary of the formulas for plain doubles. core/lanes-inl.hpp gives it for SIMD lanes.

@@ -55,9 +55,7 @@ bool distribute(int threads, const cuda::SortBuffers& buffers, int shift, int di
   for_each_key([=](std::int64_t k, std::int64_t& place) {
     const std::int64_t to = place++;
     new_keys[to] = keys[k];
-    if (values != nullptr) {
-      new_values[to] = values[k];
-    }
+    new_values[to] = values[k];
   });
   return true;
 }
@@ -68,8 +66,9 @@ void sort_on_host(int threads, cuda::SortBuffers& buffers) {
   const int passes = (buffers.key_bits + widest_digit - 1) / widest_digit;
   for (int shift = 0; shift < buffers.key_bits;) {
     const int bits = std::min((buffers.key_bits + passes - 1) / passes, buffers.key_bits - shift);
-    buffers.current ^= cuda::visit_sort_types(
-        buffers, [&]<class Key, class Value>(Key, Value) { return distribute<Key, Value>(threads, buffers, shift, bits); });
+    buffers.current ^= cuda::visit_sort_types(buffers, [&]<class Key, class Value>(Key, Value) {
+      return distribute<Key, Value>(threads, buffers, shift, bits);
+    });
     shift += bits;
   }
 }
@@ -77,15 +76,11 @@ void sort_on_host(int threads, cuda::SortBuffers& buffers) {
 }  // namespace
 
 void radix_sort(const Worker& worker, Array& keys, Array& values, int key_bits) {
-  const bool has_values = values.size() > 0;
   const Array other_keys = worker.array(keys.dtype(), keys.shape());
   const Array other_values = worker.array(values.dtype(), values.shape());
-  cuda::SortBuffers buffers{{keys.data(), other_keys.data()},
-                            {has_values ? values.data() : nullptr, has_values ? other_values.data() : nullptr},
-                            keys.size(),
-                            static_cast<int>(item_size(keys.dtype())),
-                            static_cast<int>(item_size(values.dtype())),
-                            key_bits};
+  cuda::SortBuffers buffers{
+      {keys.data(), other_keys.data()},          {values.data(), other_values.data()},        keys.size(),
+      static_cast<int>(item_size(keys.dtype())), static_cast<int>(item_size(values.dtype())), key_bits};
   if (!worker.on_gpu()) {
     sort_on_host(worker.executor().threads(), buffers);
   } else if constexpr (cuda::built_with_cuda) {
@@ -96,6 +91,15 @@ void radix_sort(const Worker& worker, Array& keys, Array& values, int key_bits) 
   if (buffers.current == 1) {
     keys = other_keys;
     values = other_values;
+  }
+}
+
+void sort_on_gpu(const Worker& worker, const Array& x, const Array& y) {
+  if constexpr (cuda::built_with_cuda) {
+    call_cub(worker, "CUB's radix sort", [&](void* scratch, std::size_t& bytes) {
+      return cuda::cub_sort_numbers(scratch, bytes, x.dtype(), x.data(), y.data(), x.size(),
+                                    worker.executor().stream().handle());
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-// The two primitives that rearranging data rests on. CUB does them on the GPU.
+// The primitives that rearranging data rests on. CUB does them on the GPU.
 #pragma once
 
 #include "core/worker.hpp"
@@ -6,8 +6,11 @@
 namespace certa::core {
 
 /// Stably sorts `keys` (int32 or int64, read as unsigned) by their bits below `key_bits`, and moves `values`
-/// with them unless it is empty. Both are overwritten, and may be replaced by other arrays.
+/// with them. Both are overwritten, and may be replaced by other arrays.
 void radix_sort(const Worker& worker, Array& keys, Array& values, int key_bits);
+
+/// Sorts the row-major `x`, of a real type, into `y`. NaNs go by their bits, so negative ones come first.
+void sort_on_gpu(const Worker& worker, const Array& x, const Array& y);
 
 /// Replaces each of an int64 array's elements by the sum of those before it, and returns the last.
 std::int64_t exclusive_sum(const Worker& worker, const Array& counts);

@@ -14,14 +14,14 @@ struct StridedCopy {
   std::int64_t shape[most_dimensions + 1];
   std::int64_t strides[most_dimensions + 1];
   void* strided;
- void* packed;
- bool scatters;
+  void* packed;
+  bool scatters;
 
   template <class Word>
   CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
     Word& apart = static_cast<Word*>(strided)[offset];
-Word& together = static_cast<Word*>(packed)[index];
-(scatters ? apart : together) = scatters ? together : apart;
+    Word& together = static_cast<Word*>(packed)[index];
+    (scatters ? apart : together) = scatters ? together : apart;
   }
 
   CERTA_INLINE void operator()(std::int64_t index) const {

@@ -98,8 +98,8 @@ CERTA_INLINE std::int64_t reduction_depth(std::int64_t count) { return count < 5
   DEFINE(name##_c, Task<certa::math::StoredComplex<float>>) \
   DEFINE(name##_z, Task<certa::math::StoredComplex<double>>)
 /// Defines a kernel that passes its one argument to a device function. The rest are its launch bounds.
-#define CERTA_KERNEL(name, Launch, function, ...)                                                               \
+#define CERTA_KERNEL(name, Launch, function, ...)                                                                 \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__) certa_##name(const __grid_constant__ Launch launch) { \
-    function(launch);                                                                                           \
+    function(launch);                                                                                             \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -78,7 +78,8 @@ std::uint64_t fresh_seed() {
 }
 
 Verdict open_verdict(const Worker& worker, std::string method, std::string check) {
-  return {std::move(method), worker.checks() ? std::move(check) : "", worker.checks() ? Outcome::passed : Outcome::off, 0, 1};
+  return {std::move(method), worker.checks() ? std::move(check) : "", worker.checks() ? Outcome::passed : Outcome::off,
+          0, 1};
 }
 
 void add_findings(Verdict& verdict, const Findings& findings) {

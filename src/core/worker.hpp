@@ -35,8 +35,8 @@ class Worker {
   void upload(void* to, const void* from, std::int64_t bytes) const;
   void download(void* to, const void* from, std::int64_t bytes) const;
   /// Within its device.
-void copy(void* to, const void* from, std::int64_t bytes) const;
-void wait() const;
+  void copy(void* to, const void* from, std::int64_t bytes) const;
+  void wait() const;
 
   template <class T>
   T read(const T* from) const {
@@ -48,11 +48,17 @@ void wait() const;
   void run(const Task& task, std::int64_t count, std::int64_t weight) const {
     if (on_gpu() && count > 0) {
       launch<T>(Task::name, cuda::Grid::covering(count, 256), TaskLaunch<Task>{task, count});
-      return;
+    } else {
+      for_each(count, weight, task);
     }
+  }
+
+  /// The same on the host's threads, whatever its device.
+  template <class Task>
+  void for_each(std::int64_t count, std::int64_t weight, const Task& task) const {
     const std::int64_t chunk = std::max<std::int64_t>((1 << 16) / std::max<std::int64_t>(weight, 1), 1);
     const auto run_chunk = [&](std::int64_t piece) {
-      for (std::int64_t i = piece * chunk; i < std::min(count, (piece + 1) * chunk); ++i) {
+      for (std::int64_t i = piece * chunk, end = std::min(count, i + chunk); i < end; ++i) {
         task(i);
       }
     };
@@ -70,9 +76,11 @@ void wait() const;
     const std::shared_ptr<void> memory = allocate((blocks + 1) * sizeof(Stamped<Value>));
     ReductionLaunch<Task> arguments{task, count, static_cast<Stamped<Value>*>(memory.get()), fresh_seed() | 1, 0};
     launch<T>(Task::name, {static_cast<unsigned>(blocks), reduction_threads}, arguments);
-    arguments.partials_to_merge = blocks;
-    launch<T>(Task::name, {1, reduction_threads}, arguments);
-    const Stamped<Value> total = read(arguments.partials + blocks);
+    if (blocks > 1) {
+      arguments.partials_to_merge = blocks;
+      launch<T>(Task::name, {1, reduction_threads}, arguments);
+    }
+    const Stamped<Value> total = read(arguments.partials + arguments.partials_to_merge);
     require_that(total.stamp == arguments.stamp * blocks, "a kernel did not run");
     return total.value;
   }
@@ -80,16 +88,16 @@ void wait() const;
   /// T, unless it is void, picks the kernel for that element type.
   template <class T = void, class Arguments>
   void launch(const char* name, cuda::Grid grid, const Arguments& arguments) const {
-    std::string full_name = kernel_name(name, std::is_void_v<T> ? 0 : math::type_letter<std::conditional_t<std::is_void_v<T>, float, T>>);
-executor_.stream().launch(cuda::Kernel<Arguments>{&kernels_, std::move(full_name)}, grid, arguments);
+    std::string full_name =
+        kernel_name(name, std::is_void_v<T> ? 0 : math::type_letter<std::conditional_t<std::is_void_v<T>, float, T>>);
+    executor_.stream().launch(cuda::Kernel<Arguments>{&kernels_, std::move(full_name)}, grid, arguments);
   }
 
   /// Fails the check of the operation in hand unless `holds`.
   void require_that(bool holds, std::string_view otherwise) const;
 
  private:
- static std::string kernel_name(const char* name, char type_letter);
-
+  static std::string kernel_name(const char* name, char type_letter);
 
   template <class Task>
   typename Task::Value reduce_on_host(const Task& task, std::int64_t count) const {

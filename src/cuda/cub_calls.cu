@@ -17,15 +17,24 @@ int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, vo
   return visit_sort_types(buffers, [&]<class Key, class Value>(Key, Value) {
     cub::DoubleBuffer<Key> keys(static_cast<Key*>(buffers.keys[0]), static_cast<Key*>(buffers.keys[1]));
     cub::DoubleBuffer<Value> values(static_cast<Value*>(buffers.values[0]), static_cast<Value*>(buffers.values[1]));
-    auto* const queue = static_cast<cudaStream_t>(stream);
-    const cudaError_t status =
-        buffers.values[0] == nullptr
-            ? cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, keys, buffers.count, 0, buffers.key_bits, queue)
-            : cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, values, buffers.count, 0, buffers.key_bits,
-                                              queue);
+    const cudaError_t status = cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, values, buffers.count, 0,
+                                                               buffers.key_bits, static_cast<cudaStream_t>(stream));
     buffers.current = keys.selector;
     return static_cast<int>(status);
   });
+}
+
+int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, const void* from, void* to,
+                     std::int64_t count, void* stream) {
+  cudaGetLastError();
+  const auto sort = [&]<class T>(T) {
+    return cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, static_cast<const T*>(from), static_cast<T*>(to),
+                                          count, 0, 8 * sizeof(T), static_cast<cudaStream_t>(stream));
+  };
+  return dtype == DType::int32     ? sort(std::int32_t{})
+         : dtype == DType::int64   ? sort(std::int64_t{})
+         : dtype == DType::float32 ? sort(float{})
+                                   : sort(double{});
 }
 
 int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream) {

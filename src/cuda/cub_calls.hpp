@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "certa/array.hpp"
+
 namespace certa::cuda {
 
 /// Sorting moves the data back and forth between two buffers.
 struct SortBuffers {
   void* keys[2];
-  /// Null for keys alone.
+
   void* values[2];
   std::int64_t count;
   int key_bytes;
@@ -36,6 +38,8 @@ auto visit_sort_types(const SortBuffers& buffers, const Visit& visit) {
 }
 
 int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, void* stream);
+int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, const void* from, void* to,
+                     std::int64_t count, void* stream);
 int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream);
 
 }  // namespace certa::cuda

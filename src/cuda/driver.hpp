@@ -139,6 +139,8 @@ inline const Entry<Handle*, unsigned> create_stream{"cuStreamCreate"};
 inline const Entry<Handle> destroy_stream{"cuStreamDestroy_v2"};
 inline const Entry<Handle> synchronize{"cuStreamSynchronize"};
 inline const Entry<Handle*, const void*> load_module{"cuModuleLoadData"};
+inline const Entry<Handle> unload_module{"cuModuleUnload"};
+inline const Entry<int*, int, Handle> function_attribute{"cuFuncGetAttribute"};
 inline const Entry<Handle*, Handle, const char*> module_function{"cuModuleGetFunction"};
 inline const Entry<int*, Handle, int, size_t> blocks_per_multiprocessor{"cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 inline const Entry<Handle, int, int> set_function_attribute{"cuFuncSetAttribute"};

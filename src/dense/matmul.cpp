@@ -156,19 +156,20 @@ Result transpose(Context& context, const Array& a) {
   const dense::Matrix from = dense::matrix_of(stack).transposed();
   const dense::Matrix to{result.array.data(), from.rows, from.columns, from.columns, 1, from.rows * from.columns};
   const std::int64_t batch = stack.shape().size() > 2 ? stack.shape()[0] : 1;
-  result.report = core::run_checked(context.executor(), "transpose",
-                                    resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
-                                      // Host data goes through a GPU only to be slower.
-                                      const core::Worker worker(context.executor(), resident ? device : Device::cpu(),
-                                                                "transpose", dense::dense_kernels);
-                                      core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "tiled copy" : "tiled copy on the host", "every entry compared");
-                                      dense::copy(worker, a.dtype(), from, to, batch);
-                                      if (worker.checks() && a.size() > 0) {
-                                        core::add_findings(verdict, dense::compare(worker, a.dtype(), from, to, batch));
-                                      }
-                                      worker.wait();
-                                      return verdict;
-                                    });
+  result.report = core::run_checked(
+      context.executor(), "transpose", resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
+        // Host data goes through a GPU only to be slower.
+        const core::Worker worker(context.executor(), resident ? device : Device::cpu(), "transpose",
+                                  dense::dense_kernels);
+        core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "tiled copy" : "tiled copy on the host",
+                                                   "every entry compared");
+        dense::copy(worker, a.dtype(), from, to, batch);
+        if (worker.checks() && a.size() > 0) {
+          core::add_findings(verdict, dense::compare(worker, a.dtype(), from, to, batch));
+        }
+        worker.wait();
+        return verdict;
+      });
   return result;
 }
 

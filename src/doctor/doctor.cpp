@@ -83,7 +83,7 @@ Findings examine_device(Device device) {
     }
   })};
   for (const diagnosis::Probe& probe : diagnosis::probes()) {
-    if (context) {
+    if (context && (device.is_cuda() || !probe.needs_gpu)) {
       findings.push_back(examine(to_string(device), probe.capability, [&](std::string& detail) {
         probe.run(*context);
         detail = "known answers computed";

@@ -70,10 +70,43 @@ void probe_spmv(Context& context) {
   const std::vector<std::int32_t> columns{0, 0, 0, 1, 1, 2};
   const std::vector<double> ones(6, 1);
   const std::vector<double> x{1, 10, 100};
-  const SparseMatrix a = SparseMatrix::from_triplets(context, {3, 3}, {Array::view(rows), Array::view(columns), Array::view(ones)});
+  const SparseMatrix a =
+      SparseMatrix::from_triplets(context, {3, 3}, {Array::view(rows), Array::view(columns), Array::view(ones)});
   const Array y = matmul(context, a, Array::view(x)).array;
   const std::string found = fmt::format("{}", fmt::join(y.values<double>(), " "));
   require_known_answer(found == "1 11 111", context, found, "1 11 111");
+}
+
+/// 1 to n, out of order.
+Array jumbled(std::int64_t count) {
+  Array x = Array::empty(DType::float64, {count});
+  for (std::int64_t i = 0; i < count; ++i) {
+    core::elements<double>(x)[i] = static_cast<double>(i * 7919 % count + 1);
+  }
+  return x;
+}
+
+void probe_reduce(Context& context) {
+  const Array x = jumbled(10'000);
+  const double squares = sum(context, map(context, Arithmetic::multiply, x, x).array).array.values<double>()[0];
+  require_known_answer(squares == 333'383'335'000, context, squares, 333'383'335'000);
+}
+
+void probe_scan(Context& context) {
+  const double last = scan(context, Scan::sum, jumbled(10'000)).array.values<double>().back();
+  require_known_answer(last == 50'005'000, context, last, 50'005'000);
+}
+
+void probe_sort(Context& context) {
+  const double middle = sort(context, jumbled(10'000)).array.values<double>()[4999];
+  require_known_answer(middle == 5000, context, middle, 5000);
+}
+
+void probe_user_kernel(Context& context) {
+  const Array x = jumbled(100);
+  UserKernel(context, "__global__ void scale(double* x, int factor) { x[threadIdx.x] *= factor; }", "scale")
+      .launch(context, {.threads = {100, 1, 1}}, {x, 3});
+  require_known_answer(x.values<double>()[1] == 60, context, x.values<double>()[1], 60);
 }
 
 /// A thousand iterations on a transform, which must need no second try.
@@ -88,8 +121,11 @@ void probe_mersenne(Context& context) {
 }  // namespace
 
 std::span<const Probe> probes() {
-  static constexpr std::array all{Probe{"price", probe_price}, Probe{"matmul", probe_matmul}, Probe{"fft", probe_fft},
-                                  Probe{"spmv", probe_spmv}, Probe{"mersenne", probe_mersenne}};
+  static constexpr std::array all{Probe{"price", probe_price},      Probe{"matmul", probe_matmul},
+                                  Probe{"fft", probe_fft},          Probe{"spmv", probe_spmv},
+                                  Probe{"reduce", probe_reduce},    Probe{"scan", probe_scan},
+                                  Probe{"sort", probe_sort},        Probe{"kernel", probe_user_kernel, true},
+                                  Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

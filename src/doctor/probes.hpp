@@ -11,6 +11,7 @@ namespace certa::diagnosis {
 struct Probe {
   std::string_view capability;
   void (*run)(Context&);
+  bool needs_gpu = false;
 };
 
 std::span<const Probe> probes();

@@ -86,8 +86,9 @@ Report transform(core::Executor& executor, std::string_view operation, const Bat
   return core::run_checked(executor, operation, resident ? core::Inputs::on_device : core::Inputs::on_host,
                            [&](Device device) {
                              const Worker worker(executor, device, operation, fft_kernels);
-                             core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "cuFFT" : "pocketfft", "chirp projection and Parseval's identity");
-std::int64_t most = std::max<std::int64_t>(entries_per_launch(worker) / batch.size(), 1);
+                             core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "cuFFT" : "pocketfft",
+                                                                        "chirp projection and Parseval's identity");
+                             std::int64_t most = std::max<std::int64_t>(entries_per_launch(worker) / batch.size(), 1);
                              std::int64_t slices = 0;
                              for (std::int64_t done = 0; done < batch.members;) {
                                executor.throw_if_cancelled(operation);

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "core/worker.hpp"
+#include "core/any_array.hpp"
+#include "core/arrays.hpp"
 #include "io/matrix_market.hpp"
 #include "io/text.hpp"
 
 namespace certa::io {
 namespace {
-
-
 
 /// CSV goes row by row, with complex numbers as NumPy reads them. Matrix Market goes column by column.
 void write_text(AtomicFile& file, const Array& array, bool is_csv) {
@@ -18,12 +17,15 @@ void write_text(AtomicFile& file, const Array& array, bool is_csv) {
   std::string text;
   if (!is_csv) {
     text = fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                       core::is_complex(array.dtype()) ? "complex" : "real", rows, columns);
+                       core::is_complex(array.dtype())   ? "complex"
+                       : core::is_integer(array.dtype()) ? "integer"
+                                                         : "real",
+                       rows, columns);
   }
-  core::visit_floating(array.dtype(), [&]<class T>(T) {
+  core::visit_numeric(array.dtype(), [&]<class T>(T) {
     for (std::int64_t i = 0; i < array.size(); ++i) {
       const T value = static_cast<const T*>(array.data())[is_csv ? i : i % rows * columns + i / rows];
-      if constexpr (std::is_floating_point_v<T>) {
+      if constexpr (std::is_arithmetic_v<T>) {
         fmt::format_to(std::back_inserter(text), "{}", value);
       } else {
         fmt::format_to(std::back_inserter(text), fmt::runtime(is_csv ? "({}{:+}j)" : "{} {}"), value.re, value.im);
@@ -50,12 +52,20 @@ void require_array_extension(const std::filesystem::path& path) {
   }
 }
 
-Array read_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes) {
+Array read_array(const std::filesystem::path& path, char decimal_mark, Integers integers,
+                 std::vector<std::string>& notes) {
   require_array_extension(path);
-  if (extension_of(path) == ".npy") {
-    return read_npy(path);
+  if (extension_of(path) != ".mtx") {
+    return extension_of(path) == ".npy" ? read_npy(path, integers)
+                                        : read_csv_array(path, decimal_mark, integers, notes);
   }
-  return extension_of(path) == ".mtx" ? read_matrix_market(path, {.must_be_dense = true}).values : read_csv_array(path, decimal_mark, notes);
+  const MarketMatrix matrix = read_matrix_market(path, {.must_be_dense = true});
+  if (!matrix.is_integer || integers != Integers::kept) {
+    return matrix.values;
+  }
+  Array whole = Array::empty(DType::int64, matrix.shape);
+  std::ranges::copy(matrix.values.values<double>(), core::elements<std::int64_t>(whole));
+  return whole;
 }
 
 void write_array(const std::filesystem::path& path, const Array& array) {
@@ -69,17 +79,6 @@ void write_array(const std::filesystem::path& path, const Array& array) {
   AtomicFile file(path);
   extension == ".npy" ? write_npy(file, array) : write_text(file, array, extension != ".mtx");
   file.commit();
-}
-
-Array matrix_from(const std::vector<std::complex<double>>& values, Shape shape, bool is_complex) {
-  Array array = Array::empty(is_complex ? DType::complex128 : DType::float64, std::move(shape));
-  if (is_complex) {
-    std::copy(values.begin(), values.end(), array.values<std::complex<double>>().begin());
-  } else {
-    std::transform(values.begin(), values.end(), array.values<double>().begin(),
-                   [](std::complex<double> z) { return z.real(); });
-  }
-  return array;
 }
 
 }  // namespace certa::io

@@ -11,23 +11,24 @@
 
 namespace certa::io {
 
-/// An array of one of the four floating-point types; integers become float64. `notes` gets what was
-/// skipped. `decimal_mark` is for CSV, and 0 unless the user stated it.
-Array read_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes);
+/// Those that are kept become int32 or int64. A CSV file holds integers if no cell has a fraction or an exponent.
+enum class Integers { as_float64, kept };
+
+/// `notes` gets what was skipped. `decimal_mark` is for CSV, and 0 unless the user stated it.
+Array read_array(const std::filesystem::path& path, char decimal_mark, Integers integers,
+                 std::vector<std::string>& notes);
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 /// Throws if the extension is not one of the three.
 void require_array_extension(const std::filesystem::path& path);
-/// `array` is contiguous, on the host, and of a floating-point type.
+/// `array` is contiguous and on the host.
 void write_array(const std::filesystem::path& path, const Array& array);
 
-Array read_npy(const std::filesystem::path& path);
+Array read_npy(const std::filesystem::path& path, Integers integers);
 void write_npy(AtomicFile& file, const Array& array);
 
-Array read_csv_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes);
-
-/// A matrix of float64, or of complex128 if `is_complex`, from row-major values.
-Array matrix_from(const std::vector<std::complex<double>>& values, Shape shape, bool is_complex);
+Array read_csv_array(const std::filesystem::path& path, char decimal_mark, Integers integers,
+                     std::vector<std::string>& notes);
 
 }  // namespace certa::io

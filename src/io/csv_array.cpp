@@ -1,6 +1,8 @@
 // A matrix of numbers in a CSV file.
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "io/array_file.hpp"
 #include "io/csv_reader.hpp"
 #include "io/number.hpp"
@@ -36,6 +38,14 @@ Cell parse_cell(std::string_view text, const DecimalStyle& style) {
   return {{re.value, im.value}, re.fault != Fault::none ? re.fault : im.fault, true};
 }
 
+/// Whether the cell's digits alone, whatever separates them, make its `value`.
+bool read_whole(std::string_view text, double value, std::int64_t& whole) {
+  std::string digits = value < 0 ? "-" : "";
+  std::ranges::copy_if(text, std::back_inserter(digits), [](char c) { return c >= '0' && c <= '9'; });
+  return std::from_chars(digits.data(), digits.data() + digits.size(), whole).ec == std::errc{} &&
+         static_cast<double>(whole) == value;
+}
+
 std::size_t filled_width(const CsvRows& rows, std::int64_t row) {
   std::size_t width = rows.width(row);
   while (width > 0 && trimmed(rows.cell(row, width - 1)).empty()) {
@@ -65,12 +75,15 @@ std::string_view problem_of(Fault fault) {
 
 }  // namespace
 
-Array read_csv_array(const std::filesystem::path& path, char decimal_mark, std::vector<std::string>& notes) {
+Array read_csv_array(const std::filesystem::path& path, char decimal_mark, Integers integers,
+                     std::vector<std::string>& notes) {
   CsvReader reader(path, {});
   DecimalStyle style{reader.delimiter(), decimal_mark};
   std::vector<std::complex<double>> values;
   std::size_t columns = 0;
   bool is_complex = false;
+  bool is_whole = integers == Integers::kept;
+  std::vector<std::int64_t> wholes;
   CsvRows rows;
   for (reader.read(rows); rows.size() > 0; reader.read(rows)) {
     for (std::int64_t row = 0; row < rows.size() && !style.is_known(); ++row) {
@@ -104,6 +117,8 @@ Array read_csv_array(const std::filesystem::path& path, char decimal_mark, std::
         }
         values.push_back(cell.value);
         is_complex = is_complex || cell.is_complex;
+        is_whole =
+            is_whole && !is_complex && read_whole(rows.cell(row, column), cell.value.real(), wholes.emplace_back());
       }
     }
   }
@@ -111,8 +126,18 @@ Array read_csv_array(const std::filesystem::path& path, char decimal_mark, std::
     throw Error(ErrorCode::invalid_input, fmt::format("{} holds no numbers", path.string()),
                 "Separate them by commas, semicolons or tabs.");
   }
-  return matrix_from(values, {static_cast<std::int64_t>(values.size() / columns), static_cast<std::int64_t>(columns)},
-                     is_complex);
+  Array array = Array::empty(is_complex ? DType::complex128
+                             : is_whole ? DType::int64
+                                        : DType::float64,
+                             {static_cast<std::int64_t>(values.size() / columns), static_cast<std::int64_t>(columns)});
+  if (is_complex) {
+    std::ranges::copy(values, array.values<std::complex<double>>().begin());
+  } else if (is_whole) {
+    std::ranges::copy(wholes, array.values<std::int64_t>().begin());
+  } else {
+    std::ranges::transform(values, array.values<double>().begin(), [](std::complex<double> z) { return z.real(); });
+  }
+  return array;
 }
 
 }  // namespace certa::io

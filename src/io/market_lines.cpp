@@ -122,7 +122,8 @@ class EntryParser {
         fail(fmt::format("{} is not a whole index below 2^31", quoted(words[i])),
              "Start the line with a row and a column, separated by spaces.");
       } else if (i >= indices && !read(value)) {
-        fail(fmt::format("{} is not a number that a double holds", quoted(words[i])), "Write numbers as 1.5 or 1.5e+03.");
+        fail(fmt::format("{} is not a number that a double holds", quoted(words[i])),
+             "Write numbers as 1.5 or 1.5e+03.");
       } else if (!suits_field(value)) {
         fail(fmt::format("{} is not an integer below 2^53", quoted(words[i])), "Call the field real in the banner.");
       }

@@ -9,7 +9,8 @@ namespace {
 
 /// Single precision is widened first, so that reading the file gives the same numbers.
 template <class T>
-std::string lines_of(const Array& rows, const Array& columns, const Array& values, std::int64_t begin, std::int64_t end) {
+std::string lines_of(const Array& rows, const Array& columns, const Array& values, std::int64_t begin,
+                     std::int64_t end) {
   fmt::memory_buffer text;
   for (std::int64_t k = begin; k < end; ++k) {
     const math::Complex<double> value = math::to_complex(math::widen(core::elements<T>(values)[k]));

@@ -32,7 +32,8 @@ class MarketReader {
     read_banner();
     read_sizes();
     parse_pieces();
-    MarketMatrix matrix{header_.is_coordinate, {header_.rows, header_.columns}, {}, {}, {}};
+    MarketMatrix matrix{
+        header_.is_coordinate, header_.field == Field::integer, {header_.rows, header_.columns}, {}, {}, {}};
     const std::vector<Place> places = survey(matrix.first_stray_line);
     header_.is_coordinate ? gather_entries(places, matrix) : gather_array(matrix);
     return matrix;
@@ -109,7 +110,8 @@ class MarketReader {
              options_.must_be_dense ? "Save it as a dense array, or use `certa spmv`." : "Correct the banner.");
     }
     const auto position = [](std::string_view word, const std::string_view(&names)[4]) {
-      return std::find_if(names, names + 4, [&](std::string_view name) { return keyword(name) == keyword(word); }) - names;
+      return std::find_if(names, names + 4, [&](std::string_view name) { return keyword(name) == keyword(word); }) -
+             names;
     };
     const auto field = position(words[3], MarketHeader::field_names);
     const auto symmetry = position(words[4], MarketHeader::symmetry_names);
@@ -151,9 +153,10 @@ class MarketReader {
     if (header_.symmetry != Symmetry::general && rows != columns) {
       refuse(fmt::format("a {} matrix must be square, not {} by {}", symmetry_name(), rows, columns));
     }
-    header_.promised = header_.is_coordinate                   ? read_size(words[2], 36)
-                       : header_.symmetry == Symmetry::general ? rows * columns
-                                                               : rows * (rows + (header_.symmetry == Symmetry::skew ? -1 : 1)) / 2;
+    header_.promised = header_.is_coordinate ? read_size(words[2], 36)
+                       : header_.symmetry == Symmetry::general
+                           ? rows * columns
+                           : rows * (rows + (header_.symmetry == Symmetry::skew ? -1 : 1)) / 2;
   }
 
   std::string_view symmetry_name() const { return MarketHeader::symmetry_names[static_cast<int>(header_.symmetry)]; }
@@ -195,8 +198,9 @@ class MarketReader {
       note(first_stray, piece.first_stray);
       if (first_above > 0 && first_below > 0) {
         line_ = std::max(first_above, first_below);
-        refuse(fmt::format("a {} file holds one triangle, but this entry and that of line {} lie on both sides of the diagonal",
-                           symmetry_name(), std::min(first_above, first_below)),
+        refuse(fmt::format(
+                   "a {} file holds one triangle, but this entry and that of line {} lie on both sides of the diagonal",
+                   symmetry_name(), std::min(first_above, first_below)),
                "If the file holds the whole matrix, call it general in the banner.");
       }
       line_ += piece.lines;

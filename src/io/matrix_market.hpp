@@ -10,6 +10,7 @@ namespace certa::io {
 
 struct MarketMatrix {
   bool is_coordinate = false;
+  bool is_integer = false;
   Shape shape;
   /// Of a coordinate file: int32, counted from 1 and not validated. Mirrored entries follow the stored ones.
   Array rows;

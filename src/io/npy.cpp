@@ -17,7 +17,8 @@ constexpr std::size_t longest_header = 65535;
 
 class NpyReader {
  public:
-  explicit NpyReader(const std::filesystem::path& path) : path_(path), file_(platform::File::open(path)) {}
+  NpyReader(const std::filesystem::path& path, Integers integers)
+      : path_(path), integers_(integers), file_(platform::File::open(path)) {}
 
   Array read() {
     read_header();
@@ -132,17 +133,22 @@ class NpyReader {
   template <class Integer>
   Array read_integers(bool big_endian, const Shape& shape) {
     require_size(shape, sizeof(Integer));
-    Array array = Array::empty(DType::float64, shape);
-    std::vector<Integer> integers(array.size());
+    std::vector<Integer> integers(core::bytes_of(DType::uint8, shape));
     fill(reinterpret_cast<char*>(integers.data()), integers.size() * sizeof(Integer), sizeof(Integer), big_endian);
-    std::transform(integers.begin(), integers.end(), array.values<double>().begin(), [this](Integer value) {
-      if (static_cast<long double>(static_cast<double>(value)) != value) {
-        refuse(fmt::format("the integer {} has no exact float64", +value),
-               "Convert the array to float64 yourself, if rounding is acceptable.");
-      }
-      return static_cast<double>(value);
-    });
-    return array;
+    const auto convert = [&]<class To>(To) {
+      Array array = Array::empty(dtype_of<To>(), shape);
+      std::transform(integers.begin(), integers.end(), core::elements<To>(array), [this](Integer value) {
+        if (static_cast<long double>(static_cast<To>(value)) != value) {
+          refuse(fmt::format("the integer {} has no exact {}", +value, name(dtype_of<To>())),
+                 "Convert the array to float64 yourself, if rounding is acceptable.");
+        }
+        return static_cast<To>(value);
+      });
+      return array;
+    };
+    return integers_ == Integers::kept
+               ? convert(std::conditional_t < std::numeric_limits<Integer>::digits<32, std::int32_t, std::int64_t>{})
+               : convert(double{});
   }
 
   Array read_data(std::string_view type, bool big_endian, const Shape& shape) {
@@ -180,6 +186,7 @@ class NpyReader {
   }
 
   const std::filesystem::path& path_;
+  Integers integers_;
   platform::File file_;
   std::size_t offset_ = 0;
   std::string header_;
@@ -187,12 +194,14 @@ class NpyReader {
 
 }  // namespace
 
-Array read_npy(const std::filesystem::path& path) { return NpyReader(path).read(); }
+Array read_npy(const std::filesystem::path& path, Integers integers) { return NpyReader(path, integers).read(); }
 
 void write_npy(AtomicFile& file, const Array& array) {
-  std::string header =
-      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  core::is_complex(array.dtype()) ? 'c' : 'f', item_size(array.dtype()), to_string(array.shape()));
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}",
+                                   core::is_complex(array.dtype())   ? 'c'
+                                   : core::is_integer(array.dtype()) ? 'i'
+                                                                     : 'f',
+                                   item_size(array.dtype()), to_string(array.shape()));
   header += std::string(63 - (header.size() + 10) % 64, ' ') + '\n';
   file.write(std::string(magic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
              static_cast<char>(header.size() / 256) + header);

@@ -22,6 +22,11 @@ std::optional<std::string> environment(const char* name) {
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
+std::filesystem::path cache_folder() {
+  const std::string named = environment("XDG_CACHE_HOME").value_or("");
+  return std::filesystem::path(named.empty() ? environment("HOME").value_or("") + "/.cache" : named) / "certa";
+}
+
 std::int64_t process_id() { return getpid(); }
 
 std::string cpu_name() {

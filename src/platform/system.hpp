@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 
 namespace certa::platform {
 
 std::optional<std::string> environment(const char* name);
+/// The user's folder for files that certa can make again. It may not exist yet.
+std::filesystem::path cache_folder();
 std::int64_t process_id();
 std::string cpu_name();
 /// Those that this process may run on.

@@ -24,7 +24,9 @@ Layout choose_layout(const Entries& entries, DType dtype, std::int64_t kept, Pan
 
 Keys keys_of(const Array& array) { return {array.data(), array.dtype() == DType::int64}; }
 
-Array padded(const Worker& worker, DType dtype, std::int64_t count) { return worker.array(dtype, {(count + 7) / 8 * 8}); }
+Array padded(const Worker& worker, DType dtype, std::int64_t count) {
+  return worker.array(dtype, {(count + 7) / 8 * 8});
+}
 
 /// Returns how many entries are left.
 template <class T>

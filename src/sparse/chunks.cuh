@@ -30,7 +30,11 @@ template <class T, class Index>
 class ChunkWalker {
  public:
   __device__ ChunkWalker(const ChunkLaunch<T>& launch, int chunk, const T* x)
-      : launch_(launch), x_(x), chunk_(chunk), first_ended_(launch.schedule.chunks[chunk].ended), ended_(first_ended_) {}
+      : launch_(launch),
+        x_(x),
+        chunk_(chunk),
+        first_ended_(launch.schedule.chunks[chunk].ended),
+        ended_(first_ended_) {}
 
   __device__ void walk() {
     const std::int64_t begin = launch_.schedule.chunks[chunk_].begin;

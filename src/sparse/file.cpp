@@ -15,16 +15,18 @@ SparseMatrix sparse::read_market(Context& context, const std::filesystem::path& 
                          fmt::format("{}, line {}", path.string(), file.first_stray_line)});
 }
 
-SparseMatrix sparse::from_table(Context& context, const std::filesystem::path& path, const Shape& shape, const Array& table,
-                                int base) {
+SparseMatrix sparse::from_table(Context& context, const std::filesystem::path& path, const Shape& shape,
+                                const Array& table, int base) {
   if (table.shape().size() != 2 || table.shape()[1] != 3) {
-    throw Error(ErrorCode::shape_mismatch,
-                fmt::format("{} has shape {}, and triplets need three columns", path.string(), to_string(table.shape())),
-                "Give a row, a column and a value on each line. For a dense matrix, leave the shape out.");
+    throw Error(
+        ErrorCode::shape_mismatch,
+        fmt::format("{} has shape {}, and triplets need three columns", path.string(), to_string(table.shape())),
+        "Give a row, a column and a value on each line. For a dense matrix, leave the shape out.");
   }
   const Array cells = table.to_host(context);
   const Shape length{table.shape()[0]};
-  const Triplets entries{Array::empty(DType::int64, length), Array::empty(DType::int64, length), Array::empty(table.dtype(), length)};
+  const Triplets entries{Array::empty(DType::int64, length), Array::empty(DType::int64, length),
+                         Array::empty(table.dtype(), length)};
   core::visit_floating(table.dtype(), [&]<class T>(T) {
     // Past this, neighbouring indices may have been rounded together.
     constexpr double largest_exact = 1 / precision_of<T>().unit_roundoff;
@@ -37,7 +39,8 @@ SparseMatrix sparse::from_table(Context& context, const std::filesystem::path& p
                                   side == 0 ? "row" : "column", index.re, name(table.dtype())),
                       "Put the row and the column before the value, and save them in double precision.");
         }
-        core::elements<std::int64_t>(side == 0 ? entries.rows : entries.columns)[k] = static_cast<std::int64_t>(index.re);
+        core::elements<std::int64_t>(side == 0 ? entries.rows : entries.columns)[k] =
+            static_cast<std::int64_t>(index.re);
       }
       core::elements<T>(entries.values)[k] = core::elements<T>(cells)[3 * k + 2];
     }
@@ -51,7 +54,8 @@ SparseMatrix SparseMatrix::read(Context& context, const std::filesystem::path& p
     const DType dtype = options.dtype.value_or(own);
     if (core::is_complex(own) && !core::is_complex(dtype)) {
       throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} is complex, and {} was asked for", path.string(), name(dtype)), "Ask for a complex type.");
+                  fmt::format("{} is complex, and {} was asked for", path.string(), name(dtype)),
+                  "Ask for a complex type.");
     }
     return dtype;
   });

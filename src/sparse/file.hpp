@@ -10,6 +10,7 @@ SparseMatrix read_market(Context& context, const std::filesystem::path& path, co
                          const std::function<DType(DType)>& choose_type);
 
 /// From a host array, read from `path`, whose rows each hold a row, a column and a value.
-SparseMatrix from_table(Context& context, const std::filesystem::path& path, const Shape& shape, const Array& table, int base);
+SparseMatrix from_table(Context& context, const std::filesystem::path& path, const Shape& shape, const Array& table,
+                        int base);
 
 }  // namespace certa::sparse

@@ -38,8 +38,9 @@ void inspect_offsets(const Input& input) {
            fmt::format("{} of shape {} needs {} offsets, and there are {}{}", by_rows ? "CSR" : "CSC",
                        to_string(input.shape), wanted, input.first.size(),
                        fits_other ? ", which fits if rows and columns are swapped" : ""),
-           fits_other ? fmt::format("Swap the two lengths of the shape, or pass the arrays as {}.", by_rows ? "CSC" : "CSR")
-                      : fmt::format("Give the start of each {}, and then the end of the last.", by_rows ? "row" : "column"));
+           fits_other
+               ? fmt::format("Swap the two lengths of the shape, or pass the arrays as {}.", by_rows ? "CSC" : "CSR")
+               : fmt::format("Give the start of each {}, and then the end of the last.", by_rows ? "row" : "column"));
   }
 }
 
@@ -86,9 +87,9 @@ std::pair<std::string, std::string> diagnose(const Worker& worker, const Input& 
   };
   const int other = 1 - input.base;
   const bool in_file = !input.stray_place.empty();
-  const std::string swap =
-      fmt::format("Swap the row and column indices, or make the shape {}.", to_string({input.shape[1], input.shape[0]}));
-  const std::string rebase = in_file ? "Add 1 to every index: Matrix Market counts from 1."
+  const std::string swap = fmt::format("Swap the row and column indices, or make the shape {}.",
+                                       to_string({input.shape[1], input.shape[0]}));
+  const std::string rebase = in_file                        ? "Add 1 to every index: Matrix Market counts from 1."
                              : input.form == Form::triplets ? fmt::format("Pass base {}.", other)
                                                             : "Count the offsets and the indices from the same base.";
   if (input.form == Form::triplets && fits(true, input.base)) {
@@ -135,7 +136,8 @@ void inspect(const Input& input) {
   }
   core::require_floating("sparse matrix", input.values.dtype());
   if (input.values.size() > most_entries) {
-    refuse(ErrorCode::unsupported, fmt::format("{} entries are past the limit of {}", input.values.size(), most_entries),
+    refuse(ErrorCode::unsupported,
+           fmt::format("{} entries are past the limit of {}", input.values.size(), most_entries),
            "Split the matrix into blocks.");
   }
   if (is_dense(input.form)) {

@@ -62,7 +62,8 @@ Built build_for(Context& context, const Worker& worker, const Input& input, std:
 }
 
 /// The entries in CSR or CSC order, as both triplets and offsets.
-std::pair<Triplets, Array> sorted_entries(Context& context, const Worker& worker, const Storage& storage, bool by_columns) {
+std::pair<Triplets, Array> sorted_entries(Context& context, const Worker& worker, const Storage& storage,
+                                          bool by_columns) {
   Triplets entries = unpack(worker, storage);
   if (!by_columns && storage.shape.panels == 1) {
     const Array offsets = worker.array(DType::int64, storage.offsets.shape());
@@ -74,8 +75,9 @@ std::pair<Triplets, Array> sorted_entries(Context& context, const Worker& worker
     std::swap(entries.rows, entries.columns);
     std::swap(shape[0], shape[1]);
   }
-  const Storage sorted = arrange(
-      worker, admit(context, worker, {Form::triplets, shape, entries.rows, entries.columns, entries.values}), Panels::never);
+  const Storage sorted =
+      arrange(worker, admit(context, worker, {Form::triplets, shape, entries.rows, entries.columns, entries.values}),
+              Panels::never);
   entries = {};
   return {unpack(worker, sorted), sorted.offsets};
 }
@@ -112,25 +114,25 @@ SparseMatrix build(Context& context, const Input& input) {
   }
   const auto held = std::make_shared<Held>();
   held->shape = input.shape;
-  held->report = core::run_checked(
-      context.executor(), building, resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
-        held->storage = {};
-        held->reservation = nullptr;
-        const Worker worker(context.executor(), device, building, sparse_kernels);
-        core::Verdict verdict = core::open_verdict(worker, "radix sort", row_check);
-        Built built = build_for(context, worker, input, verdict.method);
-        if (worker.on_gpu()) {
-          add_schedule(worker, built.storage);
-        } else {
-          held->reservation = context.executor().budget().reserve(built.storage.bytes());
-        }
-        if (worker.checks()) {
-          check_rows(worker, built.storage, built.rows, verdict);
-        }
-        worker.wait();
-        held->storage = std::move(built.storage);
-        return verdict;
-      });
+  held->report = core::run_checked(context.executor(), building,
+                                   resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
+                                     held->storage = {};
+                                     held->reservation = nullptr;
+                                     const Worker worker(context.executor(), device, building, sparse_kernels);
+                                     core::Verdict verdict = core::open_verdict(worker, "radix sort", row_check);
+                                     Built built = build_for(context, worker, input, verdict.method);
+                                     if (worker.on_gpu()) {
+                                       add_schedule(worker, built.storage);
+                                     } else {
+                                       held->reservation = context.executor().budget().reserve(built.storage.bytes());
+                                     }
+                                     if (worker.checks()) {
+                                       check_rows(worker, built.storage, built.rows, verdict);
+                                     }
+                                     worker.wait();
+                                     held->storage = std::move(built.storage);
+                                     return verdict;
+                                   });
   return SparseMatrix(held);
 }
 

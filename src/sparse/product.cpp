@@ -14,7 +14,8 @@ void multiply_on_host(const Worker& worker, DType dtype, const Product& product)
   const std::int64_t work = layout.entries + layout.segments();
   const std::int64_t pieces = std::clamp<std::int64_t>(work >> 15, 1, 16L * worker.executor().threads());
   const auto start = [&](std::int64_t piece) {
-    return first_past(0, layout.segments(), [&](std::int64_t s) { return layout.offsets[s] + s >= work * piece / pieces; });
+    return first_past(0, layout.segments(),
+                      [&](std::int64_t s) { return layout.offsets[s] + s >= work * piece / pieces; });
   };
   core::parallel_for(worker.executor().threads(), pieces,
                      [&](std::int64_t piece) { multiply_segments(product, dtype, start(piece), start(piece + 1)); });
@@ -61,7 +62,8 @@ void multiply_by_columns(const Worker& worker, const Storage& storage, const Pro
   const Array column = worker.array(storage.dtype(), {whole.layout.columns});
   for (std::int64_t c = 0; c < whole.width; ++c) {
     worker.executor().throw_if_cancelled("spmv");
-    worker.run<T>(TakeColumn<T>{static_cast<const T*>(whole.x) + c, whole.width, elements<T>(column)}, column.size(), 1);
+    worker.run<T>(TakeColumn<T>{static_cast<const T*>(whole.x) + c, whole.width, elements<T>(column)}, column.size(),
+                  1);
     Product product = whole;
     product.x = column.data();
     product.y = static_cast<T*>(whole.y) + c;

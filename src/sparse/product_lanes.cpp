@@ -16,10 +16,11 @@ namespace HWY_NAMESPACE {
 template <class Real, class Index>
 inline Lanes gather(const Real* x, const Index* indices) {
   constexpr std::int32_t unmarked = sparse::end_mark<Index> - 1;
-if (const std::int32_t first = indices[0] & unmarked; static_cast<std::int32_t>(indices[Lanes::count - 1] & unmarked) - first == Lanes::count - 1) {
-  return load_widened(x + first);
-}
-const hn::Rebind<std::int32_t, LaneTag> narrow;
+  if (const std::int32_t first = indices[0] & unmarked;
+      static_cast<std::int32_t>(indices[Lanes::count - 1] & unmarked) - first == Lanes::count - 1) {
+    return load_widened(x + first);
+  }
+  const hn::Rebind<std::int32_t, LaneTag> narrow;
   hn::Vec<decltype(narrow)> columns;
   if constexpr (sizeof(Index) == 2) {
     columns = hn::PromoteTo(narrow, hn::LoadU(hn::Rebind<Index, LaneTag>(), indices));
@@ -27,7 +28,7 @@ const hn::Rebind<std::int32_t, LaneTag> narrow;
     columns = hn::LoadU(narrow, reinterpret_cast<const std::int32_t*>(indices));
   }
   columns = hn::And(columns, hn::Set(narrow, unmarked));
-if constexpr (sizeof(Real) == 4) {
+  if constexpr (sizeof(Real) == 4) {
     return hn::PromoteTo(LaneTag(), hn::GatherIndex(hn::Rebind<float, LaneTag>(), x, columns));
   } else {
     return hn::GatherIndex(LaneTag(), x, hn::PromoteTo(hn::Rebind<std::int64_t, LaneTag>(), columns));
@@ -61,10 +62,10 @@ HWY_FLATTEN void multiply_run(const sparse::Product product, const T* x, std::in
           }
         }
         if (k + Lanes::count <= stop) {
-  sums[0] = fma(load_widened(values + k), gather(x, indices + k), sums[0]);
-  k += Lanes::count;
-}
-sum = hn::GetLane(hn::SumOfLanes(LaneTag(), (sums[0] + sums[1]).raw));
+          sums[0] = fma(load_widened(values + k), gather(x, indices + k), sums[0]);
+          k += Lanes::count;
+        }
+        sum = hn::GetLane(hn::SumOfLanes(LaneTag(), (sums[0] + sums[1]).raw));
       }
     }
     if (k < stop) {

@@ -62,9 +62,7 @@ struct FinishRow {
   CERTA_INLINE void operator()(std::int64_t row) const {
     const auto* const partials = static_cast<const Wide<T>*>(product.partials);
     Wide<T> sum{};
-#ifdef __CUDA_ARCH__
-#pragma unroll 16
-#endif
+    CERTA_UNROLL_ON_GPU(16)
     for (std::int64_t panel = 0; panel < (partials != nullptr ? product.layout.panels : 0); ++panel) {
       sum = sum + partials[panel * product.layout.rows + row];
     }
@@ -87,26 +85,24 @@ template <class T>
 struct MultiplyStrip {
   static constexpr const char* name = "sparse_multiply_strip";
   static constexpr int strip = 4;
-Product product;
-std::int64_t first;
+  Product product;
+  std::int64_t first;
 
   CERTA_INLINE std::int64_t strips_across() const { return (product.width + strip - 1) / strip; }
 
   CERTA_INLINE void operator()(std::int64_t index) const {
     const Layout& layout = product.layout;
     const std::int64_t row = (first + index) / strips_across();
- const std::int64_t left = (first + index) % strips_across() * strip;
+    const std::int64_t left = (first + index) % strips_across() * strip;
     const std::int64_t last = product.width - 1 - left;
     Wide<T> sums[strip]{};
     for (std::int64_t panel = 0; panel < layout.panels; ++panel) {
       const std::int64_t* const offsets = layout.offsets + panel * layout.rows + row;
-#ifdef __CUDA_ARCH__
-#pragma unroll 4
-#endif
+      CERTA_UNROLL_ON_GPU(4)
       for (std::int64_t k = offsets[0], end = offsets[1]; k < end; ++k) {
         const Wide<T> a = product.entry(static_cast<const T*>(layout.values)[k]);
-        const T* const x =
-            static_cast<const T*>(product.x) + ((panel << layout.shift) + layout.column_in_panel(k)) * product.width + left;
+        const T* const x = static_cast<const T*>(product.x) +
+                           ((panel << layout.shift) + layout.column_in_panel(k)) * product.width + left;
         CERTA_UNROLL
         for (int c = 0; c < strip; ++c) {
           sums[c] = sums[c] + a * widen(x[smaller(c, last)]);

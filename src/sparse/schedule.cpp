@@ -13,14 +13,15 @@ std::vector<Chunk> cut_into_chunks(const core::Worker& worker, const Layout& lay
   constexpr std::int64_t alignment = 256;
   const int warps = warps_per_block(layout.is_panelled);
   const std::int64_t wanted = std::clamp<std::int64_t>(layout.entries >> 15, alignment, 2048);
-std::vector<Chunk> chunks;
+  std::vector<Chunk> chunks;
   for (std::int64_t panel = 0, begin = 0; panel < layout.panels; ++panel) {
     const std::int64_t end = worker.read(layout.offsets + (panel + 1) * layout.rows);
     worker.require_that(end >= begin && end <= layout.entries, "the entries were miscounted");
     const std::int64_t count = (end - begin + wanted * warps - 1) / (wanted * warps) * warps;
     for (std::int64_t c = 0; c < count; ++c) {
       const std::int64_t even = begin + c * ((end - begin + count - 1) / count);
-      chunks.push_back({std::clamp(even / alignment * alignment, begin, end), static_cast<std::int32_t>(panel), 0, 0, 0});
+      chunks.push_back(
+          {std::clamp(even / alignment * alignment, begin, end), static_cast<std::int32_t>(panel), 0, 0, 0});
     }
     begin = end;
   }

@@ -57,7 +57,8 @@ struct DescribeChunk {
 
   CERTA_INLINE void operator()(std::int64_t c) const {
     const std::int64_t begin = chunks[c].begin;
-    const std::int64_t s = first_past(0, layout.segments(), [&](std::int64_t i) { return layout.offsets[i + 1] > begin; });
+    const std::int64_t s =
+        first_past(0, layout.segments(), [&](std::int64_t i) { return layout.offsets[i + 1] > begin; });
     const bool closes = s < layout.segments() && layout.offsets[s + 1] <= chunks[c + 1].begin;
     chunks[c].ended = static_cast<std::int32_t>(ranks[s]);
     chunks[c].closes = closes ? static_cast<std::int32_t>(s) : -1;

@@ -24,13 +24,14 @@ void inspect_operand(const SparseMatrix& a, Op op, std::string_view role, const 
   }
   const bool is_swapped = has_rank && shape[0] == other;
   const bool is_transposed = shape.size() == 2 && shape[1] == wanted;
-  throw Error(ErrorCode::shape_mismatch,
-              fmt::format("spmv: {} has shape {}, but {}a matrix of shape {} needs a length of {}{}", role,
-                          to_string(shape), op == Op::none ? "" : "the transpose of ", to_string(a.shape()), wanted,
-                          is_swapped ? "; it has that of the other dimension, as if rows and columns were swapped" : ""),
-              is_swapped      ? "Swap the matrix's rows and columns, or change whether the product is transposed."
-              : is_transposed ? fmt::format("Transpose {}.", role)
-                              : "Pass a vector of that length, or a matrix with that many rows.");
+  throw Error(
+      ErrorCode::shape_mismatch,
+      fmt::format("spmv: {} has shape {}, but {}a matrix of shape {} needs a length of {}{}", role, to_string(shape),
+                  op == Op::none ? "" : "the transpose of ", to_string(a.shape()), wanted,
+                  is_swapped ? "; it has that of the other dimension, as if rows and columns were swapped" : ""),
+      is_swapped      ? "Swap the matrix's rows and columns, or change whether the product is transposed."
+      : is_transposed ? fmt::format("Transpose {}.", role)
+                      : "Pass a vector of that length, or a matrix with that many rows.");
 }
 
 /// The shape of op(a) x.
@@ -75,7 +76,8 @@ Result compute(Context& context, Op op, Scalar alpha, const SparseMatrix& a, con
                           .alpha = {alpha.real(), alpha.imag()},
                           .beta = {beta.real(), beta.imag()},
                           .scales = alpha != 1.0 || beta != 0.0};
-    core::Verdict verdict = core::open_verdict(worker, multiply(worker, storage, product), "projection on the original entries");
+    core::Verdict verdict =
+        core::open_verdict(worker, multiply(worker, storage, product), "projection on the original entries");
     if (worker.checks()) {
       core::add_findings(verdict, check_product(worker, storage, product));
     }
@@ -102,7 +104,8 @@ Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const 
                 fmt::format("Give y the shape {}.", to_string(shape)));
   }
   if (!core::is_complex(a.dtype()) && (alpha.imag() != 0 || beta.imag() != 0)) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("spmv: alpha or beta is complex, and the matrix holds {}", name(a.dtype())),
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("spmv: alpha or beta is complex, and the matrix holds {}", name(a.dtype())),
                 "Pass real numbers, or a complex matrix.");
   }
   core::require_writable(context, sparse::operation, y);

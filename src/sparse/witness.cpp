@@ -52,7 +52,7 @@ Array tally(const Worker& worker, const Source& source, bool by_columns, Weights
 template <class T>
 double relative_error(const Storage& storage) {
   return narrow_roundings<T> * precision_of<T>().unit_roundoff +
-   (2 * storage.witness.longest_row + 64) * double_roundoff * (std::is_floating_point_v<T> ? 1 : 3);
+         (2 * storage.witness.longest_row + 64) * double_roundoff * (std::is_floating_point_v<T> ? 1 : 3);
 }
 
 /// What underflow can add to that.
@@ -62,7 +62,8 @@ double absolute_error(const Storage& storage) {
 }
 
 template <class T>
-core::Findings judge(const Storage& storage, const Product& product, const Projection& result, const Projection& operand) {
+core::Findings judge(const Storage& storage, const Product& product, const Projection& result,
+                     const Projection& operand) {
   const Witness& witness = storage.witness;
   const double alpha = magnitude(product.alpha);
   const std::int64_t longer_side = larger(product.layout.rows, product.layout.columns) * product.width;
@@ -96,13 +97,17 @@ core::Findings check_as(const Worker& worker, const Storage& storage, const Prod
   const Weights rows{witness.seed, elements<std::int16_t>(witness.exponents)};
   const Weights mix{core::fresh_seed()};
   const auto project = [&]<bool Simple>() {
-  const Project<T, Simple> task{{rows, mix, product.width, static_cast<const T*>(product.y), static_cast<const T*>(product.addend), product.beta},
-     {elements<Wide<T>>(witness.sums), elements<float>(witness.sizes), product.conjugates, mix, product.width, static_cast<const T*>(product.x)},
-     product.layout.rows * product.width, magnitude(product.alpha) == 0 ? 0 : product.layout.columns * product.width};
-  return worker.reduce<T>(task, larger(task.result_size, task.operand_size));
-};
-const auto [result, operand] = product.width == 1 && product.addend == nullptr ? project.template operator()<true>() : project.template operator()<false>();
-return judge<T>(storage, product, result, operand);
+    const Project<T, Simple> task{{rows, mix, product.width, static_cast<const T*>(product.y),
+                                   static_cast<const T*>(product.addend), product.beta},
+                                  {elements<Wide<T>>(witness.sums), elements<float>(witness.sizes), product.conjugates,
+                                   mix, product.width, static_cast<const T*>(product.x)},
+                                  product.layout.rows * product.width,
+                                  magnitude(product.alpha) == 0 ? 0 : product.layout.columns * product.width};
+    return worker.reduce<T>(task, larger(task.result_size, task.operand_size));
+  };
+  const auto [result, operand] = product.width == 1 && product.addend == nullptr ? project.template operator()<true>()
+                                                                                 : project.template operator()<false>();
+  return judge<T>(storage, product, result, operand);
 }
 
 }  // namespace
@@ -121,11 +126,13 @@ Witness make_witness(const Worker& worker, const Source& source, const RowTallie
   core::visit_floating(dtype, [&]<class T>(T) {
     constexpr Precision precision = precision_of<T>();
     const double smallest_norm = precision.smallest_normal / precision.unit_roundoff * 0x1p20;
-    const Peaks peaks = worker.reduce(ScaleRows{elements<Tally>(rows.tallies), smallest_norm, exponents}, source.entries.rows);
+    const Peaks peaks =
+        worker.reduce(ScaleRows{elements<Tally>(rows.tallies), smallest_norm, exponents}, source.entries.rows);
     witness.largest_norm = peaks.size;
     witness.longest_row = peaks.count;
     const Array columns = tally(worker, source, true, {witness.seed, exponents});
-    const KeepColumns<T> keep{elements<Tally>(columns), elements<Wide<T>>(witness.sums), elements<float>(witness.sizes)};
+    const KeepColumns<T> keep{elements<Tally>(columns), elements<Wide<T>>(witness.sums),
+                              elements<float>(witness.sizes)};
     witness.longest_column = worker.reduce<T>(keep, source.entries.columns).count;
   });
   return witness;

@@ -116,7 +116,6 @@ struct Projection {
 /// A matrix of vectors is checked as one random combination of them. `Simple` promises one vector and no addend.
 template <class T, bool Simple>
 struct ProjectResult {
-  
   Weights rows;
   Weights mix;
   std::int64_t width;
@@ -126,7 +125,7 @@ struct ProjectResult {
 
   CERTA_INLINE Projection operator()(std::int64_t element) const {
     const std::int64_t i = Simple ? element : element / width;
-    const double r = rows.at(i, rows.exponents[i]) * (Simple || width == 1 ? 1 : mix.at(element % width, 0));
+    const double r = rows.at(i, rows.exponents[i]) * (Simple ? 1 : mix.at(element % width, 0));
     if (Simple || addend == nullptr) {
       return {to_complex(widen(y[element]) * r), 0, 0, fabs(r), 0};
     }
@@ -139,7 +138,6 @@ struct ProjectResult {
 
 template <class T, bool Simple>
 struct ProjectOperand {
-  
   const Wide<T>* sums;
   const float* sizes;
   bool conjugates;
@@ -197,7 +195,9 @@ struct JudgeRows {
     double worst;
     std::uint64_t inconclusive;
 
-    CERTA_INLINE void merge(const Value& other) { worst = fmax(worst, other.worst), inconclusive += other.inconclusive; }
+    CERTA_INLINE void merge(const Value& other) {
+      worst = fmax(worst, other.worst), inconclusive += other.inconclusive;
+    }
   };
   const Tally* tallies;
   const T* y;

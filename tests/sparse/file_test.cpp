@@ -10,7 +10,9 @@ namespace {
 using SparseFiles = OnEachDevice;
 CERTA_ON_EACH_DEVICE(SparseFiles);
 
-std::string market(const std::string& kind, const std::string& body) { return "%%MatrixMarket matrix coordinate " + kind + "\n" + body; }
+std::string market(const std::string& kind, const std::string& body) {
+  return "%%MatrixMarket matrix coordinate " + kind + "\n" + body;
+}
 
 SparseMatrix read_text(Context& context, const std::string& text) {
   const Sandbox box;
@@ -40,19 +42,23 @@ TEST_P(SparseFiles, GiveThePublishedProducts) {
     const std::complex<double> sum = std::reduce(y.begin(), y.end());
     EXPECT_NEAR(sum.real(), std::stod(row.at("sum_real")), 1e-11 * norm);
     EXPECT_NEAR(sum.imag(), std::stod(row.at("sum_imag")), 1e-11 * norm);
-    EXPECT_NEAR(std::sqrt(std::accumulate(y.begin(), y.end(), 0.0, [](double total, auto z) { return total + std::norm(z); })), norm, 1e-11 * norm);
+    EXPECT_NEAR(
+        std::sqrt(std::accumulate(y.begin(), y.end(), 0.0, [](double total, auto z) { return total + std::norm(z); })),
+        norm, 1e-11 * norm);
   }
 }
 
 TEST(MarketReader, AcceptsPublishedVariants) {
   Context context(Device::cpu());
   for (const auto& [text, expected] : std::vector<std::pair<std::string, Values>>{
-           {market("complex Hermitian", "%%GraphBLAS type x\n\n2 2 2\n\n2 1 1 2\n% note\n1 1 42. 0\n\n\n"), {42, {1, -2}, {1, 2}}},
+           {market("complex Hermitian", "%%GraphBLAS type x\n\n2 2 2\n\n2 1 1 2\n% note\n1 1 42. 0\n\n\n"),
+            {42, {1, -2}, {1, 2}}},
            {market("complex symmetric", "2 2 1\n2 1 1 2\n"), {{1, 2}, {1, 2}}},
            {market("real skew-symmetric", "2 2 1\n2 1 -.0376"), {0.0376, -0.0376}},
            {market("real symmetric", "2 2 1\n1 2 +1E-9\n"), {1e-9, 1e-9}},
            {market("pattern symmetric", "3 3 2\r\n3\t3\r\n  2   1  \r\n"), {1, 1, 1}},
-           {"\ufeff%%matrixmarket MATRIX Coordinate real general\r2 1 4\r2 1 inf\r1 1 0\r1 1 2\r1 1 -2\r", {0, INFINITY}},
+           {"\ufeff%%matrixmarket MATRIX Coordinate real general\r2 1 4\r2 1 inf\r1 1 0\r1 1 2\r1 1 -2\r",
+            {0, INFINITY}},
            {market("integer general", "1 1 1\n1 1 2147483648\n"), {2147483648.0}},
            {market("real general", "0 5 0\n"), {}}}) {
     EXPECT_EQ(values_of(context, read_text(context, text).to_triplets(context).values), expected) << text;
@@ -84,7 +90,8 @@ TEST(MarketReader, RefusesDoubtfulInputByLine) {
            {market("real general", "2 2 1\n1 4294967297 1\n"), "line 3: '4294967297'"},
            {market("real symmetric", "2 3 0\n"), "must be square"},
            {market("real hermitian", "2 2 0\n"), "cannot be 'real' and 'hermitian'"},
-           {market("real general", "1 1 1\n" + std::string(600'000, ' ') + "1 1 1\n"), "line 3: the line is past the limit"},
+           {market("real general", "1 1 1\n" + std::string(600'000, ' ') + "1 1 1\n"),
+            "line 3: the line is past the limit"},
            {market("real general", "% nothing more"), "the size line must hold"},
            {"\x1f\x8b\x08", "compressed"},
            {"", "not a Matrix Market banner"}}) {
@@ -106,14 +113,16 @@ TEST(MarketReader, CountsLinesAndMirrorsAcrossPieces) {
   EXPECT_EQ(y.front(), 1 - 0.5 * order * (order + 1));
   EXPECT_EQ(y.back(), 1.0 * order);
   body[body.size() - 3] = 'x';
-  EXPECT_THAT(error_of([&] { read_text(context, market("integer general", body)); }).message(), HasSubstr("line 100001: '10000x'"));
+  EXPECT_THAT(error_of([&] { read_text(context, market("integer general", body)); }).message(),
+              HasSubstr("line 100001: '10000x'"));
 }
 
 TEST_P(SparseFiles, ComeBackAsWritten) {
   const Sandbox box;
   std::mt19937_64 random(1);
   for (const DType dtype : floating_types) {
-    const SparseMatrix a = random_entries(random, dtype, {900, 800}, 40'000, 2, Flavour::badly_scaled).matrix(context());
+    const SparseMatrix a =
+        random_entries(random, dtype, {900, 800}, 40'000, 2, Flavour::badly_scaled).matrix(context());
     a.write(context(), box / "a.mtx");
     const Triplets written = a.to_triplets(context());
     const Triplets read = SparseMatrix::read(context(), box / "a.mtx", {.dtype = dtype}).to_triplets(context());
@@ -132,16 +141,19 @@ TEST_P(SparseFiles, GoThroughTheCommand) {
   box.write("dense.csv", "1,4,0\n0,0,2\n");
   box.write("x.csv", "1\n10\n100\n");
   box.write("z.csv", "1\n1j\n");
-  const auto run = [&](const std::string& arguments) { return box.run("certa spmv " + arguments + " --device " + to_string(GetParam())); };
+  const auto run = [&](const std::string& arguments) {
+    return box.run("certa spmv " + arguments + " --device " + to_string(GetParam()));
+  };
   for (const std::string matrix : {"a.mtx", "table.csv --shape 2,3 --base 1", "dense.csv"}) {
     EXPECT_EQ(run(matrix + " x.csv").out, "41\n200\n") << matrix;
   }
   EXPECT_EQ(run("a.mtx z.csv --transpose").out, "(1+0j)\n(4+0j)\n(0+2j)\n");
   EXPECT_EQ(run("a.mtx x.csv -o y.npy --json").json("/matrix/entries"), "3");
-  for (const auto& [arguments, words] : std::vector<std::array<std::string, 2>>{{"a.mtx z.csv --shape 3,2", "swapped"},
-                                                                               {"a.mtx z.csv", "swapped"},
-                                                                               {"table.csv x.csv --shape 2,3", "1-based"},
-                                                                               {"a.mtx x.csv --shape 10,000,3", "two numbers"}}) {
+  for (const auto& [arguments, words] :
+       std::vector<std::array<std::string, 2>>{{"a.mtx z.csv --shape 3,2", "swapped"},
+                                               {"a.mtx z.csv", "swapped"},
+                                               {"table.csv x.csv --shape 2,3", "1-based"},
+                                               {"a.mtx x.csv --shape 10,000,3", "two numbers"}}) {
     const Ran ran = run(arguments + " -o bad.csv");
     EXPECT_EQ(ran.status, 2) << arguments;
     EXPECT_THAT(ran.err, HasSubstr(words));

@@ -28,11 +28,16 @@ TEST_P(Sparse, TakesTripletsListedByColumn) {
 TEST_P(Sparse, IsTheSameFromEveryForm) {
   Context& on = context();
   const auto reals = [](const Values& values) { return array_of(DType::float64, {std::ssize(values)}, values); };
-  for (const SparseMatrix& a : {
-           SparseMatrix::from_triplets(on, {3, 4}, {Array::from(Longs{3, 1, 3, 1}).to_device(on), Array::from(Indices{1, 4, 1, 2}), reals({4, 6, 3, 5})}, 1),
-           SparseMatrix::from_csr(on, {3, 4}, {Array::from(Indices{0, 2, 2, 3}), Array::from(Longs{3, 1, 0}), reals({6, 5, 7}).to_device(on)}),
-           SparseMatrix::from_csc(on, {3, 4}, {Array::from(Longs{1, 2, 3, 3, 4}), Array::from(Indices{3, 1, 1}), reals({7, 5, 6})}, 1),
-           SparseMatrix::from_dense(on, core::view_of(reals({0, 0, 7, 5, 0, 0, 0, 0, 0, 6, 0, 0}), {3, 4}, {1, 3}))}) {
+  for (const SparseMatrix& a :
+       {SparseMatrix::from_triplets(
+            on, {3, 4},
+            {Array::from(Longs{3, 1, 3, 1}).to_device(on), Array::from(Indices{1, 4, 1, 2}), reals({4, 6, 3, 5})}, 1),
+        SparseMatrix::from_csr(
+            on, {3, 4},
+            {Array::from(Indices{0, 2, 2, 3}), Array::from(Longs{3, 1, 0}), reals({6, 5, 7}).to_device(on)}),
+        SparseMatrix::from_csc(on, {3, 4},
+                               {Array::from(Longs{1, 2, 3, 3, 4}), Array::from(Indices{3, 1, 1}), reals({7, 5, 6})}, 1),
+        SparseMatrix::from_dense(on, core::view_of(reals({0, 0, 7, 5, 0, 0, 0, 0, 0, 6, 0, 0}), {3, 4}, {1, 3}))}) {
     EXPECT_EQ(a.report().outcome, Outcome::passed);
     const Compressed csr = a.to_csr(on);
     EXPECT_THAT(list<std::int64_t>(on, csr.offsets), ElementsAre(0, 2, 2, 3));
@@ -75,7 +80,8 @@ TEST_P(Sparse, NamesTheUsualSlipsInTriplets) {
     const Triplets entries{Array::view(rows).to_device(context()), Array::view(columns), ones(2)};
     return error_of([&] { SparseMatrix::from_triplets(context(), {10, 300}, entries, base); }).message();
   };
-  EXPECT_THAT(refusal({1, 299}, {2, 9}), AllOf(HasSubstr("entry 1 is at row 299"), HasSubstr("from 0 to 9"), HasSubstr("swapped")));
+  EXPECT_THAT(refusal({1, 299}, {2, 9}),
+              AllOf(HasSubstr("entry 1 is at row 299"), HasSubstr("from 0 to 9"), HasSubstr("swapped")));
   EXPECT_THAT(refusal({1, 10}, {300, 1}), AllOf(HasSubstr("entry 0"), HasSubstr("1-based"), Not(HasSubstr("swapped"))));
   EXPECT_THAT(refusal({0, 9}, {5, 5}, 1), HasSubstr("0-based"));
   EXPECT_THAT(refusal({1, 300}, {10, 1}), HasSubstr("swapped and the indices are 1-based"));
@@ -84,12 +90,16 @@ TEST_P(Sparse, NamesTheUsualSlipsInTriplets) {
   }
   EXPECT_THAT(refusal({0}, {0, 0}), HasSubstr("1 rows, 2 columns and 2 values"));
   EXPECT_THAT(refusal({0, 0}, {0, 0}, 2), HasSubstr("the base is 2"));
-  EXPECT_EQ(matmul(context(), Listed{{1, 1}, {0}, {0}, ones(1)}.matrix(context()), ones(1)).report.outcome, Outcome::passed);
+  EXPECT_EQ(matmul(context(), Listed{{1, 1}, {0}, {0}, ones(1)}.matrix(context()), ones(1)).report.outcome,
+            Outcome::passed);
 }
 
 TEST_P(Sparse, NamesTheUsualSlipsInOffsets) {
   const auto refusal = [&](const Indices& offsets, const Indices& indices = {0, 1, 2}) {
-    return error_of([&] { SparseMatrix::from_csr(context(), {2, 3}, {Array::view(offsets), Array::view(indices), ones(3)}); }).message();
+    return error_of([&] {
+             SparseMatrix::from_csr(context(), {2, 3}, {Array::view(offsets), Array::view(indices), ones(3)});
+           })
+        .message();
   };
   EXPECT_THAT(refusal({0, 4, 3}), HasSubstr("fall at position 2, from 4 to 3"));
   EXPECT_THAT(refusal({1, 2, 4}), HasSubstr("1-based"));
@@ -108,7 +118,8 @@ TEST_P(Sparse, FitsALimitNearItsOwnSizeOrGivesTheBytes) {
   const Array x = random_array(random, DType::float64, {8000});
   Context tight({.device = GetParam(), .memory_limit = 3'500'000});
   const SparseMatrix a = listed.matrix(tight);
-  EXPECT_EQ(values_of(tight, matmul(tight, a, x).array), values_of(context(), matmul(context(), listed.matrix(context()), x).array));
+  EXPECT_EQ(values_of(tight, matmul(tight, a, x).array),
+            values_of(context(), matmul(context(), listed.matrix(context()), x).array));
   Context small({.device = GetParam(), .memory_limit = 1'000'000});
   const Error error = error_of([&] { listed.matrix(small); });
   EXPECT_EQ(error.code(), ErrorCode::out_of_memory);

@@ -10,9 +10,11 @@ using SparseProduct = OnEachDevice;
 CERTA_ON_EACH_DEVICE(SparseProduct);
 
 /// Returns the method.
-std::string expect_reference(Context& context, std::mt19937_64& random, const Listed& listed, Op op, std::int64_t width) {
+std::string expect_reference(Context& context, std::mt19937_64& random, const Listed& listed, Op op,
+                             std::int64_t width) {
   const DType dtype = listed.values.dtype();
-  SCOPED_TRACE(fmt::format("{} {} with {} entries, op {}, width {}", name(dtype), to_string(listed.shape), listed.rows.size(), static_cast<int>(op), width));
+  SCOPED_TRACE(fmt::format("{} {} with {} entries, op {}, width {}", name(dtype), to_string(listed.shape),
+                           listed.rows.size(), static_cast<int>(op), width));
   const Array x = random_array(random, dtype, {listed.shape[op == Op::none ? 1 : 0], width});
   const Array y = random_array(random, dtype, {listed.shape[op == Op::none ? 0 : 1], width});
   const Scalar alpha = random() % 2 == 0 ? 1 : Scalar(-1.5, core::is_complex(dtype) ? 0.5 : 0);
@@ -35,7 +37,8 @@ TEST_P(SparseProduct, AgreesWithTheDefinition) {
   for (int trial = 0; trial < 300; ++trial) {
     const auto draw = [&](int bits) { return static_cast<std::int64_t>(random() % (2 << random() % bits)); };
     const Shape shape{draw(10), draw(10)};
-    const Listed listed = random_entries(random, floating_types[trial % 4], shape, std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);
+    const Listed listed = random_entries(random, floating_types[trial % 4], shape,
+                                         std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);
     expect_reference(context(), random, listed, static_cast<Op>(trial % 3), trial % 7 < 4 ? 1 : draw(4));
   }
 }
@@ -138,7 +141,8 @@ TEST_P(SparseProduct, FollowsTheRulesOfBlasAndWritesAnyStrides) {
   const Array reversed = Array::borrow(static_cast<double*>(y.data()) + 1, DType::float64, {2}, {-1}, y.device());
   spmv(context(), Op::none, 1, a, y, 1, reversed);
   EXPECT_EQ(values_of(context(), y), (Values{88, 60}));
-  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, y, 0, core::view_of(y, {2}, {0})); }).message(), HasSubstr("share memory"));
+  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, y, 0, core::view_of(y, {2}, {0})); }).message(),
+              HasSubstr("share memory"));
 }
 
 // CuPy's issue 9850 gave zeros.
@@ -157,7 +161,8 @@ TEST_P(SparseProduct, NamesAVectorOfTheOtherDimension) {
   const Error error = error_of([&] { matmul(context(), a, array_of(DType::float64, {2}, {1, 1})); });
   EXPECT_EQ(error.code(), ErrorCode::shape_mismatch);
   EXPECT_THAT(error.message(), ::testing::AllOf(HasSubstr("(2,)"), HasSubstr("(2, 3)"), HasSubstr("swapped")));
-  EXPECT_THAT(error_of([&] { matmul(context(), a, Array::empty(DType::float32, {3})); }).message(), HasSubstr("x holds float32"));
+  EXPECT_THAT(error_of([&] { matmul(context(), a, Array::empty(DType::float32, {3})); }).message(),
+              HasSubstr("x holds float32"));
 }
 
 using SparseOnGpu = OnEachDevice;

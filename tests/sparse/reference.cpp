@@ -2,7 +2,8 @@
 
 namespace certa::testing {
 
-Listed random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count, double skew, Flavour flavour) {
+Listed random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count, double skew,
+                      Flavour flavour) {
   count = shape[0] * shape[1] == 0 ? 0 : count;
   Listed listed{shape, Indices(count), Indices(count), random_array(random, dtype, {count}, flavour)};
   std::uniform_real_distribution<double> uniform;
@@ -21,7 +22,8 @@ Values reference_product(Context& context, const Listed& a, Op op, const Values&
   std::vector<Long> y(a.shape[op == Op::none ? 0 : 1] * width);
   for (std::size_t k = 0; k < values.size(); ++k) {
     for (std::int64_t c = 0; c < width; ++c) {
-      y[targets[k] * width + c] += Long(op == Op::adjoint ? std::conj(values[k]) : values[k]) * Long(x[sources[k] * width + c]);
+      y[targets[k] * width + c] +=
+          Long(op == Op::adjoint ? std::conj(values[k]) : values[k]) * Long(x[sources[k] * width + c]);
     }
   }
   return {y.begin(), y.end()};

@@ -1,5 +1,6 @@
 #include "support/values.hpp"
 
+#include "core/any_array.hpp"
 #include "core/worker.hpp"
 #include "dense/check.hpp"
 
@@ -12,24 +13,19 @@ bool is_single(DType dtype) { return dtype == DType::float32 || dtype == DType::
 
 Array array_of(DType dtype, const Shape& shape, const Values& values) {
   Array array = Array::empty(dtype, shape);
-  core::visit_floating(dtype, [&]<class T>(T) {
-    std::transform(values.begin(), values.begin() + array.size(), static_cast<T*>(array.data()),
-                   [](std::complex<double> z) {
-                     return math::narrow<T>(math::from_complex<math::Wide<T>>({z.real(), z.imag()}));
-                   });
-  });
+  for (std::int64_t i = 0, size = array.size(); i < size; ++i) {
+    core::AnyArray{array.data(), dtype}.store(i, math::Complex<double>{values[i].real(), values[i].imag()});
+  }
   return array;
 }
 
 Values values_of(Context& context, const Array& array) {
   const Array host = array.to_host(context);
   Values values(host.size());
-  core::visit_floating(array.dtype(), [&]<class T>(T) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const auto z = math::to_complex(math::widen(static_cast<const T*>(host.data())[i]));
-      values[i] = {z.re, z.im};
-    }
-  });
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    const auto z = core::AnyArray{host.data(), host.dtype()}.load<math::Complex<double>>(i);
+    values[i] = {z.re, z.im};
+  }
   return values;
 }
 

@@ -1,4 +1,4 @@
-// Arrays of any floating-point type, to and from complex doubles.
+// Arrays of any numeric type, to and from complex doubles.
 #pragma once
 
 #include <random>

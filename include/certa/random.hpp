@@ -1,0 +1,125 @@
+// Random and quasi-random numbers with no state, for use inside functors. A number depends only on its arguments.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "certa/host_device.hpp"
+
+namespace certa {
+
+struct RandomBits {
+  std::uint32_t word[4];
+};
+
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011), with `index` and `stream` as its counter.
+CERTA_HOST_DEVICE inline RandomBits random_bits(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
+  using Word = std::uint32_t;
+  RandomBits bits{{Word(index), Word(index >> 32), Word(stream), Word(stream >> 32)}};
+  for (Word round = 0; round < 10; ++round) {
+    const std::uint64_t first = std::uint64_t{0xd2511f53} * bits.word[0];
+    const std::uint64_t second = std::uint64_t{0xcd9e8d57} * bits.word[2];
+    bits = {{Word(second >> 32) ^ bits.word[1] ^ (Word(seed) + round * 0x9e3779b9), Word(second),
+             Word(first >> 32) ^ bits.word[3] ^ (Word(seed >> 32) + round * 0xbb67ae85), Word(first)}};
+  }
+  return bits;
+}
+
+/// Strictly between 0 and 1.
+CERTA_HOST_DEVICE inline double random_uniform(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
+  const RandomBits bits = random_bits(seed, stream, index);
+  return (static_cast<double>(std::uint64_t{bits.word[0]} << 20 | bits.word[1] >> 12) + 0.5) * 0x1p-52;
+}
+
+namespace detail {
+
+template <class... Higher>
+CERTA_HOST_DEVICE inline double polynomial(double x, double constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return constant;
+  } else {
+    return polynomial(x, higher...) * x + constant;
+  }
+}
+
+}  // namespace detail
+
+/// The inverse of the normal distribution, to about 1e-16, with Wichura's coefficients (AS 241, 1988).
+CERTA_HOST_DEVICE inline double normal_quantile(double probability) {
+  using detail::polynomial;
+  const double offset = probability - 0.5;
+  if (std::fabs(offset) <= 0.425) {
+    const double r = 0.180625 - offset * offset;
+    return offset *
+           polynomial(r, 3.3871328727963666080, 133.14166789178437745, 1971.5909503065514427, 13731.693765509461125,
+                      45921.953931549871457, 67265.770927008700853, 33430.575583588128105, 2509.0809287301226727) /
+           polynomial(r, 1.0, 42.313330701600911252, 687.18700749205790830, 5394.1960214247511077,
+                      21213.794301586595867, 39307.895800092710610, 28729.085735721942674, 5226.4952788528545610);
+  }
+  const double depth = std::sqrt(-std::log(offset < 0 ? probability : 1 - probability));
+  const double r = depth - (depth <= 5 ? 1.6 : 5);
+  const double size =
+      depth <= 5 ? polynomial(r, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,
+                              3.64784832476320460504, 1.27045825245236838258, 0.241780725177450611770,
+                              0.0227238449892691845833, 7.74545014278341407640e-4) /
+                       polynomial(r, 1.0, 2.05319162663775882187, 1.67638483018380384940, 0.689767334985100004550,
+                                  0.148103976427480074590, 0.0151986665636164571966, 5.47593808499534494600e-4,
+                                  1.05075007164441684324e-9)
+                 : polynomial(r, 6.65790464350110377720, 5.46378491116411436990, 1.78482653991729133580,
+                              0.296560571828504891230, 0.0265321895265761230930, 0.00124266094738807843860,
+                              2.71155556874348757815e-5, 2.01033439929228813265e-7) /
+                       polynomial(r, 1.0, 0.599832206555887937690, 0.136929880922735805310, 0.0148753612908506148525,
+                                  7.86869131145613259100e-4, 1.84631831751005468180e-5, 1.42151175831644588870e-7,
+                                  2.04426310338993978564e-15);
+  return offset < 0 ? -size : size;
+}
+
+CERTA_HOST_DEVICE inline double random_normal(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
+  return normal_quantile(random_uniform(seed, stream, index));
+}
+
+inline constexpr int most_sobol_dimensions = 3667;
+
+/// Joe and Kuo's direction numbers: 32 for each dimension, with the first binary digit in the lowest bit.
+std::vector<std::uint32_t> sobol_directions(int dimensions);
+
+/// One coordinate of a Sobol point, strictly between 0 and 1. Each `seed` and `scramble` gives an independent nested
+/// scrambling, by a hash in which a digit depends only on those before it (Laine and Karras 2011).
+CERTA_HOST_DEVICE inline double sobol_uniform(const std::uint32_t* directions, std::uint64_t seed,
+                                              std::uint32_t scramble, std::uint32_t point, int dimension) {
+  std::uint32_t digits = 0;
+  for (const std::uint32_t* direction = directions + 32 * dimension; point != 0; point >>= 1, ++direction) {
+    digits ^= (point & 1) * *direction;
+  }
+  const RandomBits key = random_bits(seed, ~std::uint64_t{scramble}, dimension);
+  for (const std::uint32_t word : key.word) {
+    digits = (digits + word) * (word >> 15 | 1);
+    digits ^= digits * 0x9e3779b6;
+  }
+  for (std::uint32_t width = 16, mask = 0xffff; width > 0; width /= 2, mask ^= mask << width) {
+    digits = (digits & mask) << width | (digits >> width & mask);
+  }
+  return (digits + 0.5) * 0x1p-32;
+}
+
+/// Sets one point of a Brownian path from two that are set already. -1 stands for the origin.
+struct BridgeStep {
+  int at, left, right;
+  double left_weight, right_weight, deviation;
+};
+
+/// For rising positive times: the last, and then midpoints, so that Sobol's first dimensions decide most.
+std::vector<BridgeStep> brownian_bridge(const std::vector<double>& times);
+
+/// Fills `path` at the bridge's `count` times. `normal(k)` gives the draw for step k.
+template <class Normal>
+CERTA_HOST_DEVICE void brownian_path(const BridgeStep* bridge, int count, const Normal& normal, double* path) {
+  for (int k = 0; k < count; ++k) {
+    const BridgeStep& step = bridge[k];
+    path[step.at] = step.deviation * normal(k) + (step.left < 0 ? 0 : step.left_weight * path[step.left]) +
+                    (step.right < 0 ? 0 : step.right_weight * path[step.right]);
+  }
+}
+
+}  // namespace certa

@@ -1,0 +1,231 @@
+// Slices, checks and explains the work of users' functors. certa/detail/sweep.hpp has the order.
+#include <fmt/format.h>
+
+#include "certa/transform.hpp"
+#include "core/stopwatch.hpp"
+#include "core/worker.hpp"
+
+namespace certa::detail {
+namespace {
+
+using core::Worker;
+
+constexpr std::int64_t fan_in = 32;
+
+std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// Several waves of the largest GPU, unless the values are large.
+std::int64_t lanes_for(const Sweep& sweep) {
+  const std::int64_t columns = std::min<std::int64_t>(1 << 20, (128 << 20) / sweep.value_bytes);
+  return std::clamp<std::int64_t>(columns / sweep.space.items, 1, sweep.space.paths);
+}
+
+bool runs_on_gpu(const Context& context, bool has_gpu_code) {
+  if (!has_gpu_code && context.executor().options().device.is_cuda()) {
+    throw Error(
+        ErrorCode::built_without_cuda,
+        fmt::format("a functor was to run on {}, but its file was not compiled by nvcc", to_string(context.device())),
+        "Compile that file with nvcc -x cu -std=c++20 -arch=native, or use the device auto or cpu.");
+  }
+  return has_gpu_code && context.device().is_cuda();
+}
+
+class Sweeper {
+ public:
+  Sweeper(const Worker& worker, const Sweep& sweep, const SliceOptions& options)
+      : worker_(worker), sweep_(sweep), seconds_(options.slice_seconds), total_(calls_in(sweep.space)) {}
+
+  Array run(core::Verdict& verdict) {
+    if (total_ == 0) {
+      return values(0);
+    }
+    Pass pass{sweep_.space, lanes_for(sweep_), nullptr, 0,
+              nullptr,      nullptr,           nullptr, static_cast<unsigned long long>(1e9 * seconds_)};
+    Array columns = values(pass.lanes);
+    pass.columns = columns.data();
+    worker_.on_gpu() ? call_on_gpu(pass) : call_on_host(pass);
+    std::uint64_t merges = 0;
+    for (; pass.lanes > 1; pass.lanes = pass.kept, pass.columns = pass.merged, ++merges) {
+      pass.kept = divide_up(pass.lanes, fan_in);
+      const Array merged = values(pass.kept);
+      pass.merged = merged.data();
+      const std::int64_t count = pass.space.items * pass.kept;
+      worker_.on_gpu() ? launch(pass, divide_up(count, sweep_threads)) : share_out(pass, -1, 0, count, 256);
+      columns = merged;
+    }
+    if (worker_.on_gpu() && worker_.checks() && merges > 0) {
+      worker_.require_that(worker_.read(pass.counters).merges == merges, "a kernel did not run");
+    }
+    if (longest_call_ > std::max(2 * seconds_, 0.01)) {
+      verdict.warnings.push_back(
+          fmt::format("one call of the functor took {:.0f} ms, against a slice of {:.0f} ms. A call cannot be "
+                      "interrupted, and a display "
+                      "watchdog ends one of about 2 s. Move its inner loop into the paths of a certa::IndexSpace.",
+                      1e3 * longest_call_, 1e3 * seconds_));
+    }
+    return columns;
+  }
+
+  const Slices& slices() const { return slices_; }
+
+ private:
+  Array values(std::int64_t lanes) const {
+    return worker_.array(DType::uint8, {sweep_.space.items * lanes, sweep_.value_bytes});
+  }
+
+  /// `slice` returns the calls made so far.
+  template <class Slice>
+  double timed(const Slice& slice) {
+    worker_.executor().throw_if_cancelled(sweep_.operation);
+    const core::Stopwatch watch;
+    const std::int64_t done = slice();
+    const double seconds = watch.seconds();
+    slices_ = {slices_.count + 1, std::max(slices_.longest_seconds, seconds)};
+    worker_.executor().report_progress(sweep_.operation, done, total_);
+    return seconds;
+  }
+
+  void share_out(const Pass& pass, std::int64_t step, std::int64_t begin, std::int64_t end, std::int64_t least) const {
+    const int threads = worker_.executor().threads();
+    const std::int64_t pieces = std::min<std::int64_t>(divide_up(end - begin, least), 8L * threads);
+    std::atomic<std::int64_t> done{0};
+    core::parallel_for(threads, pieces, [&](std::int64_t piece) {
+      const std::int64_t from = begin + (end - begin) * piece / pieces;
+      const std::int64_t to = begin + (end - begin) * (piece + 1) / pieces;
+      sweep_.on_host(pass, step, from, to);
+      done += to - from;
+    });
+    worker_.require_that(done == end - begin, "some calls were not made");
+  }
+
+  void call_on_host(const Pass& pass) {
+    const std::int64_t columns = pass.space.items * pass.lanes;
+    const std::int64_t slots = columns * divide_up(pass.space.paths, pass.lanes);
+    const std::int64_t threads = worker_.executor().threads();
+    for (std::int64_t done = 0, size = threads; done < slots;) {
+      const double seconds = timed([&] {
+        for (const std::int64_t end = std::min(slots, done + size); done < end;) {
+          const std::int64_t count = std::min(end - done, columns - done % columns);
+          share_out(pass, done / columns, done % columns, done % columns + count, 1);
+          done += count;
+        }
+        return done == slots
+                   ? total_
+                   : std::min(total_, static_cast<std::int64_t>(static_cast<double>(done) / static_cast<double>(slots) *
+                                                                static_cast<double>(total_)));
+      });
+      longest_call_ = std::max(longest_call_, size == threads ? seconds : 0);
+      size =
+          std::max(threads, static_cast<std::int64_t>(static_cast<double>(size) * std::min(seconds_ / seconds, 4.0)));
+    }
+  }
+
+  void call_on_gpu(Pass& pass) {
+    const std::int64_t columns = pass.space.items * pass.lanes;
+    const std::int64_t bytes = sizeof(SweepCounters) + divide_up(columns, 32) * sizeof(std::int64_t);
+    control_ = worker_.allocate(bytes);
+    pass.counters = static_cast<SweepCounters*>(control_.get());
+    pass.progress = reinterpret_cast<std::int64_t*>(pass.counters + 1);
+    for (std::int64_t done = 0; done < total_;) {
+      timed([&] {
+        worker_.zero(pass.counters, done == 0 ? bytes : sizeof(SweepCounters::start_ns));
+        launch(pass, std::min<std::int64_t>(divide_up(columns, sweep_threads), 8192));
+        const SweepCounters counted = worker_.read(pass.counters);
+        const auto calls = static_cast<std::int64_t>(counted.calls);
+        worker_.require_that(calls > done && calls <= total_, "the functor's calls were miscounted");
+        longest_call_ = 1e-9 * static_cast<double>(counted.longest_call_ns);
+        return done = calls;
+      });
+    }
+  }
+
+  void launch(const Pass& pass, std::int64_t blocks) const {
+    cuda::Stream& stream = worker_.executor().stream();
+    const int status = sweep_.on_gpu(pass, static_cast<unsigned>(blocks), stream.handle());
+    if (const bool lacks_code = status == 209 || status == 98;
+        lacks_code || (status >= 218 && status <= 223 && status != 220)) {
+      std::vector<int> built = sweep_.architectures;
+      std::ranges::for_each(built, [](int& architecture) { architecture /= 10; });
+      const int needed = cuda::compute_capability(stream.gpu().index());
+      throw Error(
+          lacks_code ? ErrorCode::no_kernel_image : ErrorCode::ptx_unusable,
+          fmt::format("{}: the functor's file was compiled for sm_{}{}, but {} is sm_{}", sweep_.operation,
+                      fmt::join(built, ", sm_"), lacks_code ? "" : " with PTX that this driver cannot compile",
+                      stream.gpu().name(), needed),
+          fmt::format("Compile that file with -arch=sm_{0}, or in CMake with -DCMAKE_CUDA_ARCHITECTURES={0}.", needed));
+    }
+    if (status != 0) {
+      cuda::fail(status, "launching the functor");
+    }
+  }
+
+  const Worker& worker_;
+  const Sweep& sweep_;
+  double seconds_;
+  std::int64_t total_;
+  std::shared_ptr<void> control_;
+  Slices slices_;
+  double longest_call_ = 0;
+};
+
+}  // namespace
+
+std::int64_t calls_in(IndexSpace space) {
+  if (space.items < 0 || space.paths < 0 ||
+      static_cast<double>(space.items) * static_cast<double>(space.paths) > 0x1p56) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a functor cannot be called {} by {} times", space.items, space.paths),
+                "Give counts from 0 whose product is at most 2^56.");
+  }
+  return space.items * space.paths;
+}
+
+void require_dtype(const Array& array, DType dtype) {
+  if (array.dtype() != dtype) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a functor that reads {} was given an array of {}", name(dtype), name(array.dtype())),
+                "Name the array's own element type.");
+  }
+}
+
+Array place_for_functors(Context& context, const Array& array, bool has_gpu_code) {
+  return runs_on_gpu(context, has_gpu_code) ? array.to_device(context) : array.to_host(context);
+}
+
+Swept run_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host) {
+  if (!(options.slice_seconds >= 1e-6 && options.slice_seconds <= 3600)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{}: a slice cannot last {} s", sweep.operation, options.slice_seconds),
+                "Give from 1e-6 to 3600 s.");
+  }
+  static const core::Embedded no_kernels{};
+  const bool on_gpu = runs_on_gpu(context, static_cast<bool>(sweep.on_gpu));
+  Swept swept;
+  // A functor may hold device pointers, so it never moves to the CPU.
+  const core::Inputs inputs = on_gpu ? core::Inputs::on_device : core::Inputs::held_on_host;
+  try {
+    swept.report = core::run_checked(context.executor(), sweep.operation, inputs, [&](Device device) {
+      const Worker worker(context.executor(), device, sweep.operation, no_kernels);
+      core::Verdict verdict = core::open_verdict(worker, "timed slices of a fixed order", "a count of the calls");
+      Sweeper sweeper(worker, sweep, options);
+      const Array values = sweeper.run(verdict);
+      swept.values = to_host ? values.to_host(context) : values;
+      swept.slices = sweeper.slices();
+      worker.wait();
+      return verdict;
+    });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kernel_fault) {
+      throw;
+    }
+    throw Error(error.code(), error.message(),
+                "Restart the process. Take the functor's pointers from certa::FunctorData, as the GPU cannot read a "
+                "host vector, and check its indices.");
+  }
+  if (!on_gpu && context.device().is_cuda()) {
+    swept.report.device_reason = "the functor's file was not compiled by nvcc";
+  }
+  return swept;
+}
+
+}  // namespace certa::detail

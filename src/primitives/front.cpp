@@ -1,0 +1,90 @@
+#include "primitives/front.hpp"
+
+#include <fmt/core.h>
+
+namespace certa::primitives {
+
+void require_numeric(std::string_view operation, DType dtype) {
+  if (dtype == DType::uint8) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{}: an operand holds {}", operation, name(dtype)),
+                "Pass integers or floating-point numbers of 32 or 64 bits.");
+  }
+}
+
+void require_ordered(std::string_view operation, DType dtype) {
+  require_numeric(operation, dtype);
+  if (core::is_complex(dtype)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{}: an operand holds {}, which has no order", operation, name(dtype)),
+                "Pass its absolute values or its real parts.");
+  }
+}
+
+void require_same_shape(std::string_view operation, const Array& a, const Array& b) {
+  if (a.shape() != b.shape()) {
+    throw Error(
+        ErrorCode::shape_mismatch,
+        fmt::format("{}: the operands have shapes {} and {}", operation, to_string(a.shape()), to_string(b.shape())),
+        "Give them one shape.");
+  }
+}
+
+int axis_within(std::string_view operation, const Shape& shape, int axis) {
+  const int rank = static_cast<int>(shape.size());
+  if (axis < -rank || axis >= rank) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{}: an array of shape {} has no axis {}", operation, to_string(shape), axis),
+                "Count axes from 0, or back from -1.");
+  }
+  return axis < 0 ? axis + rank : axis;
+}
+
+Lines lines_of(std::string_view operation, const Shape& shape, Axis axis) {
+  const int along = axis ? axis_within(operation, shape, *axis) : 0;
+  Lines lines{1, 1, 1};
+  for (int i = 0; i < std::ssize(shape); ++i) {
+    (!axis || i == along ? lines.length : i < along ? lines.outer : lines.inner) *= shape[i];
+  }
+  return lines;
+}
+
+void add_judgement(std::string_view operation, core::Verdict& verdict, const Judgement& judgement) {
+  if (verdict.outcome != Outcome::off) {
+    core::add_findings(verdict, {judgement.worst, judgement.flags & Judgement::inconclusive, 1});
+  }
+  if ((judgement.flags & Judgement::overflow) != 0 && verdict.residual <= verdict.bound) {
+    throw Error(ErrorCode::invalid_input,
+                fmt::format("{}: integer overflow: a result does not fit its type", operation),
+                "Pass int64 in place of int32, or float64 if rounding is acceptable.");
+  }
+}
+
+std::pair<std::vector<Array>, Report> run_primitive(Context& context, std::string_view operation, const char* method,
+                                                    const char* check, const std::vector<Array>& operands,
+                                                    const Compute& compute) {
+  bool resident = false;
+  for (const Array& operand : operands) {
+    resident = core::is_resident(context, operand) || resident;
+  }
+  context.executor().throw_if_cancelled(operation);
+  std::vector<Array> results;
+  Report report = core::run_checked(
+      context.executor(), operation, resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
+        results.clear();
+        const core::Worker worker(context.executor(), device, operation, primitive_kernels);
+        core::Verdict verdict = core::open_verdict(worker, method, check);
+        std::vector<Array> placed = operands;
+        for (Array& operand : placed) {
+          operand = core::placed_on(context, device, operand);
+        }
+        results = compute(worker, placed, verdict);
+        worker.wait();
+        for (Array& result : results) {
+          result = resident ? result : result.to_host(context);
+        }
+        return verdict;
+      });
+  return {std::move(results), std::move(report)};
+}
+
+}  // namespace certa::primitives

@@ -1,0 +1,40 @@
+// What the primitives' fronts share.
+#pragma once
+
+#include "certa/primitives.hpp"
+#include "core/worker.hpp"
+#include "primitives/numbers.hpp"
+
+namespace certa::primitives {
+
+extern const core::Embedded primitive_kernels;
+
+using core::is_integer;
+
+inline AnyArray any_array(const Array& array) { return {array.data(), array.dtype()}; }
+
+void require_numeric(std::string_view operation, DType dtype);
+/// Also refuses complex numbers.
+void require_ordered(std::string_view operation, DType dtype);
+/// Throws unless the two have one shape.
+void require_same_shape(std::string_view operation, const Array& a, const Array& b);
+
+/// The axis counted from 0. Throws if the shape has none such.
+int axis_within(std::string_view operation, const Shape& shape, int axis);
+Lines lines_of(std::string_view operation, const Shape& shape, Axis axis);
+
+/// Throws for an overflow, unless the check failed too.
+void add_judgement(std::string_view operation, core::Verdict& verdict, const Judgement& judgement);
+
+/// Runs `compute` on row-major operands on the worker's device, and leaves what it returns where they were.
+using Compute = std::function<std::vector<Array>(const core::Worker&, const std::vector<Array>&, core::Verdict&)>;
+std::pair<std::vector<Array>, Report> run_primitive(Context& context, std::string_view operation, const char* method,
+                                                    const char* check, const std::vector<Array>& operands,
+                                                    const Compute& compute);
+
+inline Result first_of(std::pair<std::vector<Array>, Report> done) { return {done.first[0], std::move(done.second)}; }
+
+/// An integer array as the other integer type, which holds its values.
+Array as_integers(const core::Worker& worker, const Array& array, DType dtype);
+
+}  // namespace certa::primitives

@@ -1,0 +1,133 @@
+// Built with --fmad=false, so that sums round as the host's do.
+#include "cuda/reduction.cuh"
+#include "primitives/map_tasks.hpp"
+#include "primitives/reduce_tasks.hpp"
+#include "primitives/scan_tasks.hpp"
+#include "primitives/sort_tasks.hpp"
+
+namespace certa::primitives {
+namespace {
+
+using cuda::lane_index;
+using cuda::shuffled;
+
+template <class Fold>
+__device__ void reduce_level(const ReduceLevel<Fold>& level) {
+  const bool is_wide = level.lanes == full_lanes;
+  const std::int64_t group = is_wide ? cuda::thread_index() / full_lanes : cuda::thread_index();
+  if (group >= level.lines.count() * level.chunks) {
+    return;
+  }
+  auto total = level.lane_total(group, is_wide ? lane_index() : 0);
+  for (int half = level.lanes / 2; half > 0; half /= 2) {
+    total.merge(shuffled(total, lane_index() + half));
+  }
+  if (!is_wide || lane_index() == 0) {
+    level.states[group] = total;
+  }
+}
+
+/// Past the first-level cache, so that a check sees what was stored.
+template <class T>
+__device__ T reloaded(const T* from) {
+  using Word = std::conditional_t<sizeof(T) == 16, double2, std::conditional_t<sizeof(T) == 8, double, float>>;
+  return same_bits<T>(__ldcg(reinterpret_cast<const Word*>(from)));
+}
+
+/// For contiguous lines. A thread walks one run in shared memory, and its warp moves each run as one access.
+template <class T>
+__device__ void scan_staged(const ScanLevel<T>& level) {
+  using Out = Scanned<T>;
+  __shared__ Out staged[staged_scan_threads][run_length + 1];
+  const int lane = static_cast<int>(lane_index());
+  auto* const rows = staged + (threadIdx.x - lane);
+  const std::int64_t index = cuda::thread_index();
+  const bool has_run = index < level.lines.count() * level.runs;
+  const auto run = level.run_at(has_run ? index : 0);
+  const std::int64_t base = shuffled(run.start, 0);
+  const int extent = has_run ? static_cast<int>(run.start - base) * 64 + run.count : 0;
+  const auto for_each_row = [&](const auto& visit) {
+    CERTA_UNROLL
+    for (int row = 0; row < 32; ++row) {
+      const int theirs = shuffled(extent, row);
+      visit(row, (theirs >> 6) + lane, lane < (theirs & 63));
+    }
+  };
+
+  T items[32];
+  const T* const x = level.x + base;
+  for_each_row([&](int row, int at, bool is_item) { items[row] = is_item ? x[at] : T{}; });
+  CERTA_UNROLL
+  for (int row = 0; row < 32; ++row) {
+    rows[row][lane] = cast<Out>(items[row]);
+  }
+  __syncwarp();
+  if (has_run) {
+    level.walk(
+        index, run, [&](int k) { return cast<T>(rows[lane][k]); }, [&](int k, Out value) { rows[lane][k] = value; });
+  }
+  if (level.y == nullptr) {
+    return;
+  }
+  __syncwarp();
+  Out* const y = level.y + base + level.shift;
+  for_each_row([&](int row, int at, bool is_item) {
+    if (is_item) {
+      y[at] = rows[row][lane];
+    }
+  });
+  if (!level.checks) {
+    return;
+  }
+  for_each_row([&](int row, int at, bool is_item) { rows[row][lane] = is_item ? reloaded(y + at) : Out{}; });
+  __syncwarp();
+  if (has_run && run.count > 0) {
+    level.check_step(level.carry_at(index), level.x[run.start], rows[lane][0]);
+  }
+  for_each_row([&](int row, int /*at*/, bool is_item) {
+    if (is_item && lane > 0) {
+      level.check_step(widen(rows[row][lane - 1]), items[row], rows[row][lane]);
+    }
+  });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) \
+  DEFINE(name##_i, Task<std::int32_t>) DEFINE(name##_l, Task<std::int64_t>)
+#define CERTA_FOR_EACH_ORDERED(DEFINE, name, Task) \
+  CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) CERTA_FOR_EACH_REAL(DEFINE, name, Task)
+#define CERTA_FOR_EACH_NUMBER(DEFINE, name, Task) \
+  CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) CERTA_FOR_EACH_TYPE(DEFINE, name, Task)
+#define CERTA_FOLD_KERNELS(name, Fold)                            \
+  CERTA_KERNEL(fold_##name, ReduceLevel<Fold>, reduce_level, 256) \
+  CERTA_REDUCTION_KERNEL(finish_##name, FinishLines<Fold>)
+#define CERTA_MAP_KERNELS(letter, T) \
+  CERTA_TASK_KERNEL(map_##letter, Map<T>) CERTA_TASK_KERNEL(map_sample_##letter, SampleMap<T>)
+#define CERTA_STAGED_KERNEL(name, Level) CERTA_KERNEL(name, Level, scan_staged, staged_scan_threads)
+// NOLINTEND(bugprone-macro-parentheses)
+
+CERTA_MAP_KERNELS(l, std::int64_t)
+CERTA_MAP_KERNELS(s, float)
+CERTA_MAP_KERNELS(d, double)
+CERTA_MAP_KERNELS(z, StoredComplex<double>)
+
+CERTA_FOR_EACH_NUMBER(CERTA_FOLD_KERNELS, sum, PlainSum)
+CERTA_FOR_EACH_NUMBER(CERTA_FOLD_KERNELS, dot, Dot)
+CERTA_FOR_EACH_NUMBER(CERTA_FOLD_KERNELS, norm, Norm)
+CERTA_FOR_EACH_NUMBER(CERTA_FOLD_KERNELS, product, Product)
+CERTA_FOR_EACH_ORDERED(CERTA_FOLD_KERNELS, extreme, Extreme)
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, check_extreme, CheckExtreme)
+
+CERTA_FOR_EACH_NUMBER(CERTA_TASK_KERNEL, scan_runs, ScanLevel)
+CERTA_FOR_EACH_NUMBER(CERTA_STAGED_KERNEL, scan_staged, ScanLevel)
+
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_values, CheckSorted)
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_order, CheckOrder)
+CERTA_FOR_EACH_ORDERED(CERTA_TASK_KERNEL, sort_make_keys, MakeSortKeys)
+CERTA_TASK_KERNEL(sort_key_by_line, KeyByLine)
+CERTA_TASK_KERNEL(sort_place_order, PlaceOrder)
+CERTA_REDUCTION_KERNEL(sort_rearrange, Rearrange)
+
+}  // namespace certa::primitives

@@ -1,0 +1,71 @@
+// What the primitives' kernels share.
+#pragma once
+
+#include "core/any_array.hpp"
+#include "core/task.hpp"
+
+namespace certa::primitives {
+
+using namespace math;
+using core::AnyArray;
+using core::visit_numeric;
+
+/// Equality, with NaN equal to itself.
+template <class Number>
+CERTA_INLINE bool is_same(Number a, Number b) {
+  if constexpr (is_complex_type<Number>) {
+    return is_same(a.re, b.re) && is_same(a.im, b.im);
+  } else {
+    return a == b || (is_nan(a) && is_nan(b));
+  }
+}
+
+/// An unsigned number that rises with `x`, or falls. The zeros are equal, and NaN is above all.
+template <class T>
+CERTA_INLINE Bits<T> order_key(T x, bool falls) {
+  constexpr Bits<T> sign = Bits<T>{1} << (8 * sizeof(T) - 1);
+  const auto bits = same_bits<Bits<T>>(x == 0 ? T{0} : x);
+  const Bits<T> rising = std::is_floating_point_v<T> && bits >= sign ? ~bits : bits ^ sign;
+  return is_nan(x) ? ~Bits<T>{0} : falls ? ~rising : rising;
+}
+
+CERTA_INLINE bool fits_int64(__int128 x) { return x == static_cast<std::int64_t>(x); }
+
+/// An array seen as (outer, length, inner). A line runs along its middle dimension.
+struct Lines {
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner;
+
+  CERTA_INLINE std::int64_t count() const { return outer * inner; }
+  CERTA_INLINE std::int64_t size() const { return count() * length; }
+  CERTA_INLINE std::int64_t element(std::int64_t line, std::int64_t position) const {
+    return inner == 1 ? line * length + position : (line / inner * length + position) * inner + line % inner;
+  }
+  CERTA_INLINE std::int64_t line_of(std::int64_t element) const {
+    return count() == 1 ? 0 : element / (length * inner) * inner + element % inner;
+  }
+  CERTA_INLINE std::int64_t position_of(std::int64_t element) const {
+    return count() == 1 ? element : element / inner % length;
+  }
+};
+
+/// What a kernel found. It is a reduction's value.
+struct Judgement {
+  /// The largest residual over its bound.
+  double worst;
+  /// A bit for each of these that was seen.
+  enum Flag : std::uint64_t { inconclusive = 1, overflow = 2, too_large = 4, too_small = 8, incomplete = 16 };
+  std::uint64_t flags;
+
+  CERTA_INLINE static Judgement exact(bool holds) { return {holds ? 0 : HUGE_VAL, 0}; }
+  /// A residual that is not a number fails.
+  CERTA_INLINE static Judgement within(double residual, double bound) {
+    return {residual <= bound ? (residual > 0 ? residual / bound : 0) : HUGE_VAL, 0};
+  }
+  CERTA_INLINE void merge(const Judgement& other) {
+    worst = other.worst > worst ? other.worst : worst, flags |= other.flags;
+  }
+};
+
+}  // namespace certa::primitives

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "primitives/front.hpp"
+#include "primitives/sum_lanes.hpp"
+
+namespace certa {
+namespace primitives {
+namespace {
+
+using core::elements;
+using core::Worker;
+
+template <class T, class Fold>
+void reduce_on_host(const Worker& worker, const ReduceLevel<Fold>& level, std::int64_t groups) {
+  const int chunk = level.lanes * level.steps;
+  worker.for_each(groups, std::min<std::int64_t>(chunk, level.lines.length), [&](std::int64_t group) {
+    if constexpr (std::is_floating_point_v<T> && std::is_same_v<Fold, PlainSum<T>>) {
+      const std::int64_t first = group % level.chunks * chunk;
+      if (level.below == nullptr && level.lines.inner == 1 && level.lanes == full_lanes &&
+          first + chunk <= level.lines.length) {
+        core::Stamped<SumState<double>> totals[full_lanes]{};
+        const T* const x = level.fold.x + group / level.chunks * level.lines.length + first;
+        sum_chunk({const_cast<T*>(x), dtype_of<T>()}, level.steps, level.fold.weight(), totals);
+        totals[0].stamp = level.stamp * chunk;
+        return level.merge_lanes(group, totals);
+      }
+    }
+    level(group);
+  });
+}
+
+template <class T, class Fold>
+Judgement reduce(const Worker& worker, const Fold& fold, const Lines& lines, const Array& y) {
+  using State = typename ReduceLevel<Fold>::State;
+  ReduceLevel<Fold> level{fold, core::fresh_seed() | 1, lines, nullptr, 0, 128, 0, nullptr};
+  std::shared_ptr<void> states;
+  for (; level.chunks != 1 && lines.count() > 0;
+       level.lines.length = level.chunks, level.below = level.states, level.steps = 16) {
+    level.lanes = lines.inner < 8 && level.lines.length >= 2 * full_lanes ? full_lanes : 1;
+    level.chunks = (level.lines.length - 1) / (level.lanes * level.steps) + 1;
+    const std::int64_t groups = lines.count() * level.chunks;
+    const std::shared_ptr<void> below = std::exchange(states, worker.allocate(groups * sizeof(State)));
+    level.states = static_cast<State*>(states.get());
+    worker.on_gpu() ? worker.launch<T>(level.name, cuda::Grid::covering(groups * level.lanes, 256), level)
+                    : reduce_on_host<T>(worker, level, groups);
+  }
+  const Judgement judgement =
+      worker.reduce<T>(FinishLines<Fold>{fold, level.stamp, lines, level.states, any_array(y)}, lines.count());
+  worker.require_that((judgement.flags & Judgement::incomplete) == 0, "some elements were not counted");
+  return judgement;
+}
+
+Shape reduced_shape(std::string_view operation, Shape shape, Axis axis) {
+  if (axis) {
+    shape.erase(shape.begin() + axis_within(operation, shape, *axis));
+  }
+  return axis ? shape : Shape{};
+}
+
+using Reduction = Judgement (*)(const Worker&, const std::vector<Array>&, const Lines&, const Array&);
+
+Result accumulate(Context& context, std::string_view operation, const std::vector<Array>& operands, Axis axis,
+                  DType result, Reduction reduction) {
+  require_numeric(operation, operands[0].dtype());
+  const Shape& shape = operands[0].shape();
+  const Lines lines = lines_of(operation, shape, axis);
+  return first_of(run_primitive(context, operation, "fixed tree", "a second accumulator, and a count of the terms",
+                                operands,
+                                [&](const Worker& worker, const std::vector<Array>& in, core::Verdict& verdict) {
+                                  const Array y = worker.array(result, reduced_shape(operation, shape, axis));
+                                  add_judgement(operation, verdict, reduction(worker, in, lines, y));
+                                  return std::vector{y};
+                                }));
+}
+
+template <template <class> class Fold>
+Judgement fold_once(const Worker& worker, const std::vector<Array>& in, const Lines& lines, const Array& y) {
+  return visit_numeric(in[0].dtype(), [&]<class T>(T) {
+    return reduce<T>(worker, Fold<T>{elements<T>(in.front()), elements<T>(in.back()), core::fresh_seed() | 1}, lines,
+                     y);
+  });
+}
+
+Judgement fold_norm(const Worker& worker, const std::vector<Array>& in, const Lines& lines, const Array& y) {
+  const auto pass = [&](double scale) {
+    return visit_numeric(in[0].dtype(), [&]<class T>(T) {
+      return reduce<T>(worker, Norm<T>{{elements<T>(in[0]), nullptr, core::fresh_seed()}, scale}, lines, y);
+    });
+  };
+  Judgement judgement = pass(1);
+  if ((judgement.flags & Judgement::too_large) != 0) {
+    judgement.merge(pass(0x1p-600));
+  }
+  if ((judgement.flags & Judgement::too_small) != 0) {
+    judgement.merge(pass(0x1p600));
+  }
+  return judgement;
+}
+
+Result extreme(Context& context, std::string_view operation, const Array& x, Axis axis) {
+  require_ordered(operation, x.dtype());
+  const Lines lines = lines_of(operation, x.shape(), axis);
+  if (lines.length == 0) {
+    throw Error(ErrorCode::invalid_input,
+                fmt::format("{}: an array of shape {} has nothing to choose from", operation, to_string(x.shape())),
+                "Pass at least one element along the axis.");
+  }
+  const auto compute = [&](const Worker& worker, const std::vector<Array>& in, core::Verdict& verdict) {
+    const Array values = worker.array(x.dtype(), reduced_shape(operation, x.shape(), axis));
+    const Array positions = worker.array(DType::int64, values.shape());
+    visit_numeric(x.dtype(), [&]<class T>(T) {
+      if constexpr (!is_complex_type<T>) {
+        const Extreme<T> fold{elements<T>(in[0]), operation.ends_with("min"), elements<std::int64_t>(positions)};
+        worker.require_that(reduce<T>(worker, fold, lines, values).worst == 0, "a position lies outside the array");
+        add_judgement(
+            operation, verdict,
+            worker.reduce<T>(CheckExtreme<T>{fold, lines, elements<T>(values)}, worker.checks() ? x.size() : 0));
+      }
+    });
+    return std::vector{operation.starts_with("arg") ? positions : values};
+  };
+  return first_of(run_primitive(context, operation, "fixed tree", "a comparison with every element", {x}, compute));
+}
+
+DType total_type(DType dtype) { return is_integer(dtype) ? DType::int64 : dtype; }
+
+}  // namespace
+}  // namespace primitives
+
+using namespace primitives;
+
+Result sum(Context& context, const Array& x, Axis axis) {
+  return accumulate(context, "sum", {x}, axis, total_type(x.dtype()), fold_once<PlainSum>);
+}
+
+Result product(Context& context, const Array& x, Axis axis) {
+  return accumulate(context, "product", {x}, axis, total_type(x.dtype()), fold_once<Product>);
+}
+
+Result dot(Context& context, const Array& a, const Array& b, Axis axis) {
+  require_same_shape("dot", a, b);
+  if (a.dtype() != b.dtype()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("dot: the operands hold {} and {}", name(a.dtype()), name(b.dtype())),
+                "Convert them to one type.");
+  }
+  return accumulate(context, "dot", {a, b}, axis, total_type(a.dtype()), fold_once<Dot>);
+}
+
+Result norm(Context& context, const Array& x, Axis axis) {
+  return accumulate(context, "norm", {x}, axis, is_integer(x.dtype()) ? DType::float64 : core::real_type(x.dtype()),
+                    fold_norm);
+}
+
+Result min(Context& context, const Array& x, Axis axis) { return extreme(context, "min", x, axis); }
+Result max(Context& context, const Array& x, Axis axis) { return extreme(context, "max", x, axis); }
+Result argmin(Context& context, const Array& x, Axis axis) { return extreme(context, "argmin", x, axis); }
+Result argmax(Context& context, const Array& x, Axis axis) { return extreme(context, "argmax", x, axis); }
+
+}  // namespace certa

@@ -1,0 +1,87 @@
+#include "cases.hpp"
+
+namespace certa::testing::functors {
+
+Reduced<double> sum_awkward(Context& context, std::int64_t count, double slice_seconds) {
+  return transform_reduce(context, count, [] CERTA_HOST_DEVICE(std::int64_t i) { return awkward_term(i); }, 0.0, Plus{},
+                          {slice_seconds});
+}
+
+Reduced<std::int64_t> count_to(Context& context, std::int64_t count) {
+  return transform_reduce(context, count, [] CERTA_HOST_DEVICE(std::int64_t) { return 1; }, std::int64_t{0});
+}
+
+std::pair<std::vector<std::int64_t>, std::int64_t> sum_pairs(Context& context, IndexSpace space) {
+  const auto pair = [] CERTA_HOST_DEVICE(std::int64_t item, std::int64_t path) { return 1000 * item + path; };
+  return {transform_reduce_by_item(context, space, pair, std::int64_t{7}).value,
+          transform_reduce(context, space, pair, std::int64_t{7}).value};
+}
+
+Profile sum_profiles(Context& context, std::int64_t count) {
+  const auto make = [] CERTA_HOST_DEVICE(std::int64_t i) {
+    Profile profile;
+    for (int k = 0; k < profile_length; ++k) {
+      profile.at[k] = static_cast<float>((i + k) % 3);
+    }
+    return profile;
+  };
+  const auto add = [] CERTA_HOST_DEVICE(Profile a, const Profile& b) {
+    for (int k = 0; k < profile_length; ++k) {
+      a.at[k] += b.at[k];
+    }
+    return a;
+  };
+  return transform_reduce(context, count, make, Profile{}, add).value;
+}
+
+Result squares(Context& context, std::int64_t count) {
+  return transform(context, count, [] CERTA_HOST_DEVICE(std::int64_t i) { return i * i; });
+}
+
+Result halves(Context& context, const Array& floats) {
+  return transform<float>(context, floats, [] CERTA_HOST_DEVICE(float x) { return x / 2.0; });
+}
+
+double largest(Context& context, const Array& doubles) {
+  return transform_reduce<double>(
+             context, doubles, [] CERTA_HOST_DEVICE(double x) { return x; }, -HUGE_VAL,
+             [] CERTA_HOST_DEVICE(double a, double b) { return a > b ? a : b; })
+      .value;
+}
+
+Reduced<double> slow_sum(Context& context, IndexSpace space, int steps, double slice_seconds) {
+  const auto walk = [steps] CERTA_HOST_DEVICE(std::int64_t item, std::int64_t path) {
+    double total = 0;
+    for (int k = 0; k < steps; ++k) {
+      total += random_uniform(item, path, k);
+    }
+    return total;
+  };
+  return transform_reduce(context, space, walk, 0.0, Plus{}, {slice_seconds});
+}
+
+Estimate asian_call(Context& context, const MonteCarloOptions& options) {
+  const FunctorData<BridgeStep> bridge(context, brownian_bridge({0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1}));
+  const BridgeStep* const steps = bridge.data();
+  const auto payoff = [steps] CERTA_HOST_DEVICE(const Draws& draws) {
+    double path[8];
+    brownian_path(steps, 8, [&](int k) { return draws.normal(k); }, path);
+    double mean_log = 0;
+    for (int k = 0; k < 8; ++k) {
+      mean_log += (0.2 * path[k] - 0.02 * (k + 1) / 8) / 8;
+    }
+    return std::fmax(100 * std::exp(mean_log) - 100, 0.0);
+  };
+  return monte_carlo(context, payoff, options).value;
+}
+
+void poisoned(Context& context, const MonteCarloOptions& options) {
+  monte_carlo(
+      context, 3,
+      [] CERTA_HOST_DEVICE(std::int64_t item, const Draws& draws) {
+        return item < 2 || draws.path < 77 ? 1.0 : draws.path == 77 ? NAN : HUGE_VAL;
+      },
+      options);
+}
+
+}  // namespace certa::testing::functors

@@ -1,0 +1,38 @@
+// Functors that nvcc compiles where there is one, and g++ elsewhere. They are kept apart from GoogleTest, which
+// nvcc is slow to read.
+#pragma once
+
+#include "certa/monte_carlo.hpp"
+
+namespace certa::testing::functors {
+
+inline constexpr int profile_length = 605;
+
+struct Profile {
+  float at[profile_length];
+};
+
+/// Terms of many sizes and both signs, which every back end computes exactly alike.
+CERTA_HOST_DEVICE inline double awkward_term(std::int64_t i) {
+  return static_cast<double>(i * 7919 % 10007 - 5003) / static_cast<double>(1 + i % 4093 * (i % 4093));
+}
+
+Reduced<double> sum_awkward(Context& context, std::int64_t count, double slice_seconds);
+Reduced<std::int64_t> count_to(Context& context, std::int64_t count);
+/// Item i gets 7 plus the sum of 1000 i + path; and then all in one sum.
+std::pair<std::vector<std::int64_t>, std::int64_t> sum_pairs(Context& context, IndexSpace space);
+/// Element k of the value for i is (i + k) % 3.
+Profile sum_profiles(Context& context, std::int64_t count);
+Result squares(Context& context, std::int64_t count);
+Result halves(Context& context, const Array& floats);
+double largest(Context& context, const Array& doubles);
+/// Each call draws `steps` numbers.
+Reduced<double> slow_sum(Context& context, IndexSpace space, int steps, double slice_seconds);
+/// A call at 100 with volatility 20% and no interest, on the geometric mean of 8 fixings over a year.
+Estimate asian_call(Context& context, const MonteCarloOptions& options);
+/// Item 2 gives NaN on path 77 and infinity later.
+void poisoned(Context& context, const MonteCarloOptions& options);
+/// From a file built for no GPU that the tests run on.
+void run_foreign(Context& context);
+
+}  // namespace certa::testing::functors

@@ -1,0 +1,226 @@
+// Reductions and scans.
+#include <xmmintrin.h>
+
+#include "core/arrays.hpp"
+#include "primitives/front.hpp"
+#include "primitives/reduce_tasks.hpp"
+#include "primitives/scan_tasks.hpp"
+#include "support/values.hpp"
+
+namespace certa::testing {
+namespace {
+
+using Longs = std::vector<std::int64_t>;
+using Long = std::complex<long double>;
+using Reductions = OnEachDevice;
+CERTA_ON_EACH_DEVICE(Reductions);
+
+std::string bytes_of(const Result& result) {
+  return {static_cast<const char*>(result.array.data()), static_cast<std::size_t>(result.array.bytes())};
+}
+std::int64_t whole(const Result& result) { return result.array.values<std::int64_t>().back(); }
+double real(const Result& result) { return result.array.values<double>().back(); }
+
+/// The running results along the middle axis, and the last of each line.
+std::pair<Values, Values> running(const Values& x, const Shape& shape, Long start,
+                                  const std::function<Long(Long, Long)>& step) {
+  Values all(x.size());
+  Values last;
+  for (std::int64_t line = 0; line < shape[0] * shape[2]; ++line) {
+    Long state = start;
+    for (std::int64_t j = 0; j < shape[1]; ++j) {
+      const std::int64_t at = (line / shape[2] * shape[1] + j) * shape[2] + line % shape[2];
+      all[at] = state = step(state, x[at]);
+    }
+    last.emplace_back(state);
+  }
+  return {all, last};
+}
+
+TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
+  std::mt19937_64 random(1);
+  const auto passed = [&](const Result& result) {
+    EXPECT_EQ(result.report.outcome, Outcome::passed) << result.report.operation;
+    EXPECT_EQ(result.report.retries, 0);
+    return values_of(context(), result.array);
+  };
+  for (const Shape& shape :
+       {Shape{1, 1, 1}, {3, 0, 2}, {0, 4, 1}, {70, 9, 1}, {37, 33, 1}, {2, 4200, 1}, {2, 1100, 3}, {2, 200, 9}}) {
+    for (const DType dtype :
+         {DType::int32, DType::int64, DType::float32, DType::float64, DType::complex64, DType::complex128}) {
+      SCOPED_TRACE(to_string(shape) + std::string(name(dtype)));
+      Values x(shape[0] * shape[1] * shape[2]);
+      std::ranges::generate(x, [&] {
+        return core::is_integer(dtype) ? static_cast<double>(random() % 2001) - 1000
+                                       : std::polar(1.0, static_cast<double>(random() % 1000) / 9e3);
+      });
+      const Array a = array_of(dtype, shape, x).to_device(context());
+      x = values_of(context(), a);
+      const auto [sums, totals] = running(x, shape, 0, std::plus());
+      const double roundings = core::is_integer(dtype) ? 0 : 40;
+      EXPECT_TRUE(near(passed(sum(context(), a, 1)), totals, dtype, roundings));
+      EXPECT_TRUE(near(passed(scan(context(), Scan::sum, a, {-2})), sums, dtype, roundings));
+      EXPECT_TRUE(near(passed(dot(context(), a, a, 1)),
+                       running(x, shape, 0, [](Long s, Long v) { return s + v * v; }).second, dtype, roundings));
+      EXPECT_TRUE(near(passed(norm(context(), a, 1)),
+                       running(x, shape, 0, [](Long s, Long v) { return std::hypot(s.real(), std::abs(v)); }).second,
+                       dtype, 40));
+      if (!core::is_integer(dtype)) {
+        const auto [products, last] = running(x, shape, 1, std::multiplies());
+        EXPECT_TRUE(near(passed(product(context(), a, 1)), last, dtype, 400));
+        EXPECT_TRUE(near(passed(scan(context(), Scan::product, a, {1})), products, dtype, 400));
+      }
+      if (!core::is_complex(dtype) && shape[1] > 0) {
+        const auto [lows, lowest] = running(x, shape, 1e9, [](Long s, Long v) { return std::min(s.real(), v.real()); });
+        const auto [highs, highest] =
+            running(x, shape, -1e9, [](Long s, Long v) { return std::max(s.real(), v.real()); });
+        EXPECT_EQ(passed(min(context(), a, 1)), lowest);
+        EXPECT_EQ(passed(max(context(), a, 1)), highest);
+        EXPECT_EQ(passed(scan(context(), Scan::min, a, {1})), lows);
+        EXPECT_EQ(passed(scan(context(), Scan::max, a, {1})), highs);
+        EXPECT_EQ(scan(context(), Scan::max, a).array.dtype(), dtype);
+      }
+    }
+  }
+}
+
+TEST_P(Reductions, HaveTheSameBitsOnEveryBackEndAndThreadCount) {
+  std::mt19937_64 random(2);
+  Context one({.device = Device::cpu(), .threads = 1});
+  Context seven({.device = GetParam(), .threads = 7});
+  for (const DType dtype : floating_types) {
+    for (const Shape& shape : {Shape{63}, {4097}, {GetParam().is_cuda() ? 2'100'001 : 140'001}, {301, 131}}) {
+      const Array x = random_array(random, dtype, shape, Flavour::badly_scaled);
+      const auto all = [&](Context& on) {
+        return bytes_of(sum(on, x, 0)) + bytes_of(sum(on, x, -1)) + bytes_of(dot(on, x, x)) + bytes_of(norm(on, x)) +
+               bytes_of(scan(on, Scan::sum, x, {0})) + bytes_of(scan(on, Scan::sum, x, {-1, true}));
+      };
+      EXPECT_TRUE(all(one) == all(seven)) << name(dtype) << to_string(shape);
+      const std::string total = bytes_of(sum(seven, x));
+      on_each_instruction_set([&] { EXPECT_EQ(bytes_of(sum(one, x)), total); });
+    }
+  }
+}
+
+TEST_P(Reductions, NeverRaiseAFalseAlarm) {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < (is_thorough() ? 20'000 : 640); ++trial) {
+    const Shape shape{1 + static_cast<std::int64_t>(random() % (2 << random() % 11))};
+    const Array x = random_array(random, floating_types[trial % 4], shape,
+                                 static_cast<Flavour>(trial / 4 % static_cast<int>(Flavour::count)));
+    for (const Result& result : {sum(context(), x), product(context(), x), dot(context(), x, x), norm(context(), x),
+                                 scan(context(), Scan::sum, x), scan(context(), Scan::product, x)}) {
+      ASSERT_EQ(result.report.retries, 0) << trial << result.report.operation;
+    }
+  }
+}
+
+TEST_P(Reductions, FollowNumPyAtTheEdges) {
+  Context& on = context();
+  const auto reals = [](const std::vector<double>& values) { return Array::from(values); };
+  EXPECT_EQ(whole(argmax(on, reals({1, 7, -9, 7}))), 1);
+  EXPECT_EQ(whole(argmin(on, reals({1, NAN, -9, NAN}))), 1);
+  EXPECT_EQ(whole(argmin(on, reals({0.0, -0.0}))), 0);
+  EXPECT_TRUE(std::isnan(real(max(on, reals({1, NAN, 2})))));
+  EXPECT_TRUE(std::isnan(real(scan(on, Scan::min, reals({1, NAN, -2})))));
+  EXPECT_EQ(whole(argmax(on, Array::from(Longs{INT64_MIN, INT64_MIN}))), 0);
+  EXPECT_EQ(sum(on, reals({HUGE_VAL, 1})).report.outcome, Outcome::inconclusive);
+  EXPECT_DOUBLE_EQ(real(norm(on, reals({3e200, 4e200}))), 5e200);
+  EXPECT_DOUBLE_EQ(real(norm(on, reals({3e-200, 4e-200}))), 5e-200);
+  EXPECT_DOUBLE_EQ(real(product(on, reals({1e300, 1e300, 1e-300}))), 1e300);
+  EXPECT_EQ(values_of(on, scan(on, Scan::product, Array::from(Longs{2, 3, INT64_MAX}), {.exclusive = true}).array),
+            (Values{1, 2, 6}));
+  EXPECT_EQ(sum(on, Array::from(std::vector<float>(1 << 17, 0x1.000002p0F))).array.values<float>()[0], 0x1.000002p17F);
+  EXPECT_THAT(error_of([&] { min(on, reals({})); }).message(), HasSubstr("nothing to choose from"));
+  EXPECT_THAT(error_of([&] { sum(on, reals({1}), 1); }).message(), HasSubstr("(1,) has no axis 1"));
+  EXPECT_THAT(error_of([&] { max(on, Array::empty(DType::complex64, {1})); }).message(), HasSubstr("no order"));
+}
+
+TEST_P(Reductions, KeepSubnormalsWhateverTheHostHasSet) {
+  const Array x = Array::from(std::vector<double>(200'000, 0x1p-1074));
+  const unsigned mode = _mm_getcsr();
+  _mm_setcsr(mode | 0x8040);
+  const Result total = sum(context(), x);
+  _mm_setcsr(mode);
+  EXPECT_EQ(real(total), 200'000 * 0x1p-1074);
+}
+
+TEST_P(Reductions, OfIntegersAreExactOrAnError) {
+  Context& on = context();
+  const auto longs = [](const Longs& values) { return Array::from(values); };
+  EXPECT_EQ(whole(sum(on, Array::from(std::vector<std::int32_t>(3, INT32_MAX)))), 3L * INT32_MAX);
+  EXPECT_EQ(whole(sum(on, longs({INT64_MAX, 5, -6}))), INT64_MAX - 1);
+  EXPECT_EQ(whole(product(on, longs({1L << 62, -2}))), INT64_MIN);
+  EXPECT_EQ(whole(product(on, longs({1L << 62, 1L << 62, 0}))), 0);
+  Longs swings(100, 0);
+  swings[31] = -INT64_MAX, swings[32] = swings[33] = INT64_MAX;
+  EXPECT_EQ(whole(scan(on, Scan::sum, longs(swings))), INT64_MAX);
+  Context unchecked({.device = GetParam(), .check = Check::off});
+  const Array lowest = longs(Longs(4, INT64_MIN));
+  for (const auto& overflow : std::vector<std::function<Result(Context&)>>{
+           [&](Context& c) { return sum(c, longs({INT64_MAX, 1})); }, [&](Context& c) { return sum(c, lowest); },
+           [&](Context& c) { return dot(c, lowest, lowest); },
+           [&](Context& c) { return product(c, longs({1L << 62, 2})); }, [&](Context& c) { return product(c, lowest); },
+           [&](Context& c) { return scan(c, Scan::sum, longs({INT64_MAX, 1, -1})); },
+           [&](Context& c) { return scan(c, Scan::product, longs(Longs(70, 2))); }}) {
+    EXPECT_THAT(error_of([&] { overflow(on); }).message(), HasSubstr("overflow"));
+    EXPECT_EQ(error_of([&] { overflow(unchecked); }).code(), ErrorCode::invalid_input);
+  }
+}
+
+TEST(ReductionChecks, SeeSpoiltWork) {
+  using namespace primitives;
+  const double x[]{1, 5, 5, 2};
+  double y[]{1, 6, 11, 13};
+  const PlainSum<double> fold{x, nullptr, 12345};
+  core::Stamped<SumState<double>> state{};
+  ReduceLevel<PlainSum<double>>{fold, 3, {1, 4, 1}, nullptr, 1, 128, 1, &state}(0);
+  double total = 0;
+  const FinishLines<PlainSum<double>> finish{fold, 3, {1, 4, 1}, &state, {&total, DType::float64}};
+  EXPECT_LE(finish(0).worst, 1);
+  state.value.sum += 1e-10;
+  EXPECT_GT(finish(0).worst, 1);
+  state.stamp -= 3;
+  EXPECT_EQ(finish(0).flags, Judgement::incomplete);
+
+  const auto accepts = [&](std::int64_t position, double value) {
+    const CheckExtreme<double> check{{x, false, &position}, {1, 4, 1}, &value};
+    return check(0).worst + check(1).worst + check(2).worst + check(3).worst == 0;
+  };
+  EXPECT_TRUE(accepts(1, 5));
+  EXPECT_FALSE(accepts(2, 5) || accepts(3, 2) || accepts(0, 5) || accepts(1, 6));
+
+  ScanFindings findings{};
+  const ScanLevel<double> level{Scan::sum, 0, {1, 4, 1}, 0, 1, x, y, nullptr, nullptr, true, true, &findings};
+  level.check_run(0, level.run_at(0));
+  level.check_end(100, 13, 113, 13);
+  EXPECT_EQ(findings.failures, 0);
+  y[3] = std::nextafter(13, 14);
+  level.check_run(0, level.run_at(0));
+  level.check_end(100, 13, 113 + 1e-10, 13);
+  EXPECT_EQ(findings.failures, 2);
+}
+
+using ReductionsOnGpu = OnEachDevice;
+CERTA_ON_DEVICES(ReductionsOnGpu, Device::cuda());
+
+// CuPy's issue 9841 gave the input back.
+TEST_P(ReductionsOnGpu, TakeMoreThanFourBillionElementsIfThorough) {
+  const std::int64_t count = (1L << (is_thorough() ? 32 : 20)) + 1;
+  const core::Worker worker(context().executor(), context().device(), "test", primitives::primitive_kernels);
+  const Array x = worker.array(DType::int64, {count});
+  worker.zero(x.data(), x.bytes());
+  for (const std::int64_t at : {1L, count - 1}) {
+    const std::int64_t value = 1;
+    worker.upload(core::elements<std::int64_t>(x) + at, &value, sizeof(value));
+  }
+  EXPECT_EQ(values_of(context(), sum(context(), x).array), Values{2});
+  const Array y = scan(context(), Scan::sum, x).array;
+  for (const auto& [at, expected] : {std::pair(0L, 0), {1, 1}, {count / 2, 1}, {count - 2, 1}, {count - 1, 2}}) {
+    EXPECT_EQ(worker.read(core::elements<std::int64_t>(y) + at), expected);
+  }
+  EXPECT_EQ(values_of(context(), argmax(context(), y).array), Values{static_cast<double>(count - 1)});
+}
+
+}  // namespace
+}  // namespace certa::testing
