@@ -8,6 +8,7 @@
 
 namespace {
 
+using certa::Arithmetic;
 using certa::Array;
 using certa::Op;
 
@@ -30,36 +31,34 @@ certa::SparseMatrix plate(certa::Context& context, int side) {
 }
 
 Array filled(certa::Context& context, std::int64_t length, double value) {
-  const Array column = Array::empty(certa::DType::float64, {length, 1});
+  const Array column = Array::empty(certa::DType::float64, {length});
   std::ranges::fill(column.values<double>(), value);
   return column.to_device(context);
 }
 
 int solve(certa::Context& context, const certa::SparseMatrix& a) {
-  const Array one = filled(context, 1, 1);
   const auto dot = [&](const Array& u, const Array& v) {
-    const Array product = Array::empty(certa::DType::float64, {1, 1});
-    certa::gemm(context, Op::transpose, Op::none, 1, u, v, 0, product);
-    return product.values<double>()[0];
+    return certa::dot(context, u, v).array.to_host(context).values<double>()[0];
   };
-  const auto update = [&](double alpha, const Array& u, double beta, const Array& v) {
-    certa::gemm(context, Op::none, Op::none, alpha, u, one, beta, v);
+  const auto step = [&](const Array& from, double length, const Array& along) {
+    const Array move = certa::map(context, Arithmetic::multiply, Array::scalar(length), along).array;
+    return certa::map(context, Arithmetic::add, from, move).array;
   };
 
   const std::int64_t order = a.shape()[0];
   const Array b = filled(context, order, 1);
-  const Array x = filled(context, order, 0);
-  const Array residual = filled(context, order, 1);
-  const Array direction = filled(context, order, 1);
+  Array x = filled(context, order, 0);
+  Array residual = b;
+  Array direction = b;
   const double start = dot(b, b);
   std::int64_t steps = 0;
   for (double square = start; square > 1e-20 * start && steps < 20 * order; ++steps) {
     const Array product = certa::matmul(context, a, direction).array;
     const double length = square / dot(direction, product);
-    update(length, direction, 1, x);
-    update(-length, product, 1, residual);
+    x = step(x, length, direction);
+    residual = step(residual, -length, product);
     const double next = dot(residual, residual);
-    update(1, residual, next / square, direction);
+    direction = step(residual, next / square, direction);
     square = next;
   }
 

@@ -135,7 +135,7 @@ detail::Swept run(Context& context, const char* operation, IndexSpace space, con
       !std::is_integral_v<Value> || !std::is_floating_point_v<decltype(source.apply(functor, source.fetch(0, 0)))>,
       "an integer initial value would drop the fractions: write 0.0");
   const detail::Work<Source, Functor, Merge> work{source, functor, merge};
-  detail::Sweep sweep{operation, space, sizeof(Value),
+  detail::Sweep sweep{operation, space, sizeof(Value), work.fetches,
                       [&](const detail::Pass& pass, std::int64_t step, std::int64_t begin, std::int64_t end) {
                         detail::sweep_on_host<Value>(work, pass, step, begin, end);
                       }};

@@ -1,6 +1,8 @@
 // Slices, checks and explains the work of users' functors. certa/detail/sweep.hpp has the order.
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "certa/transform.hpp"
 #include "core/stopwatch.hpp"
 #include "core/worker.hpp"
@@ -10,13 +12,14 @@ namespace {
 
 using core::Worker;
 
-constexpr std::int64_t fan_in = 32;
+constexpr std::int64_t fan_in = 64;
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-/// Several waves of the largest GPU, unless the values are large.
+/// Several waves of the largest GPU, unless the values are large. A stream from memory gains more from few merges.
 std::int64_t lanes_for(const Sweep& sweep) {
-  const std::int64_t columns = std::min<std::int64_t>(1 << 20, (128 << 20) / sweep.value_bytes);
+  const std::int64_t columns =
+      std::min<std::int64_t>(1 << (sweep.reads_array ? 18 : 20), (128 << 20) / sweep.value_bytes);
   return std::clamp<std::int64_t>(columns / sweep.space.items, 1, sweep.space.paths);
 }
 
@@ -35,27 +38,38 @@ class Sweeper {
   Sweeper(const Worker& worker, const Sweep& sweep, const SliceOptions& options)
       : worker_(worker), sweep_(sweep), seconds_(options.slice_seconds), total_(calls_in(sweep.space)) {}
 
-  Array run(core::Verdict& verdict) {
+  /// The values are on the host if they came with the counters.
+  Array run(core::Verdict& verdict, bool may_be_on_host) {
     if (total_ == 0) {
-      return values(0);
+      return worker_.array(DType::uint8, {0, sweep_.value_bytes});
     }
     Pass pass{sweep_.space, lanes_for(sweep_), nullptr, 0,
               nullptr,      nullptr,           nullptr, static_cast<unsigned long long>(1e9 * seconds_)};
-    Array columns = values(pass.lanes);
-    pass.columns = columns.data();
-    worker_.on_gpu() ? call_on_gpu(pass) : call_on_host(pass);
-    std::uint64_t merges = 0;
-    for (; pass.lanes > 1; pass.lanes = pass.kept, pass.columns = pass.merged, ++merges) {
-      pass.kept = divide_up(pass.lanes, fan_in);
-      const Array merged = values(pass.kept);
-      pass.merged = merged.data();
-      const std::int64_t count = pass.space.items * pass.kept;
-      worker_.on_gpu() ? launch(pass, divide_up(count, sweep_threads)) : share_out(pass, -1, 0, count, 256);
-      columns = merged;
+    std::int64_t held = pass.lanes;
+    for (std::int64_t lanes = pass.lanes; lanes > 1; held += lanes) {
+      lanes = divide_up(lanes, fan_in);
     }
-    if (worker_.on_gpu() && worker_.checks() && merges > 0) {
-      worker_.require_that(worker_.read(pass.counters).merges == merges, "a kernel did not run");
+    // The levels of merging, the counters and the progress follow one another, so one transfer brings a small result
+    // too.
+    const std::int64_t level_bytes = divide_up(pass.space.items * held * sweep_.value_bytes, 16) * 16;
+    const std::int64_t control_bytes =
+        worker_.on_gpu() ? sizeof(SweepCounters) + divide_up(pass.space.items * pass.lanes, 32) * sizeof(std::int64_t)
+                         : 0;
+    const Array levels = worker_.array(DType::uint8, {level_bytes + control_bytes});
+    pass.counters = reinterpret_cast<SweepCounters*>(core::elements<char>(levels) + level_bytes);
+    pass.columns = levels.data();
+    char* last = core::elements<char>(levels);
+    for (Pass merge = pass; merge.lanes > 1; merge.lanes = merge.kept, merge.columns = last) {
+      merge.kept = divide_up(merge.lanes, fan_in);
+      last += pass.space.items * merge.lanes * sweep_.value_bytes;
+      merge.merged = last;
+      merges_.push_back(merge);
     }
+    const std::int64_t result_bytes = reinterpret_cast<char*>(pass.counters) - last;
+    const bool comes_along = worker_.on_gpu() && may_be_on_host && result_bytes <= 1 << 14;
+    const Array tail =
+        Array::empty(DType::uint8, {(comes_along ? result_bytes : 0) + std::int64_t{sizeof(SweepCounters)}});
+    worker_.on_gpu() ? call_on_gpu(pass, control_bytes, tail) : call_on_host(pass);
     if (longest_call_ > std::max(2 * seconds_, 0.01)) {
       verdict.warnings.push_back(
           fmt::format("one call of the functor took {:.0f} ms, against a slice of {:.0f} ms. A call cannot be "
@@ -63,16 +77,14 @@ class Sweeper {
                       "watchdog ends one of about 2 s. Move its inner loop into the paths of a certa::IndexSpace.",
                       1e3 * longest_call_, 1e3 * seconds_));
     }
-    return columns;
+    const Shape shape{pass.space.items, sweep_.value_bytes};
+    return comes_along ? core::view_of(tail, shape)
+                       : Array::borrow(last, DType::uint8, shape, {}, levels.device(), [levels] {});
   }
 
   const Slices& slices() const { return slices_; }
 
  private:
-  Array values(std::int64_t lanes) const {
-    return worker_.array(DType::uint8, {sweep_.space.items * lanes, sweep_.value_bytes});
-  }
-
   /// `slice` returns the calls made so far.
   template <class Slice>
   double timed(const Slice& slice) {
@@ -118,21 +130,28 @@ class Sweeper {
       size =
           std::max(threads, static_cast<std::int64_t>(static_cast<double>(size) * std::min(seconds_ / seconds, 4.0)));
     }
+    for (const Pass& merge : merges_) {
+      share_out(merge, -1, 0, merge.space.items * merge.kept, 256);
+    }
   }
 
-  void call_on_gpu(Pass& pass) {
+  /// `tail` gets the counters, after as much as it holds of what precedes them.
+  void call_on_gpu(Pass pass, std::int64_t control_bytes, const Array& tail) {
     const std::int64_t columns = pass.space.items * pass.lanes;
-    const std::int64_t bytes = sizeof(SweepCounters) + divide_up(columns, 32) * sizeof(std::int64_t);
-    control_ = worker_.allocate(bytes);
-    pass.counters = static_cast<SweepCounters*>(control_.get());
     pass.progress = reinterpret_cast<std::int64_t*>(pass.counters + 1);
     for (std::int64_t done = 0; done < total_;) {
       timed([&] {
-        worker_.zero(pass.counters, done == 0 ? bytes : sizeof(SweepCounters::start_ns));
+        worker_.zero(pass.counters, done == 0 ? control_bytes : sizeof(SweepCounters::start_ns));
         launch(pass, std::min<std::int64_t>(divide_up(columns, sweep_threads), 8192));
-        const SweepCounters counted = worker_.read(pass.counters);
+        for (const Pass& merge : merges_) {
+          launch(merge, divide_up(merge.space.items * merge.kept, sweep_threads));
+        }
+        worker_.download(tail.data(), reinterpret_cast<char*>(pass.progress) - tail.bytes(), tail.bytes());
+        SweepCounters counted{};
+        std::memcpy(&counted, core::elements<char>(tail) + tail.bytes() - sizeof(counted), sizeof(counted));
         const auto calls = static_cast<std::int64_t>(counted.calls);
         worker_.require_that(calls > done && calls <= total_, "the functor's calls were miscounted");
+        worker_.require_that(calls < total_ || counted.merges == merges_.size(), "a kernel did not run");
         longest_call_ = 1e-9 * static_cast<double>(counted.longest_call_ns);
         return done = calls;
       });
@@ -163,7 +182,7 @@ class Sweeper {
   const Sweep& sweep_;
   double seconds_;
   std::int64_t total_;
-  std::shared_ptr<void> control_;
+  std::vector<Pass> merges_;
   Slices slices_;
   double longest_call_ = 0;
 };
@@ -208,7 +227,7 @@ Swept run_sweep(Context& context, const Sweep& sweep, const SliceOptions& option
       const Worker worker(context.executor(), device, sweep.operation, no_kernels);
       core::Verdict verdict = core::open_verdict(worker, "timed slices of a fixed order", "a count of the calls");
       Sweeper sweeper(worker, sweep, options);
-      const Array values = sweeper.run(verdict);
+      const Array values = sweeper.run(verdict, to_host);
       swept.values = to_host ? values.to_host(context) : values;
       swept.slices = sweeper.slices();
       worker.wait();

@@ -22,11 +22,13 @@ struct Code {
   /// So many negative NaNs wrap round to the top.
   Key rotation;
 
-  Key key(Key bits) const { return (bits ^ (bits >= sign ? flip | sign : sign)) - rotation; }
-  Key bits(Key key) const { return (key + rotation) ^ (static_cast<Key>(key + rotation) < sign ? flip | sign : sign); }
+  /// Without a branch, as signs are unpredictable.
+  Key mask(Key bits) const { return (-(bits >> (8 * sizeof(Key) - 1)) & flip) | sign; }
+  Key key(Key bits) const { return (bits ^ mask(bits)) - rotation; }
+  Key bits(Key key) const { return (key + rotation) ^ mask(~(key + rotation)); }
 };
 
-/// Fills `y` with the keys in `buckets`, a power of two, and returns where each starts.
+/// Fills `y` with the keys in `buckets`, at most 256, and returns where each starts.
 template <class Key>
 std::vector<std::int64_t> distribute(int threads, const Code<Key> code, const Key* x, Key* y, std::int64_t count,
                                      int buckets) {
@@ -36,26 +38,28 @@ std::vector<std::int64_t> distribute(int threads, const Code<Key> code, const Ke
     sample[i] = code.key(x[core::random_word(0, i) % count]);
   }
   std::sort(sample.begin(), sample.end());
-  std::vector<Key> splitters(buckets);
-  for (int b = 0; b < buckets; ++b) {
-    splitters[b] = sample[b * oversampling];
+  // A table over the sample's range, less its outliers, is several times as fast as a search among splitters.
+  const Key low = sample[oversampling / 2];
+  const Key high = sample[sample.size() - oversampling / 2];
+  const int shift = std::max(static_cast<int>(std::bit_width<Key>(high - low)) - 16, 0);
+  std::vector<std::uint8_t> table(((high - low) >> shift) + 1);
+  for (std::size_t cell = 0, bucket = 0; cell < table.size(); table[cell++] = bucket) {
+    while (bucket + 1 < sample.size() / oversampling &&
+           sample[(bucket + 1) * oversampling] <= low + (static_cast<Key>(cell) << shift)) {
+      ++bucket;
+    }
   }
   // Threads' counters stay in separate cache lines.
   const int pitch = buckets + 16;
   std::vector<std::int64_t> places(threads * pitch);
   const auto for_each_key = [&](const auto& visit) {
     core::parallel_for(threads, threads, [&](std::int64_t piece) {
-      const Key* const bounds = splitters.data();
       std::int64_t* const mine = &places[piece * pitch];
-      for (std::int64_t k = count * piece / threads, end = count * (piece + 1) / threads, widest = buckets / 2; k < end;
-           ++k) {
-        const Key key = code.key(x[k]);
-        std::int64_t bucket = 0;
-        for (std::int64_t step = widest; step > 0; step /= 2) {
-          bucket += step & -static_cast<std::int64_t>(key >= bounds[bucket + step]);
-        }
-        visit(key, mine[bucket]);
-      }
+      std::for_each(x + count * piece / threads, x + count * (piece + 1) / threads,
+                    [=, buckets_of = table.data()](Key bits) {
+                      const Key key = code.key(bits);
+                      visit(key, mine[buckets_of[(std::clamp(key, low, high) - low) >> shift]]);
+                    });
     });
   };
   for_each_key([](Key, std::int64_t& place) { ++place; });
@@ -79,7 +83,7 @@ void sort_bits(int threads, const Array& x, const Array& y) {
   std::vector<std::int64_t> starts{0, x.size()};
   threads = static_cast<int>(std::min<std::int64_t>(threads, x.size() >> 15));
   if (threads > 1) {
-    starts = distribute(threads, code, from, to, x.size(), static_cast<int>(std::bit_ceil(2U * threads)));
+    starts = distribute(threads, code, from, to, x.size(), std::clamp(2 * threads, 16, 256));
   } else {
     std::transform(from, from + x.size(), to, [code](Key bits) { return code.key(bits); });
   }

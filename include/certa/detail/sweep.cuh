@@ -27,16 +27,47 @@ __device__ inline unsigned long long deadline_of(const Pass& pass, unsigned long
   return (start != 0 ? start : now) + pass.budget_ns;
 }
 
+/// Merges the next `count` steps of one column, fetching `Ahead` inputs at a time.
+template <int Ahead, class Value, class Work>
+__device__ Value merge_steps(const Work& work, Value total, std::int64_t item, std::int64_t path, int lanes,
+                             int count) {
+  const auto merge_some = [&](int some) {
+    decltype(work.source.fetch(0, 0)) inputs[Ahead]{};
+#pragma unroll
+    for (int k = 0; k < Ahead; ++k, path += lanes) {
+      if (k < some) {
+        inputs[k] = work.source.fetch(item, path);
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < Ahead; ++k) {
+      if (k < some) {
+        total = work.merge(total, static_cast<Value>(work.source.apply(work.functor, inputs[k])));
+      }
+    }
+  };
+#pragma unroll 1
+  for (; count >= Ahead; count -= Ahead) {
+    merge_some(Ahead);
+  }
+  if (Ahead > 1 && count > 0) {
+    merge_some(count);
+  }
+  return total;
+}
+
 template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
     sweep_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Work work) {
   // Once calls prove quick, the clock is read less often and several inputs are fetched at once.
-  constexpr int batch = 32;
-  constexpr int ahead = Work::fetches && sizeof(Value) <= 32 ? 4 : 1;
+  constexpr int batch = Work::fetches ? 128 : 32;
+  constexpr int ahead = Work::fetches && sizeof(Value) <= 32 ? 16 : 1;
+
+  const int lanes = static_cast<int>(pass.lanes);
   const std::int64_t columns = pass.space.items * pass.lanes;
   const std::int64_t whole_steps = pass.space.paths / pass.lanes;
   const std::int64_t steps = whole_steps + (whole_steps * pass.lanes < pass.space.paths ? 1 : 0);
-  const auto value_of = [&](const auto& input) { return static_cast<Value>(work.source.apply(work.functor, input)); };
+
   unsigned long long deadline = 0;
   unsigned long long longest = 0;
   unsigned long long calls = 0;
@@ -56,29 +87,15 @@ __global__ void __launch_bounds__(sweep_threads)
     const std::int64_t lane = column - item * pass.lanes;
     Value* const total = static_cast<Value*>(pass.columns) + column;
     for (bool is_quick = false; step < steps && now <= deadline;) {
-      const int count = is_quick && whole_steps - step >= ahead
-                            ? static_cast<int>(::min(whole_steps - step, std::int64_t{batch})) / ahead * ahead
-                            : 1;
+      const int count =
+          is_quick && whole_steps > step ? static_cast<int>(::min(whole_steps - step, std::int64_t{batch})) : 1;
       std::int64_t path = step * pass.lanes + lane;
       if (is_column && count == 1 && path < pass.space.paths) {
-        const Value value = value_of(work.source.fetch(item, path));
+        const Value value = static_cast<Value>(work.source.apply(work.functor, work.source.fetch(item, path)));
         *total = step == 0 ? value : static_cast<Value>(work.merge(*total, value));
         ++calls;
       } else if (is_column && count > 1) {
-        Value sum = *total;
-#pragma unroll 1
-        for (int done = 0; done < count; done += ahead) {
-          decltype(work.source.fetch(0, 0)) inputs[ahead];
-#pragma unroll
-          for (int k = 0; k < ahead; ++k, path += pass.lanes) {
-            inputs[k] = work.source.fetch(item, path);
-          }
-#pragma unroll
-          for (int k = 0; k < ahead; ++k) {
-            sum = work.merge(sum, value_of(inputs[k]));
-          }
-        }
-        *total = sum;
+        *total = merge_steps<ahead>(work, *total, item, path, lanes, count);
         calls += count;
       }
       step += count;
@@ -106,6 +123,10 @@ template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
     merge_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Work work) {
   const std::int64_t column = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
+  // It is queued after every slice, which saves waiting to learn which one was the last.
+  if (static_cast<std::int64_t>(pass.counters->calls) != pass.space.items * pass.space.paths) {
+    return;
+  }
   if (column < pass.space.items * pass.kept) {
     merge_lanes<Value>(pass, column, work.merge);
   }

@@ -1,8 +1,8 @@
 // How users' functors are run. Nothing here is for users to call.
 //
 // Each item has some lanes, and a column is one lane of one item. A column merges every `lanes`th path in turn, and
-// keeps its total in memory between slices. The columns of an item are then merged 32 at a time. So the order depends
-// only on the numbers of items and paths, and on the size of a value.
+// keeps its total in memory between slices. The columns of an item are then merged 64 at a time. So the order depends
+// only on the numbers of items and paths, the size of a value, and whether an array is read.
 #pragma once
 
 #include <functional>
@@ -53,6 +53,7 @@ struct Sweep {
   const char* operation;
   IndexSpace space;
   std::int64_t value_bytes;
+  bool reads_array;
   /// Makes one step of the columns from `begin` to `end`, or for step -1 merges into those.
   std::function<void(const Pass&, std::int64_t step, std::int64_t begin, std::int64_t end)> on_host;
   /// Empty unless nvcc compiled the caller. It returns the CUDA runtime's status.
@@ -78,7 +79,7 @@ CERTA_HOST_DEVICE void merge_lanes(const Pass& pass, std::int64_t column, const 
   const Value* const lanes = static_cast<const Value*>(pass.columns) + column / pass.kept * pass.lanes;
   Value total = lanes[column % pass.kept];
 #ifdef __CUDA_ARCH__
-#pragma unroll(sizeof(Value) <= 16 ? 8 : 1)
+#pragma unroll(sizeof(Value) <= 16 ? 16 : 1)
 #endif
   for (std::int64_t lane = column % pass.kept + pass.kept; lane < pass.lanes; lane += pass.kept) {
     total = merge(total, lanes[lane]);
