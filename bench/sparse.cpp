@@ -141,7 +141,8 @@ void measure_reader(Context& context, const Pattern& pattern) {
   std::filesystem::remove(path);
 }
 
-void measure(Context context, double scale) {
+void measure(Device wanted, double scale) {
+  Context context(wanted);
   const Device device = context.device();
   fmt::print("{}\n{:<23} {:>9} {:>9} {:>9} {:>9} {:>6} {:>6} {:>10}\n", context.device_name(), "", "entries", "peer ms",
              "on ms", "off ms", "on", "off", "difference");
@@ -164,5 +165,5 @@ void measure(Context context, double scale) {
 }  // namespace certa
 
 int main(int argc, char** argv) {
-  certa::measure(certa::Context(certa::Device::parse(argc > 1 ? argv[1] : "auto")), argc > 2 ? std::stod(argv[2]) : 1);
+  certa::measure(certa::Device::parse(argc > 1 ? argv[1] : "auto"), argc > 2 ? std::stod(argv[2]) : 1);
 }

@@ -105,7 +105,9 @@ void Executor::for_slices(std::string_view operation, std::int64_t total, Slicin
     size =
         std::min(std::max(static_cast<std::int64_t>(static_cast<double>(count) * scale), slicing.first), slicing.most);
     done += count;
-    report_progress(operation, done, total);
+    if (slicing.reports_progress) {
+      report_progress(operation, done, total);
+    }
   }
 }
 

@@ -20,6 +20,8 @@ namespace certa::core {
 struct Slicing {
   std::int64_t first;
   std::int64_t most;
+  /// False for one step among many, whose caller reports the progress of the whole.
+  bool reports_progress = true;
 };
 
 class Executor {

@@ -72,7 +72,7 @@ Findings guarded(const std::string& subject, std::string_view topic, const std::
   }
 }
 
-Findings examine_device(Device device) {
+Findings examine_device(Device device, std::span<const diagnosis::Probe> probes) {
   std::optional<Context> context;
   Findings findings{examine(to_string(device), "device", [&](std::string& detail) {
     context.emplace(ContextOptions{.device = device, .threads = 1, .check = Check::strict});
@@ -82,12 +82,29 @@ Findings examine_device(Device device) {
       detail += fmt::format(", compute capability {}.{}", capability / 10, capability % 10);
     }
   })};
-  for (const diagnosis::Probe& probe : diagnosis::probes()) {
+  for (const diagnosis::Probe& probe : probes) {
     if (context && (device.is_cuda() || !probe.needs_gpu)) {
       findings.push_back(examine(to_string(device), probe.capability, [&](std::string& detail) {
         probe.run(*context);
         detail = "known answers computed";
       }));
+    }
+  }
+  return findings;
+}
+
+/// A crash takes the child's findings with it, so each probe then gets a process of its own.
+Findings examine_gpu(Device gpu) {
+  const auto in_child = [gpu](std::string_view topic, std::span<const diagnosis::Probe> probes) {
+    return guarded(to_string(gpu), topic, "the probe of " + to_string(gpu),
+                   [gpu, probes] { return examine_device(gpu, probes); });
+  };
+  Findings findings = in_child("device", diagnosis::probes());
+  if (findings.front().problem && findings.front().problem->code() == ErrorCode::driver_crashed) {
+    findings = in_child("device", {});
+    for (const diagnosis::Probe& probe :
+         diagnosis::probes().first(findings.front().problem ? 0 : diagnosis::probes().size())) {
+      findings.push_back(in_child(probe.capability, {&probe, 1}).back());
     }
   }
   return findings;
@@ -133,7 +150,7 @@ std::optional<Error> first_problem(const Findings& findings) {
 }  // namespace
 
 Diagnosis doctor(Device wanted) {
-  Diagnosis diagnosis{examine_device(Device::cpu()), Device::cpu(), {}};
+  Diagnosis diagnosis{examine_device(Device::cpu(), diagnosis::probes()), Device::cpu(), {}};
   diagnosis.problem = first_problem(diagnosis.findings);
   const auto append = [&](const Findings& more) {
     diagnosis.findings.insert(diagnosis.findings.end(), more.begin(), more.end());
@@ -151,8 +168,7 @@ Diagnosis doctor(Device wanted) {
     gpus.assign(gpus.empty() ? 0 : 1, wanted);
   }
   for (const Device gpu : gpus) {
-    const Findings findings =
-        guarded(to_string(gpu), "device", "the probe of " + to_string(gpu), [gpu] { return examine_device(gpu); });
+    const Findings findings = examine_gpu(gpu);
     append(findings);
     if (gpu == wanted ||
         (wanted == Device::automatic() && !diagnosis.selected.is_cuda() && !findings.front().problem)) {

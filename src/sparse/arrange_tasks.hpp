@@ -105,7 +105,7 @@ struct SumDuplicates {
     }
     const std::uint64_t key = ranked.keys[k];
     Wide<T> sum = widen(ranked.values[k]);
-    while (++k < ranked.count && ranked.keys[k] == key) {
+    for (++k; k < ranked.count && ranked.keys[k] == key; ++k) {
       sum = sum + widen(ranked.values[k]);
     }
     new_keys.set(rank, key);
