@@ -23,6 +23,8 @@ certa_require(zlib zlib1g-dev zlib.h z)
 certa_require(pocketfft gemmi-dev gemmi/third_party/pocketfft_hdronly.h)
 certa_require(highway libhwy-dev hwy/highway.h hwy_contrib hwy)
 certa_require(boost libboost-dev boost/random/sobol.hpp)
+certa_require(toml libtomlplusplus-dev toml++/toml.h tomlplusplus)
+target_compile_definitions(deps::toml INTERFACE TOML_HEADER_ONLY=0 TOML_SHARED_LIB=1)
 certa_require(json nlohmann-json3-dev nlohmann/json.hpp)
 
 find_package(Threads REQUIRED)

@@ -27,7 +27,7 @@ target_include_directories(certa_internals INTERFACE . ${PROJECT_BINARY_DIR}/gen
 target_link_libraries(certa_internals INTERFACE deps::fmt deps::gmp deps::highway)
 # SSSE3 and SSE4 add little to the scalar fallback, and much to the build.
 target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-target_link_libraries(certa_library PRIVATE certa_internals deps::boost deps::csv deps::pocketfft deps::zlib Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(certa_library PRIVATE certa_internals deps::boost deps::csv deps::pocketfft deps::toml deps::zlib Threads::Threads ${CMAKE_DL_LIBS})
 
 # Parsing these is half the time of most files.
 target_precompile_headers(certa_library PRIVATE <fmt/format.h> <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <complex>
@@ -36,7 +36,8 @@ target_precompile_headers(certa_library PRIVATE <fmt/format.h> <algorithm> <arra
 # Code that only validates, plans and reports compiles a third faster at -O1.
 file(GLOB cold_sources blas/*.cpp cuda/*.cpp doctor/*.cpp platform/*.cpp io/array_file.cpp io/npy.cpp mersenne/cuda/*.cpp
      mersenne/checkpoint.cpp mersenne/lengths.cpp mersenne/mersenne.cpp mersenne/run.cpp core/shared_library.cpp
-     dense/level3.cpp fft/fft.cpp sparse/matrix.cpp sparse/file.cpp */cu*.cpp functors/*.cpp user_kernels/*.cpp primitives/front.cpp)
+     dense/level3.cpp fft/fft.cpp sparse/matrix.cpp sparse/file.cpp */cu*.cpp functors/*.cpp user_kernels/*.cpp primitives/front.cpp
+     cva/files/*.cpp cva/bank.cpp cva/calibration.cpp cva/inputs.cpp cva/market.cpp cva/parts.cpp)
 set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O1)
 
 # ISO mode would otherwise keep a * b + c from becoming one instruction.
@@ -62,6 +63,7 @@ certa_kernels(certa_library certa::dense::dense_kernels dense/kernels.cu)
 certa_kernels(certa_library certa::fourier::fft_kernels fft/kernels.cu)
 certa_kernels(certa_library certa::sparse::sparse_kernels sparse/kernels.cu)
 certa_kernels(certa_library certa::primitives::primitive_kernels primitives/kernels.cu --fmad=false)
+certa_kernels(certa_library certa::xva::cva_kernels cva/kernels.cu)
 certa_cuda_source(certa_library cuda/cub_calls.cu)
 foreach(family RANGE 5)
   certa_kernels(certa_library certa::mersenne::column_kernels_${family} mersenne/cuda/columns.cu -DCERTA_FAMILY=${family})
@@ -84,7 +86,7 @@ set_target_properties(certa_blas PROPERTIES CXX_VISIBILITY_PRESET hidden LIBRARY
 add_dependencies(certa certa_blas)
 
 set(linked ${CERTA_fmt_LIBRARY} ${CERTA_gmpxx_LIBRARY} ${CERTA_gmp_LIBRARY} ${CERTA_hwy_contrib_LIBRARY} ${CERTA_hwy_LIBRARY}
-    ${CERTA_csv_LIBRARY} ${CERTA_z_LIBRARY} ${sanitize} $<$<BOOL:${CERTA_HAS_CUDA}>:${CERTA_CUDART}> pthread dl rt)
+    ${CERTA_csv_LIBRARY} ${CERTA_tomlplusplus_LIBRARY} ${CERTA_z_LIBRARY} ${sanitize} $<$<BOOL:${CERTA_HAS_CUDA}>:${CERTA_CUDART}> pthread dl rt)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/certa/certaConfig.cmake)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/certaConfig.cmake.in ${package} @ONLY)
 if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)

@@ -9,7 +9,7 @@ target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmo
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
-set_source_files_properties(pricing/reference.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
+set_source_files_properties(cva/reference.cpp pricing/reference.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME certa_tests COMMAND certa_tests)
 
@@ -20,6 +20,8 @@ file(GLOB data_files CONFIGURE_DEPENDS data/*.csv data/*.ckpt ${PROJECT_SOURCE_D
 foreach(file IN LISTS data_files)
   configure_file(${file} ${fixtures}/ COPYONLY)
 endforeach()
+
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/cva ${fixtures}/cva SYMBOLIC)
 
 set(CERTA_MATRICES ${PROJECT_SOURCE_DIR}/../shared/data/matrices CACHE PATH "Published matrices, with expected.csv")
 if(EXISTS ${CERTA_MATRICES})

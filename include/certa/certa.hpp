@@ -3,6 +3,7 @@
 
 #include "certa/array.hpp"
 #include "certa/context.hpp"
+#include "certa/cva.hpp"
 #include "certa/dense.hpp"
 #include "certa/doctor.hpp"
 #include "certa/error.hpp"

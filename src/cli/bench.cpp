@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "certa/cva.hpp"
 #include "certa/pricing.hpp"
 #include "cli/command.hpp"
 #include "core/stopwatch.hpp"
@@ -38,17 +39,21 @@ void write_book(const OptionBook& book, const std::string& path) {
   file.commit();
 }
 
-/// The median of a fifth of a second of whole calls, after one to warm up.
-Json time_price(Context& context, const OptionBook& book, std::string_view label) {
-  const Prices prices = price(context, book);
+/// Of at least `calls` calls, and at least a fifth of a second of them.
+double median_seconds(std::size_t calls, const std::function<void()>& call) {
   std::vector<double> times;
-  for (const core::Stopwatch total; times.size() < 5 || total.seconds() < 0.2;) {
+  for (const core::Stopwatch total; times.size() < calls || total.seconds() < 0.2;) {
     const core::Stopwatch watch;
-    price(context, book);
+    call();
     times.push_back(watch.seconds());
   }
   std::sort(times.begin(), times.end());
-  const double seconds = times[times.size() / 2];
+  return times[times.size() / 2];
+}
+
+Json time_price(Context& context, const OptionBook& book, std::string_view label) {
+  const Prices prices = price(context, book);
+  const double seconds = median_seconds(5, [&] { price(context, book); });
   const double rate = static_cast<double>(book.spot.size()) / seconds;
   const Array bounds = prices.error_bound.to_host(context);
   const double worst = *std::max_element(bounds.values<double>().begin(), bounds.values<double>().end());
@@ -70,9 +75,52 @@ OptionBook on_device(Context& context, OptionBook book) {
   return book;
 }
 
+Json describe(const Context& context) {
+  fmt::print("{} ({}), {} threads\n", to_string(context.device()), context.device_name(), context.threads());
+  return {
+      {"device", to_string(context.device())}, {"device_name", context.device_name()}, {"threads", context.threads()}};
+}
+
+/// With a context of its own, so that the peak memory is this run's.
+Json time_cva(const Arguments& arguments, BenchmarkBank bank, const CvaOutputs& outputs, std::string_view label) {
+  CvaRun run = benchmark_bank(bank);
+  run.outputs = outputs;
+  run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1L << 40);
+  Context context(arguments.context_options());
+  CvaResults results = cva(context, run);
+  const double first = results.report.seconds;
+  const double seconds = first > 2 ? first : median_seconds(5, [&] {
+    results = {};
+    results = cva(context, run);
+  });
+  fmt::print("{:<22} {:>9.1f} ms, first call {:>9.1f} ms  {:>5} MB on the device  CVA {:.0f} with error {:.0f}\n",
+             label, 1e3 * seconds, 1e3 * first, context.peak_memory() / 1'000'000, results.total.cva.value,
+             results.total.cva.error);
+  std::fflush(stdout);
+  return {{"name", label},
+          {"seconds", seconds},
+          {"first_seconds", first},
+          {"peak_memory", context.peak_memory()},
+          {"cva", results.total.cva.value},
+          {"report", to_json(results.report)}};
+}
+
+void run_cva_bench(const Arguments& arguments, Json& result, std::uint64_t seed) {
+  const int sets = static_cast<int>(arguments.count("--netting-sets", 10'000, 1, 200'000));
+  result = describe(Context(arguments.context_options()));
+  result["benchmarks"] = {time_cva(arguments, {sets, false, false, seed}, {}, "monthly"),
+                          time_cva(arguments, {sets, true, false, seed}, {}, "starting on any day"),
+                          time_cva(arguments, {sets, false, true, seed}, {.pfe_quantile = 0.95}, "collateral and PFE"),
+                          time_cva(arguments, {sets, false, false, seed}, {.sensitivities = true}, "sensitivities")};
+}
+
 void run_bench(const Arguments& arguments, Json& result) {
   const std::int64_t rows = arguments.count("--rows", 100'000, 1, 100'000'000);
   const std::int64_t seed = arguments.count("--seed", 1, 0, 1L << 53);
+  if (arguments.choice("--workload", {"price", "cva"}) == 1) {
+    run_cva_bench(arguments, result, seed);
+    return;
+  }
   const OptionBook book = benchmark_book(rows, seed);
   if (arguments.has("--write-book")) {
     write_book(book, arguments.text("--write-book"));
@@ -80,9 +128,7 @@ void run_bench(const Arguments& arguments, Json& result) {
     return;
   }
   Context context(arguments.context_options());
-  fmt::print("{} ({}), {} threads\n", to_string(context.device()), context.device_name(), context.threads());
-  result = {
-      {"device", to_string(context.device())}, {"device_name", context.device_name()}, {"threads", context.threads()}};
+  result = describe(context);
   Json& timings = result["benchmarks"];
   timings.push_back(time_price(context, book, "host to host"));
   if (context.device().is_cuda()) {
@@ -97,9 +143,12 @@ void run_bench(const Arguments& arguments, Json& result) {
 
 Command bench_command() {
   return {"bench",
-          "Time the pricing of a generated book of Asian options",
+          "Time a generated book of Asian options, or a generated bank's CVA",
           "certa bench --device cuda",
-          {{"--rows", "N", "Options in the book (default: 100000)"},
+          {{"--workload", "NAME", "price (default) or cva"},
+           {"--netting-sets", "N", "Of the bank (default: 10000)"},
+           {"--paths", "N", "Of the bank (default: 10000)"},
+           {"--rows", "N", "Options in the book (default: 100000)"},
            {"--seed", "N", "Seed of the book (default: 1)"},
            {"--write-book", "FILE", "Write the book as CSV, and time nothing"}},
           run_bench};

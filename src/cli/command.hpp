@@ -67,6 +67,7 @@ Command doctor_command();
 Command devices_command();
 Command bench_command();
 Command price_command();
+Command cva_command();
 Command mersenne_command();
 Command matmul_command();
 Command fft_command();

@@ -40,9 +40,9 @@ void collect(const CLI::App& app, std::map<std::string, std::string>& given) {
 }
 
 void dispatch(int argc, char** argv, Json& result) {
-  const std::vector<Command> commands{doctor_command(), devices_command(), bench_command(),   price_command(),
-                                      matmul_command(), fft_command(),     spmv_command(),    reduce_command(),
-                                      scan_command(),   sort_command(),    mersenne_command()};
+  const std::vector<Command> commands{doctor_command(), devices_command(), bench_command(), price_command(),
+                                      cva_command(),    matmul_command(),  fft_command(),   spmv_command(),
+                                      reduce_command(), scan_command(),    sort_command(),  mersenne_command()};
   CLI::App app("certa: checked numerics on NVIDIA GPUs and CPUs", "certa");
   app.set_version_flag("--version", "certa " CERTA_VERSION);
   app.footer(

@@ -109,6 +109,23 @@ void probe_user_kernel(Context& context) {
   require_known_answer(x.values<double>()[1] == 60, context, x.values<double>()[1], 60);
 }
 
+/// A 10-year annual swap, whose exposures are swaptions that Jamshidian's formula prices.
+void probe_cva(Context& context) {
+  constexpr double known = 26784.8895975694;
+  CvaRun run{.currency = "USD", .simulation = {4096, 1, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}};
+  run.trades = {{.id = "swap",
+                 .counterparty = "A",
+                 .currency = "USD",
+                 .notional = 1e7,
+                 .fixed_rate = 0.03,
+                 .maturity = 10,
+                 .payments_per_year = 1}};
+  run.counterparties = {{"A", {.hazard_rates = {0.02}, .recovery = 0.4}}};
+  run.rates["USD"] = {{.zero_rates = {0.03}}, 0.03, {{0.01}}};
+  const double found = cva(context, run).total.cva.value;
+  require_known_answer(std::abs(found - known) < 0.01 * known, context, found, known);
+}
+
 /// A thousand iterations on a transform, which must need no second try.
 void probe_mersenne(Context& context) {
   constexpr std::uint64_t known = 0x2fd5120bec41f449;
@@ -121,11 +138,11 @@ void probe_mersenne(Context& context) {
 }  // namespace
 
 std::span<const Probe> probes() {
-  static constexpr std::array all{Probe{"price", probe_price},      Probe{"matmul", probe_matmul},
-                                  Probe{"fft", probe_fft},          Probe{"spmv", probe_spmv},
-                                  Probe{"reduce", probe_reduce},    Probe{"scan", probe_scan},
-                                  Probe{"sort", probe_sort},        Probe{"kernel", probe_user_kernel, true},
-                                  Probe{"mersenne", probe_mersenne}};
+  static constexpr std::array all{Probe{"price", probe_price},   Probe{"matmul", probe_matmul},
+                                  Probe{"fft", probe_fft},       Probe{"spmv", probe_spmv},
+                                  Probe{"reduce", probe_reduce}, Probe{"scan", probe_scan},
+                                  Probe{"sort", probe_sort},     Probe{"kernel", probe_user_kernel, true},
+                                  Probe{"cva", probe_cva},       Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

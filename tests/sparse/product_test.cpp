@@ -35,7 +35,10 @@ std::string expect_reference(Context& context, std::mt19937_64& random, const Li
 TEST_P(SparseProduct, AgreesWithTheDefinition) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 300; ++trial) {
-    const auto draw = [&](int bits) { return static_cast<std::int64_t>(random() % (2 << random() % bits)); };
+    const auto draw = [&](int bits) {
+      const std::uint64_t word = random();  // Drawn first, as compilers order the operands of % as they like.
+      return static_cast<std::int64_t>(word % (2 << random() % bits));
+    };
     const Shape shape{draw(10), draw(10)};
     const Listed listed = random_entries(random, floating_types[trial % 4], shape,
                                          std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);

@@ -1,0 +1,76 @@
+// Flows and options valued one by one on a path. Values are deflated, and in the run's currency.
+#pragma once
+
+#include "cva/leg.hpp"
+#include "cva/paths.hpp"
+
+namespace certa::xva {
+
+/// A time at which trades are valued.
+struct Stage {
+  double time;
+  int node;
+};
+
+/// A flow with what it needs of the model.
+struct Claim {
+  Flow flow;
+  double loading, rolled_loading;
+  int rolled_currency;
+  /// Where it rolls.
+  int node;
+
+  CERTA_INLINE double value(const States& states, Stage stage, std::int64_t path) const {
+    if (stage.time >= (flow.rolls() ? flow.until : flow.time) - tie) {
+      return 0;
+    }
+    if (stage.time <= flow.time + tie) {
+      return flow.value * math::exp(states.log_growth(stage.node, flow.currency, loading, path));
+    }
+    return flow.value * math::exp(states.log_growth(node, flow.currency, loading, path) -
+                                  states.log_growth(node, rolled_currency, rolled_loading, path) +
+                                  states.log_growth(stage.node, rolled_currency, rolled_loading, path));
+  }
+};
+
+/// Its claims are what exercise brings. An FX option has two: the one received, and the one paid.
+struct Choice {
+  int first_claim, claims;
+  /// 1 if bought, -1 if sold.
+  double position;
+  double expiry;
+  /// When it has no value left.
+  double end;
+  bool is_swaption;
+  /// A swaption is exercised where `side * (rate - boundary) > 0` at `node`.
+  double side, boundary;
+  int node;
+
+  /// `variance` is what is left before expiry: of the rate for a swaption, and of the forward's logarithm otherwise.
+  CERTA_INLINE double value(const Claim* all, const States& states, Stage stage, double variance,
+                            std::int64_t path) const {
+    if (stage.time >= end - tie) {
+      return 0;
+    }
+    const Claim* own = all + first_claim;
+    const double deviation = math::fmax(math::sqrt(math::fmax(variance, 0.0)), 1e-150);
+    if (!is_swaption) {
+      const double received = own[0].value(states, stage, path);
+      const double paid = -own[1].value(states, stage, path);
+      const double distance = math::log(received / paid) / deviation;
+      return position * (received * math::normal_cdf(distance + 0.5 * deviation) -
+                         paid * math::normal_cdf(distance - 0.5 * deviation));
+    }
+    const bool has_expired = stage.time >= expiry - tie;
+    const double distance = states.rate(has_expired ? node : stage.node, own->flow.currency, path) - boundary;
+    double sum = 0;
+    for (int i = 0; i < claims && !(has_expired && side * distance <= 0); ++i) {
+      const double chance =
+          has_expired ? 1 : math::normal_cdf(side * (distance - own[i].loading * variance) / deviation);
+      sum += chance * own[i].value(states, stage, path);
+    }
+    return position * sum;
+  }
+};
+
+}  // namespace certa::xva

@@ -1,0 +1,33 @@
+// Survival curves, from hazard rates or CDS spreads.
+#pragma once
+
+#include <unordered_map>
+
+#include "cva/market.hpp"
+
+namespace certa::xva {
+
+class Credits {
+ public:
+  Credits(const CvaRun& run, const Market& market, int threads);
+
+  /// -1 if there is none.
+  int find(std::string_view id) const;
+  const std::vector<Pillar>& pillars() const { return pillars_; }
+  Curve curve(int counterparty) const { return curves_[counterparty]; }
+  /// At each date.
+  const std::vector<double>& bank_survival() const { return bank_survival_; }
+
+  /// How the decay at each of a counterparty's pillars moves with a basis point on one quote.
+  std::vector<double> decay_changes(int counterparty, int quote) const;
+
+ private:
+  const CvaRun& run_;
+  const Market& market_;
+  std::unordered_map<std::string_view, int> ids_;
+  std::vector<Pillar> pillars_;
+  std::vector<Curve> curves_;
+  std::vector<double> bank_survival_;
+};
+
+}  // namespace certa::xva

@@ -1,0 +1,61 @@
+// Discount and survival curves, with a flat forward rate between pillars and after the last.
+#pragma once
+
+#include "core/portable.hpp"
+
+namespace certa::xva {
+
+/// Times closer than this are the same time.
+inline constexpr double tie = 1e-9;
+inline constexpr double days_per_year = 365;
+/// What sensitivities are quoted for: rates and spreads, and spots as a share.
+inline constexpr double basis_point = 1e-4;
+inline constexpr double spot_shift = 0.01;
+
+struct Pillar {
+  double time;
+  /// Minus the logarithm of the discount factor or of the survival probability.
+  double decay;
+};
+
+/// A range of pillars.
+struct Curve {
+  int first;
+  int count;
+};
+
+/// The decay at a time is `weight` of `pillar`'s, and the rest of the one's before, which for the first is 0.
+struct Place {
+  int pillar;
+  double weight;
+};
+
+/// How many of `count` rising values `is_before` holds for.
+template <class IsBefore>
+CERTA_INLINE int count_before(int count, const IsBefore& is_before) {
+  int low = 0;
+  while (low < count) {
+    const int middle = (low + count) / 2;
+    if (is_before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+CERTA_INLINE Place place_on(const Pillar* pillars, Curve curve, double time) {
+  const int at =
+      curve.first + count_before(curve.count - 1, [&](int i) { return pillars[curve.first + i].time < time; });
+  const double before = at > curve.first ? pillars[at - 1].time : 0;
+  return {at, (time - before) / (pillars[at].time - before)};
+}
+
+CERTA_INLINE double decay_at(const Pillar* pillars, Curve curve, double time) {
+  const Place place = place_on(pillars, curve, time);
+  const double before = place.pillar > curve.first ? pillars[place.pillar - 1].decay : 0;
+  return before + place.weight * (pillars[place.pillar].decay - before);
+}
+
+}  // namespace certa::xva

@@ -1,0 +1,266 @@
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "cva/files/table.hpp"
+#include "cva/market.hpp"
+#include "platform/file.hpp"
+
+namespace certa {
+namespace xva {
+namespace {
+
+constexpr std::size_t largest_run_file = 4 << 20;
+
+using Keys = std::initializer_list<std::string_view>;
+
+/// A value in the run file. One that is absent is refused when it is read.
+class Value {
+ public:
+  Value(CvaRun& run, const toml::node* node, std::string key) : run_(run), node_(node), key_(std::move(key)) {
+    if (node != nullptr && !key_.empty()) {
+      run.sources.key_lines.emplace(key_, node->source().begin.line);
+    }
+  }
+
+  explicit operator bool() const { return node_ != nullptr; }
+  Value operator[](std::string_view key) const {
+    return {run_, table().get(key), fmt::format("{}{}{}", key_, key_.empty() ? "" : ".", key)};
+  }
+
+  /// The keys of a table.
+  std::vector<std::string> keys() const {
+    std::vector<std::string> all;
+    for (const auto& entry : node_ != nullptr ? table() : toml::table()) {
+      all.emplace_back(entry.first.str());
+    }
+    return all;
+  }
+
+  /// This table, unless it has a key outside `known`.
+  Value with_only(Keys known) const {
+    for (const std::string& key : keys()) {
+      if (std::ranges::find(known, key) == known.end()) {
+        const Value unknown = (*this)[key];
+        unknown.source().refuse(fmt::format("the key {} is unknown", io::quoted(unknown.key_)),
+                                fmt::format("The keys here are {}.", fmt::join(known, ", ")));
+      }
+    }
+    return *this;
+  }
+
+  double number() const { return require(node_ != nullptr && node_->is_number(), "a number").value_or(HUGE_VAL); }
+  std::int64_t count() const {
+    return *require(node_ != nullptr && node_->is_number() && node_->value<std::int64_t>(), "a whole number")
+                .value<std::int64_t>();
+  }
+  bool flag() const { return node_ != nullptr && require(node_->is_boolean(), "true or false").value_or(false); }
+  std::string text() const {
+    return require(node_ != nullptr && node_->is_string(), "text in quotes").as_string()->get();
+  }
+
+  std::chrono::year_month_day date() const {
+    const toml::date date =
+        require(node_ != nullptr && node_->is_date(), "a date as YYYY-MM-DD, without quotes").as_date()->get();
+    return std::chrono::year(date.year) / date.month / date.day;
+  }
+
+  Time time() const {
+    require(node_ != nullptr && (node_->is_number() || node_->is_date()),
+            "years, or a date as YYYY-MM-DD without quotes");
+    return node_->is_date() ? Time(date()) : Time(number());
+  }
+
+  /// Of an array, a single value, or nothing.
+  template <class T>
+  std::vector<T> list(T (Value::*read)() const) const {
+    std::vector<T> values;
+    if (node_ != nullptr && node_->is_array()) {
+      for (const toml::node& item : *node_->as_array()) {
+        values.push_back((Value(run_, &item, key_).*read)());
+      }
+    } else if (node_ != nullptr) {
+      values.push_back((this->*read)());
+    }
+    return values;
+  }
+  std::vector<double> numbers() const { return list(&Value::number); }
+  std::vector<Time> times() const { return list(&Value::time); }
+
+  Source source() const {
+    return node_ != nullptr ? Source{run_, run_.sources.run, static_cast<int>(node_->source().begin.line)}
+                            : Source::of_key(run_, key_);
+  }
+
+ private:
+  const toml::table& table() const { return *require(node_ != nullptr && node_->is_table(), "a table").as_table(); }
+
+  const toml::node& require(bool holds, std::string_view wanted) const {
+    if (node_ == nullptr) {
+      source().refuse(fmt::format("{} is missing", key_), fmt::format("Add it, as {}.", wanted));
+    }
+    if (!holds) {
+      std::ostringstream written;
+      written << toml::node_view(node_);
+      source().refuse(fmt::format("{} is {}", key_,
+                                  node_->is_string() ? "the text " + io::quoted(node_->as_string()->get())
+                                                     : io::quoted(written.str())),
+                      fmt::format("Write {}.", wanted));
+    }
+    return *node_;
+  }
+
+  CvaRun& run_;
+  const toml::node* node_;
+  std::string key_;
+};
+
+YieldCurve read_curve(const Value& table) {
+  if (table["zero_rate"] && (table["zero_rates"] || table["times"])) {
+    table["zero_rate"].source().refuse("zero_rate is for a flat curve, and this one has pillars",
+                                       "Give times with zero_rates, or zero_rate alone.");
+  }
+  return {table["times"].times(),
+          table["zero_rate"] ? std::vector{table["zero_rate"].number()} : table["zero_rates"].numbers(),
+          table["discount_factors"].numbers()};
+}
+
+Volatility read_volatility(const Value& table) {
+  return {table["volatility"] ? table["volatility"].numbers() : std::vector{table["volatility"].number()},
+          table["volatility_times"].times()};
+}
+
+RateModel read_rates(const Value& table) {
+  RateModel rates{read_curve(table), table["mean_reversion"].number()};
+  if (const Value quotes =
+          table["calibration"].with_only({"expiries", "normal_volatilities", "maturity", "payments_per_year"})) {
+    const Value frequency = quotes["payments_per_year"];
+    rates.calibration = {quotes["expiries"].times(), quotes["normal_volatilities"].numbers(), quotes["maturity"].time(),
+                         frequency ? static_cast<int>(frequency.source().within(
+                                         "payments_per_year", static_cast<double>(frequency.count()), 1, 12))
+                                   : 1};
+  }
+  if (!rates.calibration || table["volatility"] || table["volatility_times"]) {
+    rates.volatility = read_volatility(table);
+  }
+  return rates;
+}
+
+/// Evenly spaced times, or whole months if the horizon is a date.
+std::vector<Time> regular_grid(const CvaRun& run, const Value& table) {
+  const Value frequency = table["dates_per_year"];
+  const Time horizon = table["horizon"].time();
+  const Source source = table["horizon"].source();
+  const double end = source.rising_years("horizon", {horizon})[0];
+  const int per_year =
+      static_cast<int>(frequency.source().within("dates_per_year", static_cast<double>(frequency.count()), 1, 365));
+  source.within("horizon times dates_per_year", end * per_year, 0, most_dates);
+  std::vector<Time> times;
+  for (int i = 1;; ++i) {
+    Time time = i / static_cast<double>(per_year);
+    if (horizon.date && 12 % per_year == 0) {
+      const std::chrono::year_month_day date = *run.valuation_date + std::chrono::months(i * 12 / per_year);
+      time = date.ok() ? date : std::chrono::year_month_day(date.year() / date.month() / std::chrono::last);
+    }
+    if (source.years("horizon", time) > end - 1e-4) {
+      times.push_back(horizon);
+      return times;
+    }
+    times.push_back(time);
+  }
+}
+
+void read_simulation(CvaRun& run, const Value& table) {
+  Simulation& simulation = run.simulation;
+  simulation.paths = table["paths"] ? table["paths"].count() : simulation.paths;
+  simulation.seed = table["seed"] ? table["seed"].count() : simulation.seed;
+  if (static_cast<bool>(table["times"]) == (table["horizon"] || table["dates_per_year"])) {
+    table["times"].source().refuse(
+        table["times"] ? "simulation has both times and a regular grid" : "simulation has no times",
+        "Give either times, or horizon and dates_per_year.");
+  }
+  simulation.times = table["times"] ? table["times"].times() : regular_grid(run, table);
+}
+
+void read_bank(Bank& bank, const Value& table) {
+  if (table["hazard_rate"] || table["cds_spread"] || table["recovery"] || table["times"]) {
+    bank.credit = {table["times"].times(), table["hazard_rate"].numbers(), table["cds_spread"].numbers(),
+                   table["recovery"].number()};
+  }
+  bank.borrowing_spread = table["borrowing_spread"] ? table["borrowing_spread"].number() : 0;
+  bank.lending_spread = table["lending_spread"] ? table["lending_spread"].number() : 0;
+}
+
+void read_market(CvaRun& run, const Value& root) {
+  for (const std::string& currency : root["rates"].keys()) {
+    run.rates[currency] = read_rates(
+        root["rates"][currency].with_only({"zero_rate", "times", "zero_rates", "discount_factors", "mean_reversion",
+                                           "volatility", "volatility_times", "calibration"}));
+  }
+  for (const std::string& name : root["indices"].keys()) {
+    const Value table =
+        root["indices"][name].with_only({"currency", "zero_rate", "times", "zero_rates", "discount_factors"});
+    run.indices[name] = {table["currency"].text(), read_curve(table)};
+  }
+  for (const std::string& pair : root["fx"].keys()) {
+    const Value table = root["fx"][pair].with_only({"spot", "volatility", "volatility_times"});
+    run.fx[pair] = {table["spot"].number(), read_volatility(table)};
+  }
+  if (const Value table = root["correlation"].with_only({"factors", "matrix"})) {
+    run.correlation = {table["factors"].list(&Value::text), table["matrix"].list(&Value::numbers)};
+  }
+}
+
+toml::table parse(const CvaRun& run) {
+  std::string text(largest_run_file + 1, '\0');
+  text.resize(platform::File::open(run.sources.run).read(text));
+  Source{run, run.sources.run, 0}.within("the size in bytes that was read", static_cast<double>(text.size()), 0,
+                                         largest_run_file);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    Source{run, run.sources.run, static_cast<int>(error.source().begin.line)}.refuse(
+        error.description(),
+        "A run file is TOML, saved as UTF-8: text takes straight quotes, paths take /, and decimals a point.");
+  }
+}
+
+}  // namespace
+}  // namespace xva
+
+CvaRun read_cva_run(const std::filesystem::path& path, char decimal_mark) {
+  using namespace xva;
+  CvaRun run;
+  run.sources.run = path.string();
+  const toml::table document = parse(run);
+  const Value root = Value(run, &document, "")
+                         .with_only({"currency", "valuation_date", "trades", "counterparties", "collateral", "fixings",
+                                     "simulation", "rates", "indices", "fx", "correlation", "bank", "outputs"});
+  run.currency = root["currency"].text();
+  run.valuation_date = root["valuation_date"] ? std::optional(root["valuation_date"].date()) : std::nullopt;
+  read_simulation(run, root["simulation"].with_only({"paths", "seed", "times", "horizon", "dates_per_year"}));
+  read_market(run, root);
+  if (const Value bank = root["bank"].with_only(
+          {"hazard_rate", "cds_spread", "times", "recovery", "borrowing_spread", "lending_spread"})) {
+    read_bank(run.bank, bank);
+  }
+  if (const Value table = root["outputs"].with_only({"pfe_quantile", "allocation", "sensitivities"})) {
+    run.outputs = {table["pfe_quantile"] ? std::optional(table["pfe_quantile"].number()) : std::nullopt,
+                   table["allocation"].flag(), table["sensitivities"].flag()};
+  }
+
+  const auto read_table = [&](std::string_view key, std::string& source, void (*read)(CvaRun&, char)) {
+    source = (path.parent_path() / root[key].text()).string();
+    read(run, decimal_mark);
+  };
+  read_table("counterparties", run.sources.counterparties, read_counterparties);
+  read_table("trades", run.sources.trades, read_trades);
+  if (root["collateral"]) {
+    read_table("collateral", run.sources.collateral, read_collateral);
+  }
+  if (root["fixings"]) {
+    read_table("fixings", run.sources.fixings, read_fixings);
+  }
+  return run;
+}
+
+}  // namespace certa

@@ -1,0 +1,39 @@
+// Today's curves and spots, and the run's dates.
+#pragma once
+
+#include "certa/cva.hpp"
+#include "cva/leg.hpp"
+
+namespace certa::xva {
+
+inline constexpr int most_dates = 5000;
+
+struct Market {
+  struct Index {
+    int currency;
+    Curve curve;
+  };
+
+  explicit Market(const CvaRun& run);
+
+  MarketView view(const double* notionals = nullptr) const {
+    return {economies.data(), pillars.data(), notionals, times.back(), today};
+  }
+  /// Such as EURUSD, for a foreign currency.
+  std::string pair(int currency) const { return currencies[currency] + currencies[0]; }
+  /// With one of `factors` moved up, or down if `sign` is -1.
+  Market shifted(int factor, double sign) const;
+
+  /// The run's own comes first.
+  std::vector<std::string> currencies;
+  std::vector<Economy> economies;
+  std::vector<Pillar> pillars;
+  std::map<std::string, Index> indices;
+  /// The pillars, and then the foreign spots.
+  std::vector<RiskFactor> factors;
+  /// Today, and then the grid.
+  std::vector<double> times;
+  std::chrono::sys_days today;
+};
+
+}  // namespace certa::xva

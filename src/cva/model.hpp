@@ -1,0 +1,48 @@
+// Hull-White rates and lognormal FX, as the covariance of the states of paths.hpp.
+#pragma once
+
+#include "cva/market.hpp"
+#include "cva/paths.hpp"
+
+namespace certa::xva {
+
+/// Row-major, with a row for each factor.
+using SquareMatrix = std::vector<double>;
+
+struct Piecewise {
+  std::vector<double> times, values;
+
+  double at(double time) const { return values[std::lower_bound(times.begin(), times.end(), time) - times.begin()]; }
+};
+
+class Model {
+ public:
+  /// `market` must outlive it.
+  Model(const CvaRun& run, const Market& market);
+
+  int currencies() const { return static_cast<int>(market_.currencies.size()); }
+  int factors() const { return 2 * currencies() - 1; }
+  const Piecewise& volatility(int factor) const { return volatilities_[factor]; }
+  const SquareMatrix& correlation() const { return correlation_; }
+
+  /// Of the states' moves between two times.
+  SquareMatrix covariance(double from, double to) const;
+  Moments moments(const SquareMatrix& covariance, int currency) const;
+
+ private:
+  void add_rate_of_covariance(SquareMatrix& sum, double time, double weight) const;
+
+  const Market& market_;
+  std::vector<Piecewise> volatilities_;
+  SquareMatrix correlation_;
+  /// Where any volatility steps.
+  std::vector<double> knots_;
+};
+
+/// A lower triangular root. A direction with no variance left, against its variance in `scale`, gets a column of zeros.
+SquareMatrix cholesky(const SquareMatrix& matrix, const SquareMatrix& scale, int order);
+
+/// The volatility that reprices a currency's swaptions.
+Piecewise calibrate(const CvaRun& run, const Market& market, int currency);
+
+}  // namespace certa::xva
