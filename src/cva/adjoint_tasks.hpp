@@ -10,7 +10,7 @@ struct TransposeEntries {
   static constexpr const char* name = "transpose_entries";
   Product product;
   int sets;
-  /// By slot, laid out as the entries are, and scramble.
+  /// By packed entry and scramble.
   double* sums;
 
   CERTA_INLINE void operator()(std::int64_t item) const {
@@ -21,14 +21,13 @@ struct TransposeEntries {
     const float* const shares = share_at(product, date, set, scramble);
     const std::int64_t first = dates.first_entry(date, set);
     for (int i = 0; i < dates.entry_counts[dates.cell(date, set)]; ++i) {
-      const Entry entry = dates.entries[first + i];
-      const double* const column = dates.column(entry.column) + scramble;
-      double sum = sums[(first + entry.slot) * scrambles + scramble];
+      const double* const column = dates.column(dates.entries[first + i].column) + scramble;
+      double sum = sums[(first + i) * scrambles + scramble];
       CERTA_UNROLL_ON_GPU(8)
       for (int point = 0; point < product.batch.points; ++point) {
         sum += shares[point * scrambles] * column[point * scrambles];
       }
-      sums[(first + entry.slot) * scrambles + scramble] = sum;
+      sums[(first + i) * scrambles + scramble] = sum;
     }
   }
 };
@@ -130,8 +129,11 @@ struct AttributeLegs {
   CERTA_INLINE void add_entries(double (&cva)[count], double weight, Sheet::Life life, const Target& target,
                                 int slot) const {
     for (int date = life.first; date < life.end; ++date) {
-      add_row(cva, weight * all.summary.default_weight(date, target.set),
-              all.entry_sums + (all.summary.dates.first_entry(date, target.set) + slot) * scrambles + target.scramble);
+      const std::int64_t first = all.summary.dates.first_entry(date, target.set);
+      if (const int place = all.summary.dates.entry_places[first + slot]; place >= 0) {
+        add_row(cva, weight * all.summary.default_weight(date, target.set),
+                all.entry_sums + (first + place) * scrambles + target.scramble);
+      }
     }
   }
 

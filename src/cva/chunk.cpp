@@ -87,15 +87,16 @@ Timeline::Timeline(const Setting& setting, const std::vector<Stage>& stages) : o
     }
     offsets.push_back(offsets.back() + (setting.book.latest[currency] > 0 ? terms_for(reaches[currency]) : 0));
   }
-  offsets.back() = (offsets.back() + adjoint_columns - 1) / adjoint_columns * adjoint_columns;
 }
 
 Sheet Timeline::sheet() const {
   Sheet sheet{};
   sheet.stages = static_cast<int>(moments.size());
   sheet.currencies = static_cast<int>(offsets.size()) - 1;
-  sheet.width = offsets.back();
+  sheet.used_width = offsets.back();
   std::ranges::copy(offsets, sheet.offsets);
+  sheet.offsets[sheet.currencies] = sheet.width =
+      (sheet.used_width + adjoint_columns - 1) / adjoint_columns * adjoint_columns;
   sheet.moments = moments.data();
   return sheet;
 }

@@ -10,6 +10,12 @@ namespace {
 struct OneThread {
   static constexpr int size = 1;
   static int rank() { return 0; }
+  template <class T>
+  static T load(const void* from) {
+    T value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
   static void wait() {}
   static void add(std::uint32_t& count, std::uint32_t weight) { count += weight; }
 };
@@ -40,7 +46,7 @@ ChunkRun::ChunkRun(Engine& engine, const Chunk& chunk, const Market& market, con
                arena_.place(chunk.members.get(), chunk.member_count),
                chunk.member_count};
   for (const Timeline& timeline : chunk.timelines) {
-    timelines_.push_back(collapse(timeline));
+    timelines_.push_back(collapse(timeline, wants_adjoint && timelines_.empty()));
   }
   const Sheet& dates = product_.dates = timelines_.front().sheet;
   product_.calls = timelines_.size() > 1 ? timelines_.back().sheet : Sheet{};
@@ -81,7 +87,7 @@ void ChunkRun::for_each_leg(const GpuTask& on_gpu, int threads_per_leg, const Cp
   runner_.on_cpu(run_set, chunk_.set_count, cost * 2 * members / chunk_.set_count);
 }
 
-ChunkRun::PlacedTimeline ChunkRun::collapse(const Timeline& timeline) {
+ChunkRun::PlacedTimeline ChunkRun::collapse(const Timeline& timeline, bool wants_adjoint) {
   PlacedTimeline placed{timeline.sheet(), arena_.place(timeline.sparse), std::ssize(timeline.sparse)};
   Sheet& sheet = placed.sheet;
   const std::int64_t sets = std::ssize(chunk_.terms);
@@ -96,6 +102,7 @@ ChunkRun::PlacedTimeline ChunkRun::collapse(const Timeline& timeline) {
   if (placed.sparse_count > 0) {
     sheet.entries = arena_.zeroed<Entry>(chunk_.slots * sheet.stages);
     sheet.entry_counts = arena_.make<int>(sets * sheet.stages);
+    sheet.entry_places = wants_adjoint ? arena_.make<int>(chunk_.slots * sheet.stages) : nullptr;
   }
   const CollapseLegs legs{sheet, holdings_, arena_.place(timeline.periods), arena_.place(timeline.period_columns),
                           static_cast<int>(timeline.periods.size())};
@@ -103,7 +110,7 @@ ChunkRun::PlacedTimeline ChunkRun::collapse(const Timeline& timeline) {
   runner_.run(CarryWeights{sheet}, sets * sheet.width, 30 * sheet.stages);
   if (placed.sparse_count > 0) {
     runner_.run(EnterOptions{sheet, placed.sparse}, placed.sparse_count, 10);
-    runner_.run(PackEntries{sheet}, sets * sheet.stages, 10 + 4 * chunk_.slots / sets);
+    runner_.run(PackEntries{sheet}, sets * sheet.stages, 10 + 100 * chunk_.slots / sets);
   }
   return placed;
 }
@@ -190,10 +197,10 @@ Summary ChunkRun::summarise(Valuation& valuation, Offsets offsets) {
   const std::int64_t columns = dates.first_sparse() + timelines_.front().sparse_count;
   const Summary summary{dates,         chunk_.set_count, points_,
                         product_.sums, engine_.hazards_, arena_.make<double>(dates.cell(dates.stages, 0))};
-  const AverageColumns average{column_sums_, arena_.make<double>(columns), points_};
-  runner_.run(average, columns, 100);
+  column_means_ = arena_.make<double>(columns);
+  runner_.run(AverageColumns{column_sums_, column_means_, points_}, columns, 100);
   const SummariseCells cells{summary,
-                             average.means,
+                             column_means_,
                              product_.has_collateral(),
                              arena_.make<Figure>(sets * dates.stages * 2),
                              arena_.make<double>(sets),
@@ -232,7 +239,8 @@ void ChunkRun::select_quantiles(Figure* figures) {
                 product_.exposures,
                 deflators_,
                 column_sums_ + dates.deflator(0) * scrambles,
-                dates.dense(1, 0) * scrambles,
+                column_means_ + dates.deflator(0),
+                dates.dense(1, 0),
                 *outputs_.pfe_quantile,
                 arena_.make<Figure>(items),
                 0};

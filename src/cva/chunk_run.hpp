@@ -28,7 +28,7 @@ class ChunkRun {
   /// Calls `task` on every leg. On the CPU a thread takes whole sets, as its deposits are not atomic.
   template <class GpuTask, class CpuTask>
   void for_each_leg(const GpuTask& on_gpu, int threads_per_leg, const CpuTask& on_cpu, std::int64_t cost) const;
-  PlacedTimeline collapse(const Timeline& timeline);
+  PlacedTimeline collapse(const Timeline& timeline, bool wants_adjoint);
   void fill_columns(const PlacedTimeline& timeline, float* deflators) const;
   void multiply() const;
   void transpose() const;
@@ -56,6 +56,7 @@ class ChunkRun {
   std::vector<PlacedTimeline> timelines_;
   Product product_{};
   double* column_sums_ = nullptr;
+  double* column_means_ = nullptr;
   float* deflators_ = nullptr;
   double* dense_adjoints_ = nullptr;
   double* entry_adjoints_ = nullptr;

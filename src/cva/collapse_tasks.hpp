@@ -52,7 +52,7 @@ struct CollapseLegs {
         const Period period = Period::of(flow, leg, life);
         const int first_column = period_columns[count_before(period_count, [&](int i) { return periods[i] < period; })];
         for (int stage = life.first; stage < life.end; ++stage) {
-          sheet.entries[sheet.first_entry(stage, set) + slot] = {flow.value, first_column + stage - life.first, slot};
+          sheet.entries[sheet.first_entry(stage, set) + slot] = {flow.value, first_column + stage - life.first};
         }
       }
     });
@@ -93,14 +93,16 @@ struct EnterOptions {
   CERTA_INLINE void operator()(std::int64_t item) const {
     if (const SparseColumn column = columns[item]; column.set >= 0) {
       sheet.entries[sheet.first_entry(column.stage, column.set) + column.slot] = {
-          1, sheet.first_sparse() + static_cast<int>(item), column.slot};
+          1, sheet.first_sparse() + static_cast<int>(item)};
     }
   }
 };
 
-/// Closes up the empty slots. An item is a set and a stage.
+/// Closes up the empty slots, and adds up entries of the same column. An item is a set and a stage.
 struct PackEntries {
   static constexpr const char* name = "pack_entries";
+  /// Keeps the search linear for a set whose entries all differ.
+  static constexpr int most_searched = 128;
   Sheet sheet;
 
   CERTA_INLINE void operator()(std::int64_t item) const {
@@ -109,8 +111,17 @@ struct PackEntries {
     Entry* const entries = sheet.entries + sheet.first_entry(stage, set);
     int count = 0;
     for (int slot = 0; slot < sheet.sets[set].slots; ++slot) {
-      if (const Entry entry = entries[slot]; entry.column != 0) {
-        entries[count++] = entry;
+      const Entry entry = entries[slot];
+      int place = -1;
+      if (entry.column != 0) {
+        for (place = 0; place < count && entries[place].column != entry.column;) {
+          place = place < most_searched ? place + 1 : count;
+        }
+        entries[place] = {entry.weight + (place < count ? entries[place].weight : 0), entry.column};
+        count += place == count ? 1 : 0;
+      }
+      if (sheet.entry_places != nullptr) {
+        sheet.entry_places[sheet.first_entry(stage, set) + slot] = place;
       }
     }
     sheet.entry_counts[sheet.cell(stage, set)] = count;

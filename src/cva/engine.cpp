@@ -55,7 +55,7 @@ Engine::Engine(const core::Worker& worker, const Setting& setting, std::int64_t 
     : setting_(setting),
       runner_(worker),
       arena_(worker),
-      width_(Timeline(setting, stages_of_dates(setting.market)).offsets.back()),
+      width_(Timeline(setting, stages_of_dates(setting.market)).sheet().width),
       budget_(budget_of(worker, static_cast<std::int64_t>(setting.run.trades.size() * sizeof(Deal)))),
       deals_(arena_.place(setting.book.deals.get(), std::ssize(setting.run.trades))),
       notionals_(arena_.place(setting.book.notionals)),
@@ -70,7 +70,7 @@ std::pair<std::int64_t, std::int64_t> Engine::bytes_of(const NettingSet& set, co
   const std::int64_t dates = std::ssize(setting_.market.times);
   const std::int64_t timelines = set.collateral != nullptr ? 2 : 1;
   const bool has_adjoint = needs_adjoint(set, outputs);
-  const std::int64_t per_date = timelines * (8 * width_ + 16 * std::int64_t{set.bulk.slots} + 4) + 2 * row + 56 +
+  const std::int64_t per_date = timelines * (8 * width_ + 20 * std::int64_t{set.bulk.slots} + 4) + 2 * row + 56 +
                                 (outputs.pfe_quantile ? (setting_.points + most_tile_points) * row / 2 : 0) +
                                 (has_adjoint ? (width_ + set.bulk.slots) * row : 0);
   const std::int64_t rows =

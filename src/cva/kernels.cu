@@ -10,6 +10,10 @@ namespace {
 struct Block {
   static constexpr int size = quantile_threads;
   __device__ static int rank() { return static_cast<int>(threadIdx.x); }
+  template <class T>
+  __device__ static T load(const void* from) {
+    return *static_cast<const T*>(from);
+  }
   __device__ static void wait() { __syncthreads(); }
   __device__ static void add(std::uint32_t& count, std::uint32_t weight) { atomicAdd(&count, weight); }
 };
@@ -54,4 +58,4 @@ CERTA_SLICE_KERNEL(total_exposures, TotalExposures, 4)
 CERTA_SLICE_KERNEL(differentiate_credit, DifferentiateCredit, 4)
 CERTA_SLICE_KERNEL(carry_adjoints, CarryAdjoints, 4)
 CERTA_SLICE_KERNEL(attribute_legs, AttributeLegsOnGpu, 3)
-CERTA_KERNEL(select_quantile, Quantiles, select_quantile, quantile_threads, 6)
+CERTA_KERNEL(select_quantile, Quantiles, select_quantile, quantile_threads, 8)

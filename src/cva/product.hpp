@@ -43,7 +43,7 @@ struct Tile {
     const double* weights = sheet.weight(stage, first_set, 0);
     const double* column = sheet.column(sheet.dense(stage, 0)) + path;
     CERTA_UNROLL_ON_GPU(2)
-    for (int k = 0; k < sheet.width; ++k, weights += group_size, column += sheet.stride) {
+    for (int k = 0; k < sheet.used_width; ++k, weights += group_size, column += sheet.stride) {
       Real values[Points];
       CERTA_UNROLL
       for (int p = 0; p < Points; ++p) {

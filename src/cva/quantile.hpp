@@ -15,9 +15,10 @@ struct Quantiles {
   const float* exposures;
   /// By date and path.
   const float* deflators;
-  /// Of the first date's deflators by scramble, and the distance to the next date's.
+  /// Of the first date's deflators: the sums by scramble, and the mean. The next date's are `column_stride` columns on.
   const double* deflator_sums;
-  std::int64_t sums_stride;
+  const double* deflator_means;
+  std::int64_t column_stride;
   double quantile;
   /// By set and date.
   Figure* figures;
@@ -31,9 +32,15 @@ class Selection {
   static constexpr int bins = 2048;
   static constexpr int fan = 16;
 
-  struct Scratch {
+  struct Histogram {
     std::uint32_t fine[bins], middle[bins / fan], coarse[bins / fan / fan];
+  };
+
+  struct Scratch {
+    /// Of the leading bits, which every selection shares, and of those that one is at.
+    Histogram leading, further;
     std::uint32_t above[scrambles];
+    double excess[scrambles], spread;
   };
 
   CERTA_INLINE Selection(const Quantiles& all, std::int64_t item, Scratch& scratch)
@@ -41,32 +48,38 @@ class Selection {
 
   /// The error is Woodruff's: that of the weight above the quantile, over the scrambles, mapped back to exposures.
   CERTA_INLINE void run() {
-    const double* const totals = all_.deflator_sums + date_ * all_.sums_stride;
-    const double unit = whole / (figure_of(totals).value * scrambles);
+    const double* const totals = all_.deflator_sums + date_ * all_.column_stride * scrambles;
+    const double unit = whole / (all_.deflator_means[date_ * all_.column_stride] * static_cast<double>(all_.paths));
     unit_ = static_cast<float>(unit);
     const double tail = 1 - all_.quantile;
-    const float value = select(tail);
+    fill(scratch_.leading, 0, leading_shift);
+    const std::int32_t found = select(tail);
 
     clear(scratch_.above, scrambles);
-    for (std::int64_t path = Team::rank(); path < all_.paths; path += Team::size) {
-      if (exposures()[path] > value) {
+    scan([&](int path, std::int32_t bits) {
+      if (bits > found) {
         Team::add(scratch_.above[path % scrambles], weight(path));
       }
+    });
+    Team::wait();
+    for (int scramble = Team::rank(); scramble < scrambles; scramble += Team::size) {
+      scratch_.excess[scramble] = scratch_.above[scramble] - tail * totals[scramble] * unit;
     }
     Team::wait();
-    double excess[scrambles];
-    for (int scramble = 0; scramble < scrambles; ++scramble) {
-      excess[scramble] = scratch_.above[scramble] - tail * totals[scramble] * unit;
-    }
-    const double spread = 2 * figure_of(excess, scrambles / whole).error;
-    const double error = (select(tail - spread) - select(tail + spread)) / 4.0;
     if (Team::rank() == 0) {
-      all_.figures[set_ * all_.dates + date_] = {value, error};
+      scratch_.spread = 2 * figure_of(scratch_.excess, scrambles / whole).error;
+    }
+    Team::wait();
+    const double spread = scratch_.spread;
+    const double error = (from_bits(select(tail - spread)) - from_bits(select(tail + spread))) / 4;
+    if (Team::rank() == 0) {
+      all_.figures[set_ * all_.dates + date_] = {from_bits(found), error};
     }
   }
 
  private:
   static constexpr double whole = 0x1p31;
+  static constexpr int leading_shift = 20;
 
   CERTA_INLINE const float* exposures() const {
     return all_.exposures + (date_ * all_.padded_sets + set_) * all_.stride;
@@ -103,32 +116,65 @@ class Selection {
     return bin;
   }
 
-  /// The least exposure, or 0, with at most `tail` of the weight above it.
-  CERTA_INLINE float select(double tail) const {
-    auto allowed = static_cast<std::uint32_t>(math::clamp(tail, 0.0, 1.0) * whole);
-    std::int32_t found = 0;
-    for (int shift = 20; shift >= 0; shift -= 10) {
-      clear(scratch_.fine, bins);
-      const std::uint32_t reach = shift == 20 ? bins : bins / 2;
-      const float* const values = exposures();
-      CERTA_UNROLL_ON_GPU(8)
-      for (int path = Team::rank(); path < all_.paths; path += Team::size) {
-        std::int32_t bits = 0;
-        std::memcpy(&bits, values + path, sizeof bits);
-        if (const auto bin = static_cast<std::uint32_t>((bits ^ found) >> shift); bits > 0 && bin < reach) {
-          Team::add(scratch_.fine[bin], weight(path));
+  /// Of the bits from `shift` up, over the exposures whose higher bits are those `found`.
+  CERTA_INLINE void fill(Histogram& histogram, std::int32_t found, int shift) const {
+    clear(histogram.fine, bins);
+    const std::uint32_t reach = shift == leading_shift ? bins : bins / 2;
+    scan([&](int path, std::int32_t bits) {
+      if (const auto bin = static_cast<std::uint32_t>((bits ^ found) >> shift); bits > 0 && bin < reach) {
+        Team::add(histogram.fine[bin], weight(path));
+      }
+    });
+    gather(histogram.fine, histogram.middle, bins / fan);
+    gather(histogram.middle, histogram.coarse, bins / fan / fan);
+    Team::wait();
+  }
+
+  /// Calls `visit(path, bits)` on the team's share of the exposures. Loads are wide and come first, to hide their
+  /// latency.
+  template <class Visit>
+  CERTA_INLINE void scan(const Visit& visit) const {
+    constexpr int ahead = 4;
+    struct alignas(16) Four {
+      std::int32_t bits[4];
+    };
+    const int count = static_cast<int>(all_.paths / 4);
+    const float* const values = exposures();
+    for (int first = Team::rank(); first < count; first += ahead * Team::size) {
+      Four loaded[ahead] = {};
+      CERTA_UNROLL
+      for (int i = 0; i < ahead; ++i) {
+        if (first + i * Team::size < count) {
+          loaded[i] = Team::template load<Four>(values + 4 * (first + i * Team::size));
         }
       }
-      gather(scratch_.fine, scratch_.middle, bins / fan);
-      gather(scratch_.middle, scratch_.coarse, bins / fan / fan);
-      Team::wait();
-      const int coarse = descend(scratch_.coarse, 0, bins / fan / fan, allowed);
+      CERTA_UNROLL
+      for (int i = 0; i < 4 * ahead; ++i) {
+        visit(4 * (first + i / 4 * Team::size) + i % 4, loaded[i / 4].bits[i % 4]);
+      }
+    }
+  }
+
+  /// The least exposure, or 0, with at most `tail` of the weight above it. It is given as its bits.
+  CERTA_INLINE std::int32_t select(double tail) const {
+    auto allowed = static_cast<std::uint32_t>(math::clamp(tail, 0.0, 1.0) * whole);
+    std::int32_t found = 0;
+    for (int shift = leading_shift; shift >= 0; shift -= 10) {
+      Histogram& histogram = shift == leading_shift ? scratch_.leading : scratch_.further;
+      if (shift != leading_shift) {
+        fill(histogram, found, shift);
+      }
+      const int coarse = descend(histogram.coarse, 0, bins / fan / fan, allowed);
       if (coarse < 0) {
         return 0;
       }
-      const int middle = descend(scratch_.middle, coarse * fan, fan, allowed);
-      found |= descend(scratch_.fine, middle * fan, fan, allowed) << shift;
+      const int middle = descend(histogram.middle, coarse * fan, fan, allowed);
+      found |= descend(histogram.fine, middle * fan, fan, allowed) << shift;
     }
+    return found;
+  }
+
+  CERTA_INLINE static double from_bits(std::int32_t found) {
     float value = 0;
     std::memcpy(&value, &found, sizeof value);
     return value;
@@ -140,6 +186,6 @@ class Selection {
   float unit_ = 0;
 };
 
-inline constexpr int quantile_threads = 256;
+inline constexpr int quantile_threads = 128;
 
 }  // namespace certa::xva

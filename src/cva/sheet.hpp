@@ -70,7 +70,6 @@ struct alignas(16) Entry {
   double weight;
   /// 0 for an empty slot.
   int column;
-  int slot;
 };
 
 struct Moment {
@@ -80,8 +79,9 @@ struct Moment {
 
 struct Sheet {
   int stages, groups, currencies;
-  /// A currency's dense columns begin at its offset, and `width` is the offset after the last.
-  int width;
+  /// A currency's dense columns begin at its offset, and `width` is the offset after the last. Those from `used_width`
+  /// on are padding.
+  int width, used_width;
   int offsets[most_currencies + 1];
   const Moment* moments;
   /// Of each stage's rates, by stage and currency.
@@ -93,6 +93,8 @@ struct Sheet {
   /// Null if no set has any.
   Entry* entries;
   int* entry_counts;
+  /// Where each slot's entry went when they were packed, or -1. Null unless the adjoint is wanted.
+  int* entry_places;
   /// By column and path, for one batch of paths.
   double* columns;
   std::int64_t stride;
