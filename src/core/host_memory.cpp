@@ -30,7 +30,7 @@ class SpareBlocks {
   void keep(std::shared_ptr<void> memory, std::int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     blocks_.push_front({std::move(memory), bytes});
-    for (kept_ += bytes; kept_ > most_kept || blocks_.size() > 8; blocks_.pop_back()) {
+    for (kept_ += bytes; kept_ > most_kept || blocks_.size() > 32; blocks_.pop_back()) {
       kept_ -= blocks_.back().bytes;
     }
   }

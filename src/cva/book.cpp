@@ -102,6 +102,9 @@ std::shared_ptr<int[]> read_trades(Book& book, const CvaRun& run, const Market& 
     Deal& deal = book.deals[i] = maker.make(trade, notionals);
     TradeFacts& facts = book.facts[i] = {
         bulk_of(deal, market.view(notionals.data())), counterparty, {-1, -1}, deal.is_option, trade.proposed};
+    if (trade.proposed) {
+      book.has_proposals = true;
+    }
     if (trade.type == TradeType::swaption && trade.settlement == Settlement::cash) {
       facts.bulk.maturity = source.years("expiry", trade.expiry.value_or(trade.start));
     }
@@ -132,16 +135,18 @@ std::shared_ptr<int[]> read_trades(Book& book, const CvaRun& run, const Market& 
 /// Until now a schedule was known by one of its legs.
 void number_schedules(Book& book, std::int64_t trades, int threads) {
   const std::shared_ptr<int[]> numbers = host_array<int>(2 * trades);
-  std::mutex lock;
+  std::atomic<int> count = 0;
   for_blocks(threads, 2 * trades, 1 << 14, [&](std::int64_t leg) {
     if (book.facts[leg / 2].schedules[leg % 2] == leg) {
-      const std::scoped_lock held(lock);
-      numbers[leg] = static_cast<int>(book.schedules.size());
-      book.schedules.push_back(&book.deals[leg / 2].legs[leg % 2]);
+      numbers[leg] = count++;
     }
   });
+  book.schedules.resize(count);
   for_blocks(threads, 2 * trades, 1 << 14, [&](std::int64_t leg) {
     int& schedule = book.facts[leg / 2].schedules[leg % 2];
+    if (schedule == leg) {
+      book.schedules[numbers[leg]] = &book.deals[leg / 2].legs[leg % 2];
+    }
     schedule = schedule < 0 ? -1 : numbers[schedule];
   });
 }
@@ -149,7 +154,8 @@ void number_schedules(Book& book, std::int64_t trades, int threads) {
 /// In the order of their first trades, with proposed ones.
 Portfolio gather_sets(const std::shared_ptr<int[]>& leaders, std::int64_t trades) {
   Portfolio all{{}, std::vector<int>(trades)};
-  std::vector<int> numbers(trades, -1);
+  const std::shared_ptr<int[]> numbers = host_array<int>(trades);
+  std::fill_n(numbers.get(), trades, -1);
   for (std::int64_t i = 0; i < trades; ++i) {
     int& number = numbers[leaders[i]];
     if (number < 0) {
@@ -194,6 +200,31 @@ void attach_collateral(Portfolio& all, const CvaRun& run) {
   std::ranges::stable_sort(all.sets, {}, &NettingSet::margin_period);
 }
 
+/// Fills `held`, with its members in the order of its sets, and the proposals.
+void sort_out(const Portfolio& all, Book& book, const CvaRun& run) {
+  const auto is_proposed = [&](int trade) { return book.has_proposals && book.facts[trade].is_proposed; };
+  book.held.members.reserve(all.members.size());
+  std::vector<int> trades;
+  for (const NettingSet& set : all.sets) {
+    trades.clear();
+    std::ranges::remove_copy_if(all.members_of(set), std::back_inserter(trades), is_proposed);
+    if (!trades.empty()) {
+      book.held.add(set, trades);
+    }
+    for (const int trade : all.members_of(set)) {
+      if (is_proposed(trade)) {
+        book.proposal_bases.push_back(trades.empty() ? -1 : static_cast<int>(book.held.sets.size()) - 1);
+        trades.push_back(trade);
+        book.proposals.add(set, trades);
+        trades.pop_back();
+        Source::of(run, run.trades[trade])
+            .within("the number of trades to revalue with proposed ones",
+                    static_cast<double>(book.proposals.members.size()), 1, 10 * most_trades);
+      }
+    }
+  }
+}
+
 void measure_sets(Portfolio& portfolio, const Book& book, const CvaRun& run, int threads) {
   for_blocks(threads, std::ssize(portfolio.sets), 128, [&](std::int64_t i) {
     NettingSet& set = portfolio.sets[i];
@@ -233,28 +264,10 @@ Book::Book(const CvaRun& run, const Market& market, const Credits& credits, int 
   number_schedules(*this, count, threads);
   attach_collateral(all, run);
 
-  held.members.reserve(count);
-  const bool has_proposals =
-      std::any_of(facts.get(), facts.get() + count, [](const TradeFacts& own) { return own.is_proposed; });
-  std::vector<int> trades;
-  for (const NettingSet& set : all.sets) {
-    trades.clear();
-    std::ranges::copy_if(all.members_of(set), std::back_inserter(trades),
-                         [&](int trade) { return !has_proposals || !facts[trade].is_proposed; });
-    if (!trades.empty()) {
-      held.add(set, trades);
-    }
-    for (const int trade : all.members_of(set).first(has_proposals ? set.members : 0)) {
-      if (facts[trade].is_proposed) {
-        proposal_bases.push_back(trades.empty() ? -1 : static_cast<int>(held.sets.size()) - 1);
-        trades.push_back(trade);
-        proposals.add(set, trades);
-        trades.pop_back();
-        Source::of(run, run.trades[trade])
-            .within("the number of trades to revalue with proposed ones", static_cast<double>(proposals.members.size()),
-                    1, 10 * most_trades);
-      }
-    }
+  if (has_proposals || !run.collateral.empty()) {
+    sort_out(all, *this, run);
+  } else {
+    held = std::move(all);
   }
   measure_sets(held, *this, run, threads);
   measure_sets(proposals, *this, run, threads);

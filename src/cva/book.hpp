@@ -62,6 +62,7 @@ struct Book {
   std::vector<double> latest;
 
   Portfolio held;
+  std::atomic<bool> has_proposals = false;
   /// Each proposed trade, last, with the held trades of its set; and that set's place in `held`, or -1.
   Portfolio proposals;
   std::vector<int> proposal_bases;

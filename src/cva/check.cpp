@@ -25,14 +25,15 @@ class Sample {
     }
     for (Claim& claim : claims_) {
       claim.node = claim.flow.rolls() ? chunk.lattice.find(claim.flow.time) : -1;
+      size_ += std::fabs(claim.flow.value);
     }
   }
 
-  double residual(const double* watched) const {
+  std::vector<Revaluation::Expected> exposures(std::int64_t first_place) const {
     const Timeline& dates = chunk_.timelines.front();
     double balance = 0;
     double balance_error = 0;
-    double worst = 0;
+    std::vector<Revaluation::Expected> expected;
     for (int date = 0; date < std::ssize(dates.moments); ++date) {
       if (const Timeline& calls = chunk_.timelines.back(); &calls != &dates) {
         const Moment& call = calls.moments[date];
@@ -40,11 +41,11 @@ class Sample {
             balance_after_call(terms_.margin, date, call.stage.time, balance, value(calls, date) / deflator(call));
         balance_error = std::max(balance_error, error(calls, date) / deflator(call));
       }
-      const double exposure = value(dates, date) - balance * deflator(dates.moments[date]);
-      worst = std::max(worst, share_of(std::fabs(exposure - watched[date * scrambles]),
-                                       error(dates, date) + balance_error * deflator(dates.moments[date])));
+      const double today = deflator(dates.moments[date]);
+      expected.push_back({first_place + date * scrambles, value(dates, date) - balance * today,
+                          error(dates, date) + balance_error * today});
     }
-    return worst;
+    return expected;
   }
 
  private:
@@ -76,15 +77,12 @@ class Sample {
       columns += (timeline.offsets[currency + 1] - timeline.offsets[currency]) *
                  std::exp(x * x / 4 + std::max(states_.log_growth(node, currency, 0, 0), 0.0));
     }
-    double size = terms_.gross;
-    for (const Claim& claim : claims_) {
-      size += std::fabs(claim.flow.value);
-    }
-    return columns * (static_cast<double>(claims_.size()) * terms_.weights.step() + 4 * least_term * size);
+    return columns * (static_cast<double>(claims_.size()) * terms_.weights.step() + 4 * least_term * size_);
   }
 
   const Chunk& chunk_;
   const SetTerms& terms_;
+  double size_ = terms_.gross;
   std::vector<double> storage_;
   States states_{};
   std::vector<Claim> claims_;
@@ -93,21 +91,29 @@ class Sample {
 
 }  // namespace
 
-double revalue_sample(const Chunk& chunk, int group, std::int64_t point, const std::vector<double>& watched,
-                      int samples) {
+Revaluation::Revaluation(const Chunk& chunk, int group, std::int64_t point, int samples) {
   const int sets = std::min(group_size, chunk.set_count - group * group_size);
   const std::int64_t dates = std::ssize(chunk.timelines.front().moments);
   const std::uint64_t seed = core::fresh_seed() >> 1;
   // A sample of a large set costs as much as many of a small one.
   const SetTerms* const terms = &chunk.terms[group * group_size];
   const int largest = std::ranges::max(std::span(terms, sets), {}, &SetTerms::members).members;
-  double worst = 0;
-  core::parallel_for(chunk.setting.threads, std::clamp(2000 / largest, 1, samples), [&](std::int64_t sample) {
+  samples_.resize(std::clamp(2000 / largest, 1, samples));
+  core::parallel_for(chunk.setting.threads, std::ssize(samples_), [&](std::int64_t sample) {
     const int set = static_cast<int>((seed + sample) % sets);
     const std::int64_t scramble = static_cast<std::int64_t>((seed / group_size + 5 * sample) % scrambles);
-    core::raise_to(worst, Sample(chunk, group * group_size + set, point * scrambles + scramble)
-                              .residual(&watched[set * dates * scrambles + scramble]));
+    samples_[sample] = Sample(chunk, group * group_size + set, point * scrambles + scramble)
+                           .exposures(set * dates * scrambles + scramble);
   });
+}
+
+double Revaluation::residual(const std::vector<double>& watched) const {
+  double worst = 0;
+  for (const std::vector<Expected>& sample : samples_) {
+    for (const Expected& expected : sample) {
+      worst = std::max(worst, share_of(std::fabs(expected.exposure - watched[expected.place]), expected.bound));
+    }
+  }
   return worst;
 }
 

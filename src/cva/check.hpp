@@ -5,10 +5,22 @@
 
 namespace certa::xva {
 
-/// Simulates up to `samples` paths of a point again, values sets of a group on them trade by trade, and compares with
-/// `watched`, as Product lays it out.
-double revalue_sample(const Chunk& chunk, int group, std::int64_t point, const std::vector<double>& watched,
-                      int samples);
+/// Up to `samples` paths of a point, simulated again, with sets of a group valued on them trade by trade.
+class Revaluation {
+ public:
+  Revaluation(const Chunk& chunk, int group, std::int64_t point, int samples);
+
+  /// `watched` is laid out as in Product.
+  double residual(const std::vector<double>& watched) const;
+
+  struct Expected {
+    std::int64_t place;
+    double exposure, bound;
+  };
+
+ private:
+  std::vector<std::vector<Expected>> samples_;
+};
 
 struct Martingales {
   double residual = 0;

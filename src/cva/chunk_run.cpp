@@ -1,6 +1,7 @@
 #include "cva/chunk_run.hpp"
 
-#include "cva/check.hpp"
+#include <future>
+
 #include "cva/product_tasks.hpp"
 #include "cva/quantile.hpp"
 
@@ -123,8 +124,14 @@ void ChunkRun::fill_columns(const PlacedTimeline& timeline, float* deflators) co
               sheet.stages * batch.padded_paths(), 100 + 5 * sheet.width);
   const std::int64_t claims_per_column =
       std::ssize(chunk_.claims) / (std::ssize(chunk_.choices) + std::ssize(chunk_.timelines.front().periods) + 1);
-  runner_.run(FillSparseColumns{sheet, states, batch, timeline.sparse, claims_, choices_},
-              timeline.sparse_count * batch.padded_paths(), 100 * (1 + claims_per_column));
+  const std::int64_t cost = 100 * (1 + claims_per_column);
+  const FillSparseColumns task{sheet, states, batch, timeline.sparse, claims_, choices_};
+  if (runner_.worker().on_gpu()) {
+    runner_.on_gpu(task, timeline.sparse_count * batch.padded_paths(), cost);
+  } else {
+    runner_.on_cpu([&](std::int64_t index) { fill_sparse_column_on_cpu(task, static_cast<int>(index)); },
+                   timeline.sparse_count, cost * batch.paths() / 4);
+  }
 }
 
 void ChunkRun::multiply() const {
@@ -283,7 +290,7 @@ void ChunkRun::attribute(const Summary& summary, Valuation& valuation, Offsets o
   }
 }
 
-void ChunkRun::check() {
+void ChunkRun::check(const Revaluation& revaluation) {
   const Sheet& dates = product_.dates;
   std::vector<double> watched(group_size * dates.stages * scrambles);
   std::vector<double> sums(std::int64_t{dates.first_sparse()} * scrambles);
@@ -291,21 +298,25 @@ void ChunkRun::check() {
   arena_.fetch(sums.data(), column_sums_, std::ssize(sums));
   Scrutiny& scrutiny = engine_.scrutiny_;
   const Martingales martingales = test_martingales(chunk_, sums);
-  const double sampled = revalue_sample(chunk_, product_.watched_group, product_.watched_point, watched,
-                                        std::exchange(scrutiny.samples, 1));
-  scrutiny.residual = std::max({scrutiny.residual, martingales.residual, sampled});
+  scrutiny.residual = std::max({scrutiny.residual, martingales.residual, revaluation.residual(watched)});
   scrutiny.unconverged_date = std::max(scrutiny.unconverged_date, martingales.unconverged_date);
 }
 
 void ChunkRun::run(Valuation& valuation, Offsets offsets) {
+  // The host revalues its sample while a GPU works.
+  const core::Worker& worker = runner_.worker();
+  std::future<Revaluation> revaluation = std::async(
+      worker.on_gpu() && worker.checks() ? std::launch::async : std::launch::deferred,
+      [this, group = product_.watched_group, point = product_.watched_point,
+       samples = std::exchange(engine_.scrutiny_.samples, 1)] { return Revaluation(chunk_, group, point, samples); });
   for (std::int64_t first = 0; first < points_; first += batch_points_) {
     const int count = static_cast<int>(std::min<std::int64_t>(batch_points_, points_ - first));
     run_batch({first, count});
     if (first + count < points_) {
-      runner_.worker().wait();
+      worker.wait();
     }
-    runner_.worker().executor().report_progress(
-        "cva", engine_.sets_done_ * points_ + chunk_.set_count * (first + count), engine_.expected_sets_ * points_);
+    worker.executor().report_progress("cva", engine_.sets_done_ * points_ + chunk_.set_count * (first + count),
+                                      engine_.expected_sets_ * points_);
   }
   const Summary summary = summarise(valuation, offsets);
   if (outputs_.pfe_quantile) {
@@ -320,8 +331,8 @@ void ChunkRun::run(Valuation& valuation, Offsets offsets) {
     arena_.fetch(&valuation.credit[offsets.credit * scrambles], credit.derivatives,
                  std::int64_t{chunk_.credit_pillars} * scrambles);
   }
-  if (runner_.worker().checks()) {
-    check();
+  if (worker.checks()) {
+    check(revaluation.get());
   }
 }
 

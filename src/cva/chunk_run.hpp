@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cva/adjoint_tasks.hpp"
+#include "cva/check.hpp"
 #include "cva/engine.hpp"
 
 namespace certa::xva {
@@ -36,7 +37,7 @@ class ChunkRun {
   Summary summarise(Valuation& valuation, Offsets offsets);
   void select_quantiles(Figure* figures);
   void attribute(const Summary& summary, Valuation& valuation, Offsets offsets);
-  void check();
+  void check(const Revaluation& revaluation);
 
   Engine& engine_;
   const Runner& runner_;

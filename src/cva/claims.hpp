@@ -20,16 +20,18 @@ struct Claim {
   /// Where it rolls.
   int node;
 
-  CERTA_INLINE double value(const States& states, Stage stage, std::int64_t path) const {
+  template <class Lane = Scramble, class Real = typename Lane::Real>
+  CERTA_INLINE Real value(const States& states, Stage stage, std::int64_t path) const {
+    using math::exp;
     if (stage.time >= (flow.rolls() ? flow.until : flow.time) - tie) {
-      return 0;
+      return 0.0;
     }
     if (stage.time <= flow.time + tie) {
-      return flow.value * math::exp(states.log_growth(stage.node, flow.currency, loading, path));
+      return flow.value * exp(states.log_growth<Lane>(stage.node, flow.currency, loading, path));
     }
-    return flow.value * math::exp(states.log_growth(node, flow.currency, loading, path) -
-                                  states.log_growth(node, rolled_currency, rolled_loading, path) +
-                                  states.log_growth(stage.node, rolled_currency, rolled_loading, path));
+    return flow.value * exp(states.log_growth<Lane>(node, flow.currency, loading, path) -
+                            states.log_growth<Lane>(node, rolled_currency, rolled_loading, path) +
+                            states.log_growth<Lane>(stage.node, rolled_currency, rolled_loading, path));
   }
 };
 
@@ -47,27 +49,31 @@ struct Choice {
   int node;
 
   /// `variance` is what is left before expiry: of the rate for a swaption, and of the forward's logarithm otherwise.
-  CERTA_INLINE double value(const Claim* all, const States& states, Stage stage, double variance,
-                            std::int64_t path) const {
+  template <class Lane = Scramble, class Real = typename Lane::Real>
+  CERTA_INLINE Real value(const Claim* all, const States& states, Stage stage, double variance,
+                          std::int64_t path) const {
+    using math::log;
+    using math::normal_cdf;
+    using math::select;
     if (stage.time >= end - tie) {
-      return 0;
+      return 0.0;
     }
     const Claim* own = all + first_claim;
     const double deviation = math::fmax(math::sqrt(math::fmax(variance, 0.0)), 1e-150);
     if (!is_swaption) {
-      const double received = own[0].value(states, stage, path);
-      const double paid = -own[1].value(states, stage, path);
-      const double distance = math::log(received / paid) / deviation;
-      return position * (received * math::normal_cdf(distance + 0.5 * deviation) -
-                         paid * math::normal_cdf(distance - 0.5 * deviation));
+      const Real received = own[0].value<Lane>(states, stage, path);
+      const Real paid = -own[1].value<Lane>(states, stage, path);
+      const Real distance = log(received / paid) / deviation;
+      return position *
+             (received * normal_cdf(distance + 0.5 * deviation) - paid * normal_cdf(distance - 0.5 * deviation));
     }
     const bool has_expired = stage.time >= expiry - tie;
-    const double distance = states.rate(has_expired ? node : stage.node, own->flow.currency, path) - boundary;
-    double sum = 0;
-    for (int i = 0; i < claims && !(has_expired && side * distance <= 0); ++i) {
-      const double chance =
-          has_expired ? 1 : math::normal_cdf(side * (distance - own[i].loading * variance) / deviation);
-      sum += chance * own[i].value(states, stage, path);
+    const Real distance = states.rate<Lane>(has_expired ? node : stage.node, own->flow.currency, path) - boundary;
+    Real sum = 0.0;
+    for (int i = 0; i < claims; ++i) {
+      const Real chance = has_expired ? select(side * distance > 0.0, Real(1.0), Real(0.0))
+                                      : normal_cdf((distance - own[i].loading * variance) * (side / deviation));
+      sum = sum + chance * own[i].value<Lane>(states, stage, path);
     }
     return position * sum;
   }

@@ -70,15 +70,18 @@ struct FillSparseColumns {
   const Claim* claims;
   const Choice* choices;
 
-  CERTA_INLINE void operator()(std::int64_t item) const {
-    const int index = static_cast<int>(item / batch.padded_paths());
-    const std::int64_t path = item % batch.padded_paths();
+  template <class Lane>
+  CERTA_INLINE void fill(int index, std::int64_t path) const {
     const SparseColumn column = columns[index];
     const Stage stage = sheet.moments[column.stage].stage;
-    sheet.column(sheet.first_sparse() + index)[path] =
-        path >= batch.paths() ? 0
-        : column.set < 0      ? claims[column.index].value(states, stage, path)
-                              : choices[column.index].value(claims, states, stage, column.variance, path);
+    Lane::store(sheet.column(sheet.first_sparse() + index) + path,
+                path >= batch.paths() ? typename Lane::Real(0.0)
+                : column.set < 0 ? claims[column.index].value<Lane>(states, stage, path)
+                                 : choices[column.index].value<Lane>(claims, states, stage, column.variance, path));
+  }
+
+  CERTA_INLINE void operator()(std::int64_t item) const {
+    fill<Scramble>(static_cast<int>(item / batch.padded_paths()), item % batch.padded_paths());
   }
 };
 

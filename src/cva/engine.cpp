@@ -93,7 +93,7 @@ Valuation Engine::value(const Market& market, const Portfolio& portfolio, const 
     std::int64_t per_point = 0;
 
     while (count < std::min(rest.size(), most_sets) && rest[count].margin_period() == rest[0].margin_period() &&
-           (count % group_size != 0 || count == 0 || fixed + per_point * most_points < budget_ / 8 * 7)) {
+           (count % group_size != 0 || count == 0 || fixed + per_point * (most_points / 2) < budget_ / 8 * 7)) {
       const auto [own_fixed, own_per_point] = bytes_of(rest[count], outputs);
       fixed += own_fixed;
       per_point += own_per_point;

@@ -10,6 +10,34 @@ namespace certa::xva {
 /// sums its own scramble, and no sum crosses lanes.
 inline constexpr int scrambles = 32;
 
+/// On the host, the caller keeps other threads away from `sum`.
+CERTA_INLINE void deposit(double* sum, double rounded) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(sum, rounded);
+#else
+  *sum += rounded;
+#endif
+}
+
+/// A `Lane` says how paths are held: one at a time here, and in SIMD vectors in product_lanes.cpp.
+struct Scramble {
+  using Real = double;
+
+  template <class T>
+  CERTA_INLINE static double load(const T* from) {
+    return *from;
+  }
+  /// Neighbours are loaded together.
+  CERTA_INLINE static double broadcast(const double* from, int index) {
+    return static_cast<const double*>(__builtin_assume_aligned(from, 16))[index];
+  }
+  template <class T>
+  CERTA_INLINE static void store(T* to, double value) {
+    *to = static_cast<T>(value);
+  }
+  CERTA_INLINE static void deposit(double* sum, double value) { xva::deposit(sum, value); }
+};
+
 /// Of one currency's two states at one time.
 struct Moments {
   double rate_variance, covariance, fx_variance;
@@ -29,15 +57,18 @@ struct States {
   CERTA_INLINE const Moments& moments_at(int node, int currency) const { return moments[node * currencies + currency]; }
 
   /// With its quanto drift.
-  CERTA_INLINE double rate(int node, int currency, std::int64_t path) const {
-    return at(node, currency, path) - moments_at(node, currency).covariance;
+  template <class Lane = Scramble>
+  CERTA_INLINE auto rate(int node, int currency, std::int64_t path) const {
+    return Lane::load(&at(node, currency, path)) - moments_at(node, currency).covariance;
   }
 
   /// The logarithm of a bond's deflated value in the run's currency, over today's.
-  CERTA_INLINE double log_growth(int node, int currency, double loading, std::int64_t path) const {
+  template <class Lane = Scramble, class Real = typename Lane::Real>
+  CERTA_INLINE Real log_growth(int node, int currency, double loading, std::int64_t path) const {
     const Moments& own = moments_at(node, currency);
-    const double fx = currency == 0 ? 0 : at(node, currencies + currency - 1, path) - 0.5 * own.fx_variance;
-    return fx - loading * (rate(node, currency, path) + 0.5 * loading * own.rate_variance);
+    const Real fx =
+        currency == 0 ? Real(0.0) : Lane::load(&at(node, currencies + currency - 1, path)) - 0.5 * own.fx_variance;
+    return fx - loading * (rate<Lane>(node, currency, path) + 0.5 * loading * own.rate_variance);
   }
 };
 

@@ -1,5 +1,4 @@
-// Weights times columns, with collateral and the sums over paths fused in. A `Lane` is one scramble on the GPU, and
-// a SIMD vector of them on the CPU.
+// Weights times columns, with collateral and the sums over paths fused in.
 #pragma once
 
 #include "cva/column_tasks.hpp"
@@ -265,6 +264,7 @@ CERTA_INLINE void transpose_product(const Adjoint& adjoint, int date, int first_
 /// A sheet's width is a multiple of this.
 inline constexpr int adjoint_columns = 4;
 
+void fill_sparse_column_on_cpu(const FillSparseColumns& task, int index);
 /// On the CPU, some groups at a time. No other call may touch their dates.
 void expose_on_cpu(const Product& product, int date, int first_group, int end_group);
 void expose_with_collateral_on_cpu(const Product& product, int group);

@@ -30,6 +30,12 @@ struct Scrambles {
 /// Half of the vector registers hold a tile.
 constexpr int tile_sets = Lanes::count == 8 ? 8 : Lanes::count == 4 ? 4 : 1;
 
+HWY_FLATTEN void fill_sparse_lanes(const xva::FillSparseColumns& task, int index) {
+  for (std::int64_t path = 0; path < task.batch.padded_paths(); path += Lanes::count) {
+    task.fill<Scrambles>(index, path);
+  }
+}
+
 HWY_FLATTEN void expose_lanes(const xva::Product& shared, int date, int first_group, int end_group) {
   const xva::Product product = shared;  // A copy, which the stores below cannot alias.
   for (int segment = 0; segment < product.batch.segments(); ++segment) {
@@ -71,9 +77,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace certa {
 
+HWY_EXPORT(fill_sparse_lanes);
 HWY_EXPORT(expose_lanes);
 HWY_EXPORT(expose_with_collateral_lanes);
 HWY_EXPORT(transpose_product_lanes);
+
+void xva::fill_sparse_column_on_cpu(const FillSparseColumns& task, int index) {
+  HWY_DYNAMIC_DISPATCH(fill_sparse_lanes)(task, index);
+}
 
 void xva::expose_on_cpu(const Product& product, int date, int first_group, int end_group) {
   HWY_DYNAMIC_DISPATCH(expose_lanes)(product, date, first_group, end_group);

@@ -5,24 +5,6 @@
 
 namespace certa::xva {
 
-struct Scramble {
-  using Real = double;
-
-  template <class T>
-  CERTA_INLINE static double load(const T* from) {
-    return *from;
-  }
-  /// Neighbours are loaded together.
-  CERTA_INLINE static double broadcast(const double* from, int index) {
-    return static_cast<const double*>(__builtin_assume_aligned(from, 16))[index];
-  }
-  template <class T>
-  CERTA_INLINE static void store(T* to, double value) {
-    *to = static_cast<T>(value);
-  }
-  CERTA_INLINE static void deposit(double* sum, double value) { xva::deposit(sum, value); }
-};
-
 template <int Sets, int Points, bool KeepsPaths>
 struct ExposeTiles {
   Product product;
@@ -39,7 +21,7 @@ struct ExposeTiles {
   }
 };
 
-struct ExposeDense : ExposeTiles<8, 4, false> {
+struct ExposeDense : ExposeTiles<8, 8, false> {
   static constexpr const char* name = "expose_dense";
 };
 

@@ -32,15 +32,6 @@ struct Rounder {
   }
 };
 
-/// On the host, the caller keeps other threads away from `sum`.
-CERTA_INLINE void deposit(double* sum, double rounded) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(sum, rounded);
-#else
-  *sum += rounded;
-#endif
-}
-
 struct Margin {
   double threshold_receive, threshold_pay, minimum_transfer, independent_amount, opening_balance;
   bool has_opening_balance;

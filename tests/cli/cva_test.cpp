@@ -52,7 +52,7 @@ TEST_P(CvaCommand, WritesTheReportsOfTheSmallestRun) {
 TEST_P(CvaCommand, RunsTheExample) {
   const Sandbox box;
   copy_example(box);
-  edit(box, "run.toml", "8192", "64");
+  edit(box, "run.toml", "2048", "64");
   const std::string command = "certa cva in/run.toml -o out --device " + to_string(GetParam());
   const Ran ran = box.run(command);
   ASSERT_EQ(ran.status, 0) << ran.err;
@@ -118,7 +118,7 @@ TEST(CvaFiles, BadInputIsNamedWithItsFileLineAndValueAndLeavesNoReport) {
            {"run.toml", "[fx.EURUSD]", "[fx.USDEUR]", "run.toml, line 46", "USDEUR"},
            {"run.toml", "recovery = 0.4", "recovery = 40", "run.toml, line 22", "recovery is 40"},
            {"run.toml", "0.009, ", "0.002, ", "run.toml, line 33", "0.002, which is too low"},
-           {"run.toml", "paths = 8192", "paths = 1e12", "run.toml, line 10", "1000000000000"},
+           {"run.toml", "paths = 2048", "paths = 1e12", "run.toml, line 10", "1000000000000"},
            {"run.toml", "spot = 1.15", "spot = \"1.15\"", "run.toml, line 47", "the text '1.15'"},
            {"run.toml", "spot = 1.15", "spot = 1,15", "run.toml, line 47", "decimals a point"}}) {
     const Sandbox box;

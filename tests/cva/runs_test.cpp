@@ -189,7 +189,7 @@ TEST(CvaChecks, NoticeAWrongValueAndAWrongDrift) {
   std::vector<double> watched(2 * 32);
   for (const double slip : {0.0, 0.01, std::nan("")}) {
     std::fill_n(watched.begin(), 32, 1.1e6 * std::exp(-0.01) + slip);
-    EXPECT_EQ(xva::revalue_sample(chunk, 0, 0, watched, 1) <= 1, slip == 0);
+    EXPECT_EQ(xva::Revaluation(chunk, 0, 0, 1).residual(watched) <= 1, slip == 0);
   }
 
   const xva::Sheet sheet = chunk.timelines[0].sheet();
