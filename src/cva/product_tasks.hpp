@@ -21,7 +21,7 @@ struct ExposeTiles {
   }
 };
 
-struct ExposeDense : ExposeTiles<8, 8, false> {
+struct ExposeDense : ExposeTiles<8, 4, false> {
   static constexpr const char* name = "expose_dense";
 };
 
