@@ -1,15 +1,16 @@
 certa_require(benchmark libbenchmark-dev benchmark/benchmark.h benchmark benchmark_main)
 certa_require(quantlib libquantlib0-dev ql/quantlib.hpp QuantLib)
 
-add_executable(certa_peers mersenne.cpp pricing.cpp)
-target_link_libraries(certa_peers PRIVATE certa::certa certa_internals deps::benchmark deps::quantlib OpenMP::OpenMP_CXX)
+add_executable(certa_peers mersenne.cpp)
+target_link_libraries(certa_peers PRIVATE certa::certa certa_internals deps::benchmark)
 
-foreach(program checks cva cva_quantlib lengths primitives sparse)
+foreach(program checks cva cva_quantlib lengths pricing primitives sparse)
   add_executable(certa_${program} ${program}.cpp)
   target_link_libraries(certa_${program} PRIVATE certa::certa certa_internals)
 endforeach()
 
 target_link_libraries(certa_cva_quantlib PRIVATE deps::quantlib OpenMP::OpenMP_CXX)
+target_link_libraries(certa_pricing PRIVATE deps::quantlib OpenMP::OpenMP_CXX)
 
 certa_require(eigen libeigen3-dev eigen3/Eigen/SparseCore)
 target_include_directories(certa_sparse SYSTEM PRIVATE ${CERTA_eigen_INCLUDE}/eigen3)

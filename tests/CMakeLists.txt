@@ -9,7 +9,7 @@ target_link_libraries(certa_tests PRIVATE certa::certa certa_internals deps::gmo
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
-set_source_files_properties(cva/reference.cpp pricing/reference.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
+set_source_files_properties(cva/reference.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME certa_tests COMMAND certa_tests)
 
@@ -36,7 +36,7 @@ file(CREATE_LINK ${CERTA_NETLIB} ${fixtures}/netlib SYMBOLIC)
 
 foreach(stand_in driver vendor)
   add_library(stand_in_${stand_in} MODULE stand_ins/${stand_in}.cpp)
-  target_include_directories(stand_in_${stand_in} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(stand_in_${stand_in} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(stand_in_${stand_in} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${fixtures})
   add_dependencies(certa_tests stand_in_${stand_in})
 endforeach()

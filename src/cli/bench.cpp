@@ -67,6 +67,60 @@ Json time_price(Context& context, const OptionBook& book, std::string_view label
           {"report", to_json(prices.report)}};
 }
 
+/// The same rows as other contracts, from host to host.
+void time_contracts(Context& context, const OptionBook& asians, Json& timings) {
+  const auto time = [&](std::string_view label, const std::function<void()>& call) {
+    call();
+    const double seconds = median_seconds(3, call);
+    fmt::print("{:<38} {:>9.3f} ms\n", label, 1e3 * seconds);
+    timings.push_back({{"name", label}, {"rows", asians.spot.size()}, {"seconds", seconds}});
+  };
+  OptionBook book = asians;
+  book.contract = Array::scalar(Contract::european);
+  time("Europeans with five Greeks", [&] { price(context, book, {.greeks = GreekSet::five}); });
+  const Array quotes = price(context, book).value;
+  time("Europeans' implied volatility", [&] { implied_volatility(context, book, quotes); });
+
+  constexpr std::array closed_forms{Contract::european,         Contract::asian_geometric,   Contract::barrier_down_in,
+                                    Contract::barrier_down_out, Contract::barrier_up_in,     Contract::barrier_up_out,
+                                    Contract::lookback_fixed,   Contract::lookback_floating, Contract::digital_cash,
+                                    Contract::digital_asset};
+  std::vector<Option> mixed(asians.spot.size());
+  for (std::size_t row = 0; row < mixed.size(); ++row) {
+    const auto at = [row](const Array& column) { return column.values<double>()[row]; };
+    const std::size_t kind = row % closed_forms.size();
+    mixed[row] = {closed_forms[kind],
+                  row % 3 == 0 ? OptionType::put : OptionType::call,
+                  at(book.spot),
+                  kind == 7 ? blank : at(book.strike),
+                  at(book.expiry),
+                  at(book.rate),
+                  at(book.dividend),
+                  at(book.volatility),
+                  kind < 2 || kind > 5 ? blank
+                  : kind < 4           ? 20
+                                       : 45};
+  }
+  time("ten closed forms with five Greeks",
+       [&, all = book_of(mixed)] { price(context, all, {.greeks = GreekSet::five}); });
+
+  for (const double fixings : {12, 252}) {
+    book = asians;
+    book.fixings = Array::scalar(fixings);
+    time(fmt::format("Asians with {} fixings", fixings), [&] { price(context, book); });
+  }
+  book = asians;
+  book.contract = Array::scalar(Contract::american);
+  book.type = Array::scalar(OptionType::put);
+  time("American puts", [&] { price(context, book); });
+  book.contract = Array::scalar(Contract::heston);
+  book.correlation = Array::scalar(-0.7);
+  book.mean_reversion = Array::scalar(2.0);
+  book.long_run_volatility = Array::scalar(0.25);
+  book.volatility_of_variance = Array::scalar(0.6);
+  time("Heston puts", [&] { price(context, book); });
+}
+
 OptionBook on_device(Context& context, OptionBook book) {
   for (Array* column : {&book.contract, &book.type, &book.spot, &book.strike, &book.expiry, &book.rate, &book.dividend,
                         &book.volatility}) {
@@ -117,7 +171,8 @@ void run_cva_bench(const Arguments& arguments, Json& result, std::uint64_t seed)
 void run_bench(const Arguments& arguments, Json& result) {
   const std::int64_t rows = arguments.count("--rows", 100'000, 1, 100'000'000);
   const std::int64_t seed = arguments.count("--seed", 1, 0, 1L << 53);
-  if (arguments.choice("--workload", {"price", "cva"}) == 1) {
+  const int workload = arguments.choice("--workload", {"asians", "cva", "contracts"});
+  if (workload == 1) {
     run_cva_bench(arguments, result, seed);
     return;
   }
@@ -130,6 +185,10 @@ void run_bench(const Arguments& arguments, Json& result) {
   Context context(arguments.context_options());
   result = describe(context);
   Json& timings = result["benchmarks"];
+  if (workload == 2) {
+    time_contracts(context, book, timings);
+    return;
+  }
   timings.push_back(time_price(context, book, "host to host"));
   if (context.device().is_cuda()) {
     timings.push_back(time_price(context, on_device(context, book), "on the device"));
@@ -143,9 +202,9 @@ void run_bench(const Arguments& arguments, Json& result) {
 
 Command bench_command() {
   return {"bench",
-          "Time a generated book of Asian options, or a generated bank's CVA",
+          "Time a generated book of options, or a generated bank's CVA",
           "certa bench --device cuda",
-          {{"--workload", "NAME", "price (default) or cva"},
+          {{"--workload", "NAME", "asians (default), contracts or cva"},
            {"--netting-sets", "N", "Of the bank (default: 10000)"},
            {"--paths", "N", "Of the bank (default: 10000)"},
            {"--rows", "N", "Options in the book (default: 100000)"},

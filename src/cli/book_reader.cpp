@@ -4,36 +4,66 @@
 
 #include "core/parallel.hpp"
 #include "io/text.hpp"
+#include "pricing/fields.hpp"
 
 namespace certa::cli {
 namespace {
 
-enum Field { contract, type, spot, strike, expiry, rate, dividend, volatility, barrier, rebate, fixings, field_count };
-
-constexpr std::array<std::string_view, field_count> field_names{
-    "contract", "type", "spot", "strike", "expiry", "rate", "dividend", "volatility", "barrier", "rebate", "fixings"};
+using namespace pricing::field;
 
 constexpr std::int64_t rows_per_task = 1024;
 
-[[noreturn]] void refuse_cell(int field, std::string_view text, std::string_view problem, std::string remedy,
-                              ErrorCode code = ErrorCode::invalid_input) {
-  throw Error(code,
-              fmt::format("column {}: {} {}", field_names[field], io::quoted(text),
-                          text.empty() ? "is an empty cell" : problem),
+std::vector<std::string_view> column_names(bool implied) {
+  std::vector<std::string_view> names;
+  for (int field = contract; field < count; ++field) {
+    names.push_back(pricing::field_name(field, implied));
+  }
+  return names;
+}
+
+}  // namespace
+
+BookReader::BookReader(const std::filesystem::path& path, char decimal_mark, int threads, bool implied)
+    : implied_(implied),
+      names_(column_names(implied)),
+      csv_(path, names_),
+      style_{csv_.delimiter(), decimal_mark},
+      threads_(threads),
+      positions_(names_.size()) {
+  locate_columns(path);
+  csv_.read(rows_ahead_);
+}
+
+const std::optional<std::size_t>& BookReader::position(int field) const { return positions_[field - contract]; }
+
+bool BookReader::has_dividend() const { return position(dividend).has_value(); }
+
+void BookReader::refuse_cell(int field, std::string_view text, std::string_view problem, std::string remedy,
+                             ErrorCode code) const {
+  throw Error(code, fmt::format("column {}: {} {}", names_[field - contract], io::quoted(text), problem),
               std::move(remedy));
 }
 
-Contract read_contract(std::string_view text) {
-  for (const Contract known : {Contract::asian_arithmetic, Contract::european}) {
-    if (text == name(known) || io::keyword(text) == name(known)) {
-      return known;
+Contract BookReader::read_contract(std::string_view text) const {
+  // A name as certa spells it needs no conversion.
+  for (const bool converts : {false, true}) {
+    const std::string word = converts ? io::keyword(text) : "";
+    for (int code = 0; code < contract_count; ++code) {
+      if ((converts ? word : text) == name(static_cast<Contract>(code))) {
+        return static_cast<Contract>(code);
+      }
     }
   }
-  refuse_cell(contract, text, "is not a contract that certa prices", "Write european or asian_arithmetic.",
-              ErrorCode::unsupported);
+  std::array<std::string_view, contract_count> known;
+  for (int code = 0; code < contract_count; ++code) {
+    known[code] = name(static_cast<Contract>(code));
+  }
+  std::ranges::sort(known);
+  refuse_cell(contract, text, "is not a contract that certa prices",
+              fmt::format("Write one of {}.", fmt::join(known, ", ")), ErrorCode::unsupported);
 }
 
-OptionType read_type(std::string_view text) {
+OptionType BookReader::read_type(std::string_view text) const {
   const std::string word = io::keyword(text);
   for (const OptionType known : {OptionType::call, OptionType::put}) {
     if (word == name(known) || word == name(known).substr(0, 1)) {
@@ -43,38 +73,26 @@ OptionType read_type(std::string_view text) {
   refuse_cell(type, text, "is not an option type", "Write call or put.");
 }
 
-}  // namespace
-
-BookReader::BookReader(const std::filesystem::path& path, char decimal_mark, int threads)
-    : csv_(path, field_names), style_{csv_.delimiter(), decimal_mark}, threads_(threads), positions_(field_count) {
-  locate_columns(path);
-  csv_.read(rows_ahead_);
-}
-
-bool BookReader::has_dividend() const { return positions_[dividend].has_value(); }
-
 void BookReader::locate_columns(const std::filesystem::path& path) {
   const std::string place = fmt::format("{}, line {}", path.string(), csv_.header_line());
   for (std::size_t column = 0; column < csv_.header().size(); ++column) {
     const std::string& title = csv_.header()[column];
-    const auto field = std::find(field_names.begin(), field_names.end(), io::keyword(title)) - field_names.begin();
-    if (field < barrier || (field == field_count && !title.empty())) {
+    const std::size_t known = std::ranges::find(names_, io::keyword(title)) - names_.begin();
+    if (known == names_.size() ? !title.empty() : known < first_optional - contract) {
       least_width_ = column + 1;
     }
-    if (field < field_count && positions_[field]) {
-      throw Error(ErrorCode::invalid_input, fmt::format("{}: the column {} appears twice", place, field_names[field]),
+    if (known < names_.size() && std::exchange(positions_[known], column)) {
+      throw Error(ErrorCode::invalid_input, fmt::format("{}: the column {} appears twice", place, names_[known]),
                   "Remove or rename one of them.");
     }
-    if (field < field_count) {
-      positions_[field] = column;
-    } else if (!title.empty()) {
+    if (known == names_.size() && !title.empty()) {
       ignored_.push_back(title);
     }
   }
   std::vector<std::string_view> missing;
   for (const Field field : {contract, type, spot, strike, expiry, rate, volatility}) {
-    if (!positions_[field]) {
-      missing.push_back(field_names[field]);
+    if (!position(field)) {
+      missing.push_back(names_[field - contract]);
     }
   }
   if (!missing.empty()) {
@@ -83,12 +101,13 @@ void BookReader::locate_columns(const std::filesystem::path& path) {
     throw Error(ErrorCode::invalid_input,
                 fmt::format("{}: missing column {}; the header has {}", place, fmt::join(missing, ", "),
                             fmt::join(found, ", ")),
-                "A book needs contract, type, spot, strike, expiry, rate and volatility; dividend is optional.");
+                fmt::format("A book needs contract, type, spot, strike, expiry, rate and {}; dividend is optional.",
+                            names_[volatility - contract]));
   }
 }
 
 std::string_view BookReader::cell(const io::CsvRows& rows, std::int64_t row, int field) const {
-  return rows.cell(row, positions_[field].value_or(io::CsvReader::most_columns));
+  return rows.cell(row, position(field).value_or(io::CsvReader::most_columns));
 }
 
 /// A row of the wrong width may have its cells under the wrong names. Only blank and optional
@@ -116,9 +135,13 @@ void BookReader::check_width(const io::CsvRows& rows, std::int64_t row) const {
 double BookReader::read_number(std::string_view text, int field) const {
   using Fault = io::Number::Fault;
   const io::Number number = io::parse_number(text, style_);
-  const bool yearly = field == rate || field == dividend || field == volatility;
+  const bool is_fraction = field == rate || field == dividend || (field == volatility && !implied_) ||
+                           (field > exchange_rate && field != mean_reversion);
+  const bool is_money = !is_fraction && field != expiry && field != elapsed && field != fixings &&
+                        field != past_fixings && field != mean_reversion;
   switch (number.fault) {
-    case Fault::empty: refuse_cell(field, "", "", field == dividend ? "Write 0 for no dividend." : "Fill it in.");
+    case Fault::empty:
+      refuse_cell(field, "", "is an empty cell", field == dividend ? "Write 0 for no dividend." : "Fill it in.");
     case Fault::ambiguous:
       refuse_cell(field, text, "is ambiguous: its mark may be a decimal mark or may group thousands",
                   "Pass --decimal point or --decimal comma.");
@@ -128,35 +151,31 @@ double BookReader::read_number(std::string_view text, int field) const {
                   field == expiry ? "Write the years to expiry, such as 0.5." : "Write a number, such as 0.25.");
     case Fault::none: break;
   }
-  if ((number.percent && !yearly) || (number.currency && (yearly || field == expiry))) {
+  if ((number.percent && !is_fraction) || (number.currency && !is_money)) {
     refuse_cell(field, text, "has the wrong unit",
-                "Percentages suit rate, dividend and volatility; currency signs suit prices.");
+                "Percentages suit rates and volatilities; currency signs suit prices.");
   }
   return number.value;
 }
 
 Option BookReader::read_option(const io::CsvRows& rows, std::int64_t row) const {
   check_width(rows, row);
-  const auto number = [&](Field field) { return positions_[field] ? read_number(cell(rows, row, field), field) : 0; };
-  const Option option{read_contract(cell(rows, row, contract)),
-                      read_type(cell(rows, row, type)),
-                      number(spot),
-                      number(strike),
-                      number(expiry),
-                      number(rate),
-                      number(dividend),
-                      number(volatility)};
-  for (const Field field : {barrier, rebate, fixings}) {
-    if (const std::string_view text = io::trimmed(cell(rows, row, field)); !text.empty() && number(field) != 0) {
-      refuse_cell(field, text, fmt::format("is not supported for {}", name(option.contract)),
-                  "Leave it empty. Asians are averaged continuously, and no contract has a barrier.",
-                  ErrorCode::unsupported);
+  Option option{read_contract(cell(rows, row, contract)), read_type(cell(rows, row, type))};
+  pricing::for_each_field(option, [&](int field, double& value) {
+    const bool is_optional =
+        field >= first_optional || (field == strike && option.contract == Contract::lookback_floating);
+    if (position(field) && !(is_optional && io::trimmed(cell(rows, row, field)).empty())) {
+      value = read_number(cell(rows, row, field), field);
+      if (std::isnan(value)) {
+        refuse_cell(field, cell(rows, row, field), "is not a finite number",
+                    is_optional ? "Write a number, or leave it empty." : "Write a number.");
+      }
     }
-  }
-  if (const auto fault = find_fault(option)) {
-    const int field =
-        static_cast<int>(std::find(field_names.begin(), field_names.end(), fault->column) - field_names.begin());
-    refuse_cell(field, cell(rows, row, field), fault->problem, fault->remedy);
+  });
+  if (const auto fault = find_fault(option, implied_ ? std::optional(option.volatility) : std::nullopt)) {
+    const int field = contract + static_cast<int>(std::ranges::find(names_, fault->column) - names_.begin());
+    refuse_cell(field, cell(rows, row, field), fault->problem,
+                position(field) ? fault->remedy : fmt::format("Add the column {}.", fault->column));
   }
   return option;
 }
@@ -164,42 +183,45 @@ Option BookReader::read_option(const io::CsvRows& rows, std::int64_t row) const 
 BookPart BookReader::next() {
   std::swap(rows_, rows_ahead_);
   const io::CsvRows& rows = rows_;
-  const std::int64_t count = rows.size();
+  const std::int64_t size = rows.size();
   if (!style_.is_known()) {
-    for (std::int64_t row = 0; row < count && !(row >= 1000 && style_.is_known()); ++row) {
-      for (int field = spot; field <= volatility; ++field) {
+    for (std::int64_t row = 0; row < size && !(row >= 1000 && style_.is_known()); ++row) {
+      for (int field = spot; field < count; ++field) {
         style_.observe(cell(rows, row, field));
       }
     }
   }
 
-  const auto codes = [count] { return Array::empty(DType::uint8, {count}); };
-  const auto numbers = [count] { return Array::empty(DType::float64, {count}); };
   BookPart part{&rows,
-                {codes(), codes(), numbers(), numbers(), numbers(), numbers(), numbers(), numbers()},
-                std::vector<std::unique_ptr<Error>>(count)};
-  const OptionBook& book = part.book;
-  core::parallel_for(threads_, 1 + (count + rows_per_task - 1) / rows_per_task, [&](std::int64_t task) {
+                {Array::empty(DType::uint8, {size}), Array::empty(DType::uint8, {size})},
+                std::vector<std::unique_ptr<Error>>(size)};
+  OptionBook& book = part.book;
+  std::array<double*, count> columns{};
+  pricing::for_each_field(book, [&](int field, Array& column) {
+    if (position(field)) {
+      column = Array::empty(DType::float64, {size});
+      columns[field] = static_cast<double*>(column.data());
+    }
+  });
+  core::parallel_for(threads_, 1 + (size + rows_per_task - 1) / rows_per_task, [&](std::int64_t task) {
     if (task == 0) {
       csv_.read(rows_ahead_);
       return;
     }
-    for (std::int64_t row = (task - 1) * rows_per_task; row < std::min(count, task * rows_per_task); ++row) {
+    for (std::int64_t row = (task - 1) * rows_per_task; row < std::min(size, task * rows_per_task); ++row) {
       Option option;  // A spot of zero, which `price` refuses.
       try {
         option = read_option(rows, row);
       } catch (const Error& problem) {
         part.problems[row] = std::make_unique<Error>(problem);
       }
-      const auto store = [row]<class T>(const Array& column, T value) { static_cast<T*>(column.data())[row] = value; };
-      store(book.contract, option.contract);
-      store(book.type, option.type);
-      store(book.spot, option.spot);
-      store(book.strike, option.strike);
-      store(book.expiry, option.expiry);
-      store(book.rate, option.rate);
-      store(book.dividend, option.dividend);
-      store(book.volatility, option.volatility);
+      static_cast<Contract*>(book.contract.data())[row] = option.contract;
+      static_cast<OptionType*>(book.type.data())[row] = option.type;
+      pricing::for_each_field(option, [&](int field, double value) {
+        if (columns[field] != nullptr) {
+          columns[field][row] = value;
+        }
+      });
     }
   });
   return part;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <set>
 
 #include "cli/book_reader.hpp"
@@ -15,10 +16,49 @@
 namespace certa::cli {
 namespace {
 
-constexpr std::array<std::string_view, 3> added_columns{"value", "error_bound", "status"};
+/// What is added to a part of the book, before its status.
+struct Added {
+  std::vector<std::pair<std::string_view, Array>> columns;
+  Array status;
+  /// For implied volatility.
+  Array limit;
+  Report report;
+};
+
+Added add_prices(Context& context, const OptionBook& book, const PriceOptions& options) {
+  Prices prices = price(context, book, options);
+  const Greeks<Array>& greeks = prices.greeks;
+  Added added{{{"value", prices.value},
+               {"error_bound", prices.error_bound},
+               {"delta", greeks.delta},
+               {"gamma", greeks.gamma},
+               {"vega", greeks.vega},
+               {"theta", greeks.theta},
+               {"rho", greeks.rho},
+               {"charm", greeks.charm},
+               {"color", greeks.color},
+               {"speed", greeks.speed},
+               {"vanna", greeks.vanna},
+               {"zomma", greeks.zomma}},
+              prices.status,
+              {},
+              std::move(prices.report)};
+  added.columns.resize(options.greeks == GreekSet::none ? 2 : added.columns.size());
+  return added;
+}
+
+Added add_volatilities(Context& context, const OptionBook& book, const PriceOptions& options) {
+  ImpliedVolatilities implied = implied_volatility(context, book, book.volatility, options);
+  return {{{"implied_volatility", implied.volatility}, {"error_bound", implied.error_bound}},
+          implied.status,
+          implied.limit,
+          std::move(implied.report)};
+}
 
 /// A column of the book that has an added column's name is kept under another.
-std::string header_row(const std::vector<std::string>& header, std::vector<std::string>& warnings) {
+std::string header_row(const std::vector<std::string>& header, const Added& added, std::vector<std::string>& warnings) {
+  std::vector<std::string_view> added_columns(added.columns.size() + 1, "status");
+  std::ranges::transform(added.columns, added_columns.begin(), [](const auto& column) { return column.first; });
   std::set<std::string> taken;
   for (const std::string& title : header) {
     taken.insert(io::keyword(title));
@@ -42,23 +82,34 @@ std::string header_row(const std::vector<std::string>& header, std::vector<std::
   return row;
 }
 
-void append_rows(std::string& text, const BookPart& part, const Prices& prices, std::size_t width, std::int64_t begin,
+std::string status_text(PriceStatus status, double limit) {
+  return status == PriceStatus::below_floor
+             ? fmt::format("below_floor: no solution, as the price at zero volatility is {:.12g}", limit)
+             : fmt::format("above_ceiling: no solution, as the highest price at any volatility is {:.12g}", limit);
+}
+
+void append_rows(std::string& text, const BookPart& part, const Added& added, std::size_t width, std::int64_t begin,
                  std::int64_t end) {
-  const auto values = prices.value.values<double>();
-  const auto bounds = prices.error_bound.values<double>();
-  const auto statuses = prices.status.values<PriceStatus>();
+  std::vector<const double*> columns(added.columns.size());
+  std::ranges::transform(added.columns, columns.begin(),
+                         [](const auto& column) { return static_cast<const double*>(column.second.data()); });
+  const auto statuses = added.status.values<PriceStatus>();
   for (std::int64_t row = begin; row < end; ++row) {
     for (std::size_t column = 0; column < width; ++column) {
       io::append_cell(text, part.rows->cell(row, column));
     }
+    const PriceStatus status = statuses[row];
+    const bool has_values = status == PriceStatus::ok || status == PriceStatus::tolerance_not_met;
+    for (const double* column : columns) {
+      has_values && !std::isnan(column[row]) ? io::append_cell(text, column[row]) : text.push_back(',');
+    }
     if (const auto& problem = part.problems[row]) {
-      text += ",,";
       io::append_cell(
           text, fmt::format("invalid: line {}, {}. {}", part.rows->line(row), problem->message(), problem->remedy()));
+    } else if (has_values) {
+      io::append_cell(text, name(status));
     } else {
-      io::append_cell(text, values[row]);
-      io::append_cell(text, bounds[row]);
-      io::append_cell(text, name(statuses[row]));
+      io::append_cell(text, status_text(status, added.limit.values<double>()[row]));
     }
     io::end_row(text);
   }
@@ -66,14 +117,14 @@ void append_rows(std::string& text, const BookPart& part, const Prices& prices, 
 
 /// The counts and the report of a whole file, gathered part by part.
 struct Totals {
-  std::array<std::int64_t, 3> by_status{};
+  std::array<std::int64_t, 5> by_status{};
   Report report;
 
-  void add(const Prices& prices) {
-    for (const PriceStatus status : prices.status.values<PriceStatus>()) {
+  void add(const Added& added) {
+    for (const PriceStatus status : added.status.values<PriceStatus>()) {
       ++by_status[static_cast<int>(status)];
     }
-    const Report& part = prices.report;
+    const Report& part = added.report;
     // A part that was retried or moved has the most to say, and so stands for the file.
     if (report.operation.empty() || part.retries > 0) {
       const Report before = std::exchange(report, part);
@@ -89,7 +140,7 @@ struct Totals {
   }
 
   std::int64_t with(PriceStatus status) const { return by_status[static_cast<int>(status)]; }
-  std::int64_t rows() const { return by_status[0] + by_status[1] + by_status[2]; }
+  std::int64_t rows() const { return std::reduce(by_status.begin(), by_status.end()); }
 };
 
 void summarise(const std::string& path, const BookReader& reader, Totals& totals, Json& result) {
@@ -102,10 +153,16 @@ void summarise(const std::string& path, const BookReader& reader, Totals& totals
   if (inaccurate > 0) {
     report.warnings.push_back(fmt::format("{} rows have an error bound above the tolerance", inaccurate));
   }
+  const std::int64_t unsolved = totals.with(PriceStatus::below_floor) + totals.with(PriceStatus::above_ceiling);
+  if (unsolved > 0) {
+    report.warnings.push_back(
+        fmt::format("{} quotes have no implied volatility; their status gives the limit that they break", unsolved));
+  }
   result = to_json(report);
   result.update({{"rows", totals.rows()},
                  {"invalid_rows", invalid},
                  {"inaccurate_rows", inaccurate},
+                 {"unsolved_rows", unsolved},
                  {"ignored_columns", reader.ignored_columns()},
                  {"defaults", Json::object()}});
 
@@ -128,16 +185,22 @@ void summarise(const std::string& path, const BookReader& reader, Totals& totals
 void run_price(const Arguments& arguments, Json& result) {
   const core::Stopwatch watch;
   const std::string path = arguments.text("BOOK");
-  const PriceOptions options{.tolerance = arguments.real("--tolerance", PriceOptions().tolerance), .keep_going = true};
+  const bool implied = arguments.has("--implied-volatility");
+  if (implied && arguments.has("--greeks")) {
+    throw Error(ErrorCode::invalid_argument, "--greeks cannot go with --implied-volatility",
+                "Find the volatilities first, and then price the book with them.");
+  }
+  const PriceOptions options{
+      arguments.has("--tolerance") ? std::optional(arguments.real("--tolerance", 0)) : std::nullopt, true,
+      arguments.has("--greeks") ? GreekSet::all : GreekSet::none};
   Context context(arguments.context_options());
-  BookReader reader(path, arguments.decimal_mark(), context.threads());
+  BookReader reader(path, arguments.decimal_mark(), context.threads(), implied);
   platform::catch_interrupts();
   io::AtomicFile output(arguments.text("--output", "-"));
 
   std::error_code not_a_file;
   const auto file_size = static_cast<double>(std::filesystem::file_size(path, not_a_file));
   std::vector<std::string> renamings;
-  std::string header = header_row(reader.csv().header(), renamings);
   std::vector<std::string> pieces(context.threads());
   Totals totals;
   ProgressBar bar;
@@ -153,16 +216,16 @@ void run_price(const Arguments& arguments, Json& result) {
                     problem->remedy() + " With --keep-going the other rows are priced.");
       }
     }
-    const Prices prices = price(context, part.book, options);
-    totals.add(prices);
+    const Added added = (implied ? add_volatilities : add_prices)(context, part.book, options);
+    totals.add(added);
     core::parallel_for(context.threads(), context.threads(), [&](std::int64_t piece) {
       std::string text = std::move(pieces[piece]);  // Neighbouring strings share a cache line.
       text.clear();
-      append_rows(text, part, prices, reader.csv().header().size(), count * piece / context.threads(),
+      append_rows(text, part, added, reader.csv().header().size(), count * piece / context.threads(),
                   count * (piece + 1) / context.threads());
       pieces[piece] = std::move(text);
     });
-    output.write(std::exchange(header, {}));
+    output.write(first ? header_row(reader.csv().header(), added, renamings) : "");
     for (const std::string& piece : pieces) {
       output.write(piece);
     }
@@ -178,16 +241,22 @@ void run_price(const Arguments& arguments, Json& result) {
 }  // namespace
 
 Command price_command() {
-  return {"price",
-          "Price a CSV book of European and Asian options, each with an error bound",
-          "certa price examples/asians.csv -o prices.csv",
-          {{"BOOK", "FILE",
-            "Columns: contract, type, spot, strike, expiry, rate, dividend, volatility. - is standard input"},
-           {"-o,--output", "FILE", "The book with value, error_bound and status added (default: standard output)"},
-           {"--tolerance", "FRACTION", "Largest acceptable error bound, as a fraction of spot (default: 1e-8)"},
-           {"--keep-going", "", "Price the good rows, and say in each bad row's status what is wrong"},
-           decimal_parameter()},
-          run_price};
+  return {
+      "price",
+      "Price a CSV book of options, each with an error bound",
+      "certa price examples/asians.csv -o prices.csv",
+      {{"BOOK", "FILE",
+        "Columns: contract, type, spot, strike, expiry, rate, dividend, volatility, and those of docs/pricing.md. - is "
+        "standard input"},
+       {"-o,--output", "FILE", "The book with value, error_bound and status added (default: standard output)"},
+       {"--tolerance", "FRACTION",
+        "Largest acceptable error bound, as a fraction of spot (default: 1e-8, and 1e-6 for Americans)"},
+       {"--greeks", "",
+        "Add delta, gamma, vega, theta and rho, and for closed forms charm, color, speed, vanna and zomma"},
+       {"--implied-volatility", "", "Read prices from the column quote, and add implied_volatility in place of value"},
+       {"--keep-going", "", "Price the good rows, and say in each bad row's status what is wrong"},
+       decimal_parameter()},
+      run_price};
 }
 
 }  // namespace certa::cli

@@ -7,6 +7,7 @@
 #ifdef __CUDACC__
 #define CERTA_INLINE __host__ __device__ __forceinline__
 #define CERTA_SHARED __host__ __device__ inline
+#define CERTA_OUT_OF_LINE __host__ __device__ inline __noinline__
 #define CERTA_UNROLL _Pragma("unroll")
 #define CERTA_PRAGMA(text) _Pragma(#text)
 #define CERTA_UNROLL_ON_GPU(times) CERTA_PRAGMA(unroll times)
@@ -14,6 +15,7 @@
 // Forced, so that a template takes on the instruction set of the SIMD function that calls it.
 #define CERTA_INLINE inline __attribute__((always_inline))
 #define CERTA_SHARED inline
+#define CERTA_OUT_OF_LINE inline
 #define CERTA_UNROLL _Pragma("GCC unroll 64")
 #define CERTA_UNROLL_ON_GPU(times)
 #endif
@@ -37,6 +39,8 @@ inline constexpr double epsilon = 0x1p-52;
 CERTA_INLINE double select(bool condition, double yes, double no) { return condition ? yes : no; }
 CERTA_INLINE bool any(bool condition) { return condition; }
 CERTA_INLINE double normal_cdf(double x) { return 0.5 * std::erfc(-0.70710678118654752440 * x); }
+
+CERTA_INLINE double normal_density(double x) { return 0.39894228040143267794 * exp(-0.5 * x * x); }
 
 /// Calls `function`, which maps doubles to a pair of doubles, on each lane.
 template <class Function, class... Arguments>

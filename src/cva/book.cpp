@@ -44,8 +44,8 @@ class Distinct {
 };
 
 auto schedule_of(const Leg& leg) {
-  return std::tie(leg.start, leg.end, leg.periods, leg.per_year, leg.is_dated, leg.currency, leg.notional_currency,
-                  leg.is_running_period_known);
+  return std::tie(leg.start, leg.end, leg.periods, leg.per_year, leg.is_dated, leg.rolls_on_month_ends, leg.currency,
+                  leg.notional_currency, leg.is_running_period_known);
 }
 
 Bulk bulk_of(const Deal& deal, const MarketView& market) {

@@ -1,10 +1,11 @@
 // Co-terminal swaptions fix the rate's variance at each expiry, one at a time.
 #include <fmt/core.h>
 
+#include "core/find_root.hpp"
 #include "cva/deal.hpp"
 #include "cva/inputs.hpp"
 #include "cva/options.hpp"
-#include "cva/root.hpp"
+#include "cva/sheet.hpp"
 
 namespace certa::xva {
 namespace {
@@ -24,26 +25,19 @@ double implied_variance(const MarketView& market, const Leg& fixed, double norma
   }
   claims.back().flow.value += last;
   claims.push_back(claim_of(market, {-first, fixed.start, 0, fixed.currency}, fixed.currency));
-  const double loadings = claims[claims.size() - 2].loading - claims.back().loading;
-  for (Claim& claim : claims) {
-    claim.flow.currency = 0;  // Today every currency's state is 0.
-  }
 
-  double state = 0;
-  const Moments none{};
+  std::array<double, 2 * most_currencies> today{};
+  const std::array<Moments, most_currencies> none{};
   const double price = annuity * normal_volatility * std::sqrt(fixed.start / (2 * math::pi));
   const auto miss = [&](double deviation) {
     Choice choice{0, static_cast<int>(claims.size()), 1, fixed.start, fixed.end, true, 0, 0, 0};
-    // The price does not depend on the numeraire, and that of the expiry keeps the boundary near 0.
-    std::vector<Claim> shifted = claims;
-    for (Claim& claim : shifted) {
-      claim.loading -= claims.back().loading;
-    }
-    find_boundary(choice, shifted.data(), deviation * deviation);
-    return choice.value(shifted.data(), {&state, 1, &none, 1}, {0, 0}, deviation * deviation, 0) - price;
+    find_boundary(market, choice, claims.data(), deviation * deviation);
+    return choice.value(claims.data(), {today.data(), 1, none.data(), most_currencies}, {0, 0}, deviation * deviation,
+                        0) -
+           price;
   };
-  const double most = 5 / loadings;
-  return miss(most) > 0 ? std::pow(find_root(miss, 0, most), 2) : HUGE_VAL;
+  const double most = 5 / market.loading_between(fixed.currency, fixed.start, fixed.end);
+  return miss(most) > 0 ? std::pow(math::find_root(miss, 0, most), 2) : HUGE_VAL;
 }
 
 }  // namespace

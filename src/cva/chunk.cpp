@@ -146,6 +146,7 @@ void Chunk::describe_sets(std::span<const NettingSet> sets) {
                         collateral.minimum_transfer,
                         collateral.independent_amount,
                         collateral.opening_balance.value_or(0),
+                        set.bulk.maturity,
                         collateral.opening_balance.has_value()};
     const double gross = set.bulk.gross + std::fabs(margin.independent_amount) + std::fabs(margin.opening_balance);
     const Curve hazard = setting.credits.curve(set.counterparty);
@@ -217,7 +218,7 @@ void Chunk::add_choices() {
     Choice& choice = choices[i];
     choice_variances[i] =
         deciding_variance(setting.model, choice, claims.data(), setting.model.covariance(0, choice.expiry));
-    if (choice.is_swaption && !find_boundary(choice, claims.data(), choice_variances[i])) {
+    if (choice.is_swaption && !find_boundary(market, choice, claims.data(), choice_variances[i])) {
       Source::of(setting.run, setting.run.trades[members[choice_members[i]].deal])
           .refuse("its swap is worth exercising in several separate ranges of rates", "Check its notionals and rates.",
                   ErrorCode::unsupported);

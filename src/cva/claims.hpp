@@ -19,6 +19,8 @@ struct Claim {
   int rolled_currency;
   /// Where it rolls.
   int node;
+  /// In a swaption, its loading beyond that of the expiry.
+  double loading_after_expiry = 0;
 
   template <class Lane = Scramble, class Real = typename Lane::Real>
   CERTA_INLINE Real value(const States& states, Stage stage, std::int64_t path) const {
@@ -44,9 +46,11 @@ struct Choice {
   /// When it has no value left.
   double end;
   bool is_swaption;
-  /// A swaption is exercised where `side * (rate - boundary) > 0` at `node`.
+  /// A swaption is exercised where `side * (rate - boundary) > 0` at `node`. That rate is centred under the forward
+  /// measure of the expiry, whose loading this is.
   double side, boundary;
   int node;
+  double loading = 0;
 
   /// `variance` is what is left before expiry: of the rate for a swaption, and of the forward's logarithm otherwise.
   template <class Lane = Scramble, class Real = typename Lane::Real>
@@ -68,11 +72,15 @@ struct Choice {
              (received * normal_cdf(distance + 0.5 * deviation) - paid * normal_cdf(distance - 0.5 * deviation));
     }
     const bool has_expired = stage.time >= expiry - tie;
-    const Real distance = states.rate<Lane>(has_expired ? node : stage.node, own->flow.currency, path) - boundary;
+    const int seen = has_expired ? node : stage.node;
+    const int currency = own->flow.currency;
+    const Real distance = states.rate<Lane>(seen, currency, path) +
+                          (loading * states.moments_at(seen, currency).rate_variance - boundary);
     Real sum = 0.0;
     for (int i = 0; i < claims; ++i) {
-      const Real chance = has_expired ? select(side * distance > 0.0, Real(1.0), Real(0.0))
-                                      : normal_cdf((distance - own[i].loading * variance) * (side / deviation));
+      const Real chance = has_expired
+                              ? select(side * distance > 0.0, Real(1.0), Real(0.0))
+                              : normal_cdf((distance - own[i].loading_after_expiry * variance) * (side / deviation));
       sum = sum + chance * own[i].value<Lane>(states, stage, path);
     }
     return position * sum;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/find_root.hpp"
 #include "cva/inputs.hpp"
-#include "cva/root.hpp"
 #include "cva/runner.hpp"
 
 namespace certa::xva {
@@ -49,7 +49,7 @@ void fill_decays(const MarketView& market, const Credit& credit, Pillar* pillars
       while (value(high) < 0 && high <= highest_hazard) {
         high *= 2;
       }
-      hazard = value(-0.25) > 0 ? -HUGE_VAL : value(high) < 0 ? HUGE_VAL : find_root(value, -0.25, high);
+      hazard = value(-0.25) > 0 ? -HUGE_VAL : value(high) < 0 ? HUGE_VAL : math::find_root(value, -0.25, high);
       annuity += further(hazard);
       protection += (1 - credit.recovery) * hazard * further(hazard);
     }

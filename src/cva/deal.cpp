@@ -8,6 +8,13 @@
 namespace certa::xva {
 namespace {
 
+/// Less than an hour, which a time typed to four places may be off by.
+constexpr double typing_slack = 1e-4;
+
+bool is_month_end(const Time& time) {
+  return time.date && time.date->day() == (time.date->year() / time.date->month() / std::chrono::last).day();
+}
+
 int day_of(double time) { return static_cast<int>(std::floor((time + tie) * days_per_year + 0.5)); }
 
 }  // namespace
@@ -19,7 +26,6 @@ std::string_view name(TradeType type) {
 }
 
 void lay_out_periods(Leg& leg, std::chrono::sys_days today) {
-  // Less than an hour, as a time typed to four places may be off by, makes no period of its own.
   const auto count_after = [&](double time, double slack) {
     int count = std::max(static_cast<int>((leg.end - time) * leg.per_year) - 1, 1);
     while (rolled_back(leg, today, count) > time + slack) {
@@ -27,7 +33,7 @@ void lay_out_periods(Leg& leg, std::chrono::sys_days today) {
     }
     return count;
   };
-  leg.periods = count_after(leg.start, 1e-4);
+  leg.periods = count_after(leg.start, typing_slack);
   leg.first_live = leg.start < 0 ? std::max(leg.periods - count_after(0, tie), 0) : 0;
 }
 
@@ -56,6 +62,7 @@ class TradeReading {
       source_.refuse(fmt::format("maturity is {}, which is not after today", text_of(trade_.maturity)),
                      "Remove trades that have matured.");
     }
+    snap_to_today();
     const double sign = trade_.direction == Direction::receiver || trade_.direction == Direction::bought ? 1 : -1;
     const int currency = currency_of(trade_.currency);
     switch (type) {
@@ -73,6 +80,16 @@ class TradeReading {
  private:
   double amount(std::string_view what, double value) const {
     return source_.within(what, value, 1e-9, largest_amount, "The direction gives the sign.");
+  }
+
+  /// A seasoned trade typed as 4.6667 years, with 3 payments in each, has a period that ends today.
+  void snap_to_today() {
+    for (const int per_year : {trade_.payments_per_year, trade_.float_payments_per_year}) {
+      const double nearest = per_year > 0 ? std::round(end_ * per_year) / per_year : 0;
+      end_ = !trade_.maturity.date && trade_.start.years < 0 && nearest > 0 && std::fabs(nearest - end_) < typing_slack
+                 ? nearest
+                 : end_;
+    }
   }
 
   int currency_of(const std::string& code) const {
@@ -125,6 +142,7 @@ class TradeReading {
     }
     leg.day_count = floats ? trade_.float_day_count : trade_.day_count;
     leg.is_dated = trade_.maturity.date.has_value();
+    leg.rolls_on_month_ends = is_month_end(trade_.maturity) && is_month_end(trade_.start);
     leg.per_year = static_cast<std::int16_t>(std::max(per_year, 1));
     leg.periods = 1;
     if (per_year > 0) {
@@ -200,15 +218,18 @@ class TradeReading {
 
     const std::string& series = index.empty() ? code : index;
     const double start = period_start(leg, market_.today, leg.first_live);
+    const std::string pair = leg.resets() ? market_.currencies[leg.notional_currency] + code : "";
     leg.is_running_period_known =
-        start < -tie || (start <= tie && !leg.resets() && find_fixing(series, start) != nullptr);
+        start < -tie ||
+        (start <= tie && (find_fixing(series, start) != nullptr || find_fixing(pair, start) != nullptr));
     if (leg.is_running_period_known) {
       const double end = period_start(leg, market_.today, leg.first_live + 1);
       const double interest = source_.rate("the fixing of its running period", fixing(series, start)) *
                               accrual(leg, market_.today, start, end);
-      leg.known_payment =
-          leg.notional_in(market_.view(notionals_.data()), leg.first_live) *
-          (leg.resets() ? (1 + interest) * fixing(market_.currencies[leg.notional_currency] + code, start) : interest);
+      leg.known_payment = leg.notional_in(market_.view(notionals_.data()), leg.first_live) *
+                          (leg.resets() ? (1 + interest) * source_.within("the FX fixing of its running period",
+                                                                          fixing(pair, start), 1e-9, 1e9)
+                                        : interest);
     }
   }
 
@@ -249,6 +270,18 @@ class TradeReading {
         (!floats[1] && (trade_.other_spread != 0 || !trade_.other_index.empty()))) {
       source_.refuse("a leg has both a fixed rate and an index or a spread",
                      "Leave a floating leg's fixed rate blank.");
+    }
+    if (trade_.resets && trade_.other_notional != 0) {
+      source_.refuse(fmt::format("other_notional is {}, and that leg resets", trade_.other_notional),
+                     "Leave it blank: the FX fixings set it.");
+    }
+    if (floats[0] && floats[1] && trade_.day_count != DayCount::act_365) {
+      source_.refuse("it has a day_count, and no fixed leg", "Floating legs take float_day_count.");
+    }
+    if (!floats[0] && !floats[1] &&
+        (trade_.float_day_count != DayCount::act_365 || trade_.float_payments_per_year != 0)) {
+      source_.refuse("it has a float_day_count or float_payments_per_year, and no floating leg",
+                     "Fixed legs take day_count and payments_per_year.");
     }
     const double other_notional = trade_.resets ? first_notional() : amount("other_notional", trade_.other_notional);
     Deal deal{{accruing(currency, sign * first_notional(), floats[0], frequency(floats[0])),

@@ -1,27 +1,6 @@
 #include "cva/lattice.hpp"
 
-#include <numeric>
-
 namespace certa::xva {
-namespace {
-
-/// Replaces `row` with its product with the pseudo-inverse of `root` times its transpose.
-void solve(const SquareMatrix& root, int n, double* row) {
-  for (int i = 0; i < n; ++i) {
-    for (int k = 0; k < i; ++k) {
-      row[i] -= root[i * n + k] * row[k];
-    }
-    row[i] = root[i * n + i] > 0 ? row[i] / root[i * n + i] : 0;
-  }
-  for (int i = n - 1; i >= 0; --i) {
-    for (int k = i + 1; k < n; ++k) {
-      row[i] -= root[k * n + i] * row[k];
-    }
-    row[i] = root[i * n + i] > 0 ? row[i] / root[i * n + i] : 0;
-  }
-}
-
-}  // namespace
 
 Lattice::Lattice(const Model& model, const std::vector<double>& dates, std::uint64_t seed)
     : model_(model),
@@ -83,21 +62,28 @@ void Lattice::fill_matrices(int position) {
   const int n = model_.factors();
   double* const pull = &matrices_[std::int64_t{position} * 2 * n * n];
   const SquareMatrix before = model_.covariance(times_[step.left], times_[step.at]);
-  SquareMatrix remaining = before;
-  if (step.right >= 0) {
-    const SquareMatrix after = model_.covariance(times_[step.at], times_[step.right]);
-    SquareMatrix whole(n * n);
-    std::transform(before.begin(), before.end(), after.begin(), whole.begin(), std::plus());
-    const SquareMatrix root = cholesky(whole, whole, n);
-    std::copy(before.begin(), before.end(), pull);
-    for (int row = 0; row < n; ++row) {
-      solve(root, n, pull + row * n);
-      for (int column = 0; column < n; ++column) {
-        remaining[row * n + column] = std::inner_product(pull + row * n, pull + (row + 1) * n, &after[column * n], 0.0);
-      }
+  // The root of the joint covariance of the move across the span and the move to this node gives both matrices.
+  const SquareMatrix after = step.right < 0 ? SquareMatrix() : model_.covariance(times_[step.at], times_[step.right]);
+  SquareMatrix joint(4 * n * n);
+  const auto place = [n](int row, int column) { return row * 2 * n + column; };
+  for (int cell = 0; cell < n * n; ++cell) {
+    joint[place(n + cell / n, n + cell % n)] = before[cell];
+    if (step.right >= 0) {
+      joint[place(n + cell / n, cell % n)] = before[cell];
+      joint[place(cell / n, cell % n)] = before[cell] + after[cell];
     }
   }
-  std::ranges::copy(cholesky(remaining, before, n), pull + n * n);
+  const SquareMatrix root = cholesky(joint, 2 * n);
+  for (int row = 0; row < n; ++row) {
+    std::copy_n(&root[place(n + row, n)], n, pull + (n + row) * n);
+    for (int column = n - 1; column >= 0; --column) {
+      double rest = root[place(n + row, column)];
+      for (int k = column + 1; k < n; ++k) {
+        rest -= pull[row * n + k] * root[place(k, column)];
+      }
+      pull[row * n + column] = root[place(column, column)] > 0 ? rest / root[place(column, column)] : 0;
+    }
+  }
   const SquareMatrix total = model_.covariance(0, times_[step.at]);
   for (int currency = 0; currency < model_.currencies(); ++currency) {
     moments_[step.at * model_.currencies() + currency] = model_.moments(total, currency);

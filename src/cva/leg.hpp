@@ -30,8 +30,16 @@ struct MarketView {
 
   /// Hull-White's H, zero at the horizon: how much a bond's logarithm falls with its currency's state.
   CERTA_INLINE double loading(int currency, double maturity) const {
+    return reverting_span(currency, maturity - horizon);
+  }
+
+  /// The difference of two loadings, which would cancel long after the horizon.
+  CERTA_INLINE double loading_between(int currency, double from, double to) const {
+    return math::exp(economies[currency].mean_reversion * (horizon - from)) * reverting_span(currency, to - from);
+  }
+
+  CERTA_INLINE double reverting_span(int currency, double span) const {
     const double reversion = economies[currency].mean_reversion;
-    const double span = maturity - horizon;
     return math::fabs(reversion) < 1e-100 ? span : -math::expm1(-reversion * span) / reversion;
   }
 };
@@ -55,7 +63,7 @@ struct Leg {
   /// That of `notional`. If it is another, the leg resets.
   std::uint8_t notional_currency;
   DayCount day_count;
-  bool is_dated, exchanges_notional, is_running_period_known;
+  bool is_dated, rolls_on_month_ends, exchanges_notional, is_running_period_known;
 
   CERTA_INLINE bool floats() const { return projection.count > 0; }
   CERTA_INLINE bool resets() const { return notional_currency != currency; }
@@ -77,7 +85,9 @@ CERTA_INLINE double rolled_back(const Leg& leg, std::chrono::sys_days today, int
   const year_month_day end = date_at(today, leg.end);
   const year_month month = end.year() / end.month() - months(periods * (12 / leg.per_year));
   const day last_day = year_month_day_last(month.year(), month_day_last(month.month())).day();
-  return static_cast<double>((sys_days(month / (end.day() < last_day ? end.day() : last_day)) - today).count()) /
+  return static_cast<double>(
+             (sys_days(month / (end.day() < last_day && !leg.rolls_on_month_ends ? end.day() : last_day)) - today)
+                 .count()) /
          days_per_year;
 }
 

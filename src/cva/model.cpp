@@ -16,6 +16,9 @@ constexpr std::array<std::array<double, 2>, 4> gauss_rule{{{0.1834346424956498, 
                                                            {0.7966664774136267, 0.2223810344533745},
                                                            {0.9602898564975363, 0.1012285362903763}}};
 
+/// The share of each state's variance that is always its own. The bridge inverts covariances, so none may be singular.
+constexpr double least_independence = 1e-9;
+
 Piecewise read_volatility(const CvaRun& run, const std::string& table, const Volatility& given, double most) {
   const std::string key = table + ".volatility";
   const Source source = Source::of_key(run, key);
@@ -35,7 +38,7 @@ void require_semidefinite(const Source& source, const Correlation& given) {
     matrix.insert(matrix.end(), given.matrix[row].begin(), given.matrix[row].end());
     matrix[row * n + row] += 1e-10;
   }
-  const SquareMatrix root = cholesky(matrix, matrix, n);
+  const SquareMatrix root = cholesky(matrix, n);
   for (int row = 0; row < n; ++row) {
     if (root[row * n + row] == 0) {
       source.refuse(
@@ -90,7 +93,7 @@ SquareMatrix read_correlation(const CvaRun& run, const Market& market) {
 
 }  // namespace
 
-SquareMatrix cholesky(const SquareMatrix& matrix, const SquareMatrix& scale, int order) {
+SquareMatrix cholesky(const SquareMatrix& matrix, int order) {
   SquareMatrix root(matrix.size());
   for (int column = 0; column < order; ++column) {
     for (int row = column; row < order; ++row) {
@@ -98,7 +101,7 @@ SquareMatrix cholesky(const SquareMatrix& matrix, const SquareMatrix& scale, int
       for (int k = 0; k < column; ++k) {
         rest -= root[row * order + k] * root[column * order + k];
       }
-      if (row == column && rest <= 1e-12 * scale[row * order + row]) {
+      if (row == column && rest <= 1e-14 * matrix[row * order + row]) {
         break;
       }
       root[row * order + column] = row == column ? std::sqrt(rest) : rest / root[column * order + column];
@@ -146,7 +149,8 @@ void Model::add_rate_of_covariance(SquareMatrix& sum, double time, double weight
   for (int cell = 0; cell < n * n; ++cell) {
     for (const Push& row : pushes[cell / n]) {
       for (const Push& column : pushes[cell % n]) {
-        sum[cell] += weight * row.size * column.size * correlation_[row.driver * n + column.driver];
+        sum[cell] += (cell / n == cell % n ? 1 : 1 - least_independence) * weight * row.size * column.size *
+                     correlation_[row.driver * n + column.driver];
       }
     }
   }

@@ -39,8 +39,8 @@ class Model {
   std::vector<double> knots_;
 };
 
-/// A lower triangular root. A direction with no variance left, against its variance in `scale`, gets a column of zeros.
-SquareMatrix cholesky(const SquareMatrix& matrix, const SquareMatrix& scale, int order);
+/// A lower triangular root. A direction with no variance left gets a column of zeros.
+SquareMatrix cholesky(const SquareMatrix& matrix, int order);
 
 /// The volatility that reprices a currency's swaptions.
 Piecewise calibrate(const CvaRun& run, const Market& market, int currency);

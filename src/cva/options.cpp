@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cva/root.hpp"
+#include "core/find_root.hpp"
 
 namespace certa::xva {
 
@@ -39,23 +39,29 @@ double deciding_variance(const Model& model, const Choice& choice, const Claim* 
   return variance;
 }
 
-bool find_boundary(Choice& choice, const Claim* claims, double variance) {
-  constexpr int reach = 10;
+bool find_boundary(const MarketView& market, Choice& choice, Claim* claims, double variance) {
+  const std::span own(claims + choice.first_claim, choice.claims);
+  choice.loading = market.loading(own[0].flow.currency, choice.expiry);
+  for (Claim& claim : own) {
+    claim.loading_after_expiry = market.loading_between(claim.flow.currency, choice.expiry, claim.flow.time);
+  }
+  constexpr int reach = 12;
   const double deviation = std::sqrt(variance);
   const auto value = [&](double deviations) {
     double sum = 0;
-    for (const Claim& claim : std::span(claims + choice.first_claim, choice.claims)) {
-      sum += claim.flow.value * std::exp(-claim.loading * (deviations * deviation + 0.5 * claim.loading * variance));
+    for (const Claim& claim : own) {
+      sum += claim.flow.value * std::exp(-claim.loading_after_expiry *
+                                         (deviations * deviation + 0.5 * claim.loading_after_expiry * variance));
     }
     return sum;
   };
   bool was_positive = value(-reach) > 0;
   choice.side = was_positive ? -1 : 1;
-  choice.boundary = 1e100;
+  choice.boundary = HUGE_VAL;
   int boundaries = 0;
   for (int x = 1 - reach; x <= reach; ++x) {
     if ((value(x) > 0) != was_positive) {
-      choice.boundary = deviation * find_root(value, x - 1, x);
+      choice.boundary = deviation * math::find_root(value, x - 1, x);
       was_positive = !was_positive;
       ++boundaries;
     }

@@ -14,6 +14,6 @@ void append_claims(std::vector<Claim>& claims, const MarketView& market, const D
 double deciding_variance(const Model& model, const Choice& choice, const Claim* claims, const SquareMatrix& covariance);
 
 /// Sets a swaption's side and boundary from its rate's variance at expiry. False if it has several boundaries.
-bool find_boundary(Choice& choice, const Claim* claims, double variance);
+bool find_boundary(const MarketView& market, Choice& choice, Claim* claims, double variance);
 
 }  // namespace certa::xva

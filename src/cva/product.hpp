@@ -167,6 +167,9 @@ CERTA_INLINE Real balance_after_call(const Margin& margin, int date, double time
   if (date == 0) {
     return margin.has_opening_balance ? Real(margin.opening_balance) : target;
   }
+  if (time >= margin.end - tie) {
+    return 0.0;
+  }
   return time > 0 ? select(fabs(target - balance) >= margin.minimum_transfer, target, balance) : balance;
 }
 

@@ -34,6 +34,8 @@ struct Rounder {
 
 struct Margin {
   double threshold_receive, threshold_pay, minimum_transfer, independent_amount, opening_balance;
+  /// When the last trade ends, and all collateral goes back.
+  double end;
   bool has_opening_balance;
 };
 

@@ -109,6 +109,8 @@ std::vector<std::string> warnings_about(const CvaResults& results) {
       });
   warn_of("trades outlast the simulation's last time, and the adjustments stop there",
           [&](const SetResults& set) { return set.maturity > results.times.back() + 1 / days_per_year; });
+  warn_of("every trade ends by the simulation's first time, so the adjustments are 0; add earlier times",
+          [&](const SetResults& set) { return set.maturity <= results.times[1] + tie; });
   return warnings;
 }
 

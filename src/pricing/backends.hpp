@@ -10,8 +10,10 @@ extern const core::Embedded asian_table_file;
 
 inline const TableCell* host_table() { return reinterpret_cast<const TableCell*>(asian_table_file.begin); }
 
-/// Formula and table alone, on the calling thread.
+/// Europeans and fresh Asians by formula and table, on the calling thread. Other rows are left `pending`.
 Tally price_fast_on_cpu(const Batch& batch);
+
+Solution solve_on_cpu(const Option& option, const Request& request);
 
 Tally price_on_cpu(core::Executor& executor, const Batch& batch);
 

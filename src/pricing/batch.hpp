@@ -1,11 +1,11 @@
 // A run of rows in memory, and the bookkeeping of each, as both back ends see them.
 #pragma once
 
-#include "pricing/row.hpp"
+#include "pricing/fields.hpp"
 
 namespace certa::pricing {
 
-/// `step` is 1, or 0 where one element serves all rows.
+/// `step` is 1, or 0 where one element serves all rows. A column that was left out has no data.
 template <class T>
 struct Column {
   const T* data;
@@ -14,34 +14,91 @@ struct Column {
   CERTA_INLINE double operator[](std::int64_t row) const { return data[row * step]; }
 };
 
-/// What became of a row. The first three are the codes of PriceStatus.
-enum class Fate : std::uint8_t { ok, tolerance_not_met, invalid, needs_general_method };
+struct Request {
+  /// 0 for the default.
+  double tolerance;
+  GreekSet greeks;
+  bool implied;
+
+  CERTA_INLINE double tolerance_for(Contract contract) const {
+    return tolerance > 0 ? tolerance : contract == Contract::american ? 1e-6 : 1e-8;
+  }
+  /// Whether Europeans and fresh Asians may take the fast pass.
+  CERTA_INLINE bool is_plain() const { return greeks == GreekSet::none && !implied; }
+};
+
+/// For implied volatility, the value is that.
+struct Solution {
+  double value, error_bound, limit;
+  Greeks<double> greeks;
+  PriceStatus status;
+  /// How far the method strayed outside the no-arbitrage limits, over the bound that should cover it.
+  double excess;
+};
+
+inline constexpr int output_count = 13;
+
+/// Calls `visit(index, member)` on a Solution, or anything with the same numbers.
+template <class Owner, class Visit>
+CERTA_INLINE void for_each_output(Owner& owner, const Visit& visit) {
+  int next = 0;
+  auto& greeks = owner.greeks;
+  [&](auto&... members) { (visit(next++, members), ...); }(
+      owner.value, owner.error_bound, owner.limit, greeks.delta, greeks.gamma, greeks.vega, greeks.theta, greeks.rho,
+      greeks.charm, greeks.color, greeks.speed, greeks.vanna, greeks.zomma);
+}
+
+/// The status of a row that the fast pass left.
+inline constexpr auto pending = static_cast<PriceStatus>(255);
 
 struct Batch {
   Column<std::uint8_t> contract, type;
-  Column<double> spot, strike, expiry, rate, dividend, volatility;
-  double* value;
-  double* error_bound;
-  Fate* fate;
+  Column<double> inputs[field::count];
+  /// Null for those that are not wanted.
+  double* outputs[output_count];
+  PriceStatus* status;
   std::int64_t rows;
-  double tolerance;
+  Request request;
+  bool has_optional_columns;
 
-  CERTA_INLINE Row<double> row(std::int64_t i) const {
-    return {contract[i], type[i], spot[i], strike[i], expiry[i], rate[i], dividend[i], volatility[i]};
+  CERTA_INLINE double input(int index, std::int64_t row) const {
+    return inputs[index].data == nullptr ? blank : inputs[index][row];
   }
 
+  CERTA_INLINE Option option(std::int64_t row) const {
+    Option option{static_cast<Contract>(contract[row]), static_cast<OptionType>(type[row])};
+    for_each_field(option, [&](int index, double& value) { value = input(index, row); });
+    return option;
+  }
+
+  CERTA_INLINE void record(std::int64_t row, const Solution& solution) const {
+    for_each_output(solution, [&](int index, double value) {
+      if (outputs[index] != nullptr) {
+        outputs[index][row] = value;
+      }
+    });
+    status[row] = solution.status;
+  }
+
+  /// Those that are there.
   template <class Visit>
   void for_each_input(const Visit& visit) {
-    visit(contract), visit(type), visit(spot), visit(strike), visit(expiry), visit(rate), visit(dividend),
-        visit(volatility);
+    visit(contract);
+    visit(type);
+    for (Column<double>& column : inputs) {
+      if (column.data != nullptr) {
+        visit(column);
+      }
+    }
   }
 
   Batch slice(std::int64_t begin, std::int64_t count) const {
     Batch part = *this;
     part.for_each_input([begin](auto& column) { column.data += begin * column.step; });
-    part.value += begin;
-    part.error_bound += begin;
-    part.fate += begin;
+    for (double*& output : part.outputs) {
+      output += output == nullptr ? 0 : begin;
+    }
+    part.status += begin;
     part.rows = count;
     return part;
   }
@@ -49,21 +106,22 @@ struct Batch {
 
 /// Counts that a back end gathers as it goes. All zeros is the empty tally.
 struct Tally {
-  std::uint64_t visited;
-  std::uint64_t generalised;
-  /// Rows that the general method finished.
   std::uint64_t finished;
-  std::uint64_t invalid;
-  std::uint64_t inaccurate;
+  /// Rows that the fast pass left, by Family.
+  std::uint64_t left[5];
+  /// By PriceStatus. Those that are ok are not counted.
+  std::uint64_t statuses[5];
   /// The largest excursion or disagreement, over the bound that should cover it.
   double worst;
 
+  std::uint64_t with(PriceStatus status) const { return statuses[static_cast<int>(status)]; }
+
   void add(const Tally& other) {
-    visited += other.visited;
-    generalised += other.generalised;
     finished += other.finished;
-    invalid += other.invalid;
-    inaccurate += other.inaccurate;
+    for (int i = 0; i < 5; ++i) {
+      left[i] += other.left[i];
+      statuses[i] += other.statuses[i];
+    }
     worst = fmax(worst, other.worst);
   }
 };
@@ -76,31 +134,10 @@ CERTA_INLINE double excess_ratio(double distance, double bound) {
   return distance < HUGE_VAL && bound < HUGE_VAL ? distance / bound : HUGE_VAL;
 }
 
-struct Recorded {
-  Fate fate;
-  double ratio;
-};
-
-/// Writes row `i`. An Asian above the tolerance is marked for the general method unless `last_try`.
-CERTA_INLINE Recorded record(const Batch& batch, std::int64_t i, bool valid, const Quote<double>& quote,
-                             bool last_try) {
-  Fate fate = Fate::invalid;
-  if (valid && quote.error_bound <= batch.tolerance * batch.spot[i]) {
-    fate = Fate::ok;
-  } else if (valid) {
-    fate = last_try || batch.contract[i] == 0 ? Fate::tolerance_not_met : Fate::needs_general_method;
-  }
-  batch.value[i] = valid ? quote.value : 0;
-  batch.error_bound[i] = valid ? quote.error_bound : 0;
-  batch.fate[i] = fate;
-  return {fate, valid ? excess_ratio(quote.excursion, quote.error_bound) : 0};
-}
-
-/// Prices a marked row by the general method, and keeps the table's price where that is better.
-CERTA_SHARED Recorded record_general(const Batch& batch, std::int64_t i) {
-  const Quote<double> general = general_quote(batch.row(i));
-  const Quote<double> fast{batch.value[i], batch.error_bound[i], 0};
-  return record(batch, i, true, fast.error_bound < general.error_bound ? fast : general, true);
+/// Whether the fast pass may keep its quote. Its other rows are solved again, one by one.
+template <class Real>
+CERTA_INLINE auto is_good_enough(const Quote<Real>& quote, Real spot, const Request& request) {
+  return quote.error_bound <= request.tolerance_for(Contract::european) * spot && quote.excursion <= quote.error_bound;
 }
 
 }  // namespace certa::pricing

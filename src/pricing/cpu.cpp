@@ -3,52 +3,88 @@
 
 #include "core/parallel.hpp"
 #include "pricing/backends.hpp"
+#include "pricing/solve.hpp"
 
 namespace certa::pricing {
 namespace {
 
-constexpr std::int64_t rows_per_task = 2048;
+struct OneThread {
+  static constexpr int size = 1;
+  static int rank() { return 0; }
+  static void wait() {}
+};
 
-void price_fast(int threads, const Batch& batch, Tally& total) {
-  std::vector<Tally> tallies((batch.rows + rows_per_task - 1) / rows_per_task);
+/// Calls `work(begin, count, tally)` on runs of `length` items.
+void in_runs(int threads, std::int64_t count, std::int64_t length, Tally& total,
+             const std::function<void(std::int64_t, std::int64_t, Tally&)>& work) {
+  std::vector<Tally> tallies((count + length - 1) / length);
   core::parallel_for(threads, std::ssize(tallies), [&](std::int64_t task) {
-    const std::int64_t begin = task * rows_per_task;
-    tallies[task] = price_fast_on_cpu(batch.slice(begin, std::min(rows_per_task, batch.rows - begin)));
+    Tally tally{};
+    work(task * length, std::min(length, count - task * length), tally);
+    tallies[task] = tally;
   });
   for (const Tally& tally : tallies) {
     total.add(tally);
   }
 }
 
-void price_marked(core::Executor& executor, const Batch& batch, Tally& total) {
-  std::vector<std::int64_t> marked;
-  for (std::int64_t i = 0; i < batch.rows; ++i) {
-    if (batch.fate[i] == Fate::needs_general_method) {
-      marked.push_back(i);
+void solve_pending(core::Executor& executor, const Batch& batch, Tally& total) {
+  std::array<std::vector<std::int64_t>, families> lists;
+  for (std::int64_t row = 0; row < batch.rows; ++row) {
+    if (batch.status[row] == pending) {
+      lists[family_of(static_cast<Contract>(batch.contract[row]), batch.input(field::fixings, row))].push_back(row);
     }
   }
-  const auto run = [&](std::int64_t begin, std::int64_t count) {
-    std::vector<Recorded> results(count);
-    core::parallel_for(executor.threads(), count,
-                       [&](std::int64_t i) { results[i] = record_general(batch, marked[begin + i]); });
-    for (const Recorded& result : results) {
-      ++total.finished;
-      total.inaccurate += result.fate == Fate::tolerance_not_met ? 1 : 0;
-      total.worst = std::max(total.worst, result.ratio);
-    }
-  };
-  executor.for_slices("price by the general method", std::ssize(marked), {8L * executor.threads(), 1 << 16}, run);
+  for (int family = 0; family < families; ++family) {
+    const std::int64_t length = family == formula_family ? 256 : 1;
+    const auto solve_slice = [&](std::int64_t first, std::int64_t count) {
+      in_runs(executor.threads(), count, length, total, [&](std::int64_t begin, std::int64_t rows, Tally& tally) {
+        for (const std::int64_t row : std::span(lists[family]).subspan(first + begin, rows)) {
+          const Solution solution = solve_on_cpu(batch.option(row), batch.request);
+          batch.record(row, solution);
+          ++tally.finished;
+          ++tally.statuses[static_cast<int>(solution.status)];
+          tally.worst = std::max(tally.worst, solution.excess);
+        }
+      });
+      executor.report_progress("price", static_cast<std::int64_t>(total.finished), batch.rows);
+    };
+    total.left[family] = lists[family].size();
+    executor.for_slices("price", std::ssize(lists[family]), {4 * length * executor.threads(), 1 << 16, false},
+                        solve_slice);
+  }
 }
 
 }  // namespace
 
+Solution solve_on_cpu(const Option& option, const Request& request) {
+  switch (family_of(option.contract, option.fixings)) {
+    case continuous_family: return solve(ByTableOrInversion{host_table()}, option, request);
+    case fixings_family: {
+      RecursionScratch scratch;
+      return solve(ByRecursion<OneThread>{&scratch}, option, request);
+    }
+    case american_family:
+      return solve(ByBoundary<decltype(&american_quote_on_cpu)>{american_quote_on_cpu}, option, request);
+    case heston_family: return solve(ByFourier{}, option, request);
+    default: return solve(ByFormula{}, option, request);
+  }
+}
+
 Tally price_on_cpu(core::Executor& executor, const Batch& batch) {
   Tally total{};
-  executor.for_slices("price", batch.rows, {1 << 18, 1 << 26}, [&](std::int64_t begin, std::int64_t count) {
-    price_fast(executor.threads(), batch.slice(begin, count), total);
-  });
-  if (total.generalised > 0) {
-    price_marked(executor, batch, total);
+  if (batch.request.is_plain()) {
+    executor.for_slices("price", batch.rows, {1 << 18, 1 << 26, false}, [&](std::int64_t first, std::int64_t count) {
+      in_runs(executor.threads(), count, 2048, total, [&](std::int64_t begin, std::int64_t rows, Tally& tally) {
+        tally = price_fast_on_cpu(batch.slice(first + begin, rows));
+      });
+      executor.report_progress("price", static_cast<std::int64_t>(total.finished), batch.rows);
+    });
+  } else {
+    std::fill_n(batch.status, batch.rows, pending);
+  }
+  if (static_cast<std::int64_t>(total.finished) < batch.rows) {
+    solve_pending(executor, batch, total);
   }
   return total;
 }

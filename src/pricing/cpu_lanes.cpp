@@ -15,7 +15,6 @@ namespace HWY_NAMESPACE {
 
 using pricing::Batch;
 using pricing::Column;
-using pricing::Fate;
 
 /// Lanes past the last row repeat it.
 template <class T>
@@ -39,46 +38,52 @@ Lanes load(Column<T> column, std::int64_t first, int count) {
 }
 
 HWY_FLATTEN void price_lanes(const Batch& shared_batch, pricing::Tally& result) {
+  namespace field = pricing::field;
   const Batch batch = shared_batch;  // A copy, which the stores below cannot alias.
-  pricing::Tally tally{};
+  std::uint64_t finished = 0;
   for (std::int64_t first = 0; first < batch.rows; first += Lanes::count) {
     const int count = static_cast<int>(std::min<std::int64_t>(Lanes::count, batch.rows - first));
-    pricing::Row<Lanes> row{load(batch.contract, first, count), load(batch.type, first, count),
-                            load(batch.spot, first, count),     load(batch.strike, first, count),
-                            load(batch.expiry, first, count),   load(batch.rate, first, count),
-                            load(batch.dividend, first, count), load(batch.volatility, first, count)};
-    const LaneMask valid = pricing::is_valid(row);
-    if (any(!valid)) {
+    const Column<double>* const inputs = batch.inputs;
+    pricing::Row<Lanes> row{load(batch.contract, first, count),          load(batch.type, first, count),
+                            load(inputs[field::spot], first, count),     load(inputs[field::strike], first, count),
+                            load(inputs[field::expiry], first, count),   load(inputs[field::rate], first, count),
+                            load(inputs[field::dividend], first, count), load(inputs[field::volatility], first, count)};
+    LaneMask plain = pricing::is_valid(row);
+    for (int index = field::first_optional; index < field::count && batch.has_optional_columns; ++index) {
+      plain = inputs[index].data == nullptr ? plain : plain && !(fabs(load(inputs[index], first, count)) > 0.0);
+    }
+    if (!any(plain)) {
+      std::fill_n(batch.status + first, count, pricing::pending);
+      continue;
+    }
+    if (any(!plain)) {
       for (Lanes* input : {&row.spot, &row.strike, &row.expiry, &row.rate, &row.dividend, &row.volatility}) {
-        *input = select(valid, *input, 1.0);
+        *input = select(plain, *input, 1.0);
       }
     }
     const pricing::Quote<Lanes> quote = pricing::fast_quote(pricing::host_table(), row);
 
-    tally.visited += count;
-    const LaneMask plain = valid && quote.error_bound <= batch.tolerance * row.spot && quote.excursion <= 0.0;
-    if (count == Lanes::count && !any(!plain)) {
-      quote.value.store(batch.value + first);
-      quote.error_bound.store(batch.error_bound + first);
-      std::fill_n(batch.fate + first, Lanes::count, Fate::ok);
+    const LaneMask kept = plain && pricing::is_good_enough(quote, row.spot, batch.request);
+    if (count == Lanes::count && !any(!kept)) {
+      quote.value.store(batch.outputs[0] + first);
+      quote.error_bound.store(batch.outputs[1] + first);
+      std::fill_n(batch.status + first, Lanes::count, PriceStatus::ok);
+      finished += Lanes::count;
       continue;
     }
 
-    double lanes[4][Lanes::count];
-    select(valid, 1.0, 0.0).store(lanes[0]);
+    double lanes[3][Lanes::count];
+    select(kept, 1.0, 0.0).store(lanes[0]);
     quote.value.store(lanes[1]);
     quote.error_bound.store(lanes[2]);
-    quote.excursion.store(lanes[3]);
     for (int i = 0; i < count; ++i) {
-      const auto [fate, ratio] =
-          record(batch, first + i, lanes[0][i] > 0, {lanes[1][i], lanes[2][i], lanes[3][i]}, false);
-      tally.invalid += fate == Fate::invalid ? 1 : 0;
-      tally.inaccurate += fate == Fate::tolerance_not_met ? 1 : 0;
-      tally.generalised += fate == Fate::needs_general_method ? 1 : 0;
-      tally.worst = std::max(tally.worst, ratio);
+      batch.outputs[0][first + i] = lanes[1][i];
+      batch.outputs[1][first + i] = lanes[2][i];
+      batch.status[first + i] = lanes[0][i] > 0 ? PriceStatus::ok : pricing::pending;
+      finished += lanes[0][i] > 0 ? 1 : 0;
     }
   }
-  result = tally;
+  result.finished = finished;
 }
 
 }  // namespace HWY_NAMESPACE

@@ -5,6 +5,7 @@
 #include "cuda/stream.hpp"
 #include "pricing/backends.hpp"
 #include "pricing/kernels.hpp"
+#include "pricing/methods.hpp"
 
 namespace certa::pricing {
 
@@ -15,25 +16,42 @@ namespace {
 using cuda::Grid;
 using Kernel = cuda::Kernel<KernelArguments>;
 
-constexpr std::int64_t result_bytes = 2 * sizeof(double) + sizeof(Fate);
-constexpr std::int64_t input_bytes = 6 * sizeof(double) + 2;
+struct FamilyKernel {
+  const char* name;
+  int team;
+  /// Rows on each multiprocessor in the first launch, which must be short on any card.
+  int first_rows;
+};
 
-/// The largest disagreement between the GPU's samples and the CPU, over their joint bound. The general
-/// method costs up to milliseconds a row, so it serves only the first sample that needs it.
-double recompute(const Findings& findings) {
+constexpr std::array<FamilyKernel, families> family_kernels{{{"certa_price_formulas", 1, 1024},
+                                                             {"certa_price_continuous", 1, 32},
+                                                             {"certa_price_fixings", 32, 80},
+                                                             {"certa_price_americans", american_team, 96},
+                                                             {"certa_price_heston", 1, 256}}};
+
+/// The largest disagreement between the GPU's samples and the CPU, over their joint bound. Only the first few that
+/// need a slow method are taken.
+double recompute(const Findings& findings, Request request) {
+  request.greeks = GreekSet::none;
   double worst = 0;
-  bool general_unused = true;
+  int effort_left = 4;
   for (const Sample& sample : findings.samples) {
-    if (!is_valid(sample.row)) {
-      continue;
+    const Family family = family_of(sample.option.contract, sample.option.fixings);
+    const bool is_in_table =
+        family == continuous_family && !request.implied && first_fault(sample.option, false).kind == Fault::none &&
+        is_good_enough(fast_quote(host_table(), row_of(sample.option)), sample.option.spot, request);
+    if (family != formula_family && !is_in_table) {
+      if (effort_left <= 0) {
+        continue;
+      }
+      effort_left -= request.implied || family == continuous_family ? 4 : 1;
     }
-    Quote<double> expected = fast_quote(host_table(), sample.row);
-    if (expected.error_bound > 1e3 * sample.error_bound && sample.row.asian > 0 && general_unused) {
-      general_unused = false;
-      expected = general_quote(sample.row);
+    const Solution expected = solve_on_cpu(sample.option, request);
+    // A quote at the very edge of having a solution may fall either way.
+    if ((expected.status >= PriceStatus::below_floor) == (sample.status >= PriceStatus::below_floor)) {
+      worst =
+          std::max(worst, excess_ratio(fabs(sample.value - expected.value), sample.error_bound + expected.error_bound));
     }
-    worst =
-        std::max(worst, excess_ratio(fabs(sample.value - expected.value), sample.error_bound + expected.error_bound));
   }
   return worst;
 }
@@ -48,11 +66,17 @@ class GpuPricer {
     table_ = static_cast<const TableCell*>(stream_.constant(asian_table_file));
     findings_ = stream_.allocate(sizeof(Findings));
 
-    const std::int64_t row_bytes =
-        static_cast<std::int64_t>(sizeof(std::uint32_t)) + (resident_ ? 0 : input_bytes + result_bytes);
+    const auto* const rules = reinterpret_cast<const unsigned char*>(&boundary_rules());
+    rules_ = static_cast<const BoundaryRules*>(stream_.constant({rules, rules + sizeof(BoundaryRules)}));
+
+    std::int64_t row_bytes = families * sizeof(std::uint32_t);
+    if (!resident_) {
+      Batch(batch).for_each_input([&](const auto& column) { row_bytes += sizeof(*column.data); });
+      row_bytes += 1 + 8 * (output_count - std::ranges::count(batch.outputs, nullptr));
+    }
     const std::int64_t rows_that_fit = std::max<std::int64_t>((executor_.budget().available() - 64) / row_bytes, 1);
     const core::Slicing slicing{resident_ ? 1 << 22 : 1 << 20,
-                                std::min<std::int64_t>(rows_that_fit, resident_ ? 1 << 26 : 1 << 21)};
+                                std::min<std::int64_t>(rows_that_fit, resident_ ? 1 << 24 : 1 << 21)};
     executor_.for_slices("price", batch.rows, slicing, [&](std::int64_t begin, std::int64_t count) {
       const Batch slice = batch.slice(begin, count);
       resident_ ? price_resident(slice) : price_from_host(slice);
@@ -75,20 +99,24 @@ class GpuPricer {
       stream_.upload(copy, column.data, count * static_cast<std::int64_t>(sizeof(T)));
       column.data = copy;
     });
-    batch.value = scratch<double>(host.rows);
-    batch.error_bound = scratch<double>(host.rows);
-    batch.fate = scratch<Fate>(host.rows);
+    for (double*& output : batch.outputs) {
+      output = output == nullptr ? nullptr : scratch<double>(host.rows);
+    }
+    batch.status = scratch<PriceStatus>(host.rows);
     price_resident(batch);
-    const std::int64_t column_bytes = host.rows * static_cast<std::int64_t>(sizeof(double));
-    stream_.download(host.value, batch.value, column_bytes);
-    stream_.download(host.error_bound, batch.error_bound, column_bytes);
-    stream_.download(host.fate, batch.fate, host.rows);
+    for (int i = 0; i < output_count; ++i) {
+      if (host.outputs[i] != nullptr) {
+        stream_.download(host.outputs[i], batch.outputs[i], host.rows * static_cast<std::int64_t>(sizeof(double)));
+      }
+    }
+    stream_.download(host.status, batch.status, host.rows);
   }
 
   void price_resident(const Batch& batch) {
     thread_local std::mt19937_64 seeds(std::random_device{}());
     auto* on_device = static_cast<Findings*>(findings_.get());
-    KernelArguments arguments{batch, table_, on_device, scratch<std::uint32_t>(batch.rows), 0, 0, seeds()};
+    KernelArguments arguments{batch, table_, rules_, on_device, scratch<std::uint32_t>(families * batch.rows),
+                              0,     0,      seeds()};
     const bool checks = executor_.options().check != Check::off;
     const auto read_findings = [&] {
       if (checks) {
@@ -100,29 +128,41 @@ class GpuPricer {
     stream_.zero(on_device, sizeof(Findings));
     stream_.launch(Kernel{&pricing_kernels, "certa_price_fast"}, Grid::covering(batch.rows, fast_block), arguments);
     Findings findings = read_findings();
-    if (const auto marked = static_cast<std::int64_t>(findings.tally.generalised); marked > 0 && marked <= batch.rows) {
-      const std::int64_t one_warp_each =
-          std::int64_t{general_block} * cuda::attribute(stream_.gpu().index(), cuda::Attribute::multiprocessors);
-      executor_.for_slices("price by the general method", marked, {one_warp_each, 1 << 20},
-                           [&](std::int64_t begin, std::int64_t count) {
-                             arguments.marked_begin = begin;
-                             arguments.marked_end = begin + count;
-                             stream_.launch(Kernel{&pricing_kernels, "certa_price_general"},
-                                            Grid::covering(count, general_block), arguments);
-                             stream_.synchronize();
-                           });
+    if (static_cast<std::int64_t>(findings.tally.finished) < batch.rows) {
+      for (int family = 0; family < families; ++family) {
+        solve_family(arguments, family,
+                     std::min<std::int64_t>(static_cast<std::int64_t>(findings.tally.left[family]), batch.rows));
+      }
       findings = read_findings();
     }
     if (checks) {
-      findings.tally.worst = std::max(findings.tally.worst, recompute(findings));
+      findings.tally.worst = std::max(findings.tally.worst, recompute(findings, batch.request));
     }
     total_.add(findings.tally);
+  }
+
+  void solve_family(KernelArguments arguments, int family, std::int64_t rows) {
+    const FamilyKernel& kernel = family_kernels[family];
+    const bool repeats = family != formula_family && !arguments.batch.request.is_plain();
+    const std::int64_t first = std::int64_t{kernel.first_rows} *
+                               cuda::attribute(stream_.gpu().index(), cuda::Attribute::multiprocessors) /
+                               (repeats ? 4 : 1);
+    executor_.for_slices("price", rows, {first, 1 << 24, false}, [&](std::int64_t begin, std::int64_t count) {
+      arguments.begin = family * arguments.batch.rows + begin;
+      arguments.end = arguments.begin + count;
+      stream_.launch(Kernel{&pricing_kernels, kernel.name}, Grid::covering(count * kernel.team, solving_block),
+                     arguments);
+      if (begin + count < rows) {
+        stream_.synchronize();
+      }
+    });
   }
 
   core::Executor& executor_;
   cuda::Stream& stream_;
   bool resident_;
   const TableCell* table_ = nullptr;
+  const BoundaryRules* rules_ = nullptr;
   cuda::Buffer findings_;
   std::vector<cuda::Buffer> scratch_;
   Tally total_{};

@@ -1,61 +1,144 @@
+#include "core/task.hpp"
 #include "cuda/warp.cuh"
 #include "pricing/kernels.hpp"
+#include "pricing/solve.hpp"
 
 namespace certa::pricing {
 namespace {
 
-/// Everything counted here is rare, so each thread does its own atomics.
-__device__ void count(Tally& tally, Recorded recorded) {
-  if (recorded.fate == Fate::invalid) {
-    cuda::atomic_add(&tally.invalid, 1);
-  } else if (recorded.fate == Fate::tolerance_not_met) {
-    cuda::atomic_add(&tally.inaccurate, 1);
+/// Threads of a warp that work on one option.
+template <int Size>
+struct Team {
+  using Real = double;
+  static constexpr int size = Size;
+
+  __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
+  __device__ static unsigned members() { return cuda::whole_warp >> (32 - Size) << (cuda::lane_index() - rank()); }
+  __device__ static double index() { return rank(); }
+  __device__ static double load(const double* from) { return from[rank()]; }
+  __device__ static void store(double* to, double value) { to[rank()] = value; }
+  __device__ static void store_once(double* to, double value) {
+    if (rank() == 0) {
+      *to = value;
+    }
   }
-  if (recorded.ratio > 0 && recorded.ratio > tally.worst) {
-    // Positive doubles are ordered as their bits are.
-    cuda::atomic_max(reinterpret_cast<std::uint64_t*>(&tally.worst), __double_as_longlong(recorded.ratio));
+  __device__ static void wait() { __syncwarp(members()); }
+  __device__ static double sum(double value) {
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      value += __shfl_xor_sync(members(), value, distance);
+    }
+    return value;
+  }
+  __device__ static double largest(double value) {
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      value = fmax(value, __shfl_xor_sync(members(), value, distance));
+    }
+    return value;
+  }
+};
+
+struct AmericanSolver {
+  const BoundaryRules* rules;
+
+  __device__ __noinline__ AmericanQuote operator()(const Option& option, double tolerance, bool wants_slopes) const {
+    __shared__ AmericanScratch scratch[solving_block / american_team];
+    return american_quote<Team<american_team>>(*rules, scratch[threadIdx.x / american_team], option, tolerance,
+                                               wants_slopes);
+  }
+};
+
+template <int TeamSize, class Method>
+__device__ __forceinline__ void solve_listed(const KernelArguments& arguments, const Method& method) {
+  const std::int64_t position = arguments.begin + cuda::thread_index() / TeamSize;
+  if (position >= arguments.end) {
+    return;
+  }
+  const Batch& batch = arguments.batch;
+  const std::uint32_t row = arguments.lists[position];
+  const Solution solution = solve(method, batch.option(row), batch.request);
+  if (threadIdx.x % TeamSize == 0) {
+    Tally& tally = arguments.findings->tally;
+    batch.record(row, solution);
+    cuda::atomic_add(&tally.finished, 1);
+    if (solution.status != PriceStatus::ok) {
+      cuda::atomic_add(&tally.statuses[static_cast<int>(solution.status)], 1);
+    }
+    core::raise_to(tally.worst, solution.excess);
   }
 }
 
-}  // namespace
+__device__ void solve_formulas(const KernelArguments& arguments) { solve_listed<1>(arguments, ByFormula{}); }
+__device__ void solve_continuous(const KernelArguments& arguments) {
+  solve_listed<1>(arguments, ByTableOrInversion{arguments.table});
+}
+__device__ void solve_heston(const KernelArguments& arguments) { solve_listed<1>(arguments, ByFourier{}); }
+__device__ void solve_americans(const KernelArguments& arguments) {
+  solve_listed<american_team>(arguments, ByBoundary<AmericanSolver>{{arguments.rules}});
+}
+__device__ void solve_fixings(const KernelArguments& arguments) {
+  __shared__ RecursionScratch scratch[solving_block / 32];
+  solve_listed<32>(arguments, ByRecursion<Team<32>>{&scratch[threadIdx.x / 32]});
+}
 
-extern "C" __global__ void __launch_bounds__(fast_block, 3)
-    certa_price_fast(const __grid_constant__ KernelArguments arguments) {
+__device__ bool price_fast(const KernelArguments& arguments, std::int64_t i) {
+  const Batch& batch = arguments.batch;
+  const Column<double>* const inputs = batch.inputs;
+  const Row<double> row{
+      batch.contract[i],        batch.type[i],          inputs[field::spot][i],     inputs[field::strike][i],
+      inputs[field::expiry][i], inputs[field::rate][i], inputs[field::dividend][i], inputs[field::volatility][i]};
+  bool is_plain = is_valid(row);
+  for (int index = field::first_optional; index < field::count && batch.has_optional_columns; ++index) {
+    is_plain = is_plain && !is_given(batch.input(index, i));
+  }
+  if (!is_plain) {
+    return false;
+  }
+  const Quote<double> quote = fast_quote(arguments.table, row);
+  batch.outputs[0][i] = quote.value;
+  batch.outputs[1][i] = quote.error_bound;
+  batch.status[i] = PriceStatus::ok;
+  return is_good_enough(quote, row.spot, batch.request);
+}
+
+__device__ void price_or_list(const KernelArguments& arguments) {
   const Batch& batch = arguments.batch;
   Tally& tally = arguments.findings->tally;
   const std::int64_t i = cuda::thread_index();
-  if (i < batch.rows) {
-    const Row<double> row = batch.row(i);
-    const bool valid = is_valid(row);
-    const Recorded recorded =
-        record(batch, i, valid, valid ? fast_quote(arguments.table, row) : Quote<double>{}, false);
-    count(tally, recorded);
-    if (recorded.fate == Fate::needs_general_method) {
-      arguments.marked[cuda::atomic_add(&tally.generalised, 1)] = static_cast<std::uint32_t>(i);
+  const bool is_finished = i < batch.rows && batch.request.is_plain() && price_fast(arguments, i);
+  if (i < batch.rows && !is_finished) {
+    const Family own = family_of(static_cast<Contract>(batch.contract[i]), batch.input(field::fixings, i));
+    // With one address at a time, the compiler makes a single atomic of a warp's.
+#pragma unroll
+    for (int family = 0; family < families; ++family) {
+      if (family == own) {
+        arguments.lists[family * batch.rows + cuda::atomic_add(&tally.left[family], 1)] = static_cast<std::uint32_t>(i);
+      }
     }
   }
-  const int visited = __syncthreads_count(static_cast<int>(i < batch.rows));
+  const int finished = __syncthreads_count(static_cast<int>(is_finished));
   if (threadIdx.x == 0) {
-    cuda::atomic_add(&tally.visited, visited);
-  }
-}
-
-extern "C" __global__ void __launch_bounds__(general_block)
-    certa_price_general(const __grid_constant__ KernelArguments arguments) {
-  const std::int64_t position = arguments.marked_begin + cuda::thread_index();
-  if (position < arguments.marked_end) {
-    count(arguments.findings->tally, record_general(arguments.batch, arguments.marked[position]));
-    cuda::atomic_add(&arguments.findings->tally.finished, 1);
+    cuda::atomic_add(&tally.finished, finished);
   }
 }
 
 /// The first sample is the last row, where a short launch would show.
-extern "C" __global__ void certa_price_sample(const __grid_constant__ KernelArguments arguments) {
+__device__ void take_sample(const KernelArguments& arguments) {
   const Batch& batch = arguments.batch;
   const std::int64_t i =
       threadIdx.x == 0 ? batch.rows - 1
                        : static_cast<std::int64_t>(core::random_word(arguments.sample_seed, threadIdx.x) % batch.rows);
-  arguments.findings->samples[threadIdx.x] = {batch.row(i), batch.value[i], batch.error_bound[i]};
+  arguments.findings->samples[threadIdx.x] = {batch.option(i), batch.outputs[0][i], batch.outputs[1][i],
+                                              batch.status[i]};
 }
+
+}  // namespace
+
+CERTA_KERNEL(price_fast, KernelArguments, price_or_list, fast_block, 3)
+CERTA_KERNEL(price_sample, KernelArguments, take_sample, sample_size)
+CERTA_KERNEL(price_formulas, KernelArguments, solve_formulas, solving_block, 6)
+CERTA_KERNEL(price_continuous, KernelArguments, solve_continuous, solving_block, 6)
+CERTA_KERNEL(price_fixings, KernelArguments, solve_fixings, solving_block, 10)
+CERTA_KERNEL(price_americans, KernelArguments, solve_americans, solving_block, 6)
+CERTA_KERNEL(price_heston, KernelArguments, solve_heston, solving_block, 6)
 
 }  // namespace certa::pricing

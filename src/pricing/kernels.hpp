@@ -6,15 +6,19 @@
 
 namespace certa::pricing {
 
+struct BoundaryRules;
+
 inline constexpr unsigned fast_block = 256;
-inline constexpr unsigned general_block = 32;
+inline constexpr unsigned solving_block = 64;
+inline constexpr int american_team = 8;
 inline constexpr int sample_size = 32;
 
 /// A row and its result, as the GPU holds them.
 struct Sample {
-  Row<double> row;
+  Option option;
   double value;
   double error_bound;
+  PriceStatus status;
 };
 
 /// All that the host reads back about a slice, in one transfer.
@@ -26,11 +30,12 @@ struct Findings {
 struct KernelArguments {
   Batch batch;
   const TableCell* table;
+  const BoundaryRules* rules;
   Findings* findings;
-  /// The rows marked for the general method, and the part of that list to price now.
-  std::uint32_t* marked;
-  std::int64_t marked_begin;
-  std::int64_t marked_end;
+  /// The rows that the fast pass left, with room for the whole batch in each family; and the part to solve now.
+  std::uint32_t* lists;
+  std::int64_t begin;
+  std::int64_t end;
   std::uint64_t sample_seed;
 };
 

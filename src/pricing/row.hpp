@@ -1,6 +1,7 @@
-// Prices one row of a book. `Real` is double, or SIMD lanes with a row in each.
+// Prices a European or a fresh Asian. `Real` is double, or SIMD lanes with a row in each.
 #pragma once
 
+#include "certa/pricing.hpp"
 #include "pricing/asian_laplace.hpp"
 #include "pricing/asian_table.hpp"
 
@@ -11,6 +12,17 @@ template <class Real>
 struct Row {
   Real asian, put, spot, strike, expiry, rate, dividend, volatility;
 };
+
+CERTA_INLINE Row<double> row_of(const Option& option) {
+  return {option.contract == Contract::asian_arithmetic ? 1.0 : 0.0,
+          option.type == OptionType::put ? 1.0 : 0.0,
+          option.spot,
+          option.strike,
+          option.expiry,
+          option.rate,
+          option.dividend,
+          option.volatility};
+}
 
 /// Wide enough for any market, and narrow enough that nothing overflows.
 namespace limit {
@@ -43,13 +55,14 @@ struct Reduced {
   Real relative_strike, log_strike;
 };
 
+/// An Asian with fixings has `mean_factor` times the mean of a continuous one.
 template <class Real>
-CERTA_INLINE Reduced<Real> reduce(const Row<Real>& row) {
+CERTA_INLINE Reduced<Real> reduce(const Row<Real>& row, double mean_factor = 1) {
   const auto asian = row.asian > 0.0;
   const Real growth = (row.rate - row.dividend) * row.expiry;
   Real mean(1.0);
   if (any(asian)) {
-    mean = average_growth(growth);
+    mean = mean_factor * average_growth(growth);
   }
   if (any(!asian)) {
     mean = select(asian, mean, exp(growth));
@@ -68,17 +81,35 @@ struct Quote {
   Real excursion;
 };
 
+CERTA_INLINE Quote<double> limited(Estimate estimate, double low, double high) {
+  const double value = fmax(clamp(estimate.value, low, high), 0.0);
+  return {value, estimate.error, fabs(value - estimate.value)};
+}
+
+/// The roundings that a formula's terms may each have gathered.
+template <class Real>
+CERTA_INLINE Real conditioning_of(Real rate, Real dividend, Real expiry) {
+  return 64.0 + 2.0 * (fabs(rate) + fabs(dividend)) * expiry;
+}
+
 /// `time_value` and `error` are fractions of the forward.
 template <class Real>
 CERTA_INLINE Quote<Real> quote(const Row<Real>& row, const Reduced<Real>& reduced, Real time_value, Real error) {
   const auto put = row.put > 0.0;
-  const Real limited = clamp(time_value, Real(0.0), fmin(reduced.relative_strike, Real(1.0)));
+  const Real inside = clamp(time_value, Real(0.0), fmin(reduced.relative_strike, Real(1.0)));
   const Real gain = reduced.forward - reduced.strike;
   const Real intrinsic = fmax(select(put, -gain, gain), Real(0.0));
-  const Real conditioning = 64.0 + 2.0 * (fabs(row.rate) + fabs(row.dividend)) * row.expiry;
-  const Real rounding = epsilon * conditioning * (reduced.forward + select(put, reduced.strike, Real(0.0)));
-  return {reduced.forward * limited + intrinsic, reduced.forward * error + rounding,
-          reduced.forward * fabs(time_value - limited)};
+  const Real rounding = epsilon * conditioning_of(row.rate, row.dividend, row.expiry) *
+                        (reduced.forward + select(put, reduced.strike, Real(0.0)));
+  return {reduced.forward * inside + intrinsic, reduced.forward * error + rounding,
+          reduced.forward * fabs(time_value - inside)};
+}
+
+/// Where a method has failed, or knows less than that the time value is from 0 to `most`, those limits are the answer.
+CERTA_INLINE Quote<double> quote_or_limits(const Row<double>& row, const Reduced<double>& reduced, Estimate time_value,
+                                           double most) {
+  const bool is_informed = time_value.error < 0.5 * most && std::isfinite(time_value.value);
+  return quote(row, reduced, is_informed ? time_value.value : 0.5 * most, is_informed ? time_value.error : 0.5 * most);
 }
 
 /// By formula and table. An Asian outside the table gets a bound as large as its forward.
@@ -100,7 +131,7 @@ CERTA_INLINE Quote<Real> fast_quote(const TableCell* table, const Row<Real>& row
 }
 
 /// For an Asian whose `fast_quote` is not accurate enough.
-CERTA_SHARED Quote<double> general_quote(const Row<double>& row) {
+CERTA_OUT_OF_LINE Quote<double> general_quote(const Row<double>& row) {
   const Reduced<double> reduced = reduce(row);
   const Estimate estimate = asian_time_value(reduced.log_strike, reduced.spread, reduced.growth);
   return quote(row, reduced, estimate.value, estimate.error);

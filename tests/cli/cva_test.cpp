@@ -69,8 +69,13 @@ TEST_P(CvaCommand, RunsTheExample) {
     EXPECT_EQ(parse_table(read_file(box / fmt::format("out/{}.csv", name))).size(), rows) << name;
   }
   edit(box, "run.toml", "sensitivities = true", "");
-  EXPECT_THAT(box.run(command).err,
-              HasSubstr("out also holds sensitivities.csv, total_sensitivities.csv, from an earlier run"));
+  edit(box, "counterparties.csv", "UTILITY,5", "Utility,5");
+  edit(box, "trades.csv", "2028-06-15", "2027-01-15");
+  edit(box, "trades.csv", "2027-12-15", "2027-02-15");
+  const std::string warnings = box.run(command).err;
+  EXPECT_THAT(warnings, HasSubstr("line 3: no trade is with 'Utility'"));
+  EXPECT_THAT(warnings, HasSubstr("'EXPORTER': every trade ends by the simulation's first time"));
+  EXPECT_THAT(warnings, HasSubstr("out also holds sensitivities.csv, total_sensitivities.csv, from an earlier run"));
 }
 
 TEST(CvaFiles, AsASpreadsheetSavesThemGiveTheSameReport) {
@@ -106,6 +111,7 @@ TEST(CvaFiles, BadInputIsNamedWithItsFileLineAndValueAndLeavesNoReport) {
            {"trades.csv", ";2000000", "", "trades.csv, line 3", "notionals has 4 values, not 5"},
            {"trades.csv", "20000000", "nan", "trades.csv, line 2", "nan"},
            {"trades.csv", "F1,EXPORTER,", "F1,EXPORTER,UTILITY", "trades.csv, line 4", "its netting set 'UTILITY'"},
+           {"trades.csv", "2032-01-15,2,,,", "2032-01-15,2,,ACT/360,", "trades.csv, line 6", "no fixed leg"},
            {"counterparties.csv", "0.35", "1.35", "counterparties.csv, line 5", "recovery is 1.35"},
            {"counterparties.csv", "0.015", "0.001", "counterparties.csv, line 4", "cds_spread 0.001"},
            {"counterparties.csv", "DEALER,", "EXPORTER,", "counterparties.csv, line 6", "twice"},

@@ -35,7 +35,7 @@ TEST_P(PriceCommand, PricesTheReferenceBookAndPassesItsColumnsThrough) {
   EXPECT_EQ(ran.json("/outcome"), "passed");
   EXPECT_THAT(ran.err, HasSubstr("ignored columns (passed through): 'id', 'price', 'tolerance'"));
   const Table table = parse_table(read_file(box / "out.csv"));
-  ASSERT_EQ(table.size(), 29);
+  ASSERT_EQ(table.size(), 69);
   for (const auto& row : table) {
     EXPECT_NEAR(std::stod(row.at("value")), std::stod(row.at("price")),
                 std::stod(row.at("error_bound")) + std::stod(row.at("tolerance")));
@@ -96,8 +96,10 @@ TEST(PriceFiles, BadInputIsLocatedAndLeavesTheOutputAlone) {
            {"contract,type,spot,Spot,strike,expiry,rate,volatility\n", "line 1: the column spot appears twice"},
            {"contract;type;spot;strike;expiry;rate;volatility\neuropean;put;1.250;40;1;0,1;0,2\n",
             "line 2, column spot: '1.250' is ambiguous"},
-           {"contract,type,spot,strike,expiry,rate,volatility,fixings\nasian_arithmetic,put,1,1,1,0,1,12\n",
-            "line 2, column fixings: '12' is not supported"},
+           {"contract,type,spot,strike,expiry,rate,volatility,fixings\neuropean,put,1,1,1,0,1,12\n",
+            "line 2, column fixings: '12' is not used by european"},
+           {with_good_row("b,barrier_up_out,call,42,40,0.5,0.1,0,0.2\n"),
+            "line 3, column barrier: '' is blank, and this barrier_up_out needs it"},
        }) {
     const Sandbox box;
     box.write("book.csv", book);
@@ -123,6 +125,34 @@ TEST(PriceFiles, KeepGoingPricesTheGoodRowsAndExplainsTheRest) {
   EXPECT_EQ(table.at(1).at("id"), "'=1+1");
   EXPECT_EQ(table.at(1).at("value"), "");
   EXPECT_THAT(table.at(1).at("status"), HasSubstr("column volatility: '-0.2' is negative"));
+}
+
+TEST_P(PriceCommand, AddsGreeksOrFindsVolatilities) {
+  const Sandbox box;
+  const std::string command = "certa price book.csv --device " + to_string(GetParam());
+  box.write("book.csv", with_good_row("b,american,put,36,40,1,0.06,0,0.2\n"));
+  Table table = parse_table(box.run(command + " --greeks").out);
+  EXPECT_NEAR(std::stod(table.at(0).at("delta")), std::erfc(-(std::log(1.05) + 0.06) / 0.2) / 2, 1e-14);
+  EXPECT_NE(table.at(0).at("zomma"), "");
+  EXPECT_EQ(table.at(1).at("zomma"), "");
+
+  box.write("book.csv",
+            "contract,type,spot,strike,expiry,rate,quote\neuropean,call,42,40,0.5,0.1,4.75942239287153\neuropean,call,"
+            "42,40,0.5,0,1.5\n");
+  const Ran ran = box.run(command + " --implied-volatility");
+  table = parse_table(ran.out.substr(0, ran.out.rfind("european")));
+  EXPECT_NEAR(std::stod(table.at(0).at("implied_volatility")), 0.2, 1e-14);
+  EXPECT_THAT(ran.out, HasSubstr("1.5,,,\"below_floor: no solution, as the price at zero volatility is 2\""));
+  EXPECT_THAT(ran.err, HasSubstr("1 quotes have no implied volatility"));
+}
+
+TEST(PriceFiles, AnUnknownContractListsTheKnownOnes) {
+  const Sandbox box;
+  box.write("book.csv", with_good_row("b,bermudan,call,42,40,0.5,0.1,0,0.2\n"));
+  const Ran ran = box.run("certa price book.csv --device cpu");
+  for (int contract = 0; contract < contract_count; ++contract) {
+    EXPECT_THAT(ran.err, HasSubstr(std::string(name(static_cast<Contract>(contract)))));
+  }
 }
 
 TEST(PriceFiles, AMisspeltDividendIsPointedOut) {

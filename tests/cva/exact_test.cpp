@@ -184,6 +184,53 @@ TEST_P(CvaExact, SwaptionsHaveJamshidiansPriceBeforeAndAfterExercise) {
   }
 }
 
+TEST_P(CvaExact, ASwaptionsValueDoesNotDependOnTheHorizon) {
+  for (const double reversion : {0.3, 1.5}) {
+    CvaRun run = one_currency({30}, 32);
+    run.rates["USD"].mean_reversion = reversion;
+    run.trades = {annual_swap("late", Direction::bought, 1e6, 0.03, 30)};
+    run.trades[0].type = TradeType::swaption;
+    run.trades[0].option = OptionRight::payer;
+    run.trades[0].start = 20;
+    const double value = cva(context(), run).total.npv;
+    run.simulation.times = {1};
+    EXPECT_NEAR(cva(context(), run).total.npv, value, 1e-6);
+    EXPECT_TRUE(reversion > 1 || std::fabs(value - 9462.04) < 0.01) << value;
+  }
+}
+
+TEST_P(CvaExact, ACurrencyWithNoTradesChangesNothingHoweverItIsCorrelated) {
+  const auto cva_of = [&](CvaRun run) {
+    run.trades = {annual_swap("swap", Direction::payer, 1e6, 0.03, 5)};
+    run.collateral = {{"A"}};
+    return cva(context(), run).total.cva;
+  };
+  const Figure alone = cva_of(one_currency(regular_times(0.45, 11), 4096));
+  CvaRun run = two_currencies(regular_times(0.45, 11), 1024);
+  for (const auto& [reversion, volatility, sign] :
+       {std::tuple(0.04, 0.0, 1.0), {0.031, 0.0, -1.0}, {0.031, 0.1, 1.0}, {0.03, 0.1, -1.0}}) {
+    run.rates["EUR"].mean_reversion = reversion;
+    run.fx["EURUSD"].volatility = {{volatility}};
+    run.correlation.matrix = {{1, sign, 1}, {sign, 1, sign}, {1, sign, 1}};
+    EXPECT_TRUE(agrees(cva_of(run), alone.value, 4 * alone.error)) << reversion << " " << volatility;
+  }
+}
+
+TEST_P(CvaExact, SchedulesRollOnMonthEndsAndForgiveRoundedYears) {
+  using namespace std::chrono;
+  CvaRun run = one_currency({1}, 32);
+  run.trades = {annual_swap("swap", Direction::payer, 1e6, 0, 4.6667)};
+  run.trades[0].payments_per_year = 3;
+  run.trades[0].start = -0.3333;
+  EXPECT_NEAR(cva(context(), run).total.npv, -1e6 * std::expm1(-0.14), 1e-4);
+
+  run.valuation_date = 2027y / January / 15;
+  run.trades[0].payments_per_year = 4;
+  run.trades[0].start = 2026y / March / 31;
+  run.trades[0].maturity = 2031y / June / 30;
+  EXPECT_THAT(error_of([&] { cva(context(), run); }).message(), HasSubstr("at 2026-12-31 is missing"));
+}
+
 TEST_P(CvaExact, CalibrationRecoversTheVolatilityThatPricedTheSwaptions) {
   // The payer's and the receiver's prices at a strike near the money give the at-the-money volatility to second order.
   const Table rows = swap_rows();

@@ -197,6 +197,9 @@ std::vector<std::vector<PathPoint>> reference_paths(const CvaRun& run) {
         const double target = called_for(terms, point_at(std::max(called, 0)).value);
         if (now == 0) {
           balance = terms.opening_balance.value_or(target);
+        } else if (std::ranges::all_of(run.trades,
+                                       [&](const Trade& trade) { return world.day_of(trade.maturity) <= called; })) {
+          balance = 0;
         } else if (called > 0 && std::fabs(target - balance) >= terms.minimum_transfer) {
           balance = target;
         }

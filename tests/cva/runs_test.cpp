@@ -92,7 +92,7 @@ TEST_P(CvaRuns, SensitivitiesAreWhatShiftingTheInputsGives) {
   for (const bool is_linear : {true, false}) {
     CvaRun run = base;
     run.trades[2].resets = !is_linear;
-    run.trades[2].other_notional = 1.1e6;
+    run.trades[2].other_notional = is_linear ? 1.1e6 : 0;
     run.collateral.assign(is_linear ? 0 : 1, {"A", 5e4, 5e4});
     const auto change = [&](const std::function<double&(CvaRun&)>& input, double shift) {
       // The adjoint is a derivative, so it is compared with a small shift.

@@ -16,19 +16,6 @@ constexpr Contract european = Contract::european;
 constexpr OptionType call = OptionType::call;
 constexpr OptionType put = OptionType::put;
 
-OptionBook book_of(const std::vector<Option>& options) {
-  const auto column = [&]<class T>(T Option::* field) {
-    std::vector<T> values;
-    values.reserve(options.size());
-    for (const Option& option : options) {
-      values.push_back(option.*field);
-    }
-    return Array::from(values);
-  };
-  return {column(&Option::contract), column(&Option::type), column(&Option::spot),     column(&Option::strike),
-          column(&Option::expiry),   column(&Option::rate), column(&Option::dividend), column(&Option::volatility)};
-}
-
 /// A fifth of the inputs come from a list of corners.
 std::vector<Option> random_options(int count) {
   std::mt19937_64 random(1);
@@ -82,18 +69,20 @@ CERTA_ON_EACH_DEVICE(Pricing);
 
 TEST_P(Pricing, MatchesPublishedAndHighPrecisionValues) {
   const Table table = parse_table(read_file(fixture("options.csv")));
-  ASSERT_EQ(table.size(), 29);
+  ASSERT_EQ(table.size(), 69);
   for (const auto& row : table) {
-    const auto number = [&](const char* column) { return std::stod(row.at(column)); };
-    const Option option{row.at("contract") == "european" ? european : asian,
-                        row.at("type") == "call" ? call : put,
-                        number("spot"),
-                        number("strike"),
-                        number("expiry"),
-                        number("rate"),
-                        number("dividend"),
-                        number("volatility")};
-    for (const double tolerance : {1e-8, 1e-10}) {
+    const auto number = [&](const char* column) { return row.at(column).empty() ? blank : std::stod(row.at(column)); };
+    Option option{european,           row.at("type") == "call" ? call : put,
+                  number("spot"),     number("strike"),
+                  number("expiry"),   number("rate"),
+                  number("dividend"), number("volatility"),
+                  number("barrier"),  number("rebate"),
+                  number("fixings")};
+    while (name(option.contract) != row.at("contract")) {
+      option.contract = static_cast<Contract>(static_cast<int>(option.contract) + 1);
+    }
+    const double usual = option.contract == Contract::american ? 1e-6 : 1e-8;
+    for (const double tolerance : {100 * usual, usual, usual / 100}) {
       const Price found = price(context(), option, {.tolerance = tolerance});
       EXPECT_NEAR(found.value, number("price"), found.error_bound + number("tolerance")) << row.at("id");
       EXPECT_LE(found.error_bound, tolerance * option.spot) << row.at("id");
@@ -176,7 +165,7 @@ TEST_P(Pricing, NamesTheFirstBadRowOrMarksItAndGoesOn) {
   std::vector<Option> options(40, {european, call, 42, 40, 0.5, 0.1, 0, 0.2});
   options[21].volatility = -0.2;
   options[33].spot = NAN;
-  options[39].contract = static_cast<Contract>(9);
+  options[39].contract = static_cast<Contract>(99);
   const Error error = error_of([&] { price(context(), book_of(options)); });
   EXPECT_EQ(error.code(), ErrorCode::invalid_input);
   EXPECT_THAT(error.message(), HasSubstr("row 21 (from 0), column volatility: -0.2 is negative"));
@@ -190,7 +179,7 @@ TEST_P(Pricing, NamesTheFirstBadRowOrMarksItAndGoesOn) {
 }
 
 TEST_P(Pricing, BroadcastsSingleElementsAndRefusesOtherLengths) {
-  OptionBook book = book_of({{asian, call, 2, 2, 1, 0.05, 0, 0.5}});
+  OptionBook book = book_of({{Option{asian, call, 2, 2, 1, 0.05, 0, 0.5}}});
   book.spot = Array::from(std::vector{1.9, 2.0, 2.1});
   EXPECT_THAT(price(context(), book).value.values<double>()[2], ::testing::DoubleNear(0.3062203648, 2e-8));
   book.strike = Array::from(std::vector{1.0, 2.0});

@@ -35,27 +35,31 @@ struct Mass {
 
 /// The put on the average of `steps` trapezoids, with the strike scaled to that average's own mean.
 /// The average is (1/2 + R1 (1 + R2 (1 + ... Rn / 2))) / steps, with independent lognormal R.
-double trapezoid_put(double strike_over_mean, double spread, double growth, int steps) {
+/// With `has_fixings` it is R1 (1 + R2 (1 + ... Rn)) / steps.
+double trapezoid_put(double strike_over_mean, double spread, double growth, int steps, bool has_fixings = false) {
+  const double last = has_fixings ? 1 : 0.5;
   const double deviation = spread / std::sqrt(steps);
   const double drift = growth / steps - 0.5 * deviation * deviation;
-  const double spacing = 0.6 * deviation;
-  constexpr int reach = 14;
+  const double fineness = std::min(steps < 4 ? 0.4 : 0.6, 0.5 / deviation);
+  const double spacing = fineness * deviation;
+  const int reach = static_cast<int>(8.5 / fineness);
 
-  double mean = 0.5;
-  std::vector<Mass> log_inner{{std::log(0.5), 1}};
+  const double bend = std::exp(-fineness * fineness);
+  double mean = last;
+  std::vector<Mass> log_inner{{std::log(last), 1}};
   for (int step = 1; step < steps; ++step) {
     const double origin = log_inner.front().at + drift - reach * spacing;
     std::vector<double> grid(std::lround((log_inner.back().at - log_inner.front().at) / spacing) + 2 * reach + 2);
     for (const Mass& mass : log_inner) {
       const double centre = (mass.at + drift - origin) / spacing;
       const long first = std::lround(centre) - reach;
-      const double z = 0.6 * (static_cast<double>(first) - centre);
-      double gaussian = mass.weight * 0.6 / root_two_pi * std::exp(-0.5 * z * z);
-      double ratio = std::exp(-0.6 * z - 0.18);
+      const double z = fineness * (static_cast<double>(first) - centre);
+      double gaussian = mass.weight * fineness / root_two_pi * std::exp(-0.5 * z * z);
+      double ratio = std::exp(-fineness * (z + fineness / 2));
       for (long i = first; i <= first + 2L * reach; ++i) {
         grid[i] += gaussian;
         gaussian *= ratio;
-        ratio *= std::exp(-0.36);
+        ratio *= bend;
       }
     }
     log_inner.clear();
@@ -66,9 +70,9 @@ double trapezoid_put(double strike_over_mean, double spread, double growth, int 
     }
     mean = 1 + std::exp(growth / steps) * mean;
   }
-  mean = 0.5 + std::exp(growth / steps) * mean;
+  mean = 1 - last + std::exp(growth / steps) * mean;
 
-  const double strike = strike_over_mean * mean - 0.5;
+  const double strike = strike_over_mean * mean - (1 - last);
   if (strike <= 0) {
     return 0;
   }
@@ -107,11 +111,14 @@ ReferencePrice reference_price(const Option& option, int fineness) {
   const double spread = option.volatility * std::sqrt(option.expiry);
   const double growth = (option.rate - option.dividend) * option.expiry;
   const bool asian = option.contract == Contract::asian_arithmetic;
-  const double forward = option.spot * (asian && growth != 0 ? std::expm1(growth) / growth : std::exp(growth));
+  const double first_fixing = option.fixings > 0 ? -option.fixings * std::expm1(-growth / option.fixings) : growth;
+  const double forward = option.spot * (asian && growth != 0 ? std::expm1(growth) / first_fixing : std::exp(growth));
   const double strike = option.strike / forward;
 
   ReferencePrice put{std::max(strike - 1, 0.0), 1e-14 * (1 + strike)};
-  if (spread > 0 && asian) {
+  if (spread > 0 && option.fixings > 0) {
+    put = {trapezoid_put(strike, spread, growth, static_cast<int>(option.fixings), true), 1e-12 * (1 + strike)};
+  } else if (spread > 0 && asian) {
     // The expansion in the step holds only while the variance of a step is small.
     put = asian_put(strike, spread, growth, fineness * (spread > 2 ? 2 : 1));
   } else if (spread > 0) {

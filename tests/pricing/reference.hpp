@@ -1,4 +1,4 @@
-// Reference prices by methods that share no code or idea with the product's.
+// Reference prices by methods that share no code with the product's.
 #pragma once
 
 #include "certa/pricing.hpp"
@@ -11,7 +11,14 @@ struct ReferencePrice {
 };
 
 /// Europeans by quadrature of the payoff. Asians by Carverhill and Clewlow's (1990) recursion on the
-/// density of a trapezoid average, extrapolated in the step. `fineness` multiplies the step counts.
+/// density of a trapezoid average, extrapolated in the step, or of the fixings themselves. `fineness` multiplies the
+/// step counts.
 ReferencePrice reference_price(const Option& option, int fineness = 1);
+
+/// Any contract that has a closed form, with some volatility and time, by quadrature in extended precision.
+ReferencePrice price_by_quadrature(const Option& option);
+/// On three grids, the finest of 2000 x 600 times `fineness`.
+ReferencePrice american_by_differences(const Option& option, int fineness);
+ReferencePrice heston_by_quadrature(const Option& option);
 
 }  // namespace certa::testing

@@ -136,8 +136,8 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z
     }
   } else if (function == handle && number("prices_are_zero", 0) != 0) {
     const auto& arguments = *static_cast<certa::pricing::KernelArguments*>(parameters[0]);
-    arguments.findings->tally.visited = arguments.batch.rows;
-    arguments.findings->samples[0] = {arguments.batch.row(0), 0, 1e-12};
+    arguments.findings->tally.finished = arguments.batch.rows;
+    arguments.findings->samples[0] = {arguments.batch.option(0), 0, 1e-12, certa::PriceStatus::ok};
   } else if (function == &hash_function) {
     const auto& arguments = *static_cast<HashArguments*>(parameters[0]);
     for (std::int64_t word = 0; 8 * word < arguments.size; ++word) {

@@ -79,9 +79,9 @@ void write_exposure(ReportFile& file, const CvaResults& results, Sets sets) {
       if (has_pfe) {
         file << at.pfe;
       }
-      (file << (at.discounted_ee.value > 0          ? "ok"
-                : at.time < set.maturity - xva::tie ? "no path has exposure"
-                                                    : "matured"))
+      (file << (at.discounted_ee.value > 0 || at.time == 0 ? "ok"
+                : at.time < set.maturity - xva::tie        ? "no path has exposure"
+                                                           : "matured"))
           .end_row();
     }
   }

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <unordered_set>
+
 #include "cva/files/table.hpp"
 #include "cva/market.hpp"
 #include "platform/file.hpp"
@@ -210,6 +212,20 @@ void read_market(CvaRun& run, const Value& root) {
   }
 }
 
+/// A slip in one row's id would otherwise take a pillar from its curve unseen.
+void warn_of_idle_curves(CvaRun& run) {
+  std::unordered_set<std::string_view> named;
+  for (const Trade& trade : run.trades) {
+    named.insert(trade.counterparty);
+  }
+  const auto is_idle = [&](const Counterparty& own) { return !own.credit.times.empty() && !named.contains(own.id); };
+  if (const auto first = std::ranges::find_if(run.counterparties, is_idle); first != run.counterparties.end()) {
+    run.sources.warnings.push_back(fmt::format("{}, line {}: no trade is with {}; curves with no trades: {}",
+                                               run.sources.counterparties, first->lines[0], io::quoted(first->id),
+                                               std::ranges::count_if(run.counterparties, is_idle)));
+  }
+}
+
 toml::table parse(const CvaRun& run) {
   std::string text(largest_run_file + 1, '\0');
   text.resize(platform::File::open(run.sources.run).read(text));
@@ -254,6 +270,7 @@ CvaRun read_cva_run(const std::filesystem::path& path, char decimal_mark) {
   };
   read_table("counterparties", run.sources.counterparties, read_counterparties);
   read_table("trades", run.sources.trades, read_trades);
+  warn_of_idle_curves(run);
   if (root["collateral"]) {
     read_table("collateral", run.sources.collateral, read_collateral);
   }

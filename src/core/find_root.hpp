@@ -1,15 +1,15 @@
 #pragma once
 
-#include <cmath>
+#include "core/portable.hpp"
 
-namespace certa::xva {
+namespace certa::math {
 
 /// A zero of `f`, which has opposite signs at `a` and `b`, by the Illinois form of false position.
 template <class Function>
-double find_root(const Function& f, double a, double b) {
+CERTA_SHARED double find_root(const Function& f, double a, double b, double small_enough = 0) {
   double at_a = f(a);
   double at_b = f(b);
-  for (int round = 0; round < 200 && at_b != 0 && std::fabs(b - a) > 1e-15 * std::fabs(b); ++round) {
+  for (int round = 0; round < 200 && fabs(at_b) > small_enough && fabs(b - a) > 1e-15 * fabs(b); ++round) {
     const double next = b - at_b * (b - a) / (at_b - at_a);
     const double at_next = f(next);
     if ((at_next > 0) == (at_b > 0)) {
@@ -24,4 +24,4 @@ double find_root(const Function& f, double a, double b) {
   return b;
 }
 
-}  // namespace certa::xva
+}  // namespace certa::math

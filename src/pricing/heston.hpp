@@ -1,0 +1,129 @@
+// Europeans under Heston's model: Lewis's (2001) integral of the difference from Black's formula, on a contour tilted
+// so that it decays (Andersen and Lake 2018), by a double-exponential rule. There is no range of strikes to truncate.
+#pragma once
+
+#include "pricing/fields.hpp"
+
+namespace certa::pricing {
+
+namespace heston {
+
+using laplace::Number;
+using laplace::quotient;
+
+CERTA_INLINE Number complex_exp(Number z) { return Number{std::cos(z.im), std::sin(z.im)} * exp(z.re); }
+
+CERTA_INLINE Number complex_sqrt(Number z) {
+  const double large = sqrt(0.5 * (sqrt(norm(z)) + fabs(z.re)));
+  const double small = 0.5 * fabs(z.im) / large;
+  return {z.re >= 0 ? large : small, std::copysign(z.re >= 0 ? small : large, z.im)};
+}
+
+/// (exp(z) - 1) / z.
+CERTA_INLINE Number relative_expm1(Number z) {
+  const double half_sine = std::sin(0.5 * z.im);
+  return norm(z) < 1e-40
+             ? Number{1, 0}
+             : quotient({expm1(z.re) * std::cos(z.im) - 2 * half_sine * half_sine, exp(z.re) * std::sin(z.im)}, z);
+}
+
+/// log(1 + z) / z.
+CERTA_INLINE Number relative_log1p(Number z) {
+  return norm(z) < 1e-40 ? Number{1, 0}
+                         : quotient({0.5 * std::log1p(2 * z.re + norm(z)), std::atan2(z.im, 1 + z.re)}, z);
+}
+
+struct Integrand {
+  double expiry, variance, reversion, long_variance, wobble, correlation;
+  double log_moneyness, black_variance;
+  /// The contour's direction.
+  Number slant;
+
+  /// `size` gains that of the terms that cancel.
+  CERTA_OUT_OF_LINE double operator()(double x, double& size) const {
+    const Number u = slant * x;
+    const Number a = u * u + 0.25;
+    const Number beta = Number{u.im - 0.5, -u.re} * (correlation * wobble) + reversion;
+    const Number root = complex_sqrt(beta * beta + a * (wobble * wobble));
+    const Number settled = quotient(a * -1.0, beta + root);
+    const Number approach = relative_expm1(root * -expiry) * (0.5 * expiry);
+    const Number bend = settled * approach * (wobble * wobble);
+    const Number exponent = settled * (approach * relative_log1p(bend) * -2.0 + expiry) * (reversion * long_variance) -
+                            quotient(a * approach, bend + 1.0) * variance;
+    const Number wave = Number{-u.im, u.re} * log_moneyness;
+    const Number by_black = complex_exp(wave - a * (0.5 * black_variance));
+    const Number by_heston = complex_exp(wave + exponent);
+    size = (laplace::size(by_black) + laplace::size(by_heston)) * (1 + laplace::size(wave) / 16) / sqrt(norm(a));
+    return quotient((by_black - by_heston) * slant, a).re;
+  }
+};
+
+/// What Heston adds to Black, as a fraction of the geometric mean of forward and strike.
+CERTA_SHARED Estimate integrate(const Integrand& integrand, double tolerance) {
+  // x = scale exp(t - exp(-t)), which crowds towards 0 and spreads evenly in the logarithm beyond.
+  const double scale = 0.25 / (1 + sqrt(integrand.black_variance));
+  double sum = 0;
+  double rounding = 0;
+  double before = 0;
+  double last_change = HUGE_VAL;
+  double end = 40;
+  for (int level = 0;; ++level) {
+    const double step = std::ldexp(0.25, -level);
+    for (int j = level == 0 ? 0 : 1; j * step < end; j += level == 0 ? 1 : 2) {
+      const double t = j * step - 3.5;
+      const double x = scale * exp(t - exp(-t));
+      double size = 0;
+      sum += x * (1 + exp(-t)) * integrand(x, size);
+      rounding += x * (1 + exp(-t)) * size;
+      end = level == 0 && x > 1 && x * size < 1e-4 * tolerance ? j * step : end;
+    }
+    const double change = fabs(sum * step - before);
+    before = sum * step;
+    // Two sums can agree by chance, so the change before must be small too.
+    if (const double error = change + 0.01 * last_change; level >= 2 && (error < tolerance || level == 7)) {
+      return {before / pi, (error + 0.01 * tolerance + 64 * epsilon * rounding * step) / pi};
+    }
+    last_change = change;
+  }
+}
+
+}  // namespace heston
+
+/// `tolerance` is a fraction of spot.
+CERTA_OUT_OF_LINE Quote<double> heston_quote(const Option& option, double tolerance) {
+  const double variance = option.volatility * option.volatility;
+  const double long_variance = option.long_run_volatility * option.long_run_volatility;
+  const double expiry = option.expiry;
+  const double mean_variance =
+      long_variance + (variance - long_variance) * average_growth(-option.mean_reversion * expiry);
+  Row<double> row = row_of(option);
+  row.volatility = sqrt(fmax(mean_variance, 0.0));
+  const Reduced<double> reduced = reduce(row);
+  const double by_black = black_time_value(reduced.relative_strike, reduced.log_strike, reduced.spread);
+  if (reduced.spread < 1e-15 || reduced.relative_strike < 1e-15) {
+    return quote(row, reduced, by_black, 1e-15);
+  }
+  const double wobble = fmax(option.volatility_of_variance, 1e-15);
+  const double log_moneyness = -reduced.log_strike;
+  // Far out, the integrand turns at the rate `turning` and decays at `reach` times sqrt(1 - correlation^2).
+  const double reach = (variance + option.mean_reversion * long_variance * expiry) / wobble;
+  const double turning = log_moneyness - option.correlation * reach;
+  const double slope = turning * log_moneyness > 0
+                           ? 0.4
+                           : fmin(0.4, 0.5 * sqrt(1 - option.correlation * option.correlation) * reach / fabs(turning));
+  const double unit = sqrt(reduced.relative_strike);
+  const Estimate excess = heston::integrate({expiry,
+                                             variance,
+                                             option.mean_reversion,
+                                             long_variance,
+                                             wobble,
+                                             option.correlation,
+                                             log_moneyness,
+                                             reduced.spread * reduced.spread,
+                                             {1, std::copysign(slope, log_moneyness)}},
+                                            fmax(tolerance * option.spot / reduced.forward / unit, 1e-15));
+  return quote_or_limits(row, reduced, {by_black + unit * excess.value, unit * excess.error},
+                         fmin(reduced.relative_strike, 1.0));
+}
+
+}  // namespace certa::pricing

@@ -1,0 +1,322 @@
+// Every contract over wide ranges: its identities, and its bound against an independent reference.
+#include <fmt/format.h>
+
+#include <random>
+
+#include "core/parallel.hpp"
+#include "pricing/fields.hpp"
+#include "pricing/reference.hpp"
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+using enum Contract;
+constexpr OptionType call = OptionType::call;
+constexpr OptionType put = OptionType::put;
+
+using Contracts = OnEachDevice;
+CERTA_ON_EACH_DEVICE(Contracts);
+
+std::string text_of(const Option& option) {
+  std::string text = fmt::format("{} {}", name(option.contract), name(option.type));
+  pricing::for_each_field(option, [&](int field, double value) {
+    text += std::isnan(value) ? "" : fmt::format(" {} {:.9g}", pricing::field_name(field), value);
+  });
+  return text;
+}
+
+/// Each contract in turn, with Asians twice as often. Half of the expiries and moneynesses crowd towards their corners.
+std::vector<Option> wide_options(int count, bool with_corners) {
+  std::mt19937_64 random(8);
+  const auto uniform = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  const auto spread = [&](double low, double high) { return std::exp(uniform(std::log(low), std::log(high))); };
+  const auto one_in = [&](int n) { return random() % n == 0; };
+  std::vector<Option> options(count);
+  for (int i = 0; i < count; ++i) {
+    Option& option = options[i];
+    const int kind = i % (contract_count + 1);
+    option.contract = kind == contract_count ? asian_arithmetic : static_cast<Contract>(kind);
+    option.type = one_in(2) ? call : put;
+    option.spot = spread(0.5, 5000);
+    option.expiry = one_in(2) ? uniform(0, 50) : spread(1 / 525'600.0, 50);
+    option.volatility = with_corners && one_in(30) ? 0 : one_in(3) ? spread(0.005, 2) : uniform(0, 2);
+    option.rate = with_corners && one_in(20) ? 0 : uniform(-0.05, 0.25);
+    option.dividend = one_in(10) ? option.rate : one_in(5) ? 0 : uniform(-0.05, 0.25);
+    const double deviation = std::min(option.volatility * std::sqrt(option.expiry), 2.0);
+    const auto level = [&] {
+      return option.spot * (one_in(2) ? spread(0.01, 100) : std::exp(uniform(-2, 2) * deviation));
+    };
+    option.strike = option.contract == lookback_floating ? blank : level();
+    if (pricing::is_barrier(option.contract)) {
+      const double distance = std::fabs(std::log(level() / option.spot)) * (one_in(10) ? -1 : 1);
+      option.barrier = option.spot * std::exp(option.contract <= barrier_down_out ? -distance : distance);
+      option.rebate = one_in(2) ? blank : uniform(0, 0.1) * option.spot;
+    } else if (pricing::is_lookback(option.contract) && one_in(2)) {
+      option.extreme =
+          option.spot * std::exp(pricing::side_of_lookback(option) * std::fabs(std::log(level() / option.spot)));
+    } else if (pricing::is_asian(option.contract)) {
+      option.fixings = kind == contract_count || (option.contract == asian_geometric && one_in(2))
+                           ? std::floor(spread(1, 400))
+                           : blank;
+      if (one_in(3)) {
+        (std::isnan(option.fixings) ? option.elapsed : option.past_fixings) = std::floor(uniform(1, 20));
+        option.average = option.spot * spread(0.5, 2);
+      }
+    } else if (option.contract == heston) {
+      option.correlation = uniform(-0.99, 0.99);
+      option.mean_reversion = with_corners && one_in(20) ? 0 : spread(0.05, 10);
+      option.long_run_volatility = uniform(0.05, 1);
+      option.volatility_of_variance = with_corners && one_in(20) ? 0 : uniform(0.05, 2);
+    }
+  }
+  return options;
+}
+
+bool is_moderate(const Option& option) { return option.volatility * option.volatility * option.expiry <= 10; }
+
+Prices price_changed(Context& context, std::vector<Option> options, const std::function<void(Option&)>& change) {
+  std::ranges::for_each(options, change);
+  return price(context, book_of(options));
+}
+
+/// A call less a put, or NaN where there is no such parity.
+double parity_of(const Option& option) {
+  const double discount = std::exp(-option.rate * option.expiry);
+  const double growth = (option.rate - option.dividend) * option.expiry;
+  double mean = std::exp(growth);
+  if (option.contract == asian_arithmetic) {
+    mean = growth == 0 ? 1 : std::expm1(growth) / growth;
+    double share = option.elapsed > 0 ? option.expiry / (option.expiry + option.elapsed) : 1;
+    if (option.fixings > 0) {
+      mean = 0;
+      for (int i = 1; i <= option.fixings; ++i) {
+        mean += std::exp(growth * i / option.fixings) / option.fixings;
+      }
+      share = option.past_fixings > 0 ? option.fixings / (option.fixings + option.past_fixings) : 1;
+    }
+    mean = share == 1 ? mean : share * mean + (1 - share) * option.average / option.spot;
+  }
+  const bool has_parity =
+      option.contract == european || option.contract == heston || option.contract == asian_arithmetic;
+  return has_parity ? discount * (option.spot * mean - option.strike) : blank;
+}
+
+TEST_P(Contracts, KeepTheirIdentitiesAndReachTheToleranceOverWideRanges) {
+  const std::vector<Option> options = wide_options(is_thorough() ? 140'000 : 2800, true);
+  const Prices own = price(context(), book_of(options));
+  const Prices mirror = price_changed(context(), options, [](Option& option) {
+    if (pricing::is_barrier(option.contract)) {
+      option.contract = static_cast<Contract>(static_cast<int>(option.contract) ^ 1);
+    } else if (!pricing::is_lookback(option.contract)) {
+      option.type = option.type == call ? put : call;
+    }
+  });
+  const Prices vanilla = price_changed(context(), options, [](Option& option) {
+    option = {european,      option.type, option.spot,     pricing::or_zero(option.strike),
+              option.expiry, option.rate, option.dividend, option.volatility};
+  });
+  EXPECT_EQ(own.report.retries + mirror.report.retries, 0);
+  std::array<int, contract_count> moderate{};
+  std::array<int, contract_count> accurate{};
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const Option& option = options[i];
+    const double value = own.value.values<double>()[i];
+    const double other = mirror.value.values<double>()[i];
+    const double european_value = vanilla.value.values<double>()[i];
+    const double bound = own.error_bound.values<double>()[i] + mirror.error_bound.values<double>()[i] +
+                         vanilla.error_bound.values<double>()[i];
+    ASSERT_TRUE(value >= 0 && std::isfinite(value + bound)) << text_of(option);
+    if (const double parity = parity_of(option); !std::isnan(parity)) {
+      ASSERT_NEAR(pricing::sign_of(option) * (value - other), parity, bound) << text_of(option);
+    } else if (pricing::is_barrier(option.contract) && std::isnan(option.rebate)) {
+      ASSERT_NEAR(value + other, european_value, bound) << text_of(option);
+    } else if (option.contract == digital_cash || option.contract == digital_asset) {
+      ASSERT_NEAR(value + other,
+                  option.contract == digital_cash ? std::exp(-option.rate * option.expiry)
+                                                  : option.spot * std::exp(-option.dividend * option.expiry),
+                  bound)
+          << text_of(option);
+    } else if (option.contract == american || option.contract == lookback_fixed) {
+      ASSERT_GE(value, european_value - bound) << text_of(option);
+    }
+    moderate[static_cast<int>(option.contract)] += is_moderate(option) ? 1 : 0;
+    accurate[static_cast<int>(option.contract)] +=
+        is_moderate(option) && own.status.values<PriceStatus>()[i] == PriceStatus::ok ? 1 : 0;
+  }
+  for (int contract = 0; contract < contract_count; ++contract) {
+    const std::string_view label = name(static_cast<Contract>(contract));
+    EXPECT_GE(accurate[contract], 0.99 * moderate[contract]) << label;
+    RecordProperty(std::string(label), fmt::format("{}/{}", accurate[contract], moderate[contract]));
+  }
+}
+
+ReferencePrice reference_for(Option option) {
+  if (option.contract == american) {
+    return american_by_differences(option, is_thorough() ? 8 : 1);
+  }
+  if (option.contract != asian_arithmetic) {
+    return option.contract == heston ? heston_by_quadrature(option) : price_by_quadrature(option);
+  }
+  const double share = option.elapsed > 0        ? option.expiry / (option.expiry + option.elapsed)
+                       : option.past_fixings > 0 ? option.fixings / (option.fixings + option.past_fixings)
+                                                 : 1;
+  const double parity = parity_of(option);
+  option.strike = share == 1 ? option.strike : (option.strike - (1 - share) * option.average) / share;
+  if (option.strike <= 0) {
+    return {option.type == call ? parity : 0, 1e-14 * parity};
+  }
+  const ReferencePrice fresh = reference_price(option, is_thorough() ? 4 : 2);
+  return {share * fresh.value, share * fresh.error};
+}
+
+TEST_P(Contracts, AreWithinTheirBoundsOfAnIndependentReference) {
+  static const auto cases = [] {
+    std::vector<Option> options = wide_options(is_thorough() ? 4200 : 280, false);
+    std::erase_if(options, [](const Option& option) { return !is_moderate(option); });
+    std::vector<ReferencePrice> expected(options.size());
+    core::parallel_for(core::default_threads(), std::ssize(options),
+                       [&](std::int64_t i) { expected[i] = reference_for(options[i]); });
+    return std::pair(options, expected);
+  }();
+  const auto& [options, expected] = cases;
+  const Prices prices = price(context(), book_of(options));
+  std::size_t sharp = 0;
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    EXPECT_NEAR(prices.value.values<double>()[i], expected[i].value,
+                prices.error_bound.values<double>()[i] + expected[i].error)
+        << text_of(options[i]);
+    sharp += expected[i].error <= (options[i].contract == american ? 1e-6 : 1e-9) * options[i].spot ? 1 : 0;
+  }
+  EXPECT_GE(sharp, options.size() * 85 / 100) << "the references are too coarse";
+  RecordProperty("sharp", fmt::format("{}/{}", sharp, options.size()));
+}
+
+TEST_P(Contracts, GetRightWhatOthersWereReportedToGetWrong) {
+  const std::vector<std::tuple<Option, double, double>> cases{
+      {{asian_arithmetic, call, 100, 100, 1, 0.04, 0.04, 0.2}, 4.4217937258, 1e-10},
+      {{american, call, 100, 80, 3, -0.05, 0, 0.03}, 20, 0},
+      {{american, put, 36, 40, 1, -0.012, 0, 0.2}, 5.7950756960, 1e-10},
+      {{american, call, 100, 100, 1, 0, 0.02, 0.2}, 7.1108090, 1e-7},
+      {{barrier_down_out, call, 0.01, 1.9, 0.5, 0, 0, 0.25, 0.5}, 0, 0},
+      {{.contract = heston,
+        .spot = 100,
+        .strike = 200,
+        .expiry = 1 / 365.0,
+        .volatility = 0.1,
+        .correlation = -0.75,
+        .mean_reversion = 4,
+        .long_run_volatility = 0.5,
+        .volatility_of_variance = 1},
+       0,
+       0},
+      // Lewis's reference value, and Haug's quanto.
+      {{.contract = heston,
+        .spot = 100,
+        .strike = 100,
+        .expiry = 1,
+        .rate = 0.01,
+        .dividend = 0.02,
+        .volatility = 0.2,
+        .correlation = -0.5,
+        .mean_reversion = 4,
+        .long_run_volatility = 0.5,
+        .volatility_of_variance = 1},
+       16.070154917028834,
+       1e-14},
+      {{.spot = 100,
+        .strike = 105,
+        .expiry = 0.5,
+        .rate = 0.08,
+        .dividend = 0.04,
+        .volatility = 0.2,
+        .exchange_rate = 1.5,
+        .exchange_volatility = 0.1,
+        .foreign_rate = 0.05,
+        .correlation = 0.3},
+       5.3280,
+       5e-5}};
+  for (const auto& [option, expected, digits] : cases) {
+    const Price found = price(context(), option);
+    EXPECT_NEAR(found.value, expected, found.error_bound + digits) << text_of(option);
+    EXPECT_EQ(found.status, PriceStatus::ok);
+  }
+}
+
+TEST_P(Contracts, AmericansReachTheirLimitsOfNoEndAndNoVolatility) {
+  for (const double volatility : {0.01, 0.1, 0.4}) {
+    const double half = 0.5 - 0.25 / (volatility * volatility);
+    const double power = half - std::sqrt(half * half + 0.6 / (volatility * volatility));
+    const double boundary = power / (power - 1);
+    const Price found = price(context(), Option{american, put, 1, 1, 100, 0.3, 0.05, volatility});
+    EXPECT_NEAR(found.value, (1 - boundary) * std::pow(boundary, -power), found.error_bound) << volatility;
+  }
+  // With no volatility the holder waits until the spot falls to strike x rate / dividend.
+  const double wait = std::log(0.9 * 0.2 / 0.05) / 0.15;
+  const Price found = price(context(), Option{american, put, 0.9, 1, 30, 0.05, 0.2, 0});
+  EXPECT_NEAR(found.value, std::exp(-0.05 * wait) * 0.75, found.error_bound);
+  EXPECT_EQ(found.status, PriceStatus::ok);
+}
+
+TEST_P(Contracts, AmericansWithTwoBoundariesAgreeWithFiniteDifferences) {
+  for (const Option& option :
+       {Option{american, put, 100, 100, 5, -0.005, -0.01, 0.04}, Option{american, put, 45, 100, 5, -0.005, -0.01, 0.04},
+        Option{american, put, 70, 100, 10, -0.02, -0.04, 0.15},
+        Option{american, call, 100, 30, 3, -0.04, -0.01, 0.2}}) {
+    const ReferencePrice expected = american_by_differences(option, 2);
+    on_each_instruction_set([&] {
+      const Price found = price(context(), option);
+      EXPECT_NEAR(found.value, expected.value, found.error_bound + expected.error) << text_of(option);
+      EXPECT_EQ(found.status, PriceStatus::ok) << text_of(option);
+    });
+    EXPECT_LT(expected.error, 5e-4);
+  }
+}
+
+TEST_P(Contracts, AreFiniteWithTheirGreeksAtTheCornersOfTheLimits) {
+  std::mt19937_64 random(9);
+  const auto pick = [&](const std::vector<double>& values) { return values[random() % values.size()]; };
+  std::vector<Option> options = wide_options(is_thorough() ? 28'000 : 700, true);
+  for (Option& option : options) {
+    const double spot = pick({1e-20, 1, 1e20});
+    for (double* amount : {&option.strike, &option.barrier, &option.rebate, &option.average, &option.extreme}) {
+      *amount *= spot / option.spot;
+    }
+    option.spot = spot;
+    option.strike = std::isnan(option.strike) ? blank : pick({0, 1e-30, spot, spot, option.strike, 1e30});
+    option.expiry = pick({0, 5e-324, 1e-9, 1, 100});
+    option.rate = pick({-2, 0, 0, 0.05, 2});
+    option.dividend = pick({-2, 0, 0, 0.05, 2});
+    option.volatility = pick({0, 1e-9, 0.01, 10});
+    option.correlation = option.contract == heston ? pick({-1, 0, 1}) : blank;
+  }
+  const Prices prices = price(context(), book_of(options), {.greeks = GreekSet::five});
+  EXPECT_EQ(prices.report.retries, 0);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const double value = prices.value.values<double>()[i];
+    ASSERT_TRUE(value >= 0 &&
+                std::isfinite(value + prices.error_bound.values<double>()[i] + prices.greeks.gamma.values<double>()[i]))
+        << text_of(options[i]);
+  }
+}
+
+TEST_P(Contracts, RefuseInputsThatAreMissingOrUnused) {
+  const Option plain{european, call, 100, 100, 1, 0.05, 0, 0.2};
+  for (const auto& [change, words] : std::vector<std::pair<std::function<void(Option&)>, std::string>>{
+           {[](Option& o) { o.contract = barrier_up_out; }, "barrier: nan is blank, and this barrier_up_out needs it"},
+           {[](Option& o) { o.barrier = 120; }, "barrier: 120 is not used by european"},
+           {[](Option& o) { o.contract = lookback_floating; }, "strike: 100 is not used by lookback_floating"},
+           {[](Option& o) { o.contract = lookback_fixed, o.extreme = 90; }, "extreme: 90 is below the spot"},
+           {[](Option& o) { o.contract = asian_arithmetic, o.fixings = 2.5; }, "fixings: 2.5 is not a whole number"},
+           {[](Option& o) { o.contract = asian_geometric, o.average = 95; }, "without elapsed or past_fixings"},
+           {[](Option& o) { o.contract = asian_arithmetic, o.elapsed = 1; }, "average: nan is blank"},
+           {[](Option& o) { o.exchange_rate = 1.2; }, "exchange_volatility: nan is blank"},
+           {[](Option& o) { o.contract = heston; }, "correlation: nan is blank"}}) {
+    Option option = plain;
+    change(option);
+    EXPECT_THAT(error_of([&] { price(context(), option); }).message(), HasSubstr(words));
+  }
+}
+
+}  // namespace
+}  // namespace certa::testing
