@@ -84,7 +84,7 @@ std::string header_row(const std::vector<std::string>& header, const Added& adde
 
 std::string status_text(PriceStatus status, double limit) {
   return status == PriceStatus::below_floor
-             ? fmt::format("below_floor: no solution, as the price at zero volatility is {:.12g}", limit)
+             ? fmt::format("below_floor: no solution, as the lowest price at any volatility is {:.12g}", limit)
              : fmt::format("above_ceiling: no solution, as the highest price at any volatility is {:.12g}", limit);
 }
 

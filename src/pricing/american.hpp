@@ -62,7 +62,7 @@ class AmericanPut {
       meeting = has_two_ ? find_meeting(horizon, horizon == fmin(expiry_, settled)) : expiry_;
       miss = 0;
       for (int side = 0; side < (has_two_ ? 2 : 1); ++side) {
-        miss = fmax(miss, 1.25 * (side == 0 ? upper_ : lower_).largest_miss(fmin(meeting, horizon)));
+        miss = fmax(miss, 1.5 * (side == 0 ? upper_ : lower_).largest_miss(fmin(meeting, horizon)));
       }
       if (!has_two_ && is_safely_inside(log_spot, miss)) {
         return {{}, 0, true};
@@ -128,8 +128,8 @@ class AmericanPut {
   CERTA_INLINE static void solve(ExerciseBoundary<Team>& boundary, int level, double horizon, double goal) {
     boundary.start_level(level, horizon);
     // A level's own error makes it pointless to go far below these.
-    const double enough = fmax(0.5 * goal, level == 0 ? 2e-6 : level == 1 ? 3e-9 : level == 2 ? 1e-10 : 1e-13);
-    for (int round = 0; round < 12 << (level == 0 ? 0 : level == 1 ? 1 : 2) && boundary.improve() > enough; ++round) {
+    const double enough = fmax(0.35 * goal, level == 0 ? 1e-7 : level == 1 ? 3e-9 : level == 2 ? 1e-10 : 1e-13);
+    for (int round = 0; round < (level < 2 ? 24 : 48) && boundary.improve() > enough; ++round) {
     }
   }
 

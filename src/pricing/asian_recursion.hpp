@@ -35,7 +35,7 @@ class AsianRecursion {
   CERTA_INLINE Estimate time_value(double tolerance) {
     constexpr int most_direct = 32;
     constexpr int most_terms = 6;
-    grid_error_ = fmax(tolerance / 200, 1e-15);
+    grid_error_ = fmax(tolerance / (fixings_ <= most_direct ? 4 : 60), 1e-15);
     // A fixing is half a step's growth and then the midpoint rule, whose error is a series in the step squared.
     double inverse_squares[most_terms] = {};
     double neville[most_terms] = {};
@@ -46,7 +46,7 @@ class AsianRecursion {
       if (fixings_ <= most_direct || (4 * steps >= 3 * fixings_ && fixings_ <= RecursionScratch::most_steps)) {
         return {with_steps(static_cast<int>(fixings_)), error_of_grid(fixings_)};
       }
-      if (2 * steps < fabs(growth_) + spread_ * spread_) {
+      if (steps < fmin(0.5 * fabs(growth_) + 1.5 * spread_ * spread_, 32.0)) {
         continue;
       }
       CERTA_UNROLL
@@ -65,7 +65,7 @@ class AsianRecursion {
       }
       const double change = terms == 0 ? HUGE_VAL : fabs(carried - best.value);
       // Two estimates can agree by chance, so the change before counts too.
-      best = {carried, change + 0.02 * last_change + 12 * error_of_grid(steps)};
+      best = {carried, change + 0.04 * last_change + 12 * error_of_grid(steps)};
       last_change = change;
       if (++terms >= 4 && best.error < tolerance) {
         break;
@@ -81,9 +81,17 @@ class AsianRecursion {
 
   CERTA_INLINE static double log_of_one_more(double y) { return y > 40 ? y : log(1 + exp(y)); }
 
-  /// Each edge follows the likeliest way of getting `reach` deviations out.
+  /// Each edge follows the likeliest way of getting `reach` deviations out. With a large spread or a falling spot there
+  /// are other ways up, so that edge comes from Markov's inequality and Gaussian concentration.
   CERTA_INLINE void find_edges(int steps, double deviation, double reach) const {
     for (int side = Team::rank(); side < 2; side += Team::size) {
+      if (side == 1 && (spread_ > 2 || growth_ < -0.75)) {
+        for (int step = 1; step < steps; ++step) {
+          const double log_mean = log(step * average_growth(growth_ * step / steps) / average_growth(-growth_ / steps));
+          scratch_.edges[1][step] = log_mean + reach * fmin(0.5 * reach, deviation * sqrt(static_cast<double>(step)));
+        }
+        continue;
+      }
       const double push = side == 0 ? -reach : reach + 0.5;
       double variance = deviation * deviation;
       double edge = scratch_.edges[side][1] = drift_ + push * deviation;
@@ -120,7 +128,7 @@ class AsianRecursion {
   /// NaN if the grids do not fit.
   CERTA_OUT_OF_LINE double with_steps(int steps) {
     const double deviation = spread_ / sqrt(static_cast<double>(steps));
-    const double digits = log(fmax(strike_, 1.0) / grid_error_);
+    const double digits = log(2 * steps * fmax(strike_, 1.0) / grid_error_);
     const double reach = sqrt(2 * digits);
     // The trapezoid rule's error falls with the variance of a step given the end, and with the strip in which
     // log(1 + exp(y)) is analytic.

@@ -14,6 +14,29 @@ struct Column {
   CERTA_INLINE double operator[](std::int64_t row) const { return data[row * step]; }
 };
 
+/// Rows of a family are solved together. Barriers and lookbacks stand apart only so that a warp's threads do alike.
+enum Family : int {
+  formula_family,
+  barrier_family,
+  lookback_family,
+  continuous_family,
+  fixings_family,
+  american_family,
+  heston_family,
+  families
+};
+
+CERTA_INLINE Family family_of(Contract contract, double fixings) {
+  switch (contract) {
+    case Contract::asian_arithmetic: return is_given(fixings) ? fixings_family : continuous_family;
+    case Contract::american: return american_family;
+    case Contract::heston: return heston_family;
+    default: return is_barrier(contract) ? barrier_family : is_lookback(contract) ? lookback_family : formula_family;
+  }
+}
+
+CERTA_INLINE bool has_closed_forms(int family) { return family < continuous_family; }
+
 struct Request {
   /// 0 for the default.
   double tolerance;
@@ -108,7 +131,7 @@ struct Batch {
 struct Tally {
   std::uint64_t finished;
   /// Rows that the fast pass left, by Family.
-  std::uint64_t left[5];
+  std::uint64_t left[families];
   /// By PriceStatus. Those that are ok are not counted.
   std::uint64_t statuses[5];
   /// The largest excursion or disagreement, over the bound that should cover it.
@@ -118,8 +141,10 @@ struct Tally {
 
   void add(const Tally& other) {
     finished += other.finished;
-    for (int i = 0; i < 5; ++i) {
-      left[i] += other.left[i];
+    for (int family = 0; family < families; ++family) {
+      left[family] += other.left[family];
+    }
+    for (std::size_t i = 0; i < std::size(statuses); ++i) {
       statuses[i] += other.statuses[i];
     }
     worst = fmax(worst, other.worst);

@@ -21,7 +21,7 @@ void fill_rule(BoundaryRules::Rule& rule, int count) {
       x -= value / slope;
     }
     const double angle = pi / 4 * (x + 1);
-    rule.points[i] = {std::sin(angle), 1 / std::sin(angle), std::cos(angle),
+    rule.points[i] = {std::sin(angle), 1 / std::sin(angle), std::sqrt(std::cos(angle)),
                       pi / 2 / ((1 - x * x) * slope * slope) * std::sin(2 * angle)};
   }
 }

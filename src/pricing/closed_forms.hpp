@@ -58,7 +58,7 @@ CERTA_OUT_OF_LINE Formula<Number> lookback(const Option& option, const Diffusion
   const bool is_fixed = option.contract == Contract::lookback_fixed;
   const double strike = is_fixed ? option.strike / option.spot : 0;
   const Number extreme = is_given(option.extreme) ? Number(option.extreme / option.spot) : diffusion.spot;
-  const Number level = is_fixed && side * (strike - value_of(extreme)) > 0 ? Number(fmax(strike, 1e-100)) : extreme;
+  const Number level = is_fixed && side * (strike - value_of(extreme)) > 0 ? Number(fmax(strike, 1e-200)) : extreme;
   const Number discount = diffusion.discount();
   const Number& spread = diffusion.spread;
 

@@ -36,7 +36,7 @@ void solve_pending(core::Executor& executor, const Batch& batch, Tally& total) {
     }
   }
   for (int family = 0; family < families; ++family) {
-    const std::int64_t length = family == formula_family ? 256 : 1;
+    const std::int64_t length = has_closed_forms(family) ? 256 : 1;
     const auto solve_slice = [&](std::int64_t first, std::int64_t count) {
       in_runs(executor.threads(), count, length, total, [&](std::int64_t begin, std::int64_t rows, Tally& tally) {
         for (const std::int64_t row : std::span(lists[family]).subspan(first + begin, rows)) {

@@ -4,8 +4,8 @@
 
 #include "cuda/stream.hpp"
 #include "pricing/backends.hpp"
+#include "pricing/exercise_boundary.hpp"
 #include "pricing/kernels.hpp"
-#include "pricing/methods.hpp"
 
 namespace certa::pricing {
 
@@ -24,9 +24,11 @@ struct FamilyKernel {
 };
 
 constexpr std::array<FamilyKernel, families> family_kernels{{{"certa_price_formulas", 1, 1024},
+                                                             {"certa_price_formulas", 1, 1024},
+                                                             {"certa_price_formulas", 1, 1024},
                                                              {"certa_price_continuous", 1, 32},
                                                              {"certa_price_fixings", 32, 80},
-                                                             {"certa_price_americans", american_team, 96},
+                                                             {"certa_price_americans", american_team, 192},
                                                              {"certa_price_heston", 1, 256}}};
 
 /// The largest disagreement between the GPU's samples and the CPU, over their joint bound. Only the first few that
@@ -38,9 +40,9 @@ double recompute(const Findings& findings, Request request) {
   for (const Sample& sample : findings.samples) {
     const Family family = family_of(sample.option.contract, sample.option.fixings);
     const bool is_in_table =
-        family == continuous_family && !request.implied && first_fault(sample.option, false).kind == Fault::none &&
+        family == continuous_family && !request.implied && is_valid(row_of(sample.option)) &&
         is_good_enough(fast_quote(host_table(), row_of(sample.option)), sample.option.spot, request);
-    if (family != formula_family && !is_in_table) {
+    if (!has_closed_forms(family) && !is_in_table) {
       if (effort_left <= 0) {
         continue;
       }
@@ -143,7 +145,7 @@ class GpuPricer {
 
   void solve_family(KernelArguments arguments, int family, std::int64_t rows) {
     const FamilyKernel& kernel = family_kernels[family];
-    const bool repeats = family != formula_family && !arguments.batch.request.is_plain();
+    const bool repeats = !has_closed_forms(family) && !arguments.batch.request.is_plain();
     const std::int64_t first = std::int64_t{kernel.first_rows} *
                                cuda::attribute(stream_.gpu().index(), cuda::Attribute::multiprocessors) /
                                (repeats ? 4 : 1);

@@ -1,5 +1,6 @@
 // The exercise boundary of an American put of strike 1, by Andersen, Lake and Offengenden's (2016) fixed point: the
-// square of its logarithmic distance from its value at expiry is a Chebyshev series in the root of the time left.
+// square of its logarithmic distance from its value at expiry is a Chebyshev series. Here that is in the fourth root of
+// the time left, not the square root, which softens the singularity at expiry and so halves the nodes needed.
 //
 // A `Team` holds a `Real` with one node in each lane: eight threads on the GPU, and a SIMD vector on the CPU.
 #pragma once
@@ -14,7 +15,7 @@ struct BoundaryRules {
   static constexpr int most_nodes = 8 << (levels - 1);
 
   struct Point {
-    double sine, inverse_sine, cosine, weight;
+    double sine, inverse_sine, root_of_cosine, weight;
   };
   struct Rule {
     int count;
@@ -70,7 +71,7 @@ class ExerciseBoundary {
   /// Its logarithm. Past the horizon it is flat.
   template <class Time>
   CERTA_INLINE Time at_root_of(Time root_of_time) const {
-    return log_start_ - side_ * distance_at(fmin(root_of_time * (2 / root_of_horizon_), Time(2.0)) - 1.0);
+    return log_start_ - side_ * distance_at(sqrt(fmin(root_of_time * (4 / root_of_horizon_), Time(4.0))) - 1.0);
   }
 
   /// Takes its first values from the level before, or at level 0 from a guess.
@@ -78,7 +79,7 @@ class ExerciseBoundary {
     const double root = sqrt(horizon);
     const double speed = (log_start_ == 0 ? 2 : 0.64) * terms_.volatility / fmax(farthest_, 1e-300);
     for (int first = 0; first < 8 << level; first += Team::size) {
-      const Real time_root = (Team::load(rules_.level[level].nodes + first) + 1.0) * (0.5 * root);
+      const Real time_root = root_share_at(Team::load(rules_.level[level].nodes + first)) * root;
       Team::store(scratch_.distances + first, level == 0 ? -farthest_ * expm1(fmax(-speed * time_root, Real(-40.0)))
                                                          : side_ * (log_start_ - at_root_of(time_root)));
     }
@@ -106,7 +107,7 @@ class ExerciseBoundary {
   /// The largest miss between the nodes, up to a time. By the maximum principle it bounds the price's error.
   CERTA_INLINE double largest_miss(double until) const {
     const BoundaryRules::Level& level = rules_.level[level_];
-    const double last = 2 * sqrt(until) / root_of_horizon_ - 1;
+    const double last = 2 * sqrt(sqrt(until) / root_of_horizon_) - 1;
     Real worst(0.0);
     for (int first = 0; first < nodes(); first += Team::size) {
       const Real x = fmin(Team::load(level.midpoints + first), Real(last));
@@ -122,6 +123,9 @@ class ExerciseBoundary {
   struct Balance {
     Real strike, share, miss;
   };
+
+  /// The root of the time left over the horizon, at a Chebyshev coordinate.
+  CERTA_INLINE static Real root_share_at(Real x) { return 0.25 * (x + 1.0) * (x + 1.0); }
 
   CERTA_INLINE int nodes() const { return 8 << level_; }
 
@@ -149,7 +153,7 @@ class ExerciseBoundary {
 
   CERTA_INLINE Balance balance_at(Real x, Real distance, const BoundaryRules::Rule& rule) const {
     const auto [rate, dividend, volatility] = terms_;
-    const Real root = (x + 1.0) * (0.5 * root_of_horizon_);
+    const Real root = root_share_at(x) * root_of_horizon_;
     const Real time = root * root;
     const Real spread = (side_ * volatility) * root;
     const Real inverse_spread = 1.0 / (volatility * root);
@@ -159,8 +163,9 @@ class ExerciseBoundary {
     for (int j = 0; j < rule.count; ++j) {
       const BoundaryRules::Point point = rule.points[j];
       const Real wait = (point.sine * point.sine) * time;
-      const Real d = (distance_at((x + 1.0) * point.cosine - 1.0) - distance) * (point.inverse_sine * inverse_spread) +
-                     point.sine * drift;
+      const Real d =
+          (distance_at((x + 1.0) * point.root_of_cosine - 1.0) - distance) * (point.inverse_sine * inverse_spread) +
+          point.sine * drift;
       strike = strike + point.weight * exp(-rate * wait) * normal_cdf(d);
       share = share + point.weight * exp(-dividend * wait) * normal_cdf(d + point.sine * spread);
     }
@@ -178,7 +183,7 @@ class ExerciseBoundary {
     }
     // A miss counts by the chance that the spot first reaches the boundary this late, which is small near expiry.
     const Real chance = (distance + fabs(spread) + fabs(terms_.drift()) * time) * (1 / (volatility * root_of_horizon_));
-    const Real miss = fabs(strike - share) * fmin(fmax(chance, (x + 1.0) * 0.75), Real(1.0));
+    const Real miss = fabs(strike - share) * fmin(fmax(chance, 1.5 * root_share_at(x)), Real(1.0));
     return {strike, share, select(miss < 1e300, miss, Real(1e300))};
   }
 

@@ -85,9 +85,10 @@ CERTA_OUT_OF_LINE Inversion invert_european(const Option& option, double price) 
   return {spread / root, fmin(bound / root, fmax(spread / root, limit::volatility)), 0, PriceStatus::ok};
 }
 
-/// For a `price_at(volatility)` that rises up to `highest`. `tolerance` is in money.
+/// For a `price_at(volatility)` that rises up to `highest`, doubling from `first`. `tolerance` is in money.
 template <class PriceAt>
-CERTA_INLINE Inversion invert_by_search(const PriceAt& price_at, double price, double highest, double tolerance) {
+CERTA_INLINE Inversion invert_by_search(const PriceAt& price_at, double price, double first, double highest,
+                                        double tolerance) {
   const Quote<double> floor = price_at(0.0);
   if (price < floor.value - floor.error_bound) {
     return {0, 0, floor.value, PriceStatus::below_floor};
@@ -100,7 +101,7 @@ CERTA_INLINE Inversion invert_by_search(const PriceAt& price_at, double price, d
       return {0, 0, found.value, PriceStatus::above_ceiling};
     }
     low = volatility;
-    volatility = fmin(volatility == 0 ? 0.2 : 2 * volatility, highest);
+    volatility = fmin(volatility == 0 ? first : 2 * volatility, highest);
     found = price_at(volatility);
   }
   if (found.value - found.error_bound > price) {
@@ -118,7 +119,7 @@ CERTA_INLINE Inversion invert_by_search(const PriceAt& price_at, double price, d
                               is_clear(fmin(volatility + bound, highest), 1))) {
     bound *= bound < 1e-3 ? 4 : 2;
   }
-  return {volatility, fmin(bound, limit::volatility), 0,
+  return {volatility, bound < highest ? bound : limit::volatility, 0,
           found.error_bound <= tolerance ? PriceStatus::ok : PriceStatus::tolerance_not_met};
 }
 

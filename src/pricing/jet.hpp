@@ -20,7 +20,7 @@ struct Jet {
   CERTA_INLINE Jet(double constant = 0) : value(constant) {}
 
   /// f of this, given f and its first three derivatives here.
-  CERTA_OUT_OF_LINE Jet through(double f, double f1, double f2, double f3) const {
+  CERTA_SHARED Jet through(double f, double f1, double f2, double f3) const {
     const double s = by_spot[0];
     const auto chain = [&](const Mixed& d) {
       return Mixed{f1 * d.plain, f1 * d.by_spot + f2 * s * d.plain,
@@ -36,28 +36,29 @@ struct Jet {
     return result;
   }
 
-  /// `scale` times this, plus `weight` times `other`.
-  CERTA_OUT_OF_LINE Jet combined(double scale, double weight, const Jet& other) const {
-    const auto add = [&](const Mixed& a, const Mixed& b) {
-      return Mixed{scale * a.plain + weight * b.plain, scale * a.by_spot + weight * b.by_spot,
-                   scale * a.by_spot_twice + weight * b.by_spot_twice};
+  /// With each part replaced by `combine(own, other's)`.
+  template <class Combine>
+  CERTA_INLINE Jet zipped(const Jet& other, const Combine& combine) const {
+    const auto zip = [&](const Mixed& a, const Mixed& b) {
+      return Mixed{combine(a.plain, b.plain), combine(a.by_spot, b.by_spot), combine(a.by_spot_twice, b.by_spot_twice)};
     };
-    Jet result(scale * value + weight * other.value);
+    Jet result(combine(value, other.value));
+    CERTA_UNROLL
     for (int i = 0; i < 3; ++i) {
-      result.by_spot[i] = scale * by_spot[i] + weight * other.by_spot[i];
+      result.by_spot[i] = combine(by_spot[i], other.by_spot[i]);
     }
-    result.by_volatility = add(by_volatility, other.by_volatility);
-    result.by_expiry = add(by_expiry, other.by_expiry);
-    result.by_rate = scale * by_rate + weight * other.by_rate;
+    result.by_volatility = zip(by_volatility, other.by_volatility);
+    result.by_expiry = zip(by_expiry, other.by_expiry);
+    result.by_rate = combine(by_rate, other.by_rate);
     return result;
   }
 
-  friend CERTA_OUT_OF_LINE Jet operator*(const Jet& a, const Jet& b) {
+  friend CERTA_SHARED Jet operator*(const Jet& a, const Jet& b) {
     const auto add_cross_terms = [](Mixed& sum, const Mixed& d, const Jet& other) {
       sum.by_spot += d.plain * other.by_spot[0];
       sum.by_spot_twice += d.plain * other.by_spot[1] + 2 * d.by_spot * other.by_spot[0];
     };
-    Jet result = a.combined(b.value, a.value, b);
+    Jet result = a.zipped(b, [&](double x, double y) { return b.value * x + a.value * y; });
     result.value = a.value * b.value;
     result.by_spot[1] += 2 * a.by_spot[0] * b.by_spot[0];
     result.by_spot[2] += 3 * (a.by_spot[1] * b.by_spot[0] + a.by_spot[0] * b.by_spot[1]);
@@ -68,24 +69,30 @@ struct Jet {
     return result;
   }
 
-  friend CERTA_INLINE Jet operator+(const Jet& a, const Jet& b) { return a.combined(1, 1, b); }
-  friend CERTA_INLINE Jet operator-(const Jet& a, const Jet& b) { return a.combined(1, -1, b); }
-  friend CERTA_INLINE Jet operator*(double a, const Jet& b) { return b.combined(a, 0, b); }
+  friend CERTA_SHARED Jet operator+(const Jet& a, const Jet& b) {
+    return a.zipped(b, [](double x, double y) { return x + y; });
+  }
+  friend CERTA_SHARED Jet operator-(const Jet& a, const Jet& b) {
+    return a.zipped(b, [](double x, double y) { return x - y; });
+  }
+  friend CERTA_SHARED Jet operator*(double a, const Jet& b) {
+    return b.zipped(b, [a](double x, double) { return a * x; });
+  }
   friend CERTA_INLINE Jet operator-(const Jet& a) { return -1.0 * a; }
 
-  friend CERTA_OUT_OF_LINE Jet operator/(const Jet& a, const Jet& b) {
+  friend CERTA_SHARED Jet operator/(const Jet& a, const Jet& b) {
     const double inverse = 1 / b.value;
     return inverse * (a * (inverse * b).through(1, -1, 2, -6));
   }
-  friend CERTA_OUT_OF_LINE Jet exp(const Jet& a) {
+  friend CERTA_SHARED Jet exp(const Jet& a) {
     const double f = std::exp(a.value);
     return a.through(f, f, f, f);
   }
-  friend CERTA_OUT_OF_LINE Jet log(const Jet& a) { return (1 / a.value * a).through(std::log(a.value), 1, -1, 2); }
-  friend CERTA_OUT_OF_LINE Jet sqrt(const Jet& a) {
+  friend CERTA_SHARED Jet log(const Jet& a) { return (1 / a.value * a).through(std::log(a.value), 1, -1, 2); }
+  friend CERTA_SHARED Jet sqrt(const Jet& a) {
     return std::sqrt(a.value) * (1 / a.value * a).through(1, 0.5, -0.25, 0.375);
   }
-  friend CERTA_OUT_OF_LINE Jet normal_cdf(const Jet& a) {
+  friend CERTA_SHARED Jet normal_cdf(const Jet& a) {
     const double x = a.value;
     const double density = math::normal_density(x);
     return a.through(math::normal_cdf(x), density, -x * density, (x * density) * x - density);

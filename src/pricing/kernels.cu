@@ -135,7 +135,7 @@ __device__ void take_sample(const KernelArguments& arguments) {
 
 CERTA_KERNEL(price_fast, KernelArguments, price_or_list, fast_block, 3)
 CERTA_KERNEL(price_sample, KernelArguments, take_sample, sample_size)
-CERTA_KERNEL(price_formulas, KernelArguments, solve_formulas, solving_block, 6)
+CERTA_KERNEL(price_formulas, KernelArguments, solve_formulas, solving_block, 4)
 CERTA_KERNEL(price_continuous, KernelArguments, solve_continuous, solving_block, 6)
 CERTA_KERNEL(price_fixings, KernelArguments, solve_fixings, solving_block, 10)
 CERTA_KERNEL(price_americans, KernelArguments, solve_americans, solving_block, 6)

@@ -8,17 +8,6 @@
 
 namespace certa::pricing {
 
-enum Family : int { formula_family, continuous_family, fixings_family, american_family, heston_family, families };
-
-CERTA_INLINE Family family_of(Contract contract, double fixings) {
-  switch (contract) {
-    case Contract::asian_arithmetic: return is_given(fixings) ? fixings_family : continuous_family;
-    case Contract::american: return american_family;
-    case Contract::heston: return heston_family;
-    default: return formula_family;
-  }
-}
-
 CERTA_INLINE double exchange_of(const Option& option) {
   return is_given(option.exchange_rate) ? option.exchange_rate : 1;
 }

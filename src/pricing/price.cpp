@@ -107,12 +107,17 @@ void throw_first_fault(const Batch& batch) {
 }
 
 core::Verdict judge(const Tally& tally, std::int64_t rows, Device device, Check check) {
-  constexpr std::array<std::string_view, 5> methods{"", "Laplace inversion beyond the table", "recursion over fixings",
-                                                    "exercise boundaries", "Fourier inversion"};
+  constexpr std::array<std::string_view, pricing::families> methods{"",
+                                                                    "",
+                                                                    "",
+                                                                    "Laplace inversion beyond the table",
+                                                                    "recursion over fixings",
+                                                                    "exercise boundaries",
+                                                                    "Fourier inversion"};
   core::Verdict verdict{
       "closed forms, and a table for Asians",
       device.is_cuda() ? "no-arbitrage limits, and a sample recomputed on the CPU" : "no-arbitrage limits"};
-  for (std::size_t family = 1; family < methods.size(); ++family) {
+  for (std::size_t family = pricing::continuous_family; family < methods.size(); ++family) {
     verdict.method += tally.left[family] > 0 ? fmt::format("; {}", methods[family]) : "";
   }
   if (const std::uint64_t count = tally.with(PriceStatus::tolerance_not_met); count > 0) {

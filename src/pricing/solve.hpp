@@ -32,8 +32,19 @@ CERTA_INLINE Inversion invert(const Method& method, const Option& option, double
     return method.quote(trial, tolerance);
   };
   const bool has_peak = option.contract == Contract::asian_geometric && option.type == OptionType::call;
-  return invert_by_search(price_at, option.volatility, has_peak ? volatility_of_peak(price_at) : limit::volatility,
-                          tolerance * option.spot);
+  // Below its price at no volatility, such a call's solution lies where its price falls.
+  const double sign = has_peak && option.volatility < price_at(0.0).value ? -1 : 1;
+  const auto signed_price_at = [&](double volatility) {
+    const Quote<double> quote = price_at(volatility);
+    return Quote<double>{sign * quote.value, quote.error_bound, 0};
+  };
+  Inversion found = invert_by_search(signed_price_at, sign * option.volatility, sign > 0 ? 0.2 : 0.001,
+                                     has_peak && sign > 0 ? volatility_of_peak(price_at) : limit::volatility,
+                                     tolerance * option.spot);
+  if (sign < 0 && found.status == PriceStatus::above_ceiling) {
+    found = {0, 0, -found.limit, PriceStatus::below_floor};
+  }
+  return found;
 }
 
 template <class Method>

@@ -243,6 +243,20 @@ TEST_P(Contracts, GetRightWhatOthersWereReportedToGetWrong) {
   }
 }
 
+TEST_P(Contracts, AsiansWithFixingsKeepTheirBoundsAtHighVarianceAndGrowth) {
+  for (const Option& option :
+       {Option{asian_arithmetic, call, 1.228, 1.341, 45.2, 0.193, 0.165, 1.88, blank, blank, 45},
+        Option{asian_arithmetic, put, 505.173902, 14.8479558, 4.89569388, 0.0733264448, 0.168375497, 1.24034077, blank,
+               blank, 236},
+        Option{asian_arithmetic, put, 3504, 779, 40.6, -0.0351, 0.2464, 0.2784, blank, blank, 28},
+        Option{asian_arithmetic, call, 276.805278, 3638.36651, 42.7886823, 0.130698324, 0.064515671, 0.0241674469,
+               blank, blank, 24}}) {
+    const Price found = price(context(), option);
+    const ReferencePrice expected = reference_price(option);
+    EXPECT_NEAR(found.value, expected.value, found.error_bound + expected.error) << text_of(option);
+  }
+}
+
 TEST_P(Contracts, AmericansReachTheirLimitsOfNoEndAndNoVolatility) {
   for (const double volatility : {0.01, 0.1, 0.4}) {
     const double half = 0.5 - 0.25 / (volatility * volatility);
@@ -280,7 +294,7 @@ TEST_P(Contracts, AreFiniteWithTheirGreeksAtTheCornersOfTheLimits) {
   for (Option& option : options) {
     const double spot = pick({1e-20, 1, 1e20});
     for (double* amount : {&option.strike, &option.barrier, &option.rebate, &option.average, &option.extreme}) {
-      *amount *= spot / option.spot;
+      *amount = *amount / option.spot * spot;
     }
     option.spot = spot;
     option.strike = std::isnan(option.strike) ? blank : pick({0, 1e-30, spot, spot, option.strike, 1e30});

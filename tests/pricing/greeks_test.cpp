@@ -164,6 +164,7 @@ TEST_P(GreeksAndVolatility, OfAmericansAndAsiansGivesBackTheVolatility) {
   for (const Option& option : std::vector<Option>{{american, put, 36, 40, 1, 0.06, 0, 0.2},
                                                   {american, call, 100, 100, 2, -0.02, 0, 0.07},
                                                   {asian_arithmetic, call, 2, 2, 1, 0.05, 0, 0.5},
+                                                  {asian_geometric, call, 100, 40, 2, 0.05, 0, 0.2},
                                                   {asian_geometric, call, 30, 32, 2, 0.05, 0.05, 0.45},
                                                   {asian_geometric, put, 80, 85, 0.25, 0.05, -0.03, 1.7},
                                                   {.contract = asian_arithmetic,

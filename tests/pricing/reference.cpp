@@ -76,14 +76,16 @@ double trapezoid_put(double strike_over_mean, double spread, double growth, int 
   if (strike <= 0) {
     return 0;
   }
-  double put = 0;
+  long double put = 0;
+  long double total = 0;
   for (const Mass& mass : log_inner) {
+    total += mass.weight;
     const double d = (std::log(strike) - mass.at - drift) / deviation;
     put += 0.5 * mass.weight *
            (strike * std::erfc(-d / std::numbers::sqrt2) -
             std::exp(mass.at + growth / steps) * std::erfc((deviation - d) / std::numbers::sqrt2));
   }
-  return put / mean;
+  return static_cast<double>(put / total) / mean;
 }
 
 /// Neville's scheme in 1 / steps^2. The error is the change that the finest count makes, plus a floor.
