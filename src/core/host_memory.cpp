@@ -10,7 +10,7 @@
 namespace certa::core {
 namespace {
 
-constexpr std::int64_t smallest_block = 1 << 20;
+constexpr std::int64_t smallest_block = 1 << 18;
 constexpr std::int64_t most_kept = 256 << 20;
 
 class SpareBlocks {

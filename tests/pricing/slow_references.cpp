@@ -212,10 +212,15 @@ ReferencePrice american_by_differences(const Option& option, int fineness) {
   const double coarse = solve(fineness);
   const double middle = solve(2 * fineness);
   const double fine = solve(4 * fineness);
-  // The boundary falls differently between the nodes of each grid, so extrapolation gains only so much.
+  // The boundary falls anywhere between two nodes. That error, of the value's curvature there, does not extrapolate.
+  const double variance = option.volatility * option.volatility;
+  const double step = (12 * std::sqrt(variance * option.expiry) +
+                       (std::fabs(option.rate - option.dividend) + variance / 2) * option.expiry) /
+                      (2000 * fineness);
+  const double misplacement = std::fabs(is_put ? option.rate : option.dividend) / variance * step * step / 12;
   const double extrapolated = fine + (fine - middle) / 3;
-  return {extrapolated,
-          std::fabs(extrapolated - middle - (middle - coarse) / 3) + 0.3 * std::fabs(fine - middle) + 1e-8 * unit};
+  return {extrapolated, std::fabs(extrapolated - middle - (middle - coarse) / 3) + 0.3 * std::fabs(fine - middle) +
+                            (1e-8 + misplacement) * unit};
 }
 
 ReferencePrice heston_by_quadrature(const Option& option) {
