@@ -3,10 +3,12 @@ set terminal svg size 960,400 font "sans,11" background "white"
 set datafile separator ","
 set multiplot layout 1,2
 set logscale xy
-set format xy "10^{%L}"
+set format xy "1e%L"
+unset mxtics
+unset mytics
 set xlabel "microseconds an option, on one core"
 set ylabel "root mean square error"
-set xrange [0.01:5e6]
+set xrange [0.01:1e8]
 set yrange [1e-13:2]
 set key bottom left
 set grid lc "#dddddd"

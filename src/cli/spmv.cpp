@@ -6,6 +6,8 @@
 #include "cli/array_files.hpp"
 #include "core/arrays.hpp"
 #include "io/array_file.hpp"
+#include "io/csv_reader.hpp"
+#include "io/text.hpp"
 #include "sparse/file.hpp"
 
 namespace certa::cli {
@@ -25,6 +27,23 @@ std::optional<Shape> shape_for(const Arguments& arguments) {
   return Shape{items[0].count(name, 0, 0, most), items[1].count(name, 0, 0, most)};
 }
 
+/// Triplets are read by position, so a header in another order would transpose the matrix unseen.
+void require_triplet_order(const std::string& path) {
+  io::CsvRows rows;
+  io::CsvReader(path, {}).read(rows);
+  for (std::int64_t row = 0; row < rows.size() && rows.line(row) <= io::CsvReader::most_title_lines; ++row) {
+    for (std::size_t place = 0; place < 3 && rows.width(row) >= 3; ++place) {
+      const std::string word = io::keyword(rows.cell(row, place));
+      if (place > 0 && (word == "i" || word.starts_with("row"))) {
+        throw Error(ErrorCode::invalid_input,
+                    fmt::format("{}, line {}: {} is column {} of the header", path, rows.line(row),
+                                io::quoted(rows.cell(row, place)), place + 1),
+                    "Put the columns in the order row, column, value.");
+      }
+    }
+  }
+}
+
 /// In a type that holds both its own values and those of `other`.
 SparseMatrix read_matrix(Context& context, const Arguments& arguments, DType other, std::vector<std::string>& notes) {
   const std::string path = arguments.text("A");
@@ -37,6 +56,9 @@ SparseMatrix read_matrix(Context& context, const Arguments& arguments, DType oth
   }
   if (is_market) {
     return sparse::read_market(context, path, shape, [&](DType own) { return core::common_floating(own, other); });
+  }
+  if (shape && io::extension_of(path) == ".csv" && std::filesystem::is_regular_file(path)) {
+    require_triplet_order(path);
   }
   const Array table = io::read_array(path, arguments.decimal_mark(), io::Integers::as_float64, notes);
   const Array values = core::converted(context, table, core::common_floating(table.dtype(), other));

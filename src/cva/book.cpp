@@ -197,7 +197,8 @@ void attach_collateral(Portfolio& all, const CvaRun& run) {
     source.within("margin_period_days", terms.margin_period_days, 0, days_per_year);
     found->second->collateral = &terms;
   }
-  std::ranges::stable_sort(all.sets, {}, &NettingSet::margin_period);
+  std::ranges::sort(all.sets, {},
+                    [](const NettingSet& set) { return std::pair(set.margin_period(), set.first_member); });
 }
 
 /// Fills `held`, with its members in the order of its sets, and the proposals.

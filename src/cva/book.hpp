@@ -1,6 +1,8 @@
 // The trades, checked and gathered into netting sets.
 #pragma once
 
+#include <atomic>
+
 #include "cva/credit.hpp"
 #include "cva/sheet.hpp"
 

@@ -39,8 +39,8 @@ struct Timeline {
 std::vector<Stage> stages_of_dates(const Market& market);
 
 struct Chunk {
-  /// The sets have one margin period. `market` may be a shifted one.
-  Chunk(const Setting& setting, const Market& market, const Portfolio& portfolio, std::span<const NettingSet> sets);
+  /// The sets have one margin period. `own_market` may be a shifted one.
+  Chunk(const Setting& shared, const Market& own_market, const Portfolio& portfolio, std::span<const NettingSet> sets);
 
   /// What is left of a choice's variance at a stage.
   double variance_left(const Timeline& timeline, int stage, int choice) const;

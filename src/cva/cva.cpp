@@ -127,7 +127,7 @@ class Collector {
     const std::int64_t count = std::ssize(held_.sets);
     std::vector<int> order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int set) { return held_.members[held_.sets[set].first_member]; });
+    std::ranges::sort(order, {}, [&](int set) { return held_.members[held_.sets[set].first_member]; });
     results_.netting_sets.resize(count);
     results_.allocation.resize(results_.outputs.allocation ? setting_.run.trades.size() : 0);
     Tally tally(results_);

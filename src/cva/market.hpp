@@ -1,6 +1,8 @@
 // Today's curves and spots, and the run's dates.
 #pragma once
 
+#include <algorithm>
+
 #include "certa/cva.hpp"
 #include "cva/leg.hpp"
 

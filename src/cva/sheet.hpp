@@ -131,8 +131,9 @@ struct Sheet {
   CERTA_INLINE void for_each_term(const MarketView& market, const Flow& flow, int stage, const Visit& visit) const {
     const double u = -market.loading(flow.currency, flow.time) * deviations[stage * currencies + flow.currency];
     double share = 1;
-    for (int k = 0; k < terms(flow.currency) && math::fabs(share) >= least_term; share *= u * inverse_roots[++k]) {
+    for (int k = 0; k < terms(flow.currency) && math::fabs(share) >= least_term; ++k) {
       visit(offsets[flow.currency] + k, flow.value * share);
+      share *= u * inverse_roots[k + 1];
     }
   }
 

@@ -36,13 +36,22 @@ constexpr std::array<FamilyKernel, families> family_kernels{{{"certa_price_formu
 double recompute(const Findings& findings, Request request) {
   request.greeks = GreekSet::none;
   double worst = 0;
+  const auto compare = [&](const Sample& sample, double value, double error_bound) {
+    worst = std::max(worst, excess_ratio(fabs(sample.value - value), sample.error_bound + error_bound));
+  };
   int effort_left = 4;
   for (const Sample& sample : findings.samples) {
-    const Family family = family_of(sample.option.contract, sample.option.fixings);
-    const bool is_in_table =
-        family == continuous_family && !request.implied && is_valid(row_of(sample.option)) &&
-        is_good_enough(fast_quote(host_table(), row_of(sample.option)), sample.option.spot, request);
-    if (!has_closed_forms(family) && !is_in_table) {
+    const Row<double> row = row_of(sample.option);
+    bool is_plain = !request.implied && sample.option.contract <= Contract::asian_arithmetic && is_valid(row);
+    for_each_field(sample.option, [&](int input, double value) {
+      is_plain = is_plain && (input < field::first_optional || !is_given(value));
+    });
+    if (const Quote<double> fast = is_plain ? fast_quote(host_table(), row) : Quote<double>{};
+        is_plain && is_good_enough(fast, row.spot, request)) {
+      compare(sample, fast.value, fast.error_bound);
+      continue;
+    }
+    if (const Family family = family_of(sample.option.contract, sample.option.fixings); !has_closed_forms(family)) {
       if (effort_left <= 0) {
         continue;
       }
@@ -51,8 +60,7 @@ double recompute(const Findings& findings, Request request) {
     const Solution expected = solve_on_cpu(sample.option, request);
     // A quote at the very edge of having a solution may fall either way.
     if ((expected.status >= PriceStatus::below_floor) == (sample.status >= PriceStatus::below_floor)) {
-      worst =
-          std::max(worst, excess_ratio(fabs(sample.value - expected.value), sample.error_bound + expected.error_bound));
+      compare(sample, expected.value, expected.error_bound);
     }
   }
   return worst;

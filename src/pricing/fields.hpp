@@ -50,7 +50,7 @@ CERTA_INLINE void for_each_field(Owner& owner, const Visit& visit) {
 }
 
 /// `implied` calls the volatility the quote.
-std::string_view field_name(int field, bool implied = false);
+std::string_view field_name(int input, bool implied = false);
 
 /// Neither blank nor 0.
 CERTA_INLINE bool is_given(double x) { return x < 0 || x > 0; }

@@ -28,9 +28,9 @@ HWY_FLATTEN void sum_as(const Real* x, int steps, double weight, LaneState* tota
     CERTA_UNROLL
     for (int v = 0; v < vectors; ++v) {
       if (v * Lanes::count * sizeof(Real) % 64 == 0) {
+        const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(x + v * Lanes::count) + 4096;
         // NOLINTNEXTLINE(performance-no-int-to-ptr): it may pass the end.
-        __builtin_prefetch(
-            reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(x + v * Lanes::count) + 4096));
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead));
       }
       const Lanes term = load_widened(x + v * Lanes::count);
       sums[v] = sums[v] + term;

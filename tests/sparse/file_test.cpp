@@ -167,5 +167,15 @@ TEST(Examples, ConjugateGradientsSolveThePlate) {
   EXPECT_THAT(ran.out, HasSubstr("4096 unknowns"));
 }
 
+TEST(SparseTriplets, WithAHeaderInAnotherOrderAreRefused) {
+  const Sandbox box;
+  box.write("x.csv", "1\n10\n");
+  box.write("a.csv", "row,column,value\n0,1,3\n");
+  EXPECT_EQ(box.run("certa spmv a.csv x.csv --shape 2,2 --device cpu").out, "30\n0\n");
+  box.write("a.csv", "Column,Row,Value\n0,1,3\n");
+  EXPECT_THAT(box.run("certa spmv a.csv x.csv --shape 2,2 --device cpu").err,
+              HasSubstr("a.csv, line 1: 'Row' is column 2"));
+}
+
 }  // namespace
 }  // namespace certa::testing
