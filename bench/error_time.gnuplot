@@ -10,7 +10,7 @@ set xlabel "microseconds an option, on one core"
 set ylabel "root mean square error"
 set xrange [0.01:1e8]
 set yrange [1e-13:2]
-set key bottom left
+set key bottom right
 set grid lc "#dddddd"
 only(contract, library) = strcol(1) eq contract && strcol(2) eq library ? $5 : NaN
 do for [contract in "american asian_arithmetic"] {
