@@ -226,11 +226,27 @@ void warn_of_idle_curves(CvaRun& run) {
   }
 }
 
+/// toml++ recurses once for each part of a dotted key, with no limit.
+void require_shallow_keys(const CvaRun& run, std::string_view text) {
+  constexpr int most_dots = 200;
+  Source source{run, run.sources.run, 1};
+  int dots = 0;
+  for (const char c : text) {
+    source.line += c == '\n' ? 1 : 0;
+    dots = c == '\n' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+    if (dots > most_dots) {
+      source.refuse(fmt::format("it has over {} dots with no comma between them", most_dots),
+                    "No key has more than four parts.");
+    }
+  }
+}
+
 toml::table parse(const CvaRun& run) {
   std::string text(largest_run_file + 1, '\0');
   text.resize(platform::File::open(run.sources.run).read(text));
   Source{run, run.sources.run, 0}.within("the size in bytes that was read", static_cast<double>(text.size()), 0,
                                          largest_run_file);
+  require_shallow_keys(run, text);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
