@@ -10,6 +10,7 @@
 #include "io/atomic_file.hpp"
 #include "io/csv_writer.hpp"
 #include "platform/system.hpp"
+#include "pricing/fields.hpp"
 
 namespace certa::cli {
 namespace {
@@ -88,18 +89,17 @@ void time_contracts(Context& context, const OptionBook& asians, Json& timings) {
   std::vector<Option> mixed(asians.spot.size());
   for (std::size_t row = 0; row < mixed.size(); ++row) {
     const auto at = [row](const Array& column) { return column.values<double>()[row]; };
-    const std::size_t kind = row % closed_forms.size();
-    mixed[row] = {closed_forms[kind],
+    const Contract contract = closed_forms[row % closed_forms.size()];
+    const double barrier = contract <= Contract::barrier_down_out ? 20 : 45;
+    mixed[row] = {contract,
                   row % 3 == 0 ? OptionType::put : OptionType::call,
                   at(book.spot),
-                  kind == 7 ? blank : at(book.strike),
+                  contract == Contract::lookback_floating ? blank : at(book.strike),
                   at(book.expiry),
                   at(book.rate),
                   at(book.dividend),
                   at(book.volatility),
-                  kind < 2 || kind > 5 ? blank
-                  : kind < 4           ? 20
-                                       : 45};
+                  pricing::is_barrier(contract) ? barrier : blank};
   }
   time("ten closed forms with five Greeks",
        [&, all = book_of(mixed)] { price(context, all, {.greeks = GreekSet::five}); });

@@ -57,8 +57,7 @@ std::vector<Period> periods_of(const std::vector<const Leg*>& schedules, const S
 
 }  // namespace
 
-Timeline::Timeline(const Setting& setting, const std::vector<Stage>& stages) : offsets{0} {
-  const MarketView market = setting.market.view();
+Timeline::Timeline(const Setting& setting, const MarketView& market, const std::vector<Stage>& stages) : offsets{0} {
   const int currencies = setting.model.currencies();
   std::vector<double> reaches(currencies);
   for (const Stage stage : stages) {
@@ -118,19 +117,16 @@ Chunk::Chunk(const Setting& shared, const Market& own_market, const Portfolio& p
   describe_sets(sets);
   const std::vector<const Leg*> schedules = list_members(portfolio, sets);
   std::vector<Stage> stages = stages_of_dates(own_market);
-  timelines.emplace_back(setting, stages);
+  timelines.emplace_back(setting, market, stages);
   if (const int days = sets.front().margin_period(); days >= 0) {
     for (Stage& stage : stages) {
       stage.node = lattice.add(std::max(stage.time - days / days_per_year, 0.0));
       stage.time = lattice.time(stage.node);
     }
-    timelines.emplace_back(setting, stages);
+    timelines.emplace_back(setting, market, stages);
   }
   add_choices();
   for (Timeline& timeline : timelines) {
-    for (Moment& moment : timeline.moments) {
-      moment.discount = market.present_value(0, moment.stage.time);
-    }
     add_columns(timeline, schedules);
   }
   lattice.finish(setting.threads);

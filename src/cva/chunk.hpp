@@ -21,7 +21,7 @@ struct Setting {
 
 /// The run's dates, or the margin calls before them.
 struct Timeline {
-  Timeline(const Setting& setting, const std::vector<Stage>& stages);
+  Timeline(const Setting& setting, const MarketView& market, const std::vector<Stage>& stages);
 
   /// With no memory of a device yet.
   Sheet sheet() const;

@@ -2,22 +2,21 @@
 
 #include <future>
 
+#include "core/one_thread.hpp"
 #include "cva/product_tasks.hpp"
 #include "cva/quantile.hpp"
 
 namespace certa::xva {
 namespace {
 
-struct OneThread {
-  static constexpr int size = 1;
-  static int rank() { return 0; }
+struct OneSelector : core::OneThread {
   template <class T>
   static T load(const void* from) {
     T value;
     std::memcpy(&value, from, sizeof value);
     return value;
   }
-  static void wait() {}
+
   static void add(std::uint32_t& count, std::uint32_t weight) { count += weight; }
 };
 
@@ -258,8 +257,8 @@ void ChunkRun::select_quantiles(Figure* figures) {
     });
   } else {
     const auto select = [&](std::int64_t item) {
-      Selection<OneThread>::Scratch scratch;
-      Selection<OneThread>(all, item, scratch).run();
+      Selection<OneSelector>::Scratch scratch;
+      Selection<OneSelector>(all, item, scratch).run();
     };
     runner_.on_cpu(select, items, 10 * all.paths + 20'000);
   }

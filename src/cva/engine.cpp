@@ -55,7 +55,7 @@ Engine::Engine(const core::Worker& worker, const Setting& setting, std::int64_t 
     : setting_(setting),
       runner_(worker),
       arena_(worker),
-      width_(Timeline(setting, stages_of_dates(setting.market)).sheet().width),
+      width_(Timeline(setting, setting.market.view(), stages_of_dates(setting.market)).sheet().width),
       budget_(budget_of(worker, static_cast<std::int64_t>(setting.run.trades.size() * sizeof(Deal)))),
       deals_(arena_.place(setting.book.deals.get(), std::ssize(setting.run.trades))),
       notionals_(arena_.place(setting.book.notionals)),

@@ -23,7 +23,6 @@ class Model {
   int currencies() const { return static_cast<int>(market_.currencies.size()); }
   int factors() const { return 2 * currencies() - 1; }
   const Piecewise& volatility(int factor) const { return volatilities_[factor]; }
-  const SquareMatrix& correlation() const { return correlation_; }
 
   /// Of the states' moves between two times.
   SquareMatrix covariance(double from, double to) const;

@@ -132,7 +132,7 @@ struct Tally {
   std::uint64_t finished;
   /// Rows that the fast pass left, by Family.
   std::uint64_t left[families];
-  /// By PriceStatus. Those that are ok are not counted.
+  /// By PriceStatus. The count of those that are ok is not kept up.
   std::uint64_t statuses[5];
   /// The largest excursion or disagreement, over the bound that should cover it.
   double worst;

@@ -124,8 +124,7 @@ CERTA_OUT_OF_LINE Greeks<double> closed_form_greeks(const Option& option) {
   Jet rate(option.rate);
   spot.by_spot[0] = volatility.by_volatility.plain = expiry.by_expiry.plain = rate.by_rate = 1;
   const double unit = option.spot;
-  const Jet v = (is_given(option.exchange_rate) ? option.exchange_rate : 1) *
-                closed_form(option, spot, volatility, expiry, rate).value;
+  const Jet v = exchange_of(option) * closed_form(option, spot, volatility, expiry, rate).value;
   return {v.by_spot[0],
           v.by_spot[1] / unit,
           v.by_volatility.plain * unit,

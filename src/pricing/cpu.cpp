@@ -1,18 +1,13 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/one_thread.hpp"
 #include "core/parallel.hpp"
 #include "pricing/backends.hpp"
 #include "pricing/solve.hpp"
 
 namespace certa::pricing {
 namespace {
-
-struct OneThread {
-  static constexpr int size = 1;
-  static int rank() { return 0; }
-  static void wait() {}
-};
 
 /// Calls `work(begin, count, tally)` on runs of `length` items.
 void in_runs(int threads, std::int64_t count, std::int64_t length, Tally& total,
@@ -62,7 +57,7 @@ Solution solve_on_cpu(const Option& option, const Request& request) {
     case continuous_family: return solve(ByTableOrInversion{host_table()}, option, request);
     case fixings_family: {
       RecursionScratch scratch;
-      return solve(ByRecursion<OneThread>{&scratch}, option, request);
+      return solve(ByRecursion<core::OneThread>{&scratch}, option, request);
     }
     case american_family:
       return solve(ByBoundary<decltype(&american_quote_on_cpu)>{american_quote_on_cpu}, option, request);

@@ -72,6 +72,10 @@ CERTA_INLINE double side_of_lookback(const Option& option) {
   return option.contract == Contract::lookback_fixed ? sign_of(option) : -sign_of(option);
 }
 
+CERTA_INLINE double exchange_of(const Option& option) {
+  return is_given(option.exchange_rate) ? option.exchange_rate : 1;
+}
+
 /// What a quanto adds to the dividend.
 template <class Number>
 CERTA_INLINE Number quanto_yield(const Option& option, const Number& rate, const Number& volatility) {

@@ -8,10 +8,6 @@
 
 namespace certa::pricing {
 
-CERTA_INLINE double exchange_of(const Option& option) {
-  return is_given(option.exchange_rate) ? option.exchange_rate : 1;
-}
-
 CERTA_INLINE Option without_quanto(Option option) {
   option.dividend += quanto_yield(option, option.rate, option.volatility);
   option.exchange_rate = blank;
