@@ -28,7 +28,7 @@
 extern "C" {
 #endif
 
-/* The other statuses are in docs/command.md. Their hundreds give the family: 2 input, 3 the device, 4 a check. */
+/* The other statuses are in docs/errors.md. Their hundreds give the family: 2 input, 3 the device, 4 a check. */
 enum {
   CERTA_OK = 0,
   CERTA_CANCELLED = 102,
