@@ -1,6 +1,6 @@
-// The fast method for continuous arithmetic Asians: Black's formula plus a small correction, which
-// is tabulated as piecewise polynomials in moneyness, spread and growth. The correction is small
-// enough that single precision carries it to 1e-9.
+// The fast method for arithmetic Asians: Black's formula plus a small correction, which is tabulated as piecewise
+// polynomials in moneyness, spread and growth. The correction is small enough that single precision carries it to 1e-9.
+// Fixings add a series in their `step`, which is one over their number, and 0 for a continuous average.
 #pragma once
 
 #include "pricing/black.hpp"
@@ -29,10 +29,14 @@ CERTA_INLINE constexpr Axis<2> growth_axis() { return {-0.6, 1.2}; }
 
 inline constexpr int table_cells = moneyness_axis().cells * spread_axis().cells * growth_axis().cells;
 
+/// With fewer, the series converges slowly and the recursion is short.
+inline constexpr int least_table_fixings = 6;
+inline constexpr int step_terms = 6;
+
 /// The deviation given to Black's formula. It follows that of the average, to keep the correction small.
 template <class Real>
-CERTA_INLINE Real table_deviation(Real spread, Real growth) {
-  return spread * (0.57735 + 0.072 * growth);
+CERTA_INLINE Real table_deviation(Real spread, Real growth, Real step) {
+  return spread * (0.57735 + 0.072 * growth + 0.433 * step);
 }
 
 /// The coefficients of four neighbouring powers of moneyness: one load and one SIMD operation.
@@ -88,16 +92,41 @@ struct alignas(64) TableCell {
   }
 };
 
+struct AsianTable {
+  const TableCell* continuous;
+  /// For each cell, `step_terms` Chebyshev coefficients in the share of the longest step. Their series is multiplied by
+  /// that share. Null leaves fixings outside the table.
+  const TableCell* by_step;
+};
+
 struct CellLookup {
-  const TableCell* table;
+  AsianTable table;
 
   /// `moneyness` is beyond 1 in size only for a strike outside the table.
   CERTA_INLINE void operator()(double& value, double& error, double index, double moneyness, double spread,
-                               double growth) const {
-    const TableCell& cell = table[static_cast<int>(index)];
+                               double growth, double share) const {
     const bool inside = fabs(moneyness) <= 1;
-    value = inside ? cell.at(static_cast<float>(moneyness), static_cast<float>(spread), static_cast<float>(growth)) : 0;
+    const auto value_of = [&](const TableCell& cell) {
+      return inside ? cell.at(static_cast<float>(moneyness), static_cast<float>(spread), static_cast<float>(growth))
+                    : 0;
+    };
+    const TableCell& cell = table.continuous[static_cast<int>(index)];
+    value = value_of(cell);
     error = inside ? cell.error : cell.error_beyond;
+    if (share > 0) {
+      const double x = 2 * share - 1;
+      double weight = share;
+      double before = share * x;
+      CERTA_UNROLL_ON_GPU(1)
+      for (int degree = 0; degree < step_terms; ++degree) {
+        const TableCell& term = table.by_step[static_cast<int>(index * step_terms) + degree];
+        value += weight * value_of(term);
+        error += fabs(weight) * (inside ? term.error : term.error_beyond);
+        const double next = 2 * x * weight - before;
+        before = weight;
+        weight = next;
+      }
+    }
   }
 };
 
@@ -112,15 +141,16 @@ CERTA_INLINE Real enter_cell(Axis<Cells> axis, Real x, Real& index) {
 
 /// What the Asian adds to Black's time value. Outside the table the error is 1: nothing is known.
 template <class Real>
-CERTA_INLINE void table_correction(const TableCell* table, Real moneyness, Real spread, Real growth, Real& value,
-                                   Real& error) {
+CERTA_INLINE void table_correction(const AsianTable& table, Real moneyness, Real spread, Real growth, Real step,
+                                   Real& value, Real& error) {
   Real index(0.0);
   const Real local_growth = enter_cell(growth_axis(), growth, index);
   const Real local_spread = enter_cell(spread_axis(), spread, index);
   const Real local_moneyness = enter_cell(moneyness_axis(), moneyness, index);
-  const auto covered = fmax(fabs(local_growth), local_spread) <= 1.0;
+  const Real share = step * static_cast<double>(least_table_fixings);
+  const auto covered = fmax(fabs(local_growth), local_spread) <= 1.0 && share <= (table.by_step == nullptr ? 0.0 : 1.0);
   per_lane(CellLookup{table}, value, error, index, local_moneyness, select(covered, local_spread, Real(0.0)),
-           select(covered, local_growth, Real(0.0)));
+           select(covered, local_growth, Real(0.0)), select(covered, share, Real(0.0)));
   value = select(covered, value * spread, Real(0.0));
   error = select(covered, error * spread, Real(1.0));
 }

@@ -8,7 +8,10 @@ namespace certa::pricing {
 
 extern const core::Embedded asian_table_file;
 
-inline const TableCell* host_table() { return reinterpret_cast<const TableCell*>(asian_table_file.begin); }
+inline AsianTable host_table() {
+  const auto* const cells = reinterpret_cast<const TableCell*>(asian_table_file.begin);
+  return {cells, cells + table_cells};
+}
 
 /// Europeans and fresh Asians by formula and table, on the calling thread. Other rows are left `pending`.
 Tally price_fast_on_cpu(const Batch& batch);

@@ -57,7 +57,7 @@ Solution solve_on_cpu(const Option& option, const Request& request) {
     case continuous_family: return solve(ByTableOrInversion{host_table()}, option, request);
     case fixings_family: {
       RecursionScratch scratch;
-      return solve(ByRecursion<core::OneThread>{&scratch}, option, request);
+      return solve(ByTableOrRecursion<core::OneThread>{host_table(), &scratch}, option, request);
     }
     case american_family:
       return solve(ByBoundary<decltype(&american_quote_on_cpu)>{american_quote_on_cpu}, option, request);

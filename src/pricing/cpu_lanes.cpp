@@ -44,13 +44,17 @@ HWY_FLATTEN void price_lanes(const Batch& shared_batch, pricing::Tally& result) 
   for (std::int64_t first = 0; first < batch.rows; first += Lanes::count) {
     const int count = static_cast<int>(std::min<std::int64_t>(Lanes::count, batch.rows - first));
     const Column<double>* const inputs = batch.inputs;
+    const Lanes fixings = inputs[field::fixings].data == nullptr ? 0.0 : load(inputs[field::fixings], first, count);
     pricing::Row<Lanes> row{load(batch.contract, first, count),          load(batch.type, first, count),
                             load(inputs[field::spot], first, count),     load(inputs[field::strike], first, count),
                             load(inputs[field::expiry], first, count),   load(inputs[field::rate], first, count),
-                            load(inputs[field::dividend], first, count), load(inputs[field::volatility], first, count)};
+                            load(inputs[field::dividend], first, count), load(inputs[field::volatility], first, count),
+                            select(fabs(fixings) > 0.0, fixings, 0.0)};
     LaneMask plain = pricing::is_valid(row);
     for (int index = field::first_optional; index < field::count && batch.has_optional_columns; ++index) {
-      plain = inputs[index].data == nullptr ? plain : plain && !(fabs(load(inputs[index], first, count)) > 0.0);
+      if (pricing::is_exotic(index) && inputs[index].data != nullptr) {
+        plain = plain && !(fabs(load(inputs[index], first, count)) > 0.0);
+      }
     }
     if (!any(plain)) {
       std::fill_n(batch.status + first, count, pricing::pending);
@@ -60,6 +64,7 @@ HWY_FLATTEN void price_lanes(const Batch& shared_batch, pricing::Tally& result) 
       for (Lanes* input : {&row.spot, &row.strike, &row.expiry, &row.rate, &row.dividend, &row.volatility}) {
         *input = select(plain, *input, 1.0);
       }
+      row.fixings = select(plain, row.fixings, 0.0);
     }
     const pricing::Quote<Lanes> quote = pricing::fast_quote(pricing::host_table(), row);
 

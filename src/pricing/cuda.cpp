@@ -43,9 +43,8 @@ double recompute(const Findings& findings, Request request) {
   for (const Sample& sample : findings.samples) {
     const Row<double> row = row_of(sample.option);
     bool is_plain = !request.implied && sample.option.contract <= Contract::asian_arithmetic && is_valid(row);
-    for_each_field(sample.option, [&](int input, double value) {
-      is_plain = is_plain && (input < field::first_optional || !is_given(value));
-    });
+    for_each_field(sample.option,
+                   [&](int input, double value) { is_plain = is_plain && !(is_exotic(input) && is_given(value)); });
     if (const Quote<double> fast = is_plain ? fast_quote(host_table(), row) : Quote<double>{};
         is_plain && is_good_enough(fast, row.spot, request)) {
       compare(sample, fast.value, fast.error_bound);
@@ -73,11 +72,16 @@ class GpuPricer {
       : executor_(executor), stream_(executor.stream()), resident_(resident) {}
 
   Tally run(const Batch& batch) {
-    table_ = static_cast<const TableCell*>(stream_.constant(asian_table_file));
+    const AsianTable table = host_table();
+    table_.continuous = constant(table.continuous, table_cells);
+    // Under a tight limit the recursion serves instead, as it needs no memory.
+    if (const std::int64_t limit = executor_.options().memory_limit;
+        batch.inputs[field::fixings].data != nullptr &&
+        (limit == 0 || limit > 2 * static_cast<std::int64_t>(asian_table_file.size()))) {
+      table_.by_step = constant(table.by_step, table_cells * step_terms);
+    }
+    rules_ = constant(&boundary_rules(), 1);
     findings_ = stream_.allocate(sizeof(Findings));
-
-    const auto* const rules = reinterpret_cast<const unsigned char*>(&boundary_rules());
-    rules_ = static_cast<const BoundaryRules*>(stream_.constant({rules, rules + sizeof(BoundaryRules)}));
 
     std::int64_t row_bytes = families * sizeof(std::uint32_t);
     if (!resident_) {
@@ -96,6 +100,12 @@ class GpuPricer {
   }
 
  private:
+  template <class T>
+  const T* constant(const T* first, int count) {
+    return static_cast<const T*>(stream_.constant(
+        {reinterpret_cast<const unsigned char*>(first), reinterpret_cast<const unsigned char*>(first + count)}));
+  }
+
   template <class T>
   T* scratch(std::int64_t count) {
     return static_cast<T*>(scratch_.emplace_back(stream_.allocate(count * static_cast<std::int64_t>(sizeof(T)))).get());
@@ -171,7 +181,7 @@ class GpuPricer {
   core::Executor& executor_;
   cuda::Stream& stream_;
   bool resident_;
-  const TableCell* table_ = nullptr;
+  AsianTable table_{};
   const BoundaryRules* rules_ = nullptr;
   cuda::Buffer findings_;
   std::vector<cuda::Buffer> scratch_;

@@ -56,6 +56,9 @@ std::string_view field_name(int input, bool implied = false);
 CERTA_INLINE bool is_given(double x) { return x < 0 || x > 0; }
 CERTA_INLINE double or_zero(double x) { return is_given(x) ? x : 0; }
 
+/// Whether an input, if given, keeps a row from the fast pass.
+CERTA_INLINE bool is_exotic(int input) { return input >= field::first_optional && input != field::fixings; }
+
 CERTA_INLINE bool is_asian(Contract contract) {
   return contract == Contract::asian_arithmetic || contract == Contract::asian_geometric;
 }
@@ -128,7 +131,7 @@ CERTA_INLINE Range range_of(int input, bool implied) {
     case long_run_volatility:
     case volatility_of_variance: return {0, limit::volatility};
     case fixings:
-    case past_fixings: return {1, 1e6};
+    case past_fixings: return {1, limit::fixings};
     case correlation: return {-1, 1};
     case mean_reversion: return {0, 100};
     default: return {limit::least_spot, limit::money};

@@ -77,18 +77,24 @@ __device__ void solve_americans(const KernelArguments& arguments) {
 }
 __device__ void solve_fixings(const KernelArguments& arguments) {
   __shared__ RecursionScratch scratch[solving_block / 32];
-  solve_listed<32>(arguments, ByRecursion<Team<32>>{&scratch[threadIdx.x / 32]});
+  solve_listed<32>(arguments, ByTableOrRecursion<Team<32>>{arguments.table, &scratch[threadIdx.x / 32]});
 }
 
 __device__ bool price_fast(const KernelArguments& arguments, std::int64_t i) {
   const Batch& batch = arguments.batch;
   const Column<double>* const inputs = batch.inputs;
-  const Row<double> row{
-      batch.contract[i],        batch.type[i],          inputs[field::spot][i],     inputs[field::strike][i],
-      inputs[field::expiry][i], inputs[field::rate][i], inputs[field::dividend][i], inputs[field::volatility][i]};
+  const Row<double> row{batch.contract[i],
+                        batch.type[i],
+                        inputs[field::spot][i],
+                        inputs[field::strike][i],
+                        inputs[field::expiry][i],
+                        inputs[field::rate][i],
+                        inputs[field::dividend][i],
+                        inputs[field::volatility][i],
+                        or_zero(batch.input(field::fixings, i))};
   bool is_plain = is_valid(row);
   for (int index = field::first_optional; index < field::count && batch.has_optional_columns; ++index) {
-    is_plain = is_plain && !is_given(batch.input(index, i));
+    is_plain = is_plain && !(is_exotic(index) && is_given(batch.input(index, i)));
   }
   if (!is_plain) {
     return false;

@@ -29,7 +29,7 @@ struct Findings {
 
 struct KernelArguments {
   Batch batch;
-  const TableCell* table;
+  AsianTable table;
   const BoundaryRules* rules;
   Findings* findings;
   /// The rows that the fast pass left, with room for the whole batch in each family; and the part to solve now.

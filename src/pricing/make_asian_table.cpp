@@ -1,4 +1,4 @@
-// Run by the build: fills the Asian table from the general method and writes it to argv[1].
+// Run by the build: fills the Asian table from the general methods and writes it to argv[1].
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "pricing/asian_density.hpp"
 #include "pricing/asian_laplace.hpp"
 #include "pricing/asian_table.hpp"
 
@@ -15,6 +16,9 @@ namespace {
 
 // More nodes than the kept degree, so that the dropped coefficients measure the error.
 constexpr std::array<int, 3> nodes{9, 7, 7};
+/// Their steps lie near Chebyshev's points.
+constexpr std::array<int, step_terms + 2> node_fixings{least_table_fixings, 7, 8, 10, 15, 26, 60, 160};
+constexpr int step_nodes = node_fixings.size();
 
 /// Values or coefficients by moneyness, spread and growth.
 using Cube = std::array<double, std::size_t{nodes[0]} * nodes[1] * nodes[2]>;
@@ -78,35 +82,7 @@ void store(Triangle<Degree>& triangle, const Cube& powers, int first_power) {
   }
 }
 
-void fill(TableCell& cell, int index) {
-  const int moneyness_cell = index % moneyness_axis().cells;
-  const int spread_cell = index / moneyness_axis().cells % spread_axis().cells;
-  const int growth_cell = index / moneyness_axis().cells / spread_axis().cells;
-
-  Cube values{};
-  double node_error = 0;
-  double edge_price = 0;
-  const int edge_node = moneyness_cell == 0 ? nodes[0] - 1 : 0;
-  std::map<Index, laplace::SmallDeviations> shared_by_spreads;
-  for_each_index([&](Index i) {
-    const auto local = [&](int axis) { return std::cos(node_angle(nodes[axis], i[axis])); };
-    const double spread = position(spread_axis(), spread_cell, local(1));
-    const double growth = position(growth_axis(), growth_cell, local(2));
-    const double deviation = table_deviation(spread, growth);
-    const double log_strike = position(moneyness_axis(), moneyness_cell, local(0)) * deviation;
-    const double own_deviation = spread * laplace::deviation_per_spread(growth);
-    const Estimate exact = own_deviation < laplace::least_deviation
-                               ? shared_by_spreads.try_emplace({i[0], 0, i[2]}, log_strike / own_deviation, growth)
-                                     .first->second.at(own_deviation)
-                               : laplace::invert(log_strike, spread, growth);
-    const double black = black_time_value(exp(log_strike), log_strike, deviation);
-    values[flat(i)] = (exact.value - black) / spread;
-    node_error = std::max(node_error, exact.error / spread);
-    if (i[0] == edge_node) {
-      edge_price = std::max({edge_price, (exact.value + exact.error) / spread, black / spread});
-    }
-  });
-
+void fit(TableCell& cell, const Cube& values, double node_error, double error_beyond) {
   Cube chebyshev = transform(values, values_to_chebyshev);
   double dropped = 0;
   for_each_index([&](Index i) {
@@ -125,8 +101,115 @@ void fill(TableCell& cell, int index) {
   double rounding = 0;
   for_each_index([&](Index i) { rounding += (5 + i[0] + i[1] + i[2]) * 0x1p-24 * fabs(powers[flat(i)]); });
   cell.error = static_cast<float>(1.25 * dropped + rounding + node_error);
-  // Both prices fall with distance from the money, so their size here bounds their difference beyond.
-  cell.error_beyond = static_cast<float>(2 * edge_price);
+  cell.error_beyond = static_cast<float>(error_beyond);
+}
+
+struct Node {
+  double moneyness, spread, growth;
+};
+
+Node node_of(int cell, Index i) {
+  const auto local = [&](int axis) { return std::cos(node_angle(nodes[axis], i[axis])); };
+  const int column = cell / moneyness_axis().cells;
+  return {position(moneyness_axis(), cell % moneyness_axis().cells, local(0)),
+          position(spread_axis(), column % spread_axis().cells, local(1)),
+          position(growth_axis(), column / spread_axis().cells, local(2))};
+}
+
+/// A cell's nodes at one step, per unit of spread.
+struct Samples {
+  Cube corrections{};
+  /// The larger of the two prices. Both fall with distance from the money, so at the table's edge this bounds their
+  /// difference beyond. It is 0 at other nodes.
+  Cube edge_prices{};
+  double error = 0;
+};
+
+/// `time_value(index, log_strike)` gives an Estimate.
+template <class TimeValue>
+Samples sample(int cell, double step, TimeValue time_value) {
+  const int edge_node = cell % moneyness_axis().cells == 0 ? nodes[0] - 1 : 0;
+  Samples samples;
+  for_each_index([&](Index i) {
+    const auto [moneyness, spread, growth] = node_of(cell, i);
+    const double deviation = table_deviation(spread, growth, step);
+    const Estimate exact = time_value(i, moneyness * deviation);
+    const double black = black_time_value(exp(moneyness * deviation), moneyness * deviation, deviation);
+    samples.corrections[flat(i)] = (exact.value - black) / spread;
+    samples.edge_prices[flat(i)] = i[0] == edge_node ? std::max(exact.value + exact.error, black) / spread : 0;
+    samples.error = std::max(samples.error, exact.error / spread);
+  });
+  return samples;
+}
+
+Samples sample_continuous(int cell) {
+  std::map<Index, laplace::SmallDeviations> shared_by_spreads;
+  return sample(cell, 0, [&](Index i, double log_strike) {
+    const Node node = node_of(cell, i);
+    const double deviation = node.spread * laplace::deviation_per_spread(node.growth);
+    return deviation < laplace::least_deviation
+               ? shared_by_spreads.try_emplace({i[0], 0, i[2]}, log_strike / deviation, node.growth)
+                     .first->second.at(deviation)
+               : laplace::invert(log_strike, node.spread, node.growth);
+  });
+}
+
+/// By fixings, spread and growth. The cells of a column differ only in moneyness, and so share them.
+using Densities = std::map<Index, AverageDensity>;
+
+Densities densities_of(int column) {
+  Densities densities;
+  for_each_index([&](Index i) {
+    const Node node = node_of(column * moneyness_axis().cells, i);
+    for (const int fixings : node_fixings) {
+      densities.try_emplace({fixings, i[1], i[2]}, node.spread, node.growth, fixings);
+    }
+  });
+  return densities;
+}
+
+double share_at(int node) { return static_cast<double>(least_table_fixings) / node_fixings[node]; }
+
+/// A Chebyshev coefficient of the polynomial in the share that is 1 at `node`, and 0 at the others.
+double lagrange_to_chebyshev(int degree, int node) {
+  double sum = 0;
+  for (int point = 0; point < step_nodes; ++point) {
+    const double share = 0.5 + 0.5 * std::cos(node_angle(step_nodes, point));
+    double value = 1;
+    for (int other = 0; other < step_nodes; ++other) {
+      value *= other == node ? 1 : (share - share_at(other)) / (share_at(node) - share_at(other));
+    }
+    sum += values_to_chebyshev(step_nodes, degree, point) * value;
+  }
+  return sum;
+}
+
+void fit_steps(TableCell* terms, int cell, const Samples& continuous, const Densities& densities) {
+  std::array<Cube, step_nodes> series{};
+  double edge_slope = 0;
+  for (int node = 0; node < step_nodes; ++node) {
+    const Samples samples = sample(cell, 1.0 / node_fixings[node], [&](Index i, double log_strike) {
+      return Estimate{densities.at({node_fixings[node], i[1], i[2]}).time_value(log_strike), 0};
+    });
+    for (int degree = 0; degree < step_nodes; ++degree) {
+      const double weight = lagrange_to_chebyshev(degree, node) / share_at(node);
+      for (std::size_t i = 0; i < Cube().size(); ++i) {
+        series[degree][i] += weight * (samples.corrections[i] - continuous.corrections[i]);
+      }
+    }
+    for (std::size_t i = 0; i < Cube().size(); ++i) {
+      edge_slope = std::max(edge_slope, (samples.edge_prices[i] - continuous.edge_prices[i]) / share_at(node));
+    }
+  }
+  double dropped = 0;
+  for (std::size_t i = 0; i < Cube().size(); ++i) {
+    dropped = std::max(dropped, fabs(series[step_terms][i]) + fabs(series[step_terms + 1][i]));
+  }
+  // The first term's weight is the share itself, so it carries what belongs to the whole series.
+  fit(terms[0], series[0], 1.5 * dropped + AverageDensity::error, 2 * edge_slope);
+  for (int degree = 1; degree < step_terms; ++degree) {
+    fit(terms[degree], series[degree], 0, 0);
+  }
 }
 
 }  // namespace
@@ -138,12 +221,20 @@ int main(int argc, char** argv) {
     std::puts("usage: make_asian_table OUTPUT");
     return 2;
   }
-  std::vector<TableCell> table(table_cells);
+  constexpr int columns = table_cells / moneyness_axis().cells;
+  std::vector<Densities> densities(columns);
 #pragma omp parallel for schedule(dynamic)
-  for (int index = 0; index < table_cells; ++index) {
-    fill(table[index], index);
+  for (int column = 0; column < columns; ++column) {
+    densities[column] = densities_of(column);
+  }
+  std::vector<TableCell> table(std::size_t{table_cells} * (1 + step_terms));
+#pragma omp parallel for schedule(dynamic)
+  for (int cell = 0; cell < table_cells; ++cell) {
+    const Samples continuous = sample_continuous(cell);
+    fit(table[cell], continuous.corrections, continuous.error, 2 * std::ranges::max(continuous.edge_prices));
+    fit_steps(&table[table_cells + cell * step_terms], cell, continuous, densities[cell / moneyness_axis().cells]);
   }
   std::ofstream file(argv[1], std::ios::binary);
-  file.write(reinterpret_cast<const char*>(table.data()), table_cells * sizeof(TableCell));
+  file.write(reinterpret_cast<const char*>(table.data()), std::ssize(table) * std::streamsize{sizeof(TableCell)});
   return file.flush() ? 0 : 1;
 }

@@ -70,7 +70,7 @@ class Differences {
 
 struct ByFormula {
   CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double /*tolerance*/) const {
-    return option.contract == Contract::european ? fast_quote(nullptr, row_of(option)) : closed_form_quote(option);
+    return option.contract == Contract::european ? fast_quote({}, row_of(option)) : closed_form_quote(option);
   }
   CERTA_INLINE Greeks<double> greeks(const Option& option, double /*tolerance*/) const {
     return closed_form_greeks(option);
@@ -94,14 +94,21 @@ CERTA_INLINE Quote<double> seasoned_asian(const Option& option, double tolerance
   return {share * own.value + secured, share * own.error_bound + rounding, share * own.excursion};
 }
 
+/// `slow()` is called only if the table misses the tolerance.
+template <class Slow>
+CERTA_INLINE Quote<double> by_table_or(const AsianTable& table, const Row<double>& row, double tolerance,
+                                       const Slow& slow) {
+  const Quote<double> fast = fast_quote(table, row);
+  const Quote<double> other = fast.error_bound <= tolerance * row.spot ? fast : slow();
+  return fast.error_bound <= other.error_bound ? fast : other;
+}
+
 struct ByTableOrInversion {
-  const TableCell* table;
+  AsianTable table;
 
   CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double tolerance) const {
     return seasoned_asian(option, tolerance, [this](const Row<double>& row, double wanted) {
-      const Quote<double> fast = fast_quote(table, row);
-      const Quote<double> general = fast.error_bound <= wanted * row.spot ? fast : general_quote(row);
-      return fast.error_bound <= general.error_bound ? fast : general;
+      return by_table_or(table, row, wanted, [&] { return general_quote(row); });
     });
   }
   CERTA_INLINE Greeks<double> greeks(const Option& option, double tolerance) const {
@@ -110,28 +117,36 @@ struct ByTableOrInversion {
 };
 
 template <class Team>
-struct ByRecursion {
+struct ByTableOrRecursion {
+  AsianTable table;
   RecursionScratch* scratch;
 
   CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double tolerance) const {
-    return seasoned_asian(option, 0.9 * tolerance, [&](const Row<double>& row, double wanted) {
-      const Reduced<double> reduced =
-          reduce(row, 1 / average_growth((row.dividend - row.rate) * row.expiry / option.fixings));
-      // An average of a martingale is less spread than its end.
-      const double most = fmax(black_time_value(reduced.relative_strike, reduced.log_strike, reduced.spread), 0.0);
-      const double relative = fmin(wanted * row.spot / reduced.forward, 1e-4);
-      if (option.fixings == 1) {
-        return pricing::quote(row, reduced, most, 0.0);
-      }
-      const Estimate found = most < 1e-4 * relative ? Estimate{0, HUGE_VAL}
-                                                    : AsianRecursion<Team>(*scratch, reduced.log_strike, reduced.spread,
-                                                                           reduced.growth, option.fixings)
-                                                          .time_value(relative);
-      return quote_or_limits(row, reduced, found, most);
+    return seasoned_asian(option, 0.9 * tolerance, [this](const Row<double>& row, double wanted) {
+      const auto slow = [&] { return by_recursion(row, wanted); };
+      return table.by_step == nullptr ? slow() : by_table_or(table, row, wanted, slow);
     });
   }
+
+  /// Without the table, whose errors are less smooth.
   CERTA_INLINE Greeks<double> greeks(const Option& option, double tolerance) const {
-    return Differences(*this, option, fmin(tolerance, 1e-9), 0.08).all();
+    const ByTableOrRecursion smooth{{}, scratch};
+    return Differences(smooth, option, fmin(tolerance, 1e-9), 0.08).all();
+  }
+
+  CERTA_OUT_OF_LINE Quote<double> by_recursion(const Row<double>& row, double tolerance) const {
+    const Reduced<double> reduced = reduce(row);
+    // An average of a martingale is less spread than its end.
+    const double most = fmax(black_time_value(reduced.relative_strike, reduced.log_strike, reduced.spread), 0.0);
+    const double relative = fmin(tolerance * row.spot / reduced.forward, 1e-4);
+    if (row.fixings == 1) {
+      return pricing::quote(row, reduced, most, 0.0);
+    }
+    const Estimate found = most < 1e-4 * relative ? Estimate{0, HUGE_VAL}
+                                                  : AsianRecursion<Team>(*scratch, reduced.log_strike, reduced.spread,
+                                                                         reduced.growth, row.fixings)
+                                                        .time_value(relative);
+    return quote_or_limits(row, reduced, found, most);
   }
 };
 

@@ -7,10 +7,10 @@
 
 namespace certa::pricing {
 
-/// `asian` and `put` are the codes of Contract and OptionType.
+/// `asian` and `put` are the codes of Contract and OptionType. `fixings` is 0 where there are none.
 template <class Real>
 struct Row {
-  Real asian, put, spot, strike, expiry, rate, dividend, volatility;
+  Real asian, put, spot, strike, expiry, rate, dividend, volatility, fixings;
 };
 
 CERTA_INLINE Row<double> row_of(const Option& option) {
@@ -21,7 +21,8 @@ CERTA_INLINE Row<double> row_of(const Option& option) {
           option.expiry,
           option.rate,
           option.dividend,
-          option.volatility};
+          option.volatility,
+          option.fixings > 0 ? option.fixings : 0};
 }
 
 /// Wide enough for any market, and narrow enough that nothing overflows.
@@ -31,6 +32,7 @@ inline constexpr double money = 1e30;
 inline constexpr double expiry = 100;
 inline constexpr double rate = 2;
 inline constexpr double volatility = 10;
+inline constexpr double fixings = 1e6;
 }  // namespace limit
 
 template <class Real>
@@ -43,26 +45,31 @@ CERTA_INLINE auto is_valid(const Row<Real>& row) {
   return row.asian <= 1.0 && row.put <= 1.0 && within(row.spot, limit::least_spot, limit::money) &&
          within(row.strike, 0, limit::money) && within(row.expiry, 0, limit::expiry) &&
          within(row.rate, -limit::rate, limit::rate) && within(row.dividend, -limit::rate, limit::rate) &&
-         within(row.volatility, 0, limit::volatility);
+         within(row.volatility, 0, limit::volatility) && row.fixings >= 0.0 &&
+         row.fixings <= limit::fixings * row.asian && row.fixings <= floor(row.fixings);
 }
 
 /// A row in the terms that the methods use.
 template <class Real>
 struct Reduced {
-  Real spread, growth;
+  Real spread, growth, step;
   /// Today's values of the underlying (or its average) and of the strike.
   Real forward, strike;
   Real relative_strike, log_strike;
 };
 
-/// An Asian with fixings has `mean_factor` times the mean of a continuous one.
 template <class Real>
-CERTA_INLINE Reduced<Real> reduce(const Row<Real>& row, double mean_factor = 1) {
+CERTA_INLINE Reduced<Real> reduce(const Row<Real>& row) {
   const auto asian = row.asian > 0.0;
   const Real growth = (row.rate - row.dividend) * row.expiry;
   Real mean(1.0);
   if (any(asian)) {
-    mean = mean_factor * average_growth(growth);
+    mean = average_growth(growth);
+  }
+  Real step(0.0);
+  if (const auto has_fixings = row.fixings > 0.0; any(has_fixings)) {
+    step = select(has_fixings, 1.0 / fmax(row.fixings, Real(1.0)), step);
+    mean = mean / average_growth(-growth * step);
   }
   if (any(!asian)) {
     mean = select(asian, mean, exp(growth));
@@ -71,7 +78,8 @@ CERTA_INLINE Reduced<Real> reduce(const Row<Real>& row, double mean_factor = 1) 
   // The floors stand in for a spread or a strike of zero, far below any rounding error.
   const Real spread = fmax(row.volatility * sqrt(row.expiry), Real(1e-100));
   const Real relative_strike = fmax(row.strike / (row.spot * mean), Real(1e-300));
-  return {spread, growth, row.spot * mean * discount, row.strike * discount, relative_strike, log(relative_strike)};
+  return {
+      spread, growth, step, row.spot * mean * discount, row.strike * discount, relative_strike, log(relative_strike)};
 }
 
 template <class Real>
@@ -114,23 +122,24 @@ CERTA_INLINE Quote<double> quote_or_limits(const Row<double>& row, const Reduced
 
 /// By formula and table. An Asian outside the table gets a bound as large as its forward.
 template <class Real>
-CERTA_INLINE Quote<Real> fast_quote(const TableCell* table, const Row<Real>& row) {
+CERTA_INLINE Quote<Real> fast_quote(const AsianTable& table, const Row<Real>& row) {
   const Reduced<Real> reduced = reduce(row);
   const auto asian = row.asian > 0.0;
   const Real table_growth = clamp(reduced.growth, Real(growth_axis().low), Real(growth_axis().high));
-  const Real deviation = select(asian, table_deviation(reduced.spread, table_growth), reduced.spread);
+  const Real deviation = select(asian, table_deviation(reduced.spread, table_growth, reduced.step), reduced.spread);
   Real time_value = black_time_value(reduced.relative_strike, reduced.log_strike, deviation);
   Real error(0.0);
   if (any(asian)) {
     Real correction(0.0);
-    table_correction(table, reduced.log_strike / deviation, reduced.spread, reduced.growth, correction, error);
+    table_correction(table, reduced.log_strike / deviation, reduced.spread, reduced.growth, reduced.step, correction,
+                     error);
     time_value = time_value + select(asian, correction, Real(0.0));
     error = select(asian, error, Real(0.0));
   }
   return quote(row, reduced, time_value, error);
 }
 
-/// For an Asian whose `fast_quote` is not accurate enough.
+/// For a continuous Asian whose `fast_quote` is not accurate enough.
 CERTA_OUT_OF_LINE Quote<double> general_quote(const Row<double>& row) {
   const Reduced<double> reduced = reduce(row);
   const Estimate estimate = asian_time_value(reduced.log_strike, reduced.spread, reduced.growth);

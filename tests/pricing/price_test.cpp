@@ -98,25 +98,67 @@ TEST(PricingLanes, MatchAnIndependentMethodOnEveryInstructionSet) {
   on_each_instruction_set([&] { expect_independent_prices(context); });
 }
 
+/// A put on a spot of 1 in a cell of the table. Of each 800 seeds, the last 200 lie just beyond its strikes.
+Option option_in_table(std::int64_t seed, double fixings) {
+  using namespace pricing;
+  std::mt19937_64 random(seed);
+  const auto draw = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  const auto in_cell = [&](auto axis, std::int64_t cell) {
+    return axis.low + (axis.high - axis.low) * (static_cast<double>(cell % axis.cells) + draw(0, 1)) / axis.cells;
+  };
+  const bool is_inside = seed % (table_cells + 200) < table_cells;
+  const std::int64_t column = is_inside ? seed / moneyness_axis().cells : seed / 2;
+  const double spread = in_cell(spread_axis(), column);
+  const double growth = in_cell(growth_axis(), column / spread_axis().cells);
+  const double outside = seed % 2 == 0 ? moneyness_axis().low - draw(0, 0.3) : moneyness_axis().high + draw(0, 0.3);
+  const double moneyness = is_inside ? in_cell(moneyness_axis(), seed) : outside;
+  const double step = fixings > 0 ? 1 / fixings : 0;
+  const double mean = average_growth(growth) / average_growth(-growth * step);
+  return {asian, put,    1,      mean * std::exp(moneyness * table_deviation(spread, growth, step)),
+          1,     growth, 0,      spread,
+          blank, blank,  fixings};
+}
+
 TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {
   using namespace pricing;
   core::parallel_for(core::default_threads(), table_cells + 200, [](std::int64_t seed) {
-    std::mt19937_64 random(seed);
-    const auto draw = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
-    const auto in_cell = [&](auto axis, std::int64_t cell) {
-      return axis.low + (axis.high - axis.low) * (static_cast<double>(cell % axis.cells) + draw(0, 1)) / axis.cells;
-    };
-    const double spread = in_cell(spread_axis(), seed / moneyness_axis().cells);
-    const double growth = in_cell(growth_axis(), seed / moneyness_axis().cells / spread_axis().cells);
-    const double outside = seed % 2 == 0 ? moneyness_axis().low - draw(0, 0.3) : moneyness_axis().high + draw(0, 0.3);
-    const double moneyness = seed < table_cells ? in_cell(moneyness_axis(), seed) : outside;
-    const Row<double> row{1, 0,      1, average_growth(growth) * std::exp(moneyness * table_deviation(spread, growth)),
-                          1, growth, 0, spread};
+    const Row<double> row = row_of(option_in_table(seed, 0));
     const Quote<double> fast = fast_quote(host_table(), row);
     const Quote<double> general = general_quote(row);
     EXPECT_NEAR(fast.value, general.value, fast.error_bound + general.error_bound) << seed;
     EXPECT_LT(fast.error_bound, 1e-5);
   });
+}
+
+TEST(AsianTable, StaysWithinItsBoundAtAnyNumberOfFixings) {
+  using namespace pricing;
+  constexpr std::array counts{6, 7, 9, 11, 12, 13, 18, 21, 24, 36, 52, 104, 252};
+  core::parallel_for(core::default_threads(), is_thorough() ? 208'000 : 4000, [&](std::int64_t seed) {
+    const Option option = option_in_table(seed, seed % 199 == 0 ? 1000 : counts[seed % counts.size()]);
+    const Quote<double> fast = fast_quote(host_table(), row_of(option));
+    const ReferencePrice expected = reference_price(option);
+    EXPECT_NEAR(fast.value, expected.value, fast.error_bound + expected.error) << seed;
+    EXPECT_LT(fast.error_bound, 1e-5);
+  });
+}
+
+TEST_P(Pricing, TakesFixingsFromTheTableAndAgreesWithTheRecursion) {
+  for (const double fixings : {5, 6, 12, 252, 1'000'000}) {
+    OptionBook book = benchmark_book(100);
+    book.fixings = Array::scalar(fixings);
+    const Prices fine = price(context(), book, {.tolerance = 1e-11});
+    EXPECT_THAT(fine.report.method, HasSubstr("recursion"));
+    Context tight({.device = GetParam(), .memory_limit = 1 << 20});
+    for (const Prices& prices : {price(context(), book), price(tight, book)}) {
+      for (int i = 0; i < 100; ++i) {
+        EXPECT_NEAR(prices.value.values<double>()[i], fine.value.values<double>()[i],
+                    prices.error_bound.values<double>()[i] + fine.error_bound.values<double>()[i]);
+        EXPECT_EQ(prices.status.values<PriceStatus>()[i], PriceStatus::ok);
+      }
+    }
+    const std::string method = price(context(), book, {.tolerance = 1e-7}).report.method;
+    EXPECT_EQ(method.find("recursion") == std::string::npos, fixings > 5) << fixings;
+  }
 }
 
 TEST_P(Pricing, GivesTheLimitsAtZeroVolatilityAndZeroTime) {
