@@ -1,8 +1,11 @@
+#include "fft/check.hpp"
+
 #include <utility>
 #include <vector>
 
 #include "core/hash.hpp"
 #include "core/roots.hpp"
+#include "fft/sum_lanes.hpp"
 #include "fft/transform.hpp"
 
 namespace certa::fourier {
@@ -16,17 +19,6 @@ constexpr std::int64_t host_chunk = 4096;
 Number turned(long double turns, int sign) {
   const long double angle = sign * 3.14159265358979323846264338327950288L * turns;
   return {static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))};
-}
-
-/// For each axis, root n times exp(s i pi (1 / 4 - c^2 / (4 n))).
-Number gauss_sum(const Batch& batch, const Chirp& chirp) {
-  long double turns = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::uint64_t offset = chirp.offsets[axis];
-    const std::uint64_t length = batch.lengths[axis];
-    turns += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
-  }
-  return turned(turns, batch.sign) * std::sqrt(batch.size());
 }
 
 /// A chunk's weights are made once, and serve every row and member.
@@ -43,36 +35,34 @@ void sum_on_host(const Worker& worker, const Batch& batch, const Chirp& chirp, S
     row_weights[row] = row == 0 ? Number{1, 0} : turned(chirp.row_turns(batch, row), batch.sign);
   }
   std::mutex mutex;
-  core::parallel_for(worker.executor().threads(), chunks * ((lines + lines_per_task - 1) / lines_per_task),
-                     [&](std::int64_t task) {
-                       const std::int64_t begin = task % chunks * host_chunk;
-                       std::vector<Number> weights(std::min(host_chunk, length - begin));
-                       for (std::size_t i = 0; i < weights.size(); ++i) {
-                         const Number weight = root(static_cast<std::int64_t>(chirp.phase(batch, 2, begin + i)));
-                         weights[i] = batch.sign < 0 ? weight : conj(weight);
-                       }
-                       Sums member_sums{};
-                       const std::int64_t end_line = std::min(lines, (task / chunks + 1) * lines_per_task);
-                       const auto add = [](Sums& to, const Sums& from, Number weight) {
-                         to = {to.input + conj(weight) * from.input, to.output + weight * from.output,
-                               to.input_energy + from.input_energy, to.output_energy + from.output_energy,
-                               to.input_size + from.input_size};
-                       };
-                       for (std::int64_t line = task / chunks * lines_per_task; line < end_line; ++line) {
-                         const std::int64_t member = line / rows;
-                         const std::int64_t row = line % rows;
-                         Sums sums{};
-                         for (std::int64_t i = 0; i < std::ssize(weights); ++i) {
-                           sums.add(weights[i], batch.at<Real>(false, member, row, begin + i),
-                                    batch.at<Real>(true, member, row, begin + i));
-                         }
-                         add(member_sums, sums, row_weights[row]);
-                         if (row == rows - 1 || line == end_line - 1) {
-                           const std::scoped_lock lock(mutex);
-                           add(totals[member], std::exchange(member_sums, {}), {1, 0});
-                         }
-                       }
-                     });
+  core::parallel_for(
+      worker.executor().threads(), chunks * ((lines + lines_per_task - 1) / lines_per_task), [&](std::int64_t task) {
+        const std::int64_t begin = task % chunks * host_chunk;
+        const std::int64_t count = std::min(host_chunk, length - begin);
+        LaneWeights weights{std::vector<double>(2 * count), std::vector<double>(2 * count)};
+        for (std::int64_t i = 0; i < count; ++i) {
+          const Number weight = root(static_cast<std::int64_t>(chirp.phase(batch, 2, begin + i)));
+          weights.re[2 * i] = weights.re[2 * i + 1] = weight.re;
+          weights.im[2 * i] = weights.im[2 * i + 1] = -batch.sign * weight.im;
+        }
+        const std::int64_t in_lanes = batch.kind == Kind::complex ? count - count % LaneWeights::step : 0;
+        Sums member_sums{};
+        const std::int64_t end_line = std::min(lines, (task / chunks + 1) * lines_per_task);
+        for (std::int64_t line = task / chunks * lines_per_task; line < end_line; ++line) {
+          const std::int64_t member = line / rows;
+          const std::int64_t row = line % rows;
+          Sums sums = in_lanes > 0 ? sum_in_lanes(batch, line * length + begin, in_lanes, weights) : Sums{};
+          for (std::int64_t i = in_lanes; i < count; ++i) {
+            sums.add({weights.re[2 * i], weights.im[2 * i]}, batch.at<Real>(false, member, row, begin + i),
+                     batch.at<Real>(true, member, row, begin + i));
+          }
+          member_sums.merge(sums, row_weights[row]);
+          if (row == rows - 1 || line == end_line - 1) {
+            const std::scoped_lock lock(mutex);
+            totals[member].merge(std::exchange(member_sums, {}));
+          }
+        }
+      });
 }
 
 template <class Real>
@@ -96,8 +86,7 @@ std::int64_t random_offset(std::int64_t length) {
 }
 
 core::Findings check_once(const Worker& worker, const Batch& batch) {
-  const Chirp chirp{
-      {random_offset(batch.lengths[0]), random_offset(batch.lengths[1]), random_offset(batch.lengths[2])}};
+  const Chirp chirp = random_chirp(batch);
   const auto bytes = static_cast<std::int64_t>((batch.members + 1) * sizeof(Sums));
   const std::shared_ptr<void> memory = worker.allocate(bytes);
   worker.zero(memory.get(), bytes);
@@ -105,12 +94,40 @@ core::Findings check_once(const Worker& worker, const Batch& batch) {
   auto* const findings = reinterpret_cast<core::Findings*>(sums + batch.members);
   visit_precision(batch, [&]<class Real>(Real) {
     worker.on_gpu() ? sum_on_gpu<Real>(worker, batch, chirp, sums) : sum_on_host<Real>(worker, batch, chirp, sums);
-    worker.run<Real>(Judge<Real>{batch, sums, gauss_sum(batch, chirp), findings}, batch.members, 100);
   });
+  judge(worker, batch, chirp, sums, findings);
   return worker.read(findings);
 }
 
 }  // namespace
+
+Chirp random_chirp(const Batch& batch) {
+  return {{random_offset(batch.lengths[0]), random_offset(batch.lengths[1]), random_offset(batch.lengths[2])}};
+}
+
+/// For each axis, root n times exp(s i pi (1 / 4 - c^2 / (4 n))).
+Number gauss_sum(const Batch& batch, const Chirp& chirp) {
+  long double turns = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::uint64_t offset = chirp.offsets[axis];
+    const std::uint64_t length = batch.lengths[axis];
+    turns += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
+  }
+  return turned(turns, batch.sign) * std::sqrt(batch.size());
+}
+
+void judge(const Worker& worker, const Batch& batch, const Chirp& chirp, const Sums* sums, core::Findings* findings) {
+  const Number gauss = gauss_sum(batch, chirp);
+  visit_precision(batch, [&]<class Real>(Real) {
+    if (worker.on_gpu()) {
+      worker.launch<Real>("fft_judge", cuda::Grid::covering(batch.members, judge_threads),
+                          JudgeLaunch<Real>{batch, sums, gauss, findings});
+    } else {
+      worker.for_each(batch.members, 100,
+                      [&](std::int64_t member) { record_member<Real>(batch, member, sums[member], gauss, *findings); });
+    }
+  });
+}
 
 core::Findings check(const Worker& worker, const Batch& batch) {
   // A short transform has few chirps to draw from, and costs little to check again.

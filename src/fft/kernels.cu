@@ -61,12 +61,36 @@ __device__ void sum_members(const SumLaunch<Real>& launch) {
   deposit(total.input_size, sums.input_size);
 }
 
+/// A warp's findings are merged first, as atomics on one address take turns.
+template <class Real>
+__device__ void judge_members(const JudgeLaunch<Real>& launch) {
+  __shared__ core::Findings of_threads[judge_threads];
+  core::Findings& own = of_threads[threadIdx.x] = {};
+  if (const std::int64_t member = cuda::thread_index(); member < launch.batch.members) {
+    record_member<Real>(launch.batch, member, launch.sums[member], launch.gauss_sum, own);
+  }
+  double worst = own.worst;
+  for (int distance = 16; distance > 0; distance /= 2) {
+    worst = fmax(worst, cuda::shuffled(worst, cuda::lane_index() ^ distance));
+  }
+  if (cuda::lane_index() == 0) {
+    core::raise_to(launch.findings->worst, worst);
+  }
+  if (own.inconclusive > 0) {
+    core::count_one(launch.findings->inconclusive);
+  }
+  if (own.finished > 0) {
+    launch.findings->finished = 1;
+  }
+}
+
 }  // namespace
 
+#define CERTA_JUDGE_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, judge_members, judge_threads)
 #define CERTA_SUM_KERNEL(name, Launch) CERTA_KERNEL(name, Launch, sum_members, 128, 4)
 
 CERTA_FOR_EACH_REAL(CERTA_SUM_KERNEL, fft_sum, SumLaunch)
-CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_judge, Judge)
+CERTA_FOR_EACH_REAL(CERTA_JUDGE_KERNEL, fft_judge, JudgeLaunch)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_scale, Scale)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_symmetrise, Symmetrise)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_make_complex, MakeComplex)

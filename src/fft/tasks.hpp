@@ -86,6 +86,15 @@ struct Sums {
     output_energy += norm(y);
     input_size += magnitude(x);
   }
+
+  /// `weight` is a factor of the chirp that `other` left out.
+  CERTA_INLINE void merge(const Sums& other, Number weight = {1, 0}) {
+    input = input + conj(weight) * other.input;
+    output = output + weight * other.output;
+    input_energy += other.input_energy;
+    output_energy += other.output_energy;
+    input_size += other.input_size;
+  }
 };
 
 struct Chirp {
@@ -117,39 +126,42 @@ struct SumLaunch {
   std::int64_t chunks;
 };
 
+/// Judges one member by its sums.
 template <class Real>
-struct Judge {
-  static constexpr const char* name = "fft_judge";
+CERTA_INLINE void record_member(const Batch& batch, std::int64_t member, const Sums& sum, Number gauss_sum,
+                                core::Findings& findings) {
+  constexpr Precision precision = precision_of<Real>();
+  const auto size = static_cast<double>(batch.size());
+  const double relative = 32 * precision.unit_roundoff * fmax(std::log2(size), 1.0);
+  const double underflow = 8 * size * sqrt(size) * precision.smallest_normal * fmax(batch.scale, 1.0);
+  const bool has_energy = sum.input_energy > 1e-250 && sum.input_energy < 1e250;
+  const double output_norm = batch.scale * sqrt(size) * (has_energy ? sqrt(sum.input_energy) : sum.input_size);
+  const Number expected = gauss_sum * sum.input * batch.scale;
+
+  double ratio = magnitude(sum.output - expected) / (relative * (output_norm + magnitude(expected) / 4) + underflow);
+  if (has_energy && ratio <= 1) {
+    ratio = fmax(ratio, fabs(sqrt(sum.output_energy) - output_norm) / ((relative + 1e-11) * output_norm + underflow));
+  }
+  // Bluestein's algorithm scales its intermediate values up by as much as the length.
+  const bool may_overflow = !(4 * size * sum.input_size * fmax(batch.scale, 1.0) < precision.largest);
+  if (may_overflow && !(ratio <= 1 && output_norm < HUGE_VAL)) {
+    core::count_one(findings.inconclusive);
+  } else {
+    findings.record(ratio, 1);
+  }
+  if (member == batch.members - 1) {
+    findings.finished = 1;
+  }
+}
+
+inline constexpr int judge_threads = 128;
+
+template <class Real>
+struct JudgeLaunch {
   Batch batch;
   const Sums* sums;
   Number gauss_sum;
   core::Findings* findings;
-
-  CERTA_INLINE void operator()(std::int64_t member) const {
-    constexpr Precision precision = precision_of<Real>();
-    const Sums& sum = sums[member];
-    const auto size = static_cast<double>(batch.size());
-    const double relative = 32 * precision.unit_roundoff * fmax(std::log2(size), 1.0);
-    const double underflow = 8 * size * sqrt(size) * precision.smallest_normal * fmax(batch.scale, 1.0);
-    const bool has_energy = sum.input_energy > 1e-250 && sum.input_energy < 1e250;
-    const double output_norm = batch.scale * sqrt(size) * (has_energy ? sqrt(sum.input_energy) : sum.input_size);
-    const Number expected = gauss_sum * sum.input * batch.scale;
-
-    double ratio = magnitude(sum.output - expected) / (relative * (output_norm + magnitude(expected) / 4) + underflow);
-    if (has_energy && ratio <= 1) {
-      ratio = fmax(ratio, fabs(sqrt(sum.output_energy) - output_norm) / ((relative + 1e-11) * output_norm + underflow));
-    }
-    // Bluestein's algorithm scales its intermediate values up by as much as the length.
-    const bool may_overflow = !(4 * size * sum.input_size * fmax(batch.scale, 1.0) < precision.largest);
-    if (may_overflow && !(ratio <= 1 && output_norm < HUGE_VAL)) {
-      core::count_one(findings->inconclusive);
-    } else {
-      findings->record(ratio, 1);
-    }
-    if (member == batch.members - 1) {
-      findings->finished = 1;
-    }
-  }
 };
 
 template <class Real>

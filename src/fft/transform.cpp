@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "fft/check.hpp"
+#include "fft/fused.hpp"
+
 namespace certa::fourier {
 namespace {
 
@@ -42,7 +45,21 @@ void recompute_as_complex(const Worker& worker, const Batch& batch, const Librar
   });
 }
 
-void run_slice(const Worker& worker, const Batch& given, bool resident, const Library& library,
+void compute_and_check(const Worker& worker, const Batch& batch, const Library& library, core::Verdict& verdict) {
+  compute(worker, batch, library);
+  if (worker.checks()) {
+    core::Findings findings = check(worker, batch);
+    if (findings.worst > 1 && worker.on_gpu() && batch.kind != Kind::complex && batch.members > 1) {
+      recompute_as_complex(worker, batch, library);
+      findings = check(worker, batch);
+      verdict.warnings.assign(
+          {"cuFFT let members of a real batch spoil one another, so they were redone as complex transforms"});
+    }
+    core::add_findings(verdict, findings);
+  }
+}
+
+void run_slice(const Worker& worker, const Batch& given, bool resident, const Library& library, bool is_fused,
                core::Verdict& verdict) {
   Batch batch = given;
   std::shared_ptr<void> input;
@@ -54,16 +71,10 @@ void run_slice(const Worker& worker, const Batch& given, bool resident, const Li
     batch.input = input.get();
     batch.output = output.get();
   }
-  compute(worker, batch, library);
-  if (worker.checks()) {
-    core::Findings findings = check(worker, batch);
-    if (findings.worst > 1 && worker.on_gpu() && batch.kind != Kind::complex && batch.members > 1) {
-      recompute_as_complex(worker, batch, library);
-      findings = check(worker, batch);
-      verdict.warnings.assign(
-          {"cuFFT let members of a real batch spoil one another, so they were redone as complex transforms"});
-    }
-    core::add_findings(verdict, findings);
+  if (is_fused) {
+    core::add_findings(verdict, transform_fused(worker, batch));
+  } else {
+    compute_and_check(worker, batch, library ? library : call_vendor, verdict);
   }
   if (output) {
     worker.download(given.output, output.get(), batch.members * member_bytes(batch, true));
@@ -83,37 +94,40 @@ std::int64_t entries_per_launch(const Worker& worker) {
 
 Report transform(core::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
                  const Library& library) {
-  return core::run_checked(executor, operation, resident ? core::Inputs::on_device : core::Inputs::on_host,
-                           [&](Device device) {
-                             const Worker worker(executor, device, operation, fft_kernels);
-                             core::Verdict verdict = core::open_verdict(worker, worker.on_gpu() ? "cuFFT" : "pocketfft",
-                                                                        "chirp projection and Parseval's identity");
-                             std::int64_t most = std::max<std::int64_t>(entries_per_launch(worker) / batch.size(), 1);
-                             std::int64_t slices = 0;
-                             for (std::int64_t done = 0; done < batch.members;) {
-                               executor.throw_if_cancelled(operation);
-                               Batch slice = batch;
-                               slice.members = std::min(most, batch.members - done);
-                               slice.input = static_cast<const char*>(batch.input) + done * member_bytes(batch, false);
-                               slice.output = static_cast<char*>(batch.output) + done * member_bytes(batch, true);
-                               try {
-                                 run_slice(worker, slice, resident, library, verdict);
-                               } catch (const Error& error) {
-                                 // Only cuFFT knows the workspace that a plan needs, so the slice that fits is found by
-                                 // trying.
-                                 if (error.code() != ErrorCode::out_of_memory || slice.members == 1) {
-                                   throw;
-                                 }
-                                 most = (slice.members + 1) / 2;
-                                 continue;
-                               }
-                               done += slice.members;
-                               ++slices;
-                               executor.report_progress(operation, done, batch.members);
-                             }
-                             verdict.method += slices > 1 ? fmt::format(", in {} tiles", slices) : "";
-                             return verdict;
-                           });
+  return core::run_checked(
+      executor, operation, resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
+        const Worker worker(executor, device, operation, fft_kernels);
+        const bool is_fused = !library && can_fuse(worker, batch);
+        const char* const vendor = worker.on_gpu() ? "cuFFT" : "pocketfft";
+        core::Verdict verdict =
+            core::open_verdict(worker, is_fused ? "certa's passes, with the check fused in" : vendor,
+                               "chirp projection and Parseval's identity");
+        std::int64_t most = std::max<std::int64_t>(entries_per_launch(worker) / batch.size(), 1);
+        std::int64_t slices = 0;
+        for (std::int64_t done = 0; done < batch.members;) {
+          executor.throw_if_cancelled(operation);
+          Batch slice = batch;
+          slice.members = std::min(most, batch.members - done);
+          slice.input = static_cast<const char*>(batch.input) + done * member_bytes(batch, false);
+          slice.output = static_cast<char*>(batch.output) + done * member_bytes(batch, true);
+          try {
+            run_slice(worker, slice, resident, library, is_fused, verdict);
+          } catch (const Error& error) {
+            // Only cuFFT knows the workspace that a plan needs, so the slice that fits is found by
+            // trying.
+            if (error.code() != ErrorCode::out_of_memory || slice.members == 1) {
+              throw;
+            }
+            most = (slice.members + 1) / 2;
+            continue;
+          }
+          done += slice.members;
+          ++slices;
+          executor.report_progress(operation, done, batch.members);
+        }
+        verdict.method += slices > 1 ? fmt::format(", in {} tiles", slices) : "";
+        return verdict;
+      });
 }
 
 }  // namespace certa::fourier

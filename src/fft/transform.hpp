@@ -1,4 +1,4 @@
-// A batch of transforms: sliced, computed by the vendor's library, and checked.
+// A batch of transforms: sliced, computed, and checked.
 #pragma once
 
 #include "core/worker.hpp"
@@ -17,11 +17,10 @@ inline void call_vendor(const core::Worker& worker, const Batch& batch) {
   worker.on_gpu() ? call_cufft(worker, batch) : call_pocketfft(worker, batch);
 }
 
-core::Findings check(const core::Worker& worker, const Batch& batch);
-
-/// The batch is on the GPU if `resident`, otherwise on the host.
+/// The batch is on the GPU if `resident`, otherwise on the host. With no `library`, certa's own passes compute it
+/// where they apply, and the vendor's library elsewhere.
 Report transform(core::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
-                 const Library& library = call_vendor);
+                 const Library& library = {});
 
 /// Calls `visit(float{})` or `visit(double{})`.
 template <class Visit>

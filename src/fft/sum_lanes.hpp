@@ -1,0 +1,20 @@
+// The check's sums over a run of complex entries, in SIMD lanes.
+#pragma once
+
+#include <vector>
+
+#include "fft/tasks.hpp"
+
+namespace certa::fourier {
+
+/// Each part of each weight is held twice, to lie beside both parts of an entry.
+struct LaneWeights {
+  static constexpr int step = 8;
+  std::vector<double> re;
+  std::vector<double> im;
+};
+
+/// Over `count` entries of a complex batch, from entry `first` of the whole. `count` is a multiple of `step`.
+Sums sum_in_lanes(const Batch& batch, std::int64_t first, std::int64_t count, const LaneWeights& weights);
+
+}  // namespace certa::fourier
