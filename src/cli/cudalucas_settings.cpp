@@ -121,6 +121,19 @@ class FlagReader {
   Settings given_;
 };
 
+/// Without the quotes around it, or a comment after it.
+std::string_view bare_value(std::string_view text) {
+  const std::string_view value = io::trimmed(text);
+  const std::size_t close = value.starts_with('"') || value.starts_with('\'') ? value.find(value[0], 1) : 0;
+  if (close != 0 && close != std::string_view::npos) {
+    if (const std::string_view rest = io::trimmed(value.substr(close + 1));
+        rest.empty() || rest.find_first_of("#;") == 0) {
+      return value.substr(1, close - 1);
+    }
+  }
+  return io::trimmed(text.substr(0, std::min({text.find(" #"), text.find("\t#"), text.find(" ;"), text.find("\t;")})));
+}
+
 Settings read_ini(const std::string& path) {
   Settings settings;
   const std::string text = io::read_text(path, largest_ini_file);
@@ -137,8 +150,7 @@ Settings read_ini(const std::string& path) {
     const std::string_view key = io::trimmed(line.text.substr(0, equals));
     const std::string_view value = line.text.substr(equals + 1);
     // As in CUDALucas, the first of a key's lines holds.
-    settings.emplace(io::keyword(key), Setting{fmt::format("{}: {}", place, key),
-                                               std::string(io::trimmed(value.substr(0, value.find(" #"))))});
+    settings.emplace(io::keyword(key), Setting{fmt::format("{}: {}", place, key), std::string(bare_value(value))});
   }
   return settings;
 }
@@ -230,7 +242,7 @@ CudaLucasSettings read_cudalucas_settings(const Arguments& arguments) {
   Settings given = FlagReader(arguments.own_words(), settings).read();
   const auto named = given.extract("ini");
   const std::string ini = named ? named.mapped().value : "CUDALucas.ini";
-  if (std::error_code unreadable; named || std::filesystem::exists(ini, unreadable)) {
+  if (named || io::is_there(ini)) {
     given.merge(read_ini(ini));
   }
   // Only 2.03 has that setting.

@@ -130,10 +130,12 @@ void run_one_test(const Arguments& arguments, Json& result) {
   }
   report.warnings.clear();  // They were printed as they happened.
   print_summary(report);
-  fmt::print("M{}{}{} {} ({}): res64 {:016x}, shift {}, faults {}\n", exponent,
+  // This line is often all that is kept, so it must not pass for a checked one.
+  const std::string doubt = report.outcome == Outcome::passed ? "" : fmt::format(", check {}", name(report.outcome));
+  fmt::print("M{}{}{} {} ({}): res64 {:016x}, shift {}, faults {}{}\n", exponent,
              options.known_factors.empty() ? "" : "/", fmt::join(options.known_factors, "/"),
              conclusion(status, options.test), options.test == MersenneTest::ll ? "LL" : "PRP", status.res64,
-             status.shift, status.faults.total());
+             status.shift, status.faults.total(), doubt);
 }
 
 void run_work_folder(const Arguments& arguments, Json& result) {

@@ -39,7 +39,10 @@ Error bad_file(const std::filesystem::path& path, std::int64_t line, std::string
 /// Gathers libcsv's cells into rows, and counts lines.
 class CsvParser {
  public:
-  CsvParser(char delimiter, std::int64_t line) : line_(line) {
+  CsvParser(char delimiter, std::int64_t line, bool has_header = true)
+      : longest_row_(has_header ? CsvReader::longest_row : CsvReader::longest_bare_row),
+        most_columns_(has_header ? CsvReader::most_columns : CsvReader::most_bare_columns),
+        line_(line) {
     csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser_, delimiter);
     csv_set_blk_size(&parser_, 4096);
@@ -57,6 +60,7 @@ class CsvParser {
   const CsvRows& rows() const { return rows_; }
   std::int64_t line() const { return line_; }
   std::size_t bytes_held() const { return rows_.text_.size() + 8 * rows_.bounds_.size(); }
+  std::string limits() const { return fmt::format("{} bytes or {} cells", longest_row_, most_columns_); }
   /// The line of a row past the limits, even one that has not ended.
   std::optional<std::int64_t> oversized_line() const {
     return oversized_line_ || !is_oversized(parser_.entry_pos) ? oversized_line_ : line_;
@@ -78,7 +82,7 @@ class CsvParser {
   std::uint32_t open_width() const { return static_cast<std::uint32_t>(rows_.bounds_.size()) - 1 - open_cell_; }
   std::string_view open_text() const { return std::string_view(rows_.text_).substr(rows_.bounds_[open_cell_]); }
   bool is_oversized(std::size_t more) const {
-    return open_text().size() + more > CsvReader::longest_row || open_width() > CsvReader::most_columns;
+    return open_text().size() + more > longest_row_ || open_width() > most_columns_;
   }
 
   static void on_cell(void* data, std::size_t size, void* self) {
@@ -110,6 +114,8 @@ class CsvParser {
     after_return_ = terminator == '\r';
   }
 
+  std::size_t longest_row_;
+  std::size_t most_columns_;
   csv_parser parser_{};
   CsvRows rows_;
   std::uint32_t open_cell_ = 0;
@@ -134,7 +140,7 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::span<const std::str
   }
   if (expected_names.empty()) {
     delimiter_ = find_delimiter(text);
-    parser_ = std::make_unique<CsvParser>(delimiter_, 1);
+    parser_ = std::make_unique<CsvParser>(delimiter_, 1, false);
     unparsed_ = text;
     return;
   }
@@ -215,9 +221,9 @@ void CsvReader::read(CsvRows& rows) {
           "Put a cell that holds a quotation mark in quotes, and double that mark.");
     }
     if (const auto line = parser_->oversized_line()) {
-      throw bad_file(path_, *line,
-                     fmt::format("the row is past the limit of {} bytes or {} cells", longest_row, most_columns),
-                     "Look for a quotation mark that is never closed.");
+      throw bad_file(path_, *line, "the row is past the limit of " + parser_->limits(),
+                     header_.empty() ? "Save a wider array as .npy, or look for a quotation mark that is never closed."
+                                     : "Look for a quotation mark that is never closed.");
     }
   }
   parser_->take_rows(rows);

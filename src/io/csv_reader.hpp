@@ -50,6 +50,9 @@ class CsvReader {
  public:
   static constexpr std::size_t longest_row = 1 << 20;
   static constexpr std::size_t most_columns = 16384;
+  /// With no header, a row may be a whole signal.
+  static constexpr std::size_t longest_bare_row = 32 << 20;
+  static constexpr std::size_t most_bare_columns = 1 << 20;
   static constexpr int most_title_lines = 50;
 
   /// With `contents`, which must outlive the reader, the path is only a name.

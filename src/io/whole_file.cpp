@@ -3,28 +3,72 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "certa/error.hpp"
 #include "io/atomic_file.hpp"
 #include "io/text.hpp"
 
 namespace certa::io {
+namespace {
+
+void require_size(const std::filesystem::path& path, std::uintmax_t size, std::uintmax_t most_bytes) {
+  if (size > most_bytes) {
+    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} bytes", path.string(), most_bytes),
+                "Check that it is the right file. docs/limits.md lists the limits.");
+  }
+}
+
+/// 0 unless it is a regular file.
+std::uintmax_t size_of(const std::filesystem::path& path) {
+  std::error_code irregular;
+  const std::uintmax_t size = std::filesystem::file_size(path, irregular);
+  return irregular ? 0 : size;
+}
+
+/// `find` is memchr, several times as fast as std::count.
+std::int64_t copies_of(char c, std::string_view text) {
+  std::int64_t count = 0;
+  for (std::size_t at = text.find(c); at != std::string_view::npos; at = text.find(c, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+void require_at_most(const std::filesystem::path& path, std::uintmax_t most_bytes) {
+  require_size(path, size_of(path), most_bytes);
+}
+
+bool has_more_lines(const std::filesystem::path& path, std::int64_t most_lines) {
+  if (std::cmp_less_equal(size_of(path), most_lines)) {
+    return false;
+  }
+  platform::File file = platform::File::open(path);
+  std::string buffer(1 << 18, '\0');
+  std::int64_t feeds = 0;
+  std::int64_t returns = 0;
+  char last = '\n';
+  for (std::size_t size = file.read(buffer); size > 0 && std::max(feeds, returns) <= most_lines;
+       size = file.read(buffer)) {
+    const std::string_view text(buffer.data(), size);
+    feeds += copies_of('\n', text);
+    returns += feeds == 0 ? copies_of('\r', text) : 0;
+    last = text.back();
+  }
+  return std::max(feeds, returns) + (last == '\n' || last == '\r' ? 0 : 1) > most_lines;
+}
 
 std::string read_whole(const std::filesystem::path& path, std::uintmax_t most_bytes) {
   platform::File file = platform::File::open(path);
-  const auto require_within_limit = [&](std::uintmax_t size) {
-    if (size > most_bytes) {
-      throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} bytes", path.string(), most_bytes),
-                  "Check that it is the right file.");
-    }
-  };
-  require_within_limit(file.size());
+  require_size(path, file.size(), most_bytes);
   std::string bytes(file.size() + 1, '\0');
   std::size_t filled = file.read(bytes);
   // A pipe has no size.
   while (filled == bytes.size()) {
-    require_within_limit(filled);
-    bytes.resize(2 * filled);
+    require_size(path, filled, most_bytes);
+    bytes.resize(std::min<std::uintmax_t>(2 * filled, most_bytes + 1));
     filled += file.read(std::span(bytes).subspan(filled));
   }
   bytes.resize(filled);
@@ -40,18 +84,17 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t most_byt
   return text;
 }
 
-std::vector<Line> lines_of(std::string_view text) {
-  if (constexpr std::string_view byte_order_mark = "\ufeff"; text.starts_with(byte_order_mark)) {
-    text.remove_prefix(byte_order_mark.size());
-  }
-  std::vector<Line> lines;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view whole = text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
-    lines.push_back({static_cast<int>(lines.size()) + 1, trimmed(text.substr(0, end)), whole});
-    text.remove_prefix(whole.size());
-  }
-  return lines;
+Lines& Lines::operator++() {
+  const std::size_t length = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin();
+  const std::string_view whole = rest_.substr(0, length + (rest_.substr(length).starts_with("\r\n") ? 2 : 1));
+  line_ = {line_.number + 1, trimmed(rest_.substr(0, length)), whole};
+  rest_.remove_prefix(whole.size());
+  return *this;
+}
+
+Lines lines_of(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\ufeff";
+  return Lines(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
 }
 
 void write_whole(const std::filesystem::path& path, std::string_view bytes) {

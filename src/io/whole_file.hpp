@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace certa::io {
 
@@ -14,6 +14,10 @@ inline bool is_there(const std::filesystem::path& path) {
   std::error_code unreadable;
   return std::filesystem::exists(path, unreadable);
 }
+
+/// These two look ahead at a regular file. Any other passes, as it can be read only once.
+void require_at_most(const std::filesystem::path& path, std::uintmax_t most_bytes);
+bool has_more_lines(const std::filesystem::path& path, std::int64_t most_lines);
 
 /// A larger file is refused unread.
 std::string read_whole(const std::filesystem::path& path, std::uintmax_t most_bytes);
@@ -29,8 +33,32 @@ struct Line {
   std::string_view whole;
 };
 
+/// A range that is its own iterator. Lines are found as they are reached, as a list could be 40 times the text's size.
+class Lines {
+ public:
+  // NOLINTBEGIN(readability-identifier-naming): the standard's names.
+  using value_type = Line;
+  using difference_type = std::ptrdiff_t;
+  // NOLINTEND(readability-identifier-naming)
+
+  explicit Lines(std::string_view text) : rest_(text) { ++*this; }
+
+  Lines begin() const { return *this; }
+  static std::default_sentinel_t end() { return {}; }
+  bool empty() const { return line_.whole.empty(); }
+
+  const Line& operator*() const { return line_; }
+  Lines& operator++();
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return empty(); }
+
+ private:
+  std::string_view rest_;
+  Line line_{};
+};
+
 /// They may end in LF, CRLF or CR. A byte-order mark is no part of the first.
-std::vector<Line> lines_of(std::string_view text);
+Lines lines_of(std::string_view text);
 
 /// Replaces the file whole, or not at all.
 void write_whole(const std::filesystem::path& path, std::string_view bytes);

@@ -153,7 +153,7 @@ State CheckpointStore::read(const fs::path& path) const {
 std::optional<State> CheckpointStore::load(const std::function<void(const std::string&)>& warn) {
   std::string problems;
   for (const fs::path& path : {newest_, older_}) {
-    if (std::error_code ignored; !fs::exists(path, ignored)) {
+    if (!io::is_there(path)) {
       continue;
     }
     claim();

@@ -83,7 +83,7 @@ std::optional<State> import_cudalucas(const std::filesystem::path& directory, st
                                       std::int64_t beyond, const std::function<void(const std::string&)>& notice) {
   std::string problems;
   for (const std::filesystem::path& path : cudalucas_checkpoints(directory, exponent)) {
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+    if (!io::is_there(path)) {
       continue;
     }
     try {

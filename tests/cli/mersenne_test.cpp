@@ -156,6 +156,7 @@ TEST_F(Checkpoints, KeepTheLargestRoundOffAndRememberUncheckedWork) {
   box.write(file, mersenne::encode_checkpoint(state));
   EXPECT_EQ(run("--iterations 250 --check off").json("/max_roundoff"), "0.421875");
   EXPECT_EQ(run("--iterations 300").json("/outcome"), "inconclusive");
+  EXPECT_THAT(run("--iterations 350").out, HasSubstr(", check inconclusive\n"));
 }
 
 /// Written from the documented layout with Python's struct and zlib.

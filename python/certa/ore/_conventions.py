@@ -101,7 +101,8 @@ def period(text: str) -> Any:
 @cache
 def calendar(text: str) -> Any:
     """Several, separated by commas, join their holidays."""
-    joined, *others = (_CALENDARS[name.strip()] for name in text.split(","))
+    # Each name counts once, as QuantLib recurses through the joins.
+    joined, *others = (_CALENDARS[name] for name in dict.fromkeys(map(str.strip, text.split(","))))
     for other in others:
         joined = ql.JointCalendar(joined, other)
     return joined

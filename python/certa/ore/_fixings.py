@@ -1,27 +1,31 @@
 """Past fixings, by index and date."""
 
+import io
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from certa._arguments import optional_module
 from certa._errors import InputError
 from certa.ore._conventions import date
+from certa.ore._files import read_bytes
 from certa.ore._xml import number
 
 Fixings: TypeAlias = dict[tuple[str, int], float]
 
+_LARGEST_FILE = 256 << 20
 
-def _rows_of_file(path: Path) -> list[tuple[str, list[str]]]:
+
+def _rows_of_file(path: Path) -> Iterator[tuple[str, list[str]]]:
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as failure:
+        text = read_bytes(path, _LARGEST_FILE).decode("utf-8-sig")
+    except UnicodeError as failure:
         raise InputError("invalid_input", f"{path}: {failure}", "Name a file of fixings, saved as UTF-8.") from None
-    stripped = ((place, line.strip(" \t,;")) for place, line in enumerate(lines, 1))
-    return [
-        (f"{path}, line {place}", re.split(r"[\s,;]+", line)) for place, line in stripped if line and line[0] != "#"
-    ]
+    for place, line in enumerate(io.StringIO(text, newline=None), 1):
+        if (row := line.strip(" \t\n,;")) and row[0] != "#":
+            yield f"{path}, line {place}", re.split(r"[\s,;]+", row, maxsplit=3)
 
 
 def _rows_of_table(table: Any) -> list[tuple[str, list[str]]]:

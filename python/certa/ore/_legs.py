@@ -1,5 +1,6 @@
 """ORE's LegData as listed flows. QuantLib gives every date and accrual."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -86,7 +87,7 @@ def _by_period(owner: Node, items: list[Node], schedule: _Schedule, default: flo
     dated = [schedule.holidays.adjust(day, schedule.roll) for day in since[1:] if day is not None]
     starts = schedule.dates[:-1]
     if dated and since[0] is None and len(dated) == len(items) - 1 and dated == sorted(dated):
-        return [values[sum(day <= start for day in dated)] for start in starts]
+        return [values[bisect_right(dated, start)] for start in starts]
     if any(day is not None for day in since):
         raise owner.refusal(
             "its startDates are out of place", "Give none for the first value, and rising ones for all others."

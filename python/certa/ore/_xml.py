@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import TypeVar
 from xml.etree import ElementTree
 
 from certa._errors import InputError
+from certa.ore._files import read_bytes
 
 Value = TypeVar("Value")
 
+_LARGEST_FILE = 1 << 30
 _FLAGS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(("n", "no", "false", "0"), False)
 
 
@@ -42,9 +43,10 @@ class Node:
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str], tag: str) -> Node:
+        text = read_bytes(path, _LARGEST_FILE).lstrip()
         try:
-            root = ElementTree.fromstring(Path(path).read_bytes().lstrip())
-        except (OSError, ElementTree.ParseError, LookupError, ValueError) as failure:
+            root = ElementTree.fromstring(text)
+        except (ElementTree.ParseError, LookupError, ValueError) as failure:
             raise InputError("invalid_input", f"{path}: {failure}", "Name a well-formed XML file of ORE's.") from None
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]

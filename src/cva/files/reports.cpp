@@ -194,7 +194,6 @@ std::vector<ReportColumn> cva_report(const CvaResults& results, std::string_view
 
 WrittenReports write_cva_reports(const CvaResults& results, const std::filesystem::path& folder) {
   io::make_folder(folder);
-  std::error_code failure;
   WrittenReports reports;
   std::list<ReportFile> files;
   for_each_report(results, [&](const std::string& name, bool is_wanted, const Writer& write) {
@@ -202,7 +201,7 @@ WrittenReports write_cva_reports(const CvaResults& results, const std::filesyste
       write(files.emplace_back(folder / name));
       files.back().flush();
       reports.written.push_back(name);
-    } else if (std::filesystem::exists(folder / name, failure)) {
+    } else if (io::is_there(folder / name)) {
       reports.outdated.push_back(name);
     }
   });

@@ -5,7 +5,7 @@
 
 #include "cva/files/table.hpp"
 #include "cva/market.hpp"
-#include "platform/file.hpp"
+#include "io/whole_file.hpp"
 
 namespace certa {
 namespace xva {
@@ -32,8 +32,10 @@ class Value {
   /// The keys of a table.
   std::vector<std::string> keys() const {
     std::vector<std::string> all;
-    for (const auto& entry : node_ != nullptr ? table() : toml::table()) {
-      all.emplace_back(entry.first.str());
+    if (node_ != nullptr) {
+      for (const auto& entry : table()) {
+        all.emplace_back(entry.first.str());
+      }
     }
     return all;
   }
@@ -226,9 +228,14 @@ void warn_of_idle_curves(CvaRun& run) {
   }
 }
 
-/// toml++ recurses once for each part of a dotted key, with no limit.
-void require_shallow_keys(const CvaRun& run, std::string_view text) {
+/// toml++ recurses once for each part of a dotted key, with no limit, and takes 100 bytes or more for each value.
+void require_modest_structure(const CvaRun& run, std::string_view text) {
   constexpr int most_dots = 200;
+  constexpr int most_values = 250'000;
+  if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '=' || c == '['; }) > most_values) {
+    Source{run, run.sources.run, 0}.refuse(fmt::format("it is past the limit of {} values", most_values),
+                                           "Give curves fewer pillars. Trades and fixings belong in CSV tables.");
+  }
   Source source{run, run.sources.run, 1};
   int dots = 0;
   for (const char c : text) {
@@ -244,7 +251,7 @@ void require_shallow_keys(const CvaRun& run, std::string_view text) {
 toml::table parse(const CvaRun& run, std::string_view text) {
   Source{run, run.sources.run, 0}.within("the size in bytes that was read", static_cast<double>(text.size()), 0,
                                          largest_run_file);
-  require_shallow_keys(run, text);
+  require_modest_structure(run, text);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -300,9 +307,7 @@ CvaRun read_run(const std::filesystem::path& path, std::string_view text,
 }  // namespace xva
 
 CvaRun read_cva_run(const std::filesystem::path& path, char decimal_mark) {
-  std::string text(xva::largest_run_file + 1, '\0');
-  text.resize(platform::File::open(path).read(text));
-  return xva::read_run(path, text, {}, decimal_mark);
+  return xva::read_run(path, io::read_text(path, xva::largest_run_file), {}, decimal_mark);
 }
 
 CvaRun parse_cva_run(std::string_view text, const std::map<std::string, std::string>& tables, char decimal_mark) {

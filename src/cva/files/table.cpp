@@ -5,15 +5,16 @@
 #include <charconv>
 #include <cmath>
 
+#include "io/whole_file.hpp"
+
 namespace certa::xva {
 namespace {
 
-constexpr std::size_t absent = io::CsvReader::most_columns;
+constexpr std::uintmax_t largest_table = std::uintmax_t{4} << 30;
 
-std::vector<std::string_view> names_of(std::span<const Column> columns) {
-  std::vector<std::string_view> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &Column::name);
-  return names;
+[[noreturn]] void refuse_rows(const Source& source, std::int64_t most_rows) {
+  source.refuse(fmt::format("the table is past the limit of {} rows", most_rows),
+                "Split the book by counterparty, and run each part by itself.");
 }
 
 /// YYYY-MM-DD, to which spreadsheets may add midnight.
@@ -31,50 +32,30 @@ std::optional<std::chrono::year_month_day> parse_date(std::string_view text) {
 
 }  // namespace
 
-Table::Table(CvaRun& run, const TableFile& file, std::span<const Column> columns)
-    : columns_(columns),
-      csv_(file.path, names_of(columns), file.contents),
-      style_{csv_.delimiter(), file.decimal_mark},
-      source_{run, file.path, static_cast<int>(csv_.header_line())},
-      places_(columns.size(), absent) {
-  locate_columns(run);
-}
-
-void Table::locate_columns(CvaRun& run) {
-  std::vector<std::string> ignored;
-  for (std::size_t place = 0; place < csv_.header().size(); ++place) {
-    const std::string& title = csv_.header()[place];
-    const std::size_t column = std::ranges::find(columns_, io::keyword(title), &Column::name) - columns_.begin();
-    if (column == columns_.size()) {
-      ignored.insert(ignored.end(), title.empty() || ignored.size() >= 30 ? 0 : 1, io::quoted(title));
-    } else if (std::exchange(places_[column], place) != absent) {
-      source_.refuse(fmt::format("the column {} appears twice", columns_[column].name),
-                     "Remove or rename one of them.");
-    } else if (columns_[column].is_required) {
-      least_width_ = place + 1;
+Table::Table(CvaRun& run, const TableFile& file, std::span<const Column> columns, std::int64_t most_rows)
+    : reader_(file.path, {columns.begin(), columns.end()},
+              {.decimal_mark = file.decimal_mark,
+               .remedy = "Add it to the header. docs/cva.md lists the columns.",
+               .contents = file.contents}),
+      source_{run, file.path, 0},
+      most_rows_(most_rows) {
+  // Rows take several times their text in memory, so a file is measured before any is kept.
+  if (!file.contents) {
+    io::require_at_most(file.path, largest_table);
+    if (io::has_more_lines(file.path, most_rows + reader_.csv().header_line())) {
+      refuse_rows(source_, most_rows);
     }
   }
-  const std::string others = fmt::format("{}", fmt::join(ignored, ", "));
-  for (std::size_t column = 0; column < columns_.size(); ++column) {
-    if (columns_[column].is_required && places_[column] == absent) {
-      source_.refuse(fmt::format("the column {} is missing{}{}", columns_[column].name,
-                                 ignored.empty() ? "" : "; these are unknown: ", others),
-                     "Add it to the header. docs/cva.md lists the columns.");
-    }
-  }
-  if (!ignored.empty()) {
-    run.sources.warnings.push_back(fmt::format("{}: ignored the columns {}", source_.file, others));
+  if (!reader_.unknown_columns().empty()) {
+    run.sources.warnings.push_back(
+        fmt::format("{}: ignored the columns {}", file.path, io::quoted_titles(reader_.unknown_columns())));
   }
 }
 
 bool Table::next_row() {
   if (++row_ >= rows_.size()) {
-    csv_.read(rows_);
-    for (row_ = 0; row_ < rows_.size() && !(row_ >= 1000 && style_.is_known()); ++row_) {
-      for (int column = 0; column < std::ssize(columns_); ++column) {
-        style_.observe(columns_[column].kind == Column::text ? "" : cell(column));
-      }
-    }
+    reader_.read(rows_);
+    reader_.learn_decimal_mark(rows_);
     row_ = 0;
   }
   if (rows_.size() == 0) {
@@ -82,25 +63,13 @@ bool Table::next_row() {
   }
   source_.line = line();
   source_.kind = {};
-  check_width();
+  if (++rows_read_ > most_rows_) {
+    refuse_rows(source_, most_rows_);
+  }
+  if (const std::optional<io::Problem> problem = reader_.width_problem(rows_, row_)) {
+    source_.refuse(problem->text, problem->remedy);
+  }
   return true;
-}
-
-void Table::check_width() const {
-  std::size_t width = rows_.width(row_);
-  if (width < least_width_) {
-    source_.refuse(fmt::format("the row has {} of {} cells; it starts {}", width, csv_.header().size(),
-                               io::quoted(rows_.cell(row_, 0))),
-                   "Give the row a cell for every column, or delete it if it is a note or a total.");
-  }
-  for (; width > csv_.header().size(); --width) {
-    if (!io::trimmed(rows_.cell(row_, width - 1)).empty()) {
-      source_.refuse(
-          fmt::format("{} lies past the header's {} columns", io::quoted(rows_.cell(row_, width - 1)),
-                      csv_.header().size()),
-          fmt::format("Put quotes around any cell that holds {}.", io::quoted(std::string(1, csv_.delimiter()))));
-    }
-  }
 }
 
 void Table::name_row(std::string_view kind, int column) {
@@ -110,11 +79,10 @@ void Table::name_row(std::string_view kind, int column) {
 }
 
 void Table::refuse(int column, std::string_view problem, std::string_view remedy, ErrorCode code) const {
-  const std::string_view name = columns_[column].name;
+  const std::string_view name = reader_.column(column).name;
   if (!has(column)) {
-    source_.refuse(
-        places_[column] == absent ? fmt::format("it needs the column {}", name) : fmt::format("{} is blank", name),
-        std::string(remedy));
+    source_.refuse(reader_.has(column) ? fmt::format("{} is blank", name) : fmt::format("it needs the column {}", name),
+                   std::string(remedy));
   }
   source_.refuse(fmt::format("{} {} {}", name, io::quoted(cell(column)), problem), std::string(remedy), code);
 }
@@ -123,7 +91,7 @@ bool Table::is_void(int column) const {
   if (!has(column)) {
     return true;
   }
-  const io::Number number = io::parse_number(cell(column), style_);
+  const io::Number number = reader_.number(cell(column));
   return number.fault == io::Number::Fault::none && number.value == 0;
 }
 
@@ -135,19 +103,9 @@ std::string Table::text(int column) const {
 }
 
 double Table::number_in(int column, std::string_view text) const {
-  using Fault = io::Number::Fault;
-  const io::Number number = io::parse_number(text, style_);
-  if (number.fault == Fault::ambiguous) {
-    refuse(column, "is ambiguous: its mark may be a decimal mark or may group thousands",
-           "Pass --decimal point or --decimal comma.");
-  }
-  if (number.fault != Fault::none) {
-    refuse(column, number.fault == Fault::out_of_range ? "is outside the range of a double" : "is not a number",
-           "Write a number.");
-  }
-  if ((number.percent && columns_[column].kind != Column::rate) ||
-      (number.currency && columns_[column].kind != Column::amount)) {
-    refuse(column, "has the wrong unit", "Percentages suit rates, and currency signs suit amounts.");
+  const io::Number number = reader_.number(text);
+  if (const std::optional<io::Problem> problem = reader_.number_problem(number, column)) {
+    refuse(column, problem->text, problem->remedy);
   }
   return number.value;
 }
@@ -165,7 +123,7 @@ Time Table::time(int column) const {
   if (date && date->ok()) {
     return *date;
   }
-  if (const io::Number::Fault fault = io::parse_number(cell(column), style_).fault;
+  if (const io::Number::Fault fault = reader_.number(cell(column)).fault;
       fault != io::Number::Fault::none && fault != io::Number::Fault::ambiguous) {
     refuse(column, "is neither years nor a date", "Write years from today, such as 2.5, or a date as YYYY-MM-DD.");
   }

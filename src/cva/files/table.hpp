@@ -1,22 +1,16 @@
-// A CSV table whose columns are found by name.
+// The rows of a CVA run's table, one at a time.
 #pragma once
 
 #include <algorithm>
 
+#include "cva/book.hpp"
 #include "cva/inputs.hpp"
-#include "io/csv_reader.hpp"
-#include "io/number.hpp"
+#include "io/table_reader.hpp"
 #include "io/text.hpp"
 
 namespace certa::xva {
 
-struct Column {
-  /// Rates may have a percent sign, and amounts a currency sign.
-  enum Kind { text, rate, amount, plain };
-  std::string_view name;
-  Kind kind;
-  bool is_required = false;
-};
+using io::Column;
 
 struct TableFile {
   const std::string& path;
@@ -29,7 +23,7 @@ struct TableFile {
 class Table {
  public:
   /// Columns that it does not know are named in the run's warnings.
-  Table(CvaRun& run, const TableFile& file, std::span<const Column> columns);
+  Table(CvaRun& run, const TableFile& file, std::span<const Column> columns, std::int64_t most_rows = most_trades);
 
   /// False after the last row.
   bool next_row();
@@ -37,7 +31,7 @@ class Table {
   /// For errors in the row from here on.
   void name_row(std::string_view kind, int column);
 
-  std::string_view cell(int column) const { return io::trimmed(rows_.cell(row_, places_[column])); }
+  std::string_view cell(int column) const { return io::trimmed(reader_.cell(rows_, row_, column)); }
   bool has(int column) const { return !cell(column).empty(); }
   /// Blank, or a number that is 0, as sheets fill columns that do not apply.
   bool is_void(int column) const;
@@ -65,16 +59,12 @@ class Table {
                            ErrorCode code = ErrorCode::invalid_input) const;
 
  private:
-  void locate_columns(CvaRun& run);
-  void check_width() const;
   double number_in(int column, std::string_view text) const;
 
-  std::span<const Column> columns_;
-  io::CsvReader csv_;
-  io::DecimalStyle style_;
+  io::TableReader reader_;
   Source source_;
-  std::vector<std::size_t> places_;
-  std::size_t least_width_ = 0;
+  std::int64_t most_rows_;
+  std::int64_t rows_read_ = 0;
   io::CsvRows rows_;
   std::int64_t row_ = -1;
 };

@@ -89,11 +89,12 @@ void read_flows(CvaRun& run, const TableFile& file) {
                                                   {"index", Column::text},
                                                   {"start", Column::plain},
                                                   {"end", Column::plain}}};
+  constexpr std::int64_t most_flows = 32'000'000;
   std::unordered_map<std::string_view, Trade*> trades;
   for (Trade& own : run.trades) {
     trades.emplace(own.id, &own);
   }
-  for (Table table(run, file, columns); table.next_row();) {
+  for (Table table(run, file, columns, most_flows); table.next_row();) {
     table.name_row("flow of", trade);
     const auto owner = trades.find(table.cell(trade));
     if (owner == trades.end()) {

@@ -185,8 +185,6 @@ void read_trades(CvaRun& run, const TableFile& file) {
   for (Table table(run, file, columns); table.next_row();) {
     table.name_row("trade", id);
     run.trades.push_back(read_trade(table));
-    Source::of(run, run.trades.back())
-        .within("the number of trades", static_cast<double>(run.trades.size()), 1, most_trades);
   }
 }
 

@@ -54,9 +54,8 @@ Prover::Prover(const MersenneOptions& options, const State& state)
     }
     residues_.emplace(residues_path_, exponent_, power_);
   } else {
-    std::error_code ignored;
     for (power_ = wanted; state.is_finished() && power_ > 0; --power_) {
-      if (fs::exists(path_for(power_), ignored)) {
+      if (io::is_there(path_for(power_))) {
         return;
       }
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/whole_file.hpp"
 #include "mersenne/checkpoint.hpp"
 #include "mersenne/proof/format.hpp"
 
@@ -48,7 +49,7 @@ std::int64_t ResidueFile::size_for(std::int64_t exponent, int power) {
 
 int ResidueFile::power_of(const std::filesystem::path& path, std::int64_t exponent) {
   Header header{};
-  if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+  if (io::is_there(path)) {
     platform::File::open(path).read(bytes_of(header));
   }
   if (header.magic == magic && header.version > format_version) {

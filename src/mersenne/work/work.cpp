@@ -19,9 +19,9 @@ namespace {
 
 constexpr double patience_seconds = 3;
 
-class Worker {
+class WorkLoop {
  public:
-  Worker(Context& context, const MersenneWorkOptions& options)
+  WorkLoop(Context& context, const MersenneWorkOptions& options)
       : context_(context),
         options_(options),
         folder_(options, [this](const std::string& what, double seconds) { wait(what, seconds); }) {}
@@ -271,7 +271,7 @@ MersenneWork do_mersenne_work(Context& context, const MersenneWorkOptions& optio
     throw Error(ErrorCode::invalid_argument, "mersenne: a result for GIMPS needs a whole test, with its checks",
                 "Leave out --check off and --iterations.");
   }
-  return mersenne::Worker(context, options).run();
+  return mersenne::WorkLoop(context, options).run();
 }
 
 }  // namespace certa

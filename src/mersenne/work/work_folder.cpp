@@ -19,12 +19,23 @@ namespace fs = std::filesystem;
 using io::is_there;
 
 constexpr std::uintmax_t largest_work_file = 16 << 20;
+constexpr std::int64_t most_work_lines = 100'000;
 constexpr std::uintmax_t largest_results_file = 256 << 20;
 constexpr std::string_view receipt_format = "certa receipt 1";
 constexpr std::string_view receipt_prefix = ".certa-receipt-";
 
 std::string text_or_nothing(const fs::path& path, std::uintmax_t most_bytes = largest_work_file) {
   return is_there(path) ? io::read_text(path, most_bytes) : "";
+}
+
+/// Each line that stays costs a message, so a wrong file of short lines must not get that far.
+std::string read_work_lines(const fs::path& path) {
+  std::string text = io::read_text(path, largest_work_file);
+  if (std::ranges::any_of(io::lines_of(text), [](const io::Line& line) { return line.number > most_work_lines; })) {
+    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} lines", path.string(), most_work_lines),
+                "Check that it is the right file, or keep the later lines elsewhere for now.");
+  }
+  return text;
 }
 
 std::string_view line_ending_of(std::string_view text) {
@@ -133,7 +144,7 @@ void WorkFolder::take_additions() const {
       append_taken(taken, true);
     }
     if (is_there(additions_)) {
-      io::read_text(additions_, largest_work_file);  // One that is refused keeps its name.
+      read_work_lines(additions_);  // One that is refused keeps its name.
       rename_file(additions_, taken);
       append_taken(taken, false);
     }
@@ -142,7 +153,7 @@ void WorkFolder::take_additions() const {
 
 std::string WorkFolder::read_work() const {
   const FileLock lock({work_file_}, waiting_);
-  return io::read_text(work_file_, largest_work_file);
+  return read_work_lines(work_file_);
 }
 
 void WorkFolder::append_taken(const fs::path& taken, bool may_be_there) const {
@@ -242,8 +253,8 @@ void WorkFolder::remove_line(const Receipt& receipt) const {
   const FileLock lock({path}, waiting_);
   std::string text = text_or_nothing(path);
   if (copies_in(text, receipt.work_line) >= receipt.line_copies) {
-    const std::vector<io::Line> lines = io::lines_of(text);
-    const std::string_view whole = std::ranges::find(lines, receipt.work_line, &io::Line::text)->whole;
+    const io::Lines lines = io::lines_of(text);
+    const std::string_view whole = (*std::ranges::find(lines, receipt.work_line, &io::Line::text)).whole;
     replace(path, text.erase(whole.data() - text.data(), whole.size()));
   }
 }

@@ -1,0 +1,32 @@
+# A project of its own, for clang. Only the readers are compiled again; the rest is the library in CERTA_BUILD.
+cmake_minimum_required(VERSION 3.22)
+project(certa_fuzz LANGUAGES CXX)
+
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
+set(readers io/*.cpp cva/files/run_file.cpp cva/files/t*.cpp cva/book.cpp cva/credit.cpp cva/deal.cpp cva/inputs.cpp
+            cva/listed.cpp cva/market.cpp sparse/file.cpp core/array.cpp core/device.cpp cli/arguments.cpp
+            cli/book_reader.cpp cli/cudalucas_settings.cpp cli/progress.cpp mersenne/*checkpoint.cpp mersenne/layout.cpp
+            mersenne/numbers.cpp mersenne/residue_log.cpp mersenne/proof/format.cpp mersenne/proof/residue_file.cpp
+            mersenne/proof/verify.cpp mersenne/work/work_*.cpp)
+list(TRANSFORM readers PREPEND ${root}src/)
+file(GLOB sources CONFIGURE_DEPENDS ${readers} ../*targets.cpp main.cpp)
+
+add_executable(certa_fuzz ${sources})
+set_target_properties(certa_fuzz PROPERTIES CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF)
+set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(certa_fuzz PRIVATE ${sanitize} -O1 -gline-tables-only -w)
+target_link_options(certa_fuzz PRIVATE ${sanitize})
+target_compile_definitions(certa_fuzz PRIVATE _GLIBCXX_ASSERTIONS TOML_HEADER_ONLY=0 TOML_SHARED_LIB=1)
+target_include_directories(certa_fuzz PRIVATE ${root}include ${root}src ${root}tests ${CERTA_BUILD}/generated)
+target_precompile_headers(certa_fuzz PRIVATE <fmt/format.h> <algorithm> <chrono> <complex> <filesystem> <functional> <map>)
+target_link_libraries(certa_fuzz PRIVATE ${CERTA_BUILD}/src/libcerta_static.a fmt gmpxx gmp hwy_contrib hwy csv crypto
+                      tomlplusplus z)
+
+# A library with GPU code needs the CUDA runtime.
+load_cache(${CERTA_BUILD} READ_WITH_PREFIX built_ CERTA_NVCC)
+if(built_CERTA_NVCC)
+  file(REAL_PATH ${built_CERTA_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH tools)
+  find_library(cudart cudart_static HINTS ${tools}/../lib64 ${tools}/../lib REQUIRED)
+  target_link_libraries(certa_fuzz PRIVATE ${cudart})
+endif()
