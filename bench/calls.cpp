@@ -2,7 +2,7 @@
 #include <map>
 
 #include "certa/certa.hpp"
-#include "timing.hpp"
+#include "cli/bench/timing.hpp"
 
 /// The seconds of a call such as "device_sum", on the default stream as in Python.
 extern "C" __attribute__((visibility("default"))) double time_call(const char* device, const char* call) {
@@ -17,5 +17,5 @@ extern "C" __attribute__((visibility("default"))) double time_call(const char* d
                                                                 {"matmul", [&] { matmul(context, x, x); }},
                                                                 {"fft", [&] { fft(context, x); }},
                                                                 {"book", [&] { price(context, book); }}};
-  return race({calls.at(name.substr(name.find('_') + 1))})[0];
+  return cli::race({calls.at(name.substr(name.find('_') + 1))})[0];
 }

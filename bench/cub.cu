@@ -1,16 +1,14 @@
-// The GPU's primitives against CUB's, whose memory is allocated beforehand; and the slicing of a long reduction.
+// A functor's sum against CUB's, whose memory is allocated beforehand; and the slicing of a long reduction.
 //
 // usage: certa_cub [--no-slicing]
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cstdio>
-#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
-#include <cub/device/device_scan.cuh>
 #include <thread>
 
 #include "certa/certa.hpp"
-#include "timing.hpp"
+#include "cli/bench/timing.hpp"
 
 namespace certa {
 namespace {
@@ -35,42 +33,22 @@ struct Walk {
   }
 };
 
-template <class Peer>
-void compare(const char* label, Context& checked, const Peer& peer, const std::function<void(Context&)>& call) {
-  Context unchecked({.device = checked.device(), .check = Check::off});
-  std::size_t bytes = 0;
-  peer(nullptr, bytes);
-  const Array scratch = Array::empty(checked, DType::uint8, {static_cast<std::int64_t>(bytes)});
-  const auto times = race({[&] { peer(scratch.data(), bytes), cudaDeviceSynchronize(); }, [&] { call(checked); },
-                           [&] { call(unchecked); }});
-  std::printf("%-10s CUB %7.3f ms, certa %7.3f ms: %.3f times, or %.3f unchecked\n", label, 1e3 * times[0],
-              1e3 * times[1], times[1] / times[0], times[2] / times[0]);
-}
-
-void measure_primitives(Context& context) {
+void measure_fused_sum(Context& context) {
   constexpr int count = 1 << 28;
   const Array x = transform(context, count, Noise{}).array;
-  const Array y = Array::empty(context, DType::float64, {count});
-  const auto* const in = static_cast<const double*>(x.data());
-  auto* const out = static_cast<double*>(y.data());
-  compare(
-      "sum", context,
-      [&](void* scratch, std::size_t& bytes) { cub::DeviceReduce::Sum(scratch, bytes, in, out, count); },
-      [&](Context& on) { sum(on, x); });
-  compare(
-      "fused sum", context,
-      [&](void* scratch, std::size_t& bytes) {
-        cub::DeviceReduce::Sum(scratch, bytes, thrust::make_transform_iterator(in, Bell{}), out, count);
-      },
-      [&](Context& on) { transform_reduce<double>(on, x, Bell{}, 0.0); });
-  compare(
-      "scan", context,
-      [&](void* scratch, std::size_t& bytes) { cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, count); },
-      [&](Context& on) { scan(on, Scan::sum, x); });
-  compare(
-      "sort", context,
-      [&](void* scratch, std::size_t& bytes) { cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, count); },
-      [&](Context& on) { sort(on, x); });
+  const Array total = Array::empty(context, DType::float64, {1});
+  std::size_t bytes = 0;
+  const auto by_cub = [&](void* scratch) {
+    cub::DeviceReduce::Sum(scratch, bytes,
+                           thrust::make_transform_iterator(static_cast<const double*>(x.data()), Bell{}),
+                           static_cast<double*>(total.data()), count);
+    cudaDeviceSynchronize();
+  };
+  by_cub(nullptr);
+  const Array scratch = Array::empty(context, DType::uint8, {static_cast<std::int64_t>(bytes)});
+  const auto times =
+      cli::race({[&] { by_cub(scratch.data()); }, [&] { transform_reduce<double>(context, x, Bell{}, 0.0); }});
+  std::printf("CUB %.3f ms, certa %.3f ms: %.3f times\n", 1e3 * times[0], 1e3 * times[1], times[1] / times[0]);
 }
 
 void measure_slicing(Context& context, int steps) {
@@ -102,7 +80,7 @@ void measure_slicing(Context& context, int steps) {
 int main(int argc, char** /*argv*/) {
   certa::Context context(certa::Device::cuda());
   std::printf("%s\n", context.device_name().c_str());
-  certa::measure_primitives(context);
+  certa::measure_fused_sum(context);
   if (argc == 1) {
     certa::measure_slicing(context, 600);
     certa::measure_slicing(context, 6000);

@@ -18,7 +18,7 @@
 #include <ql/time/calendars/nullcalendar.hpp>
 #include <ql/time/daycounters/actual365fixed.hpp>
 
-#include "timing.hpp"
+#include "cli/bench/timing.hpp"
 
 namespace certa {
 namespace {
@@ -82,7 +82,8 @@ class Comparison {
 
   void add_certa(double tolerance) {
     Array found;
-    const double seconds = race({[&] { found = price(context_, book_, {.tolerance = tolerance}).value; }}, 5)[0];
+    const double seconds =
+        cli::race({[&] { found = price(context_, book_, {.tolerance = tolerance}).value; }}, {.rounds = 5})[0];
     print("certa", fmt::format("{:.0e}", tolerance), found.values<double>(), seconds);
   }
 
@@ -98,7 +99,7 @@ class Comparison {
         found[i] = instruments[i]->NPV();
       }
     };
-    const double seconds = race({reprice}, 1)[0];
+    const double seconds = cli::race({reprice}, {.rounds = 1})[0];
     print("QuantLib", label, found, seconds);
   }
 

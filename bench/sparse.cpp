@@ -6,11 +6,10 @@
 #include <Eigen/SparseCore>
 
 #include "certa/certa.hpp"
-#include "core/shared_library.hpp"
-#include "cuda/vendor.hpp"
+#include "cli/bench/cusparse.hpp"
+#include "cli/bench/timing.hpp"
 #include "io/matrix_market.hpp"
 #include "sparse_matrices.hpp"
-#include "timing.hpp"
 
 namespace certa {
 namespace {
@@ -18,43 +17,12 @@ namespace {
 using core::elements;
 using Contender = std::function<void()>;
 
-template <class... Arguments>
-void cusparse(const std::string& name, Arguments... arguments) {
-  void* const symbol = core::require_symbol(cuda::vendor_library(cuda::Vendor::cusparse).library, "cusparse" + name);
-  if (const int status = core::call_symbol<int>(symbol, arguments...); status != 0) {
-    throw std::runtime_error(fmt::format("cusparse{} returned {}", name, status));
-  }
-}
-
-/// A preprocessed product that writes into `y`. Calls are queued, and only each `together`th waits.
-template <class Real>
-Contender by_cusparse(Context& context, const Shape& shape, const Compressed& csr, const Array& x, const Array& y,
-                      int algorithm, int together) {
-  static constexpr Real one = 1;
-  static constexpr Real zero = 0;
-  constexpr int type = sizeof(Real) / 8;
-  constexpr int int32_indices = 2;
-  cuda::Stream& stream = context.executor().stream();
-  const cuda::Scope scope(stream.gpu(), "bench");
-  void *handle = nullptr, *matrix = nullptr, *in = nullptr, *out = nullptr;
-  cusparse("Create", &handle);
-  cusparse("SetStream", handle, stream.handle());
-  cusparse("CreateCsr", &matrix, shape[0], shape[1], csr.values.size(), csr.offsets.data(), csr.indices.data(),
-           csr.values.data(), int32_indices, int32_indices, 0, type);
-  cusparse("CreateDnVec", &in, x.size(), x.data(), type);
-  cusparse("CreateDnVec", &out, y.size(), y.data(), type);
-  const auto call = [=](const char* name, void* last) {
-    cusparse(name, handle, 0, &one, matrix, in, &zero, out, type, algorithm, last);
-  };
-  std::int64_t bytes = 0;
-  call("SpMV_bufferSize", &bytes);
-  const cuda::Buffer scratch = stream.allocate(bytes + 1);
-  call("SpMV_preprocess", scratch.get());
-  return [=, &stream, calls = 0]() mutable {
-    const cuda::Scope inner(stream.gpu(), "bench");
-    call("SpMV", scratch.get());
+/// Calls are queued, and only each `together`th waits.
+Contender queued(const cli::CusparseProduct& product, int together) {
+  return [=, calls = 0]() mutable {
+    product.queue();
     if (++calls % together == 0) {
-      stream.synchronize();
+      product.wait();
     }
   };
 }
@@ -82,17 +50,20 @@ void compare_products(Device device, const Pattern& pattern, const Compressed& s
   Context checked(device);
   Context unchecked({.device = device, .check = Check::off});
   const Compressed csr{structure.offsets.to_device(checked), structure.indices.to_device(checked),
-                       random_vector<Real>(structure.indices.size()).to_device(checked)};
-  const Array x = random_vector<Real>(pattern.shape[1]).to_device(checked);
+                       cli::random_array(dtype_of<Real>(), {structure.indices.size()}).to_device(checked)};
+  const Array x = cli::random_array(dtype_of<Real>(), {pattern.shape[1]}).to_device(checked);
   const Array y = Array::empty(checked, x.dtype(), {pattern.shape[0]});
   const SparseMatrix a = SparseMatrix::from_csr(checked, pattern.shape, csr);
   const int together = device.is_cuda() ? 10 : 4;
   std::vector<Contender> contenders{[&] { matmul(checked, a, x); }, [&] { matmul(unchecked, a, x); }};
-  for (const int algorithm : device.is_cuda() ? std::vector{2, 3} : std::vector{0}) {
-    contenders.push_back(device.is_cuda() ? by_cusparse<Real>(checked, pattern.shape, csr, x, y, algorithm, together)
-                                          : by_eigen<Real>(pattern.shape, csr, x, y));
+  if (device.is_cuda()) {
+    for (const int algorithm : cli::CusparseProduct::algorithms) {
+      contenders.push_back(queued({checked, pattern.shape, csr, x, y, algorithm}, together));
+    }
+  } else {
+    contenders.push_back(by_eigen<Real>(pattern.shape, csr, x, y));
   }
-  const std::vector<double> times = race(contenders, 7, together);
+  const std::vector<double> times = cli::race(contenders, {.rounds = 7, .calls_together = together});
   const double peer = *std::min_element(times.begin() + 2, times.end());
   const Result result = matmul(checked, a, x);
   fmt::print("{:<14} {:<8} {:9.3g} {:9.3f} {:9.3f} {:9.3f} {:6.2f} {:6.2f} {:10.1e}  {}, {}\n", pattern.name,
@@ -107,7 +78,8 @@ void measure_building(Device device, const Shape& shape, const Triplets& entries
     Context context(device);
     const Triplets resident{entries.rows.to_device(context), entries.columns.to_device(context),
                             entries.values.to_device(context)};
-    const double seconds = race({[&] { SparseMatrix::from_triplets(context, shape, resident); }}, 5)[0];
+    const double seconds =
+        cli::race({[&] { SparseMatrix::from_triplets(context, shape, resident); }}, {.rounds = 5})[0];
     fmt::print("{} shuffled triplets on the device become a matrix in {:.1f} ms\n", entries.values.size(),
                1e3 * seconds);
   }
@@ -115,7 +87,7 @@ void measure_building(Device device, const Shape& shape, const Triplets& entries
     Context context({.device = device, .memory_limit = limit});
     try {
       const SparseMatrix a = SparseMatrix::from_triplets(context, shape, entries);
-      const Report product = matmul(context, a, random_vector<double>(shape[1])).report;
+      const Report product = matmul(context, a, cli::random_array(dtype_of<double>(), {shape[1]})).report;
       fmt::print("Within {} bytes: built in {:.1f} s by {}; {:.2f} bytes an entry; peak {}; product {}\n", limit,
                  a.report().seconds, a.report().method,
                  static_cast<double>(a.bytes()) / static_cast<double>(a.entries()), context.peak_memory(),
@@ -128,13 +100,13 @@ void measure_building(Device device, const Shape& shape, const Triplets& entries
 
 void measure_reader(Context& context, const Pattern& pattern) {
   Compressed csr = structure_of(pattern);
-  csr.values = random_vector<double>(csr.indices.size());
+  csr.values = cli::random_array(dtype_of<double>(), {csr.indices.size()});
   const std::filesystem::path path =
       std::filesystem::temp_directory_path() / fmt::format("certa-{:x}.mtx", core::fresh_seed());
   SparseMatrix::from_csr(context, pattern.shape, csr).write(context, path);
   const double megabytes = 1e-6 * static_cast<double>(std::filesystem::file_size(path));
   for (const int threads : {1, std::max(context.threads() / 2, 2), context.threads()}) {
-    const double seconds = race({[&] { io::read_matrix_market(path, {threads}); }}, 3)[0];
+    const double seconds = cli::race({[&] { io::read_matrix_market(path, {threads}); }}, {.rounds = 3})[0];
     fmt::print("Reading {:.0f} MB on {} threads: {:.0f} MB/s for each\n", megabytes, threads,
                megabytes / seconds / threads);
   }
@@ -151,7 +123,7 @@ void measure(Device wanted, double scale) {
     compare_products<double>(device, pattern, csr);
     compare_products<float>(device, pattern, csr);
     if (device.is_cuda() && pattern.shape[0] != pattern.shape[1]) {
-      csr.values = random_vector<double>(csr.indices.size());
+      csr.values = cli::random_array(dtype_of<double>(), {csr.indices.size()});
       measure_building(device, pattern.shape, shuffled(csr));
     }
     std::fflush(stdout);

@@ -9,7 +9,7 @@ add_custom_command(OUTPUT ${asian_table} COMMAND make_asian_table ${asian_table}
 
 # A folder's sources join the library by being there.
 file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp */*/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/((blas|cli)/[^/]*|make_[^/]*)$")
+list(FILTER library_sources EXCLUDE REGEX "/src/((blas|cli|cli/bench)/[^/]*|[^/]*/make_[^/]*)$")
 add_library(certa_library STATIC ${library_sources})
 add_library(certa::certa ALIAS certa_library)
 set_target_properties(certa_library PROPERTIES OUTPUT_NAME certa_static)
@@ -63,6 +63,7 @@ certa_kernels(certa_library certa::pricing::pricing_kernels pricing/kernels.cu)
 certa_kernels(certa_library certa::mersenne::row_kernels mersenne/cuda/rows.cu)
 certa_kernels(certa_library certa::dense::dense_kernels dense/kernels.cu)
 certa_kernels(certa_library certa::fourier::fft_kernels fft/kernels.cu)
+certa_kernels(certa_library certa::fourier::pass_kernels fft/passes.cu)
 certa_kernels(certa_library certa::sparse::sparse_kernels sparse/kernels.cu)
 certa_kernels(certa_library certa::primitives::primitive_kernels primitives/kernels.cu --fmad=false)
 certa_kernels(certa_library certa::xva::cva_kernels cva/kernels.cu)
@@ -71,14 +72,17 @@ foreach(family RANGE 5)
   certa_kernels(certa_library certa::mersenne::column_kernels_${family} mersenne/cuda/columns.cu -DCERTA_FAMILY=${family})
 endforeach()
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp cli/bench/*.cpp)
 add_executable(certa ${command_sources})
 target_compile_definitions(certa PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 deps::json)
 # Command lines and JSON gain nothing from optimisation, and take long to optimise.
 target_compile_options(certa PRIVATE -O0)
 target_precompile_headers(certa PRIVATE <fmt/format.h> <nlohmann/json.hpp> <complex> <filesystem> <functional> <optional>)
-set_source_files_properties(cli/book_reader.cpp cli/price.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(cli/book_reader.cpp cli/price.cpp cli/bench/array_rows.cpp cli/bench/finance_rows.cpp cli/bench/rates.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+certa_kernels(certa certa::cli::baseline_kernels cli/bench/baselines.cu)
+certa_cuda_source(certa cli/bench/cub.cu)
 
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
 add_library(certa_blas SHARED ${blas_sources})

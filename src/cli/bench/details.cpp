@@ -1,0 +1,138 @@
+#include "cli/bench/details.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "certa/cva.hpp"
+#include "cli/bench/timing.hpp"
+#include "pricing/fields.hpp"
+
+namespace certa::cli {
+namespace {
+
+double median_seconds(const std::function<void()>& call) { return race({call}, {.rounds = 5, .seconds = 0.2})[0]; }
+
+Json time_price(Context& context, const OptionBook& book, std::string_view label) {
+  const Prices prices = price(context, book);
+  const double seconds = median_seconds([&] { price(context, book); });
+  const double rate = static_cast<double>(book.spot.size()) / seconds;
+  const Array bounds = prices.error_bound.to_host(context);
+  const double worst = *std::max_element(bounds.values<double>().begin(), bounds.values<double>().end());
+  fmt::print("{:<18} {:>9} Asians  {:>9.3f} ms  {:.3g} a second  largest error bound {:.2g}\n", label, book.spot.size(),
+             1e3 * seconds, rate, worst);
+  return {{"name", label},
+          {"rows", book.spot.size()},
+          {"seconds", seconds},
+          {"options_per_second", rate},
+          {"largest_error_bound", worst},
+          {"report", to_json(prices.report)}};
+}
+
+/// With a context of its own, so that the peak memory is this run's.
+Json time_cva(const Arguments& arguments, BenchmarkBank bank, const CvaOutputs& outputs, std::string_view label) {
+  CvaRun run = benchmark_bank(bank);
+  run.outputs = outputs;
+  run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1L << 40);
+  Context context(arguments.context_options());
+  CvaResults results = cva(context, run);
+  const double first = results.report.seconds;
+  const double seconds = first > 2 ? first : median_seconds([&] {
+    results = {};
+    results = cva(context, run);
+  });
+  fmt::print("{:<22} {:>9.1f} ms, first call {:>9.1f} ms  {:>5} MB on the device  CVA {:.0f} with error {:.0f}\n",
+             label, 1e3 * seconds, 1e3 * first, context.peak_memory() / 1'000'000, results.total.cva.value,
+             results.total.cva.error);
+  std::fflush(stdout);
+  return {{"name", label},
+          {"seconds", seconds},
+          {"first_seconds", first},
+          {"peak_memory", context.peak_memory()},
+          {"cva", results.total.cva.value},
+          {"report", to_json(results.report)}};
+}
+
+}  // namespace
+
+OptionBook on_device(Context& context, OptionBook book) {
+  for (Array* column : {&book.contract, &book.type, &book.spot, &book.strike, &book.expiry, &book.rate, &book.dividend,
+                        &book.volatility}) {
+    *column = column->to_device(context);
+  }
+  return book;
+}
+
+Json time_asians(Context& context, const OptionBook& book, bool with_ten_million, std::uint64_t seed) {
+  Json timings = Json::array({time_price(context, book, "host to host")});
+  if (context.device().is_cuda()) {
+    timings.push_back(time_price(context, on_device(context, book), "on the device"));
+    if (with_ten_million) {
+      timings.push_back(time_price(context, on_device(context, benchmark_book(10'000'000, seed)), "on the device"));
+    }
+  }
+  return timings;
+}
+
+Json time_contracts(Context& context, const OptionBook& asians) {
+  Json timings;
+  const auto time = [&](std::string_view label, const std::function<void()>& call) {
+    const double seconds = median_seconds(call);
+    fmt::print("{:<38} {:>9.3f} ms\n", label, 1e3 * seconds);
+    timings.push_back({{"name", label}, {"rows", asians.spot.size()}, {"seconds", seconds}});
+  };
+  OptionBook book = asians;
+  book.contract = Array::scalar(Contract::european);
+  time("Europeans with five Greeks", [&] { price(context, book, {.greeks = GreekSet::five}); });
+  const Array quotes = price(context, book).value;
+  time("Europeans' implied volatility", [&] { implied_volatility(context, book, quotes); });
+
+  constexpr std::array closed_forms{Contract::european,         Contract::asian_geometric,   Contract::barrier_down_in,
+                                    Contract::barrier_down_out, Contract::barrier_up_in,     Contract::barrier_up_out,
+                                    Contract::lookback_fixed,   Contract::lookback_floating, Contract::digital_cash,
+                                    Contract::digital_asset};
+  std::vector<Option> mixed(asians.spot.size());
+  for (std::size_t row = 0; row < mixed.size(); ++row) {
+    const auto at = [row](const Array& column) { return column.values<double>()[row]; };
+    const Contract contract = closed_forms[row % closed_forms.size()];
+    const double barrier = contract <= Contract::barrier_down_out ? 20 : 45;
+    mixed[row] = {contract,
+                  row % 3 == 0 ? OptionType::put : OptionType::call,
+                  at(book.spot),
+                  contract == Contract::lookback_floating ? blank : at(book.strike),
+                  at(book.expiry),
+                  at(book.rate),
+                  at(book.dividend),
+                  at(book.volatility),
+                  pricing::is_barrier(contract) ? barrier : blank};
+  }
+  time("ten closed forms with five Greeks",
+       [&, all = book_of(mixed)] { price(context, all, {.greeks = GreekSet::five}); });
+
+  for (const double fixings : {12, 252}) {
+    book = asians;
+    book.fixings = Array::scalar(fixings);
+    time(fmt::format("Asians with {} fixings", fixings), [&] { price(context, book); });
+  }
+  book = asians;
+  book.contract = Array::scalar(Contract::american);
+  book.type = Array::scalar(OptionType::put);
+  time("American puts", [&] { price(context, book); });
+  book.contract = Array::scalar(Contract::heston);
+  book.correlation = Array::scalar(-0.7);
+  book.mean_reversion = Array::scalar(2.0);
+  book.long_run_volatility = Array::scalar(0.25);
+  book.volatility_of_variance = Array::scalar(0.6);
+  time("Heston puts", [&] { price(context, book); });
+  return timings;
+}
+
+Json time_banks(const Arguments& arguments, std::uint64_t seed) {
+  const int sets = static_cast<int>(arguments.count("--netting-sets", 10'000, 1, 200'000));
+  return {time_cva(arguments, {sets, false, false, seed}, {}, "monthly"),
+          time_cva(arguments, {sets, true, false, seed}, {}, "starting on any day"),
+          time_cva(arguments, {sets, false, true, seed}, {.pfe_quantile = 0.95}, "collateral and PFE"),
+          time_cva(arguments, {sets, false, false, seed}, {.sensitivities = true}, "sensitivities")};
+}
+
+}  // namespace certa::cli
