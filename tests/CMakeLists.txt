@@ -2,18 +2,25 @@ certa_require(gtest libgtest-dev gtest/gtest.h gtest)
 certa_require(gmock libgmock-dev gmock/gmock.h gmock)
 
 enable_language(C)
+# What the tests, the fault campaign and the soak share.
+add_library(test_support STATIC support/support.cpp support/values.cpp faults/workloads.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json)
+# Tests compile three times as fast unoptimised. Only the references do much arithmetic.
+target_compile_options(test_support PRIVATE -O0)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/stand_ins/|/functors/(cases|foreign)")
+list(FILTER test_sources EXCLUDE REGEX "/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/workloads")
 add_executable(certa_tests ${test_sources})
-target_include_directories(certa_tests PRIVATE .)
 add_library(hosts OBJECT capi/hosts.c)
 target_include_directories(hosts PRIVATE . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(certa_tests PRIVATE hosts certa::certa certa_internals deps::gmock deps::gtest deps::json)
-# Tests compile three times as fast unoptimised. Only the references do much arithmetic.
+target_link_libraries(certa_tests PRIVATE hosts test_support)
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
 set_source_files_properties(cva/reference.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
+# The fuzz targets call the command's readers.
+target_sources(certa_tests PRIVATE "$<FILTER:$<TARGET_OBJECTS:certa>,INCLUDE,/(arguments|book_reader|cudalucas_settings|progress)\\.cpp>")
 add_test(NAME certa_tests COMMAND certa_tests)
 
 # The tests find these beside their own program, so the folder can be carried to another machine.
@@ -51,13 +58,29 @@ add_dependencies(certa_tests conjugate_gradients)
 
 # Users' functors go through nvcc where there is one, and the foreign file is built for a GPU that no test runs on.
 if(CERTA_HAS_CUDA)
-  certa_cuda_source(certa_tests functors/cases.cpp -x cu --extended-lambda)
+  certa_cuda_source(test_support functors/cases.cpp -x cu --extended-lambda)
   set(CERTA_GENCODE -gencode=arch=compute_110,code=sm_110)
   certa_cuda_source(certa_tests functors/foreign.cpp -x cu --extended-lambda)
 else()
-  target_sources(certa_tests PRIVATE functors/cases.cpp functors/foreign.cpp)
+  target_sources(test_support PRIVATE functors/cases.cpp)
+  target_sources(certa_tests PRIVATE functors/foreign.cpp)
   set_source_files_properties(functors/cases.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()
+
+file(GLOB campaign_sources CONFIGURE_DEPENDS faults/campaign/*.cpp)
+add_executable(certa_faults ${campaign_sources})
+foreach(hooked dlsym dlopen mmap __cudaLaunchKernel cudaLaunchKernelExC _ZN5certa4core16allocate_on_hostEl
+        _ZN5certa4core12parallel_forEilRKSt8functionIFvlEE)
+  target_link_options(certa_faults PRIVATE -Wl,--wrap=${hooked})
+endforeach()
+add_executable(certa_soak faults/soak/main.cpp)
+foreach(program certa_faults certa_soak)
+  target_link_libraries(${program} PRIVATE test_support deps::cli11)
+  target_compile_options(${program} PRIVATE -O0)
+  add_dependencies(certa_tests ${program})
+endforeach()
+add_dependencies(certa_faults certa stand_in_disk)
+set_source_files_properties(faults/campaign/injector.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 include(ExternalProject)
 ExternalProject_Add(counterparties

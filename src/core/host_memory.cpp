@@ -1,8 +1,8 @@
 // The system clears every page that it hands out, which costs as much as a check's pass over a result.
 // So a few large blocks are kept for the next call.
 #include <algorithm>
-#include <deque>
 #include <mutex>
+#include <vector>
 
 #include "core/arrays.hpp"
 #include "platform/memory.hpp"
@@ -12,9 +12,13 @@ namespace {
 
 constexpr std::int64_t smallest_block = 1 << 18;
 constexpr std::int64_t most_kept = 256 << 20;
+constexpr std::size_t most_blocks = 32;
 
 class SpareBlocks {
  public:
+  /// `keep` runs in destructors, so it must not allocate.
+  SpareBlocks() { blocks_.reserve(most_blocks + 1); }
+
   std::shared_ptr<void> take(std::int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::find_if(blocks_.begin(), blocks_.end(), [&](const Block& b) { return b.bytes == bytes; });
@@ -29,8 +33,8 @@ class SpareBlocks {
 
   void keep(std::shared_ptr<void> memory, std::int64_t bytes) {
     const std::scoped_lock lock(mutex_);
-    blocks_.push_front({std::move(memory), bytes});
-    for (kept_ += bytes; kept_ > most_kept || blocks_.size() > 32; blocks_.pop_back()) {
+    blocks_.insert(blocks_.begin(), {std::move(memory), bytes});
+    for (kept_ += bytes; kept_ > most_kept || blocks_.size() > most_blocks; blocks_.pop_back()) {
       kept_ -= blocks_.back().bytes;
     }
   }
@@ -42,7 +46,7 @@ class SpareBlocks {
   };
 
   std::mutex mutex_;
-  std::deque<Block> blocks_;
+  std::vector<Block> blocks_;
   std::int64_t kept_ = 0;
 };
 

@@ -1,5 +1,6 @@
 // Preloaded into the command. It counts the calls that change a file. At call CERTA_TEST_STEP it kills the process or,
 // with CERTA_TEST_DISK_FULL, lets half of that write through and then fails every call that needs space.
+// With CERTA_TEST_COUNT it writes a bell to standard error for each call.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,6 +18,9 @@ std::atomic<long> calls{0};
 
 /// How many calls ago the disk filled, or a negative number.
 long step() {
+  if (std::getenv("CERTA_TEST_COUNT") != nullptr) {
+    std::fputc('\a', stderr);
+  }
   const char* const chosen = std::getenv("CERTA_TEST_STEP");
   const long since = chosen == nullptr ? -1 : ++calls - std::strtol(chosen, nullptr, 10);
   if (since == 0 && std::getenv("CERTA_TEST_DISK_FULL") == nullptr) {

@@ -1,0 +1,129 @@
+// The fault campaign of docs/reliability.md.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <random>
+#include <thread>
+
+#include "certa/certa.hpp"
+#include "faults/campaign/trial.hpp"
+
+namespace certa::testing::faults {
+namespace {
+
+constexpr std::array<std::string_view, fault_count> fault_names{
+    "A kernel never runs", "A flipped bit", "A spoilt transfer", "No device memory", "No host memory",
+    "A watchdog timeout",  "A lost device", "A missing library", "A full disk",      "A kill during a write"};
+
+struct Counts {
+  int right = 0, errors = 0, wrong = 0, wrong_beyond_reach = 0, other = 0;
+
+  void add(const Outcome& outcome) {
+    ++(outcome.ending == Ending::right            ? right
+       : outcome.ending == Ending::clear_error    ? errors
+       : outcome.ending != Ending::silently_wrong ? other
+       : outcome.within_reach                     ? wrong
+                                                  : wrong_beyond_reach);
+  }
+
+  void print(std::string_view title) const {
+    fmt::print("| {} | {} | {} | {} | {} | {} | {} |\n", title, right + errors + wrong + wrong_beyond_reach + other,
+               right, errors, wrong, wrong_beyond_reach, other);
+  }
+};
+
+void print_heading(std::string_view first) {
+  fmt::print(
+      "\n| {} | Trials | Right | Clear error | Silently wrong, within reach | Silently wrong, beyond it | Other |\n"
+      "|---|---|---|---|---|---|---|\n",
+      first);
+}
+
+/// Returns whether the promise held.
+bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcomes, bool lists_all) {
+  Counts total;
+  std::map<Fault, Counts> by_fault;
+  std::map<std::string, Counts> flips;
+  bool held = true;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const Plan& plan = trials[i].plan;
+    const Outcome& outcome = outcomes[i];
+    if (outcome.ending == Ending::spared) {
+      continue;
+    }
+    total.add(outcome);
+    by_fault[plan.fault].add(outcome);
+    if (plan.fault == Fault::flipped_bit) {
+      flips[trials[i].subject].add(outcome);
+    }
+    const bool fails = outcome.ending > Ending::clear_error && outcome.within_reach;
+    held = held && !fails;
+    if (fails || lists_all) {
+      constexpr std::array endings{"", "right", "clear error", "silently wrong", "misleading error", "crash or hang"};
+      fmt::print(stderr, "{}{}; {}; point {}{}; {}; {}\n", fails ? "FAILED " : "", trials[i].subject,
+                 fault_names[static_cast<int>(plan.fault)], plan.point, plan.lasts ? ", lasting" : "",
+                 endings[static_cast<int>(outcome.ending)], outcome.note.data());
+    }
+  }
+  print_heading("Fault");
+  for (const auto& [fault, counts] : by_fault) {
+    counts.print(fault_names[static_cast<int>(fault)]);
+  }
+  total.print("All");
+  print_heading("A flipped bit in");
+  for (const auto& [subject, counts] : flips) {
+    counts.print(subject);
+  }
+  return held && !by_fault.empty();
+}
+
+/// Asked in a child, since a process that has loaded the driver cannot hand it on.
+bool has_gpu() {
+  const Trial probe{
+      "", {}, [](const Plan&) { return Outcome{Context().device().is_cuda() ? Ending::right : Ending::spared}; }};
+  return run_apart({&probe, 1}, 1)[0].ending == Ending::right;
+}
+
+int run(int argc, char** argv) {
+  std::string device = "auto";
+  std::string only;
+  double share = 1;
+  std::uint64_t seed = 1;
+  int jobs = static_cast<int>(std::min(std::thread::hardware_concurrency(), 8U));
+  bool lists_all = false;
+  CLI::App app("Breaks each capability in each way, and counts how the calls end.");
+  app.add_option("--device", device, "auto takes the GPU if one works")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  app.add_option("--only", only, "The start of a workload's name");
+  app.add_option("--share", share, "The fraction of the trials to run")->check(CLI::Range(0.0, 1.0));
+  app.add_option("--seed", seed, "Chooses the bits, and the share");
+  app.add_option("--jobs", jobs, "Processes at a time")->check(CLI::PositiveNumber);
+  app.add_flag("--list", lists_all, "A line for every trial, not just for the failures");
+  CLI11_PARSE(app, argc, argv);
+
+  const bool on_gpu = device != "cpu" && has_gpu();
+  if (device == "cuda" && !on_gpu) {
+    throw std::runtime_error("no GPU works here: run certa doctor");
+  }
+  std::vector<Trial> trials = library_trials(on_gpu, only, seed, jobs);
+  // Files are written by the host whatever the device.
+  if (device != "cuda") {
+    std::ranges::move(file_trials(only, jobs), std::back_inserter(trials));
+  }
+  std::mt19937_64 random(seed);
+  std::erase_if(trials, [&](const Trial&) { return !std::bernoulli_distribution(share)(random); });
+  fmt::print("On the {}, with seed {}:\n", on_gpu ? "GPU" : "CPU", seed);
+  return report(trials, run_apart(trials, jobs), lists_all) ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace certa::testing::faults
+
+int main(int argc, char** argv) {
+  try {
+    return certa::testing::faults::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

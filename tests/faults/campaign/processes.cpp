@@ -1,0 +1,89 @@
+// A trial may crash, hang or lose the GPU, so none runs in the campaign's own process.
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <deque>
+#include <map>
+#include <system_error>
+
+#include "faults/campaign/trial.hpp"
+
+namespace certa::testing::faults {
+namespace {
+
+constexpr unsigned hang_seconds = 60;
+
+struct Slot {
+  enum : std::uint8_t { waiting, started, done } state;
+  Outcome outcome;
+};
+
+struct Range {
+  std::size_t begin, end;
+};
+
+[[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range) {
+  for (std::size_t i = range.begin; i < range.end && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
+    slots[i].state = Slot::started;
+    alarm(hang_seconds);
+    slots[i].outcome = trials[i].run(trials[i].plan);
+    slots[i].state = Slot::done;
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+void* shared_memory(std::size_t bytes) {
+  void* const memory = mmap(nullptr, bytes + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "mmap");
+  }
+  return memory;
+}
+
+std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs) {
+  auto* const slots = static_cast<Slot*>(shared_memory(trials.size() * sizeof(Slot)));
+  std::deque<Range> waiting;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (i == 0 || trials[i].batch == 0 || trials[i].batch != trials[i - 1].batch) {
+      waiting.push_back({i, i});
+    }
+    ++waiting.back().end;
+  }
+  std::fflush(nullptr);
+  for (std::map<pid_t, Range> running; !waiting.empty() || !running.empty();) {
+    if (!waiting.empty() && std::ssize(running) < jobs) {
+      const pid_t child = fork();
+      if (child < 0) {
+        throw std::system_error(errno, std::generic_category(), "fork");
+      }
+      if (child == 0) {
+        work(trials, slots, waiting.front());
+      }
+      running[child] = waiting.front();
+      waiting.pop_front();
+      continue;
+    }
+    int status = 0;
+    Range rest = running.extract(wait(&status)).mapped();
+    for (; rest.begin < rest.end && slots[rest.begin].state != Slot::waiting; ++rest.begin) {
+      if (Slot& slot = slots[rest.begin]; slot.state == Slot::started) {
+        slot.outcome = {};
+        slot.outcome.set_note(WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                                  : fmt::format("exit status {}", WEXITSTATUS(status)));
+      }
+    }
+    if (rest.begin < rest.end) {
+      waiting.push_front(rest);
+    }
+  }
+  std::vector<Outcome> outcomes(trials.size());
+  std::transform(slots, slots + trials.size(), outcomes.begin(), [](const Slot& slot) { return slot.outcome; });
+  return outcomes;
+}
+
+}  // namespace certa::testing::faults

@@ -1,0 +1,38 @@
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+void expect_the_promise_to_hold(const Ran& ran, const std::vector<std::string>& faults) {
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  for (const std::string& fault : faults) {
+    EXPECT_THAT(ran.out, HasSubstr("| " + fault + " |"));
+  }
+}
+
+using FaultCampaign = OnEachDevice;
+CERTA_ON_EACH_DEVICE(FaultCampaign);
+
+TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
+  const bool on_gpu = GetParam().is_cuda();
+  expect_the_promise_to_hold(Sandbox().run(on_gpu ? "certa_faults --device cuda --only sort --share 0.1"
+                                                  : "certa_faults --device cpu --share 0.03"),
+                             {"A flipped bit", "No host memory", on_gpu ? "A kernel never runs" : "A full disk"});
+}
+
+TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {
+  const Ran ran = Sandbox().run("certa_soak --threads 8 --seconds 0 --device " + to_string(GetParam()));
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_THAT(ran.out, HasSubstr("\n0 of "));
+}
+
+// Where there is no GPU, this is what reaches the code that handles one. Its kernels do nothing.
+TEST(FaultCampaignOnAStandIn, ASeededShareHasNoSilentWrongAnswer) {
+  const Sandbox box;
+  std::filesystem::copy_file(fixture("stand_in_driver.so"), box / "libcuda.so.1");
+  expect_the_promise_to_hold(box.run("LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH certa_faults --device cuda --share 0.03"),
+                             {"No device memory"});
+}
+
+}  // namespace
+}  // namespace certa::testing

@@ -1,0 +1,267 @@
+#include "faults/workloads.hpp"
+
+#include <algorithm>
+
+#include "functors/cases.hpp"
+#include "support/values.hpp"
+
+namespace certa::testing {
+namespace {
+
+using Arrays = std::vector<Array>;
+using Operation = std::function<Arrays(Context&, const Arrays&)>;
+
+constexpr auto everything = ".*";
+
+std::function<Call(int)> on_random(DType dtype, const std::vector<Shape>& shapes, const Operation& operation) {
+  return [=](int variant) -> Call {
+    std::mt19937_64 random(variant);
+    Arrays operands;
+    for (const Shape& shape : shapes) {
+      operands.push_back(random_array(random, dtype, shape));
+    }
+    return [=](Context& context) { return operation(context, operands); };
+  };
+}
+
+Array turned(const Array& matrix) {
+  return Array::borrow(matrix.data(), matrix.dtype(), {matrix.shape()[1], matrix.shape()[0]},
+                       {matrix.strides()[1], matrix.strides()[0]}, matrix.device(), [matrix] {});
+}
+
+Array every_other(const Array& matrix) {
+  return Array::borrow(matrix.data(), matrix.dtype(), {matrix.shape()[0], matrix.shape()[1] / 2},
+                       {matrix.strides()[0], 2}, matrix.device(), [matrix] {});
+}
+
+Arrays update_in_place(Context& context, const Arrays& in) {
+  const Array c = map(context, Function::negative, in[2].to_device(context)).array;
+  gemm(context, Op::none, Op::transpose, 2, every_other(in[0].to_device(context)), in[1], 0.5, every_other(c));
+  return {c.to_host(context)};
+}
+
+Arrays solve(Context& context, const Arrays& in) {
+  const Array a = map(context, Arithmetic::multiply, in[0], Array::scalar(0.02)).array;
+  const Array b = map(context, Function::negative, in[1]).array;
+  trsm(context, Side::left, Triangle::lower, Op::none, Diagonal::unit, 1, a, b);
+  return {b};
+}
+
+std::function<Call(int)> on_sparse(const std::function<Arrays(Context&, const SparseMatrix&, const Array&)>& use) {
+  return [=](int variant) -> Call {
+    constexpr std::int64_t order = 3000;
+    constexpr std::int64_t count = 80'000;
+    std::mt19937_64 random(variant);
+    const auto indices = [&] {
+      std::vector<std::int32_t> drawn(count);
+      std::ranges::generate(drawn, [&] { return static_cast<std::int32_t>(random() % order); });
+      return Array::from(drawn);
+    };
+    const Triplets entries{indices(), indices(), random_array(random, DType::float64, {count})};
+    const Array x = random_array(random, DType::float64, {order});
+    return [=](Context& context) {
+      return use(context, SparseMatrix::from_triplets(context, {order, order}, entries), x);
+    };
+  };
+}
+
+Call price_mixed_book(int variant) {
+  std::vector<Option> options;
+  for (int i = 0; i < 600; ++i) {
+    using enum Contract;
+    const Contract contract = i % 50 == 0   ? american
+                              : i % 50 == 1 ? lookback_fixed
+                              : i % 2       ? asian_arithmetic
+                                            : european;
+    options.push_back({contract, OptionType::put, 100.0 + 7 * variant, 80 + 0.1 * i, 1 + 0.002 * i, 0.04, 0.01, 0.3});
+    options.back().fixings = contract == asian_arithmetic && i % 4 == 1 ? 3 + i % 40 : blank;
+  }
+  return [book = book_of(options)](Context& context) { return Arrays{price(context, book).value}; };
+}
+
+Call imply_volatilities(int variant) {
+  std::vector<Option> options;
+  std::vector<double> quotes;
+  for (int i = 0; i < 500; ++i) {
+    options.push_back({Contract::european, OptionType::call, 100, 100 + 0.05 * i, 1, 0.02, 0, 0});
+    quotes.push_back(6 + variant + 0.01 * i);
+  }
+  return [book = book_of(options), quoted = Array::from(quotes)](Context& context) {
+    return Arrays{implied_volatility(context, book, quoted).volatility};
+  };
+}
+
+std::function<Call(int)> on_bank(bool with_everything) {
+  return [=](int variant) -> Call {
+    CvaRun run = benchmark_bank({3, with_everything, with_everything, static_cast<std::uint64_t>(variant + 1)});
+    run.simulation.paths = 512;
+    run.simulation.times.resize(8);
+    run.outputs = with_everything ? CvaOutputs{0.95, true, true} : CvaOutputs{};
+    return [run](Context& context) {
+      const CvaResults results = cva(context, run);
+      std::vector<double> adjustments;
+      std::vector<double> sensitivities;
+      std::vector<double> exposures;
+      for (const SetResults& set : results.netting_sets) {
+        adjustments.insert(adjustments.end(), {set.cva.value, set.cva.error, set.dva.value, set.fva.value});
+        std::ranges::transform(set.sensitivities, std::back_inserter(sensitivities), &Figure::value);
+        for (const Exposure& at : results.exposure(set)) {
+          exposures.insert(exposures.end(), {at.discounted_ee.value, at.discounted_ene.value, at.pfe.value});
+        }
+      }
+      for (const TradeResults& trade : results.allocation) {
+        adjustments.push_back(trade.cva.value);
+      }
+      return Arrays{Array::from(adjustments), Array::from(sensitivities), Array::from(exposures)};
+    };
+  };
+}
+
+std::function<Call(int)> on_mersenne(MersenneTest test) {
+  return [=](int variant) -> Call {
+    return [=](Context& context) {
+      const std::uint64_t res64 =
+          test_mersenne(context, 216'091, {.test = test, .iterations = 100 + variant, .shift = 12'345}).status.res64;
+      return Arrays{Array::from<double>({static_cast<double>(res64 >> 32), static_cast<double>(res64 & 0xffffffff)})};
+    };
+  };
+}
+
+Call launch_own_kernel(int variant) {
+  return [=](Context& context) {
+    const UserKernel kernel(context, "__global__ void add(double* x) { x[threadIdx.x] += threadIdx.x; }", "add");
+    const Array x = Array::from<double>({1.0 + variant, 2, 3});
+    kernel.launch(context, {.threads = {3, 1, 1}}, {x});
+    return Arrays{x};
+  };
+}
+
+std::vector<Workload> make_workloads() {
+  using enum DType;
+  using In = const Arrays&;
+  const std::vector<Shape> line{{100'000}};
+  const std::vector<Shape> two_lines{{100'000}, {100'000}};
+  return {
+      {"matmul",
+       on_random(float64, {{200, 150}, {150, 180}},
+                 [](Context& c, In x) -> Arrays { return {matmul(c, x[0], x[1]).array}; }),
+       1e-9},
+      {"matmul, float32 batch",
+       on_random(float32, {{6, 70, 50}, {50, 60}},
+                 [](Context& c, In x) -> Arrays { return {matmul(c, x[0], x[1]).array}; }),
+       1e-2},
+      {"gemm on views", on_random(float64, {{120, 160}, {90, 80}, {120, 180}}, update_in_place), 1e-9,
+       "map|strided_copy|loop"},
+      {"trsm", on_random(float64, {{150, 150}, {150, 60}}, solve), 1e-9, "map|loop"},
+      {"transpose",
+       on_random(float64, {{300, 400}}, [](Context& c, In x) -> Arrays { return {transpose(c, x[0]).array}; })},
+      {"fft", on_random(complex128, {{32, 1024}}, [](Context& c, In x) -> Arrays { return {ifft(c, x[0]).array}; }),
+       1e-9},
+      {"fft, one fused pass",
+       on_random(complex128, {{64, 1024}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9},
+      {"fft, two fused passes",
+       on_random(complex128, {{4, 16384}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9},
+      {"rfft, two axes",
+       on_random(float64, {{90, 4, 100}}, [](Context& c, In x) -> Arrays { return {rfft(c, x[0], {{0, 2}}).array}; }),
+       1e-9, "strided_copy"},
+      {"sparse product", on_sparse([](Context& c, const SparseMatrix& a, const Array& x) -> Arrays {
+         return {matmul(c, a, x).array, matmul(c, a, x, Op::transpose).array};
+       }),
+       1e-9},
+      {"sparse to CSC", on_sparse([](Context& c, const SparseMatrix& a, const Array& /*x*/) -> Arrays {
+         const Compressed out = a.to_csc(c);
+         return {out.offsets.to_host(c), out.indices.to_host(c), out.values.to_host(c)};
+       }),
+       1e-9},
+      {"map", on_random(float64, line, [](Context& c, In x) -> Arrays { return {map(c, Function::exp, x[0]).array}; }),
+       1e-12, everything},
+      {"sum",
+       on_random(float64, {{40, 5000}},
+                 [](Context& c, In x) -> Arrays { return {sum(c, x[0]).array, sum(c, x[0], 1).array}; }),
+       1e-9},
+      {"dot and norm",
+       on_random(float64, two_lines,
+                 [](Context& c, In x) -> Arrays { return {dot(c, x[0], x[1]).array, norm(c, x[0]).array}; }),
+       1e-9},
+      {"argmax of a view",
+       on_random(float64, {{300, 400}},
+                 [](Context& c, In x) -> Arrays { return {argmax(c, turned(x[0].to_device(c)), 1).array.to_host(c)}; }),
+       0, "strided_copy"},
+      {"scan", on_random(float64, line, [](Context& c, In x) -> Arrays { return {scan(c, Scan::sum, x[0]).array}; }),
+       1e-9},
+      {"sort", on_random(float64, line, [](Context& c, In x) -> Arrays { return {sort(c, x[0]).array}; })},
+      {"sort by key", on_random(float64, {{4, 20'000}, {4, 20'000}},
+                                [](Context& c, In x) -> Arrays { return {sort_by_key(c, x[0], x[1]).values}; })},
+      {"functor",
+       on_random(float32, line, [](Context& c, In x) -> Arrays { return {functors::halves(c, x[0]).array}; }), 0,
+       everything},
+      {"monte carlo",
+       [](int variant) -> Call {
+         return [=](Context& c) {
+           const Estimate found = functors::asian_call(c, {8192, static_cast<std::uint64_t>(variant), 4});
+           return Arrays{Array::from<double>({found.mean, found.standard_error})};
+         };
+       },
+       1e-9, everything},
+      {"user kernel", launch_own_kernel, 0, everything, {1, 3, 5}},
+      {"price", price_mixed_book, 1e-5, everything},
+      {"implied volatility", imply_volatilities, 1e-7, everything},
+      {"cva", on_bank(false), 1e-6, everything},
+      {"cva, all outputs", on_bank(true), 1e-6, everything},
+      {"mersenne prp", on_mersenne(MersenneTest::prp)},
+      {"mersenne ll", on_mersenne(MersenneTest::ll)},
+  };
+}
+
+}  // namespace
+
+const std::vector<Workload>& workloads() {
+  static const std::vector<Workload> all = make_workloads();
+  return all;
+}
+
+Answer answer_of(const std::vector<Array>& results) {
+  Answer answer;
+  for (const Array& result : results) {
+    const auto append = [&]<class T>(T /*element*/) {
+      const auto* const first = static_cast<const T*>(result.data());
+      answer.insert(answer.end(), first, first + result.bytes() / sizeof(T));
+      // Each result has a scale of its own.
+      answer.push_back(blank);
+    };
+    switch (result.dtype()) {
+      case DType::int32: append(std::int32_t{}); break;
+      case DType::int64: append(std::int64_t{}); break;
+      case DType::float32: append(float{}); break;
+      default: append(double{});
+    }
+  }
+  return answer;
+}
+
+Answer Workload::expected() const {
+  Context cpu({.device = Device::cpu(), .threads = 1});
+  return answer_of(needs_gpu() ? Arrays{Array::from(known_answer)} : prepare(0)(cpu));
+}
+
+bool Workload::accepts(const Answer& found, const Answer& expected) const {
+  if (found.size() != expected.size()) {
+    return false;
+  }
+  double largest = 0;
+  double worst = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (std::isnan(expected[i])) {
+      if (worst > tolerance * largest) {
+        return false;
+      }
+      largest = worst = 0;
+    } else {
+      largest = std::max(largest, std::fabs(expected[i]));
+      worst = std::max(worst, std::fmin(std::fabs(found[i] - expected[i]), HUGE_VAL));
+    }
+  }
+  return true;
+}
+
+}  // namespace certa::testing
