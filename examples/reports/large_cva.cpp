@@ -31,7 +31,7 @@ void show(const char* way, const certa::CvaRun& run, const certa::ContextOptions
   certa::Context context(options);
   const certa::CvaResults results = certa::cva(context, run);
   std::cout << std::setprecision(12) << way << ": CVA " << results.total.cva.value << " +- " << std::setprecision(3)
-            << results.total.cva.error << " in " << context.peak_memory() << " bytes, check "
+            << results.total.cva.error << " with " << context.peak_memory() << " bytes on a GPU, check "
             << name(results.report.outcome) << '\n';
 }
 

@@ -9,7 +9,7 @@
 #include "core/arrays.hpp"
 #include "core/executor.hpp"
 #include "core/strided_copy.hpp"
-#include "cuda/stream.hpp"
+#include "core/worker.hpp"
 
 namespace certa {
 namespace {
@@ -54,19 +54,27 @@ void repack_on_host(const Array& array, void* packed, bool scatters) {
 
 void repack_on_device(Context& context, const Array& array, void* packed, bool scatters) {
   const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
-  core::StridedCopy copy{static_cast<int>(item_size(array.dtype()) / words), 0, {}, {}, array.data(), packed, scatters};
+  cuda::Stream& stream = context.executor().stream();
+  const cuda::Scope scope(stream.gpu(), "packing an array");
+  const std::shared_ptr<void> witness = stream.allocate(sizeof(std::uint64_t));
+  core::StridedCopy copy{.word_bytes = static_cast<int>(item_size(array.dtype()) / words),
+                         .strided = array.data(),
+                         .packed = packed,
+                         .scatters = scatters,
+                         .witness = static_cast<std::uint64_t*>(witness.get()),
+                         .stamp = core::fresh_seed()};
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     copy.shape[copy.dimensions] = array.shape()[axis];
     copy.strides[copy.dimensions++] = array.strides()[axis] * words;
   }
   copy.shape[copy.dimensions] = words;
   copy.strides[copy.dimensions++] = 1;
-  cuda::Stream& stream = context.executor().stream();
-  const cuda::Scope scope(stream.gpu(), "packing an array");
   const std::int64_t count = array.size() * words;
   stream.launch(cuda::Kernel<core::TaskLaunch<core::StridedCopy>>{&cuda::runtime_kernels, "certa_strided_copy"},
                 cuda::Grid::covering(count, 256), {copy, count});
-  stream.synchronize();
+  if (stream.read(copy.witness) != copy.stamp) {
+    throw core::failed_check("packing an array", context.device(), "a kernel did not run");
+  }
 }
 
 }  // namespace

@@ -10,12 +10,15 @@ struct StridedCopy {
 
   /// In words of 1, 4 or 8 bytes; a complex128 is an innermost dimension of two.
   int word_bytes;
-  int dimensions;
-  std::int64_t shape[most_dimensions + 1];
-  std::int64_t strides[most_dimensions + 1];
+  int dimensions = 0;
+  std::int64_t shape[most_dimensions + 1]{};
+  std::int64_t strides[most_dimensions + 1]{};
   void* strided;
   void* packed;
   bool scatters;
+  /// The first thread leaves `stamp` there, which shows that the kernel ran.
+  std::uint64_t* witness;
+  std::uint64_t stamp;
 
   template <class Word>
   CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
@@ -25,6 +28,9 @@ struct StridedCopy {
   }
 
   CERTA_INLINE void operator()(std::int64_t index) const {
+    if (index == 0) {
+      *witness = stamp;
+    }
     std::int64_t offset = 0;
     std::int64_t rest = index;
     for (int axis = dimensions - 1; axis >= 0; --axis) {

@@ -1,5 +1,6 @@
 #include "io/atomic_file.hpp"
 
+#include <deque>
 #include <random>
 
 namespace certa::io {
@@ -64,6 +65,38 @@ void AtomicFile::commit(const fs::path& keep_previous_as) {
   }
   temporary_.clear();
   platform::File::open(target_.parent_path()).sync();
+}
+
+void AtomicFile::commit_together(const std::vector<AtomicFile*>& files) {
+  // The old files all step aside before the first new one arrives.
+  std::deque<std::pair<fs::path, fs::path>> moves;
+  std::vector<fs::path> old_files;
+  std::error_code failure;
+  for (AtomicFile* const file : files) {
+    if (!file->temporary_.empty()) {
+      file->file_.sync();
+      moves.emplace_back(file->temporary_, file->target_);
+      if (fs::exists(file->target_, failure)) {
+        moves.emplace_front(file->target_, old_files.emplace_back(file->temporary_.string() + ".old"));
+      }
+    }
+  }
+  for (std::size_t done = 0; done < moves.size(); ++done) {
+    fs::rename(moves[done].first, moves[done].second, failure);
+    if (failure) {
+      const fs::path target = done < old_files.size() ? moves[done].first : moves[done].second;
+      for (std::error_code undo_failed; done > 0 && !undo_failed; --done) {
+        fs::rename(moves[done - 1].second, moves[done - 1].first, undo_failed);
+      }
+      platform::fail_to_write(target, failure);
+    }
+  }
+  for (const fs::path& old : old_files) {
+    fs::remove(old, failure);
+  }
+  if (!moves.empty()) {
+    platform::File::open(moves.back().second.parent_path()).sync();
+  }
 }
 
 void AtomicFile::remove_leftovers(const fs::path& path) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "platform/file.hpp"
 
@@ -19,6 +20,8 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// If `keep_previous_as` is given, the file being replaced moves there.
   void commit(const std::filesystem::path& keep_previous_as = {});
+  /// For files that belong together: even after a kill, no old one stands beside a new one.
+  static void commit_together(const std::vector<AtomicFile*>& files);
 
   /// Deletes what killed writers of `path` left. No other writer of it may be running.
   static void remove_leftovers(const std::filesystem::path& path);

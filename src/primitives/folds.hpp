@@ -6,6 +6,21 @@
 
 namespace certa::primitives {
 
+/// Where `finish` puts results. A checked run finishes twice, and the second time compares with what is there.
+struct Results {
+  AnyArray array;
+  bool compares = false;
+  bool differs = false;
+
+  template <class Number>
+  CERTA_INLINE void store(std::int64_t line, Number x) {
+    if (!compares) {
+      return array.store(line, x);
+    }
+    differs = visit_numeric(array.dtype, [&]<class T>(T) { return !is_same(array.load<T>(line), cast<T>(x)); });
+  }
+};
+
 /// The echo is a second sum, of the terms times a fresh weight.
 template <class Number>
 struct SumState {
@@ -38,6 +53,7 @@ template <class T, bool IsDot>
 struct Sum {
   static constexpr const char* name = IsDot ? "fold_dot" : "fold_sum";
   static constexpr const char* finish_name = IsDot ? "finish_dot" : "finish_sum";
+  static constexpr const char* store_name = IsDot ? "store_dot" : "store_sum";
   using State = std::conditional_t<std::is_integral_v<T>, WholeSumState, SumState<Wide<T>>>;
   const T* x;
   const T* other;
@@ -57,7 +73,7 @@ struct Sum {
     }
   }
 
-  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, AnyArray y) const {
+  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, Results& y) const {
     if constexpr (std::is_integral_v<T>) {
       y.store(line, static_cast<std::int64_t>(state.sum));
       Judgement judgement = Judgement::exact(static_cast<std::uint64_t>(state.sum) * seed == state.echo);
@@ -80,6 +96,7 @@ template <class T>
 struct Norm {
   static constexpr const char* name = "fold_norm";
   static constexpr const char* finish_name = "finish_norm";
+  static constexpr const char* store_name = "store_norm";
   using State = SumState<double>;
   PlainSum<T> plain;
   double scale;
@@ -89,9 +106,9 @@ struct Norm {
     return State::of(is_complex_type<T> ? z.re * z.re + z.im * z.im : z.re * z.re, plain.weight());
   }
 
-  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, AnyArray y) const {
+  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, Results& y) const {
     constexpr bool may_leave_range = std::is_same_v<T, double> || std::is_same_v<T, StoredComplex<double>>;
-    if (scale != 1 && !(scale < 1 ? y.load<double>(line) > 0x1p500 : y.load<double>(line) < 0x1p-450)) {
+    if (scale != 1 && !(scale < 1 ? y.array.load<double>(line) > 0x1p500 : y.array.load<double>(line) < 0x1p-450)) {
       return {};
     }
     const double root = sqrt(state.sum) / scale;
@@ -143,6 +160,7 @@ template <class T>
 struct Product {
   static constexpr const char* name = "fold_product";
   static constexpr const char* finish_name = "finish_product";
+  static constexpr const char* store_name = "store_product";
   using State = std::conditional_t<std::is_integral_v<T>, WholeProductState, ProductState<Wide<T>>>;
   PlainSum<T> plain;
 
@@ -158,7 +176,7 @@ struct Product {
     }
   }
 
-  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, AnyArray y) const {
+  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, Results& y) const {
     if constexpr (std::is_integral_v<T>) {
       const auto whole = static_cast<std::int64_t>(state.product);
       y.store(line, whole);
@@ -191,6 +209,7 @@ template <class T>
 struct Extreme {
   static constexpr const char* name = "fold_extreme";
   static constexpr const char* finish_name = "finish_extreme";
+  static constexpr const char* store_name = "store_extreme";
   using State = Leader;
   const T* x;
   bool is_least;
@@ -200,12 +219,12 @@ struct Extreme {
     return {order_key(x[element], is_least), position};
   }
 
-  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, AnyArray y) const {
+  CERTA_INLINE Judgement finish(const State& state, const Lines& lines, std::int64_t line, Results& y) const {
     if (state.position < 0 || state.position >= lines.length) {
       return Judgement::exact(false);
     }
     positions[line] = state.position;
-    static_cast<T*>(y.data)[line] = x[lines.element(line, state.position)];
+    y.store(line, x[lines.element(line, state.position)]);
     return {};
   }
 };

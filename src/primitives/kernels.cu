@@ -102,6 +102,7 @@ __device__ void scan_staged(const ScanLevel<T>& level) {
   CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) CERTA_FOR_EACH_TYPE(DEFINE, name, Task)
 #define CERTA_FOLD_KERNELS(name, Fold)                            \
   CERTA_KERNEL(fold_##name, ReduceLevel<Fold>, reduce_level, 256) \
+  CERTA_TASK_KERNEL(store_##name, StoreLines<Fold>)               \
   CERTA_REDUCTION_KERNEL(finish_##name, FinishLines<Fold>)
 #define CERTA_MAP_KERNELS(letter, T) \
   CERTA_TASK_KERNEL(map_##letter, Map<T>) CERTA_TASK_KERNEL(map_sample_##letter, SampleMap<T>)

@@ -46,8 +46,12 @@ Judgement reduce(const Worker& worker, const Fold& fold, const Lines& lines, con
     worker.on_gpu() ? worker.launch<T>(level.name, cuda::Grid::covering(groups * level.lanes, 256), level)
                     : reduce_on_host<T>(worker, level, groups);
   }
-  const Judgement judgement =
-      worker.reduce<T>(FinishLines<Fold>{fold, level.stamp, lines, level.states, any_array(y)}, lines.count());
+  FinishLines<Fold> finish{fold, level.stamp, lines, level.states, {any_array(y)}};
+  if (worker.checks()) {
+    worker.run<T>(StoreLines<Fold>{finish}, lines.count(), 8);
+    finish.results.compares = true;
+  }
+  const Judgement judgement = worker.reduce<T>(finish, lines.count());
   worker.require_that((judgement.flags & Judgement::incomplete) == 0, "some elements were not counted");
   return judgement;
 }

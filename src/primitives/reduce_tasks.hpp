@@ -76,12 +76,24 @@ struct FinishLines {
   std::uint64_t stamp;
   Lines lines;
   const core::Stamped<typename Fold::State>* states;
-  AnyArray y;
+  Results results;
 
   CERTA_INLINE Judgement operator()(std::int64_t line) const {
-    return states[line].stamp == stamp * lines.length ? fold.finish(states[line].value, lines, line, y)
-                                                      : Judgement{0, Judgement::incomplete};
+    if (states[line].stamp != stamp * lines.length) {
+      return {0, Judgement::incomplete};
+    }
+    Results y = results;
+    const Judgement judgement = fold.finish(states[line].value, lines, line, y);
+    return y.differs ? Judgement::exact(false) : judgement;
   }
+};
+
+template <class Fold>
+struct StoreLines {
+  static constexpr const char* name = Fold::store_name;
+  FinishLines<Fold> finish;
+
+  CERTA_INLINE void operator()(std::int64_t line) const { finish(line); }
 };
 
 }  // namespace certa::primitives

@@ -13,8 +13,7 @@ TEST_P(BenchCommand, GivesEachWorkloadABaselineAndAFloor) {
   const Ran ran = Sandbox().run("certa bench --size tiny --json --device " + to_string(GetParam()));
   ASSERT_EQ(ran.status, 0) << ran.err;
   std::string names;
-  const auto result = nlohmann::json::parse(ran.out);
-  for (const auto& row : result.at("benchmarks")) {
+  for (const auto& row : nlohmann::json::parse(ran.json("/benchmarks"))) {
     names += row.at("name").get<std::string>() + "\n";
     for (const char* time : {"seconds", "baseline_seconds", "floor_seconds"}) {
       EXPECT_GT(row.at(time).get<double>(), 0) << row;

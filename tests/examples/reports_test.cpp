@@ -47,7 +47,7 @@ TEST(ReportsOfBrokenMachines, ABlasThatDoesNothingGivesAnErrorAndNoZeros) {
   const Ran ran = box.run("CERTA_LIBRARY_PATH=$PWD zero_product cpu");
   EXPECT_EQ(ran.status, 4);
   EXPECT_EQ(ran.out, "");
-  EXPECT_THAT(ran.err, HasSubstr("check_failed: matmul"));
+  EXPECT_THAT(ran.err, HasSubstr("check_failed: gemm on cpu"));
 }
 
 TEST_P(Reports, TheCvaIsTheSameAtOnceInChunksAndOnTheCpu) {
@@ -64,7 +64,9 @@ TEST_P(Reports, TheCvaIsTheSameAtOnceInChunksAndOnTheCpu) {
   EXPECT_LT(error, 0.02 * exact);
   EXPECT_EQ(number_after(out, "in chunks: CVA "), whole);
   EXPECT_NEAR(number_after(out, "on the CPU: CVA "), whole, 1e-9 * whole);
-  EXPECT_LT(number_after(out.substr(out.find("in chunks")), " in "), number_after(out, " in "));
+  if (GetParam().is_cuda()) {
+    EXPECT_LT(number_after(out.substr(out.find("in chunks")), " with "), number_after(out, " with "));
+  }
 }
 
 TEST_P(Reports, ASwappedShapeIsNamedAndTheRightOneMultiplies) {

@@ -75,7 +75,7 @@ std::vector<Target> table_targets(const fs::path& examples) {
   }
   return {{"book",
            {example("mixed.csv"),
-            "Desk 4\r\nContract;Type;Spot;Strike;Expiry;Rate;Quote\r\nEuropean;C;\u20ac1.000,5;990;0,5;3%;60\r\n",
+            "Desk 4\r\nContract;Type;Spot;Strike;Expiry;Rate;quote\r\nEuropean;C;\u20ac1.000,5;990;0,5;3%;60\r\n",
             "contract,type,spot,strike,expiry,rate,volatility,correlation,mean_reversion,long_run_volatility,"
             "volatility_of_variance,note\nheston,put,100,90,1,0.01,0.2,-0.5,2,0.2,0.3,\"a \"\"b\"\"\nc\"\n"},
            read_book},

@@ -176,8 +176,13 @@ TEST(ReductionChecks, SeeSpoiltWork) {
   core::Stamped<SumState<double>> state{};
   ReduceLevel<PlainSum<double>>{fold, 3, {1, 4, 1}, nullptr, 1, 128, 1, &state}(0);
   double total = 0;
-  const FinishLines<PlainSum<double>> finish{fold, 3, {1, 4, 1}, &state, {&total, DType::float64}};
+  const FinishLines<PlainSum<double>> finish{fold, 3, {1, 4, 1}, &state, {{&total, DType::float64}}};
   EXPECT_LE(finish(0).worst, 1);
+  FinishLines<PlainSum<double>> again = finish;
+  again.results.compares = true;
+  EXPECT_LE(again(0).worst, 1);
+  total = std::nextafter(13, 14);
+  EXPECT_GT(again(0).worst, 1);
   state.value.sum += 1e-10;
   EXPECT_GT(finish(0).worst, 1);
   state.stamp -= 3;

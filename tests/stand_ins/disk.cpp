@@ -11,6 +11,8 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
+#include <string>
 
 namespace {
 
@@ -65,7 +67,13 @@ extern "C" int posix_fallocate(int descriptor, off_t offset, off_t size) {
 
 extern "C" int fsync(int /*descriptor*/) { return step() >= 0 ? no_space() : 0; }
 extern "C" int rename(const char* from, const char* to) noexcept {
-  return step() >= 0 ? no_space() : real(rename, "rename")(from, to);
+  // A name that was given up leaves room for itself in its folder.
+  thread_local std::set<std::string> vacated;
+  if (step() >= 0 && !vacated.contains(to)) {
+    return no_space();
+  }
+  vacated.insert(from);
+  return real(rename, "rename")(from, to);
 }
 
 extern "C" int remove(const char* path) noexcept {

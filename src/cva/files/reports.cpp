@@ -50,11 +50,11 @@ class ReportFile : public ReportSink {
       flush();
     }
   }
-  void flush() {
+  io::AtomicFile& flush() {
     file_.write(text_);
     text_.clear();
+    return file_;
   }
-  void commit() { file_.commit(); }
 
  private:
   io::AtomicFile file_;
@@ -196,18 +196,17 @@ WrittenReports write_cva_reports(const CvaResults& results, const std::filesyste
   io::make_folder(folder);
   WrittenReports reports;
   std::list<ReportFile> files;
+  std::vector<io::AtomicFile*> finished;
   for_each_report(results, [&](const std::string& name, bool is_wanted, const Writer& write) {
     if (is_wanted) {
       write(files.emplace_back(folder / name));
-      files.back().flush();
+      finished.push_back(&files.back().flush());
       reports.written.push_back(name);
     } else if (io::is_there(folder / name)) {
       reports.outdated.push_back(name);
     }
   });
-  for (ReportFile& file : files) {
-    file.commit();
-  }
+  io::AtomicFile::commit_together(finished);
   return reports;
 }
 

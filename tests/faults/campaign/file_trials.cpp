@@ -76,7 +76,7 @@ Outcome count_steps(const Command& command) {
   return {.ending = Ending::right, .chances = {std::ranges::count(counted.err, '\a')}};
 }
 
-/// Whether the files are all from one run, whole, and none is lost.
+/// Whether the files are whole and all from one run, and whether running again then gives the right ones.
 Outcome run_trial(const Command& command, const Plan& plan) {
   const auto finish = [&](const Sandbox& box) {
     const bool succeeded = run(box, command.line).status == 0 && box.run(command.afterwards).status == 0;
@@ -96,7 +96,10 @@ Outcome run_trial(const Command& command, const Plan& plan) {
     box.run(command.afterwards);
   }
   const Files after = results_in(box);
-  const bool is_whole = after == expected || (after == before && broken.status != 0);
+  // Several files cannot be replaced in one step, so a kill may leave some of them missing.
+  const bool is_part = broken.status == killed && before.size() > 1 &&
+                       (std::ranges::includes(before, after) || std::ranges::includes(expected, after));
+  const bool is_whole = after == expected || (after == before && broken.status != 0) || is_part;
   const bool says_why = broken.status == 1 && broken.err.find("No space left on device") != std::string::npos;
   Outcome outcome{!is_whole || expected.empty() || finish(box) != expected ? Ending::silently_wrong
                   : broken.status == 0 || broken.status == killed          ? Ending::right
