@@ -26,11 +26,13 @@ TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {
   EXPECT_THAT(ran.out, HasSubstr("\n0 of "));
 }
 
-// Where there is no GPU, this is what reaches the code that handles one. Its kernels do nothing.
+// Where there is no GPU, this is what reaches the code that handles one. Its kernels do nothing, which
+// no check would notice in a user's own. Strict FFTs need cuFFT, which needs a real driver.
 TEST(FaultCampaignOnAStandIn, ASeededShareHasNoSilentWrongAnswer) {
   const Sandbox box;
   std::filesystem::copy_file(fixture("stand_in_driver.so"), box / "libcuda.so.1");
-  expect_the_promise_to_hold(box.run("LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH certa_faults --device cuda --share 0.03"),
+  expect_the_promise_to_hold(box.run("LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH certa_faults --device cuda --share 0.03 "
+                                     "--only '^(?!user kernel|.*fused)'"),
                              {"No device memory"});
 }
 

@@ -111,11 +111,11 @@ Outcome run_trial(const Command& command, const Plan& plan) {
 
 }  // namespace
 
-std::vector<Trial> file_trials(std::string_view only, int jobs) {
+std::vector<Trial> file_trials(const std::regex& only, int jobs) {
   std::vector<Trial> counts;
   std::vector<const Command*> chosen;
   for (const Command& command : commands) {
-    if (command.name.starts_with(only)) {
+    if (std::regex_search(command.name, only)) {
       chosen.push_back(&command);
       counts.push_back({command.name, {}, [&command](const Plan&) { return count_steps(command); }});
     }

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <optional>
 #include <random>
-#include <regex>
 
 #include "faults/campaign/trial.hpp"
 #include "faults/workloads.hpp"
@@ -152,14 +151,14 @@ std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& 
 
 }  // namespace
 
-std::vector<Trial> library_trials(bool on_gpu, std::string_view only, std::uint64_t seed, int jobs) {
+std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint64_t seed, int jobs) {
   // A fault at a point that no call reaches counts the chances for it.
   constexpr std::int64_t never = -1;
   const std::array counted{Fault::missing_library, Fault::host_allocation, Fault::flipped_bit, Fault::spoilt_transfer};
   std::vector<Trial> baselines;
   std::vector<Trial> counts;
   for (const Workload& workload : workloads()) {
-    if (workload.name.starts_with(only) && (on_gpu || !workload.needs_gpu())) {
+    if (std::regex_search(workload.name, only) && (on_gpu || !workload.needs_gpu())) {
       auto* const baseline = static_cast<Baseline*>(shared_memory(sizeof(Baseline)));
       const int batch = on_gpu ? static_cast<int>(baselines.size()) + 1 : 0;
       baselines.push_back(

@@ -94,7 +94,7 @@ int run(int argc, char** argv) {
   bool lists_all = false;
   CLI::App app("Breaks each capability in each way, and counts how the calls end.");
   app.add_option("--device", device, "auto takes the GPU if one works")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-  app.add_option("--only", only, "The start of a workload's name");
+  app.add_option("--only", only, "A regular expression for workloads' names");
   app.add_option("--share", share, "The fraction of the trials to run")->check(CLI::Range(0.0, 1.0));
   app.add_option("--seed", seed, "Chooses the bits, and the share");
   app.add_option("--jobs", jobs, "Processes at a time")->check(CLI::PositiveNumber);
@@ -105,10 +105,10 @@ int run(int argc, char** argv) {
   if (device == "cuda" && !on_gpu) {
     throw std::runtime_error("no GPU works here: run certa doctor");
   }
-  std::vector<Trial> trials = library_trials(on_gpu, only, seed, jobs);
+  std::vector<Trial> trials = library_trials(on_gpu, std::regex(only), seed, jobs);
   // Files are written by the host whatever the device.
   if (device != "cuda") {
-    std::ranges::move(file_trials(only, jobs), std::back_inserter(trials));
+    std::ranges::move(file_trials(std::regex(only), jobs), std::back_inserter(trials));
   }
   std::mt19937_64 random(seed);
   std::erase_if(trials, [&](const Trial&) { return !std::bernoulli_distribution(share)(random); });

@@ -1,6 +1,7 @@
 // One fault in one call, and how the call ended.
 #pragma once
 
+#include <regex>
 #include <span>
 #include <vector>
 
@@ -45,8 +46,8 @@ std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs);
 /// Memory that children share with this process. It is never freed.
 void* shared_memory(std::size_t bytes);
 
-/// These first count each subject's chances for each fault. `only` selects subjects by the start of their names.
-std::vector<Trial> library_trials(bool on_gpu, std::string_view only, std::uint64_t seed, int jobs);
-std::vector<Trial> file_trials(std::string_view only, int jobs);
+/// These first count each subject's chances for each fault. `only` selects subjects by their names.
+std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint64_t seed, int jobs);
+std::vector<Trial> file_trials(const std::regex& only, int jobs);
 
 }  // namespace certa::testing::faults
