@@ -10,7 +10,7 @@
 namespace certa::core {
 
 std::shared_ptr<void> MemoryBudget::reserve(std::int64_t bytes) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (limit_ > 0 && bytes > limit_ - in_use_) {
     throw Error(ErrorCode::out_of_memory,
                 fmt::format("{} bytes are needed, and {} are free under the memory limit of {}", bytes,
@@ -19,6 +19,7 @@ std::shared_ptr<void> MemoryBudget::reserve(std::int64_t bytes) {
   }
   in_use_ += bytes;
   peak_ = std::max(peak_, in_use_);
+  lock.unlock();  // A shared_ptr that cannot be made calls its deleter at once.
   return {this, [self = shared_from_this(), bytes](void*) {
             const std::scoped_lock release_lock(self->mutex_);
             self->in_use_ -= bytes;

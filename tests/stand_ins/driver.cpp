@@ -14,10 +14,14 @@
 
 namespace {
 
-const char* setting(const std::string& key) {
-  const char* all = std::getenv("STAND_IN");
-  const char* found = all == nullptr ? nullptr : std::strstr(all, (" " + key + "=").c_str());
-  return found == nullptr ? nullptr : found + key.size() + 2;
+/// It allocates nothing, since the fault campaign makes `new` throw.
+const char* setting(std::string_view key) {
+  for (const char* at = std::getenv("STAND_IN"); at != nullptr; at = std::strchr(at, ' ')) {
+    if (*at != '\0' && std::string_view(++at).starts_with(key) && at[key.size()] == '=') {
+      return at + key.size() + 1;
+    }
+  }
+  return nullptr;
 }
 
 int number(const char* key, int otherwise) {
@@ -26,7 +30,7 @@ int number(const char* key, int otherwise) {
 }
 
 int status(const char* entry) {
-  const std::string fault = setting(entry) == nullptr ? "0" : setting(entry);
+  const std::string_view fault = setting(entry) == nullptr ? "0" : setting(entry);
   while (fault.starts_with("hang")) {
     pause();
   }
@@ -36,7 +40,7 @@ int status(const char* entry) {
   if (fault.starts_with("leave")) {
     _exit(0);
   }
-  return std::stoi(fault);
+  return static_cast<int>(std::strtol(fault.begin(), nullptr, 10));
 }
 
 template <class T>
@@ -122,8 +126,8 @@ int cuMemcpyAsync(void* to, const void* from, std::size_t bytes, void* /*stream*
 }
 
 int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
-  void* other = std::string(name) == "certa_hash" ? &hash_function : handle;
-  return give<void*>(__func__, function, std::string(name) == "certa_probe" ? &probe_function : other);
+  void* other = std::string_view(name) == "certa_hash" ? &hash_function : handle;
+  return give<void*>(__func__, function, std::string_view(name) == "certa_probe" ? &probe_function : other);
 }
 
 int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads, unsigned /*y*/,
