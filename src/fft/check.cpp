@@ -85,6 +85,17 @@ std::int64_t random_offset(std::int64_t length) {
   }
 }
 
+/// For each axis, root n times exp(s i pi (1 / 4 - c^2 / (4 n))).
+Number gauss_sum(const Batch& batch, const Chirp& chirp) {
+  long double turns = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::uint64_t offset = chirp.offsets[axis];
+    const std::uint64_t length = batch.lengths[axis];
+    turns += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
+  }
+  return turned(turns, batch.sign) * std::sqrt(batch.size());
+}
+
 core::Findings check_once(const Worker& worker, const Batch& batch) {
   const Chirp chirp = random_chirp(batch);
   const auto bytes = static_cast<std::int64_t>((batch.members + 1) * sizeof(Sums));
@@ -103,17 +114,6 @@ core::Findings check_once(const Worker& worker, const Batch& batch) {
 
 Chirp random_chirp(const Batch& batch) {
   return {{random_offset(batch.lengths[0]), random_offset(batch.lengths[1]), random_offset(batch.lengths[2])}};
-}
-
-/// For each axis, root n times exp(s i pi (1 / 4 - c^2 / (4 n))).
-Number gauss_sum(const Batch& batch, const Chirp& chirp) {
-  long double turns = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::uint64_t offset = chirp.offsets[axis];
-    const std::uint64_t length = batch.lengths[axis];
-    turns += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
-  }
-  return turned(turns, batch.sign) * std::sqrt(batch.size());
 }
 
 void judge(const Worker& worker, const Batch& batch, const Chirp& chirp, const Sums* sums, core::Findings* findings) {

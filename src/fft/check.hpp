@@ -12,7 +12,6 @@ core::Findings check(const core::Worker& worker, const Batch& batch);
 // Its steps, for a transform that makes the sums itself.
 
 Chirp random_chirp(const Batch& batch);
-Number gauss_sum(const Batch& batch, const Chirp& chirp);
 /// `sums` and the zeroed `findings` are on the worker's device.
 void judge(const core::Worker& worker, const Batch& batch, const Chirp& chirp, const Sums* sums,
            core::Findings* findings);

@@ -49,8 +49,7 @@ core::Findings transform_fused(const core::Worker& worker, const Batch& batch, c
   const int length_bits = log2_of(batch.size());
   const std::vector<Tile> tiles = tiles_for(length_bits);
   const std::int64_t entries = batch.members * batch.size();
-  const std::int64_t kept_sums = tiles.size() == 1 ? 0 : batch.members;
-  const auto bytes = static_cast<std::int64_t>(kept_sums * sizeof(Sums) + sizeof(Tally));
+  const auto bytes = static_cast<std::int64_t>(batch.members * sizeof(Sums) + sizeof(Tally));
   const std::shared_ptr<void> memory = worker.allocate(bytes);
   worker.zero(memory.get(), bytes);
 
@@ -59,8 +58,7 @@ core::Findings transform_fused(const core::Worker& worker, const Batch& batch, c
             .third_bits = tiles.size() == 3 ? log2_of(tiles[2].radix) : 0,
             .sums = static_cast<Sums*>(memory.get()),
             .chirp = random_chirp(batch)};
-  pass.tally = reinterpret_cast<Tally*>(pass.sums + kept_sums);
-  pass.gauss_sum = gauss_sum(batch, pass.chirp);
+  pass.tally = reinterpret_cast<Tally*>(pass.sums + batch.members);
   int done_bits = 0;
   for (const Tile& tile : tiles) {
     pass.tile = tile;
@@ -71,9 +69,7 @@ core::Findings transform_fused(const core::Worker& worker, const Batch& batch, c
     launcher(worker, pass,
              {static_cast<unsigned>(entries / tile.radix / tile.columns), static_cast<unsigned>(tile.threads())});
   }
-  if (kept_sums > 0) {
-    judge(worker, batch, pass.chirp, pass.sums, &pass.tally->findings);
-  }
+  judge(worker, batch, pass.chirp, pass.sums, &pass.tally->findings);
   const Tally tally = worker.read(pass.tally);
   worker.require_that(tally.entries == static_cast<std::uint64_t>(2 * entries), "a kernel did not run");
   return tally.findings;

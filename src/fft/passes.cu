@@ -65,26 +65,26 @@ __device__ void sum_output(Sums& of_warp, Points& v, const Pass& pass, std::int6
   }
 }
 
-/// A block that holds a whole member judges it at once. Others add their share, for a later kernel to judge.
-template <bool IsWhole, int Warps>
+/// A later kernel judges the sums: blocks that all read and raise one shared finding take 40 ns each, in turn.
+template <int Warps>
 __device__ void deposit(const Sums (&of_warps)[Warps], const Pass& pass, std::int64_t member) {
   Sums sums{};
   for (const Sums& of_warp : of_warps) {
     sums.merge(of_warp);
   }
-  if constexpr (IsWhole) {
-    record_member<double>(pass.batch, member, sums, pass.gauss_sum, pass.tally->findings);
-  } else if (Sums& total = pass.sums[member]; pass.is_first) {
+  Sums& total = pass.sums[member];
+  if (pass.is_first) {
     atomicAdd(&total.input.re, sums.input.re);
     atomicAdd(&total.input.im, sums.input.im);
     atomicAdd(&total.input_energy, sums.input_energy);
     atomicAdd(&total.input_size, sums.input_size);
-  } else {
+  }
+  if (pass.is_last) {
     atomicAdd(&total.output.re, sums.output.re);
     atomicAdd(&total.output.im, sums.output.im);
     atomicAdd(&total.output_energy, sums.output_energy);
   }
-  cuda::atomic_add(&pass.tally->entries, (IsWhole ? 2 : 1) * Warps * 32 * points_per_thread);
+  cuda::atomic_add(&pass.tally->entries, (pass.is_first && pass.is_last ? 2 : 1) * Warps * 32 * points_per_thread);
 }
 
 template <int Radix, int Columns>
@@ -151,7 +151,7 @@ __device__ void run_pass(const Pass& pass) {
     }
     __syncthreads();
     if (threadIdx.x == 0) {
-      deposit<Columns == 1>(of_warps, pass, group >> pass.length_bits);
+      deposit(of_warps, pass, group >> pass.length_bits);
     }
   }
 }

@@ -34,11 +34,10 @@ struct Pass {
   int length_bits{};
   int stride_bits{};
   int third_bits{};
-  /// Of each member, unless there is one pass.
+  /// Of each member.
   Sums* sums{};
   Tally* tally{};
   Chirp chirp{};
-  Number gauss_sum{};
 };
 
 }  // namespace certa::fourier

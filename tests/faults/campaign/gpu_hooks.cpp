@@ -44,14 +44,9 @@ int launch_quietly(std::string_view name, const Kernel& kernel) {
   return launch(name, std::cref(kernel));
 }
 
-bool refuses_memory(std::string_view place) {
-  const Aside aside;
-  return aside.plan() != nullptr && strikes(Fault::device_allocation, place);
-}
-
 int allocate(const char* name, void** memory, std::size_t bytes, void* pool, void* stream) {
   constexpr int out_of_memory = 2;
-  if (sticky_status() != 0 || refuses_memory("device memory")) {
+  if (sticky_status() != 0 || refuses_memory(Fault::device_allocation, "device memory")) {
     return sticky_status() != 0 ? sticky_status() : out_of_memory;
   }
   const Aside aside;
@@ -123,7 +118,7 @@ void* as_allocation(std::string_view name, void* real) {
   forward = reinterpret_cast<Function>(real);
   title = name;
   return reinterpret_cast<void*>(+[](CERTA_WORDS(Word)) {
-    const bool is_refused = refuses_memory(title);
+    const bool is_refused = refuses_memory(Fault::device_allocation, title);
     const Aside aside;
     return is_refused ? Refusal : forward(CERTA_WORDS());
   });

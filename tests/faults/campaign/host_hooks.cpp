@@ -1,5 +1,4 @@
 // Stands between certa and the host's allocators, its loader, its parallel loops and OpenBLAS.
-#include <execinfo.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -12,18 +11,6 @@
 
 namespace certa::testing::faults {
 namespace {
-
-/// A point of allocation is a place in the code together with its nearest callers.
-bool refuses_memory(std::string_view place) {
-  const Aside aside;
-  if (aside.plan() == nullptr || aside.plan()->fault != Fault::host_allocation) {
-    return false;
-  }
-  std::array<void*, 9> callers{};
-  backtrace(callers.data(), callers.size());
-  const std::size_t site = std::hash<std::string_view>()({reinterpret_cast<char*>(callers.data()), sizeof(callers)});
-  return strikes_at_site(Fault::host_allocation, site, place);
-}
 
 void copy_on_host(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) {
@@ -71,7 +58,7 @@ extern "C" void* __wrap_dlopen(const char* path, int flags) {
 }
 
 extern "C" void* __wrap_mmap(void* address, std::size_t bytes, int protection, int flags, int file, off_t offset) {
-  if (refuses_memory("mmap")) {
+  if (refuses_memory(certa::testing::faults::Fault::host_allocation, "mmap")) {
     errno = ENOMEM;
     return MAP_FAILED;
   }
@@ -106,14 +93,16 @@ void loop_as_kernel(int threads, std::int64_t count, const Body& body) {
 }  // namespace certa::testing::faults
 
 void* operator new(std::size_t bytes) {
-  if (certa::testing::faults::refuses_memory("operator new")) {
+  if (certa::testing::faults::refuses_memory(certa::testing::faults::Fault::host_allocation, "operator new")) {
     throw std::bad_alloc();
   }
   return std::malloc(bytes);
 }
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return certa::testing::faults::refuses_memory("operator new") ? nullptr : std::malloc(bytes);
+  return certa::testing::faults::refuses_memory(certa::testing::faults::Fault::host_allocation, "operator new")
+             ? nullptr
+             : std::malloc(bytes);
 }
 
 void operator delete(void* memory) noexcept { std::free(memory); }

@@ -1,5 +1,7 @@
 #include "faults/campaign/injector.hpp"
 
+#include <execinfo.h>
+
 #include <algorithm>
 #include <cstring>
 #include <mutex>
@@ -93,6 +95,17 @@ bool strikes(Fault fault, std::string_view place) {
 bool strikes_at_site(Fault fault, std::uint64_t site, std::string_view place) {
   return state.sites.insert(site).second ? strikes(fault, place)
                                          : fault == state.plan.fault && state.plan.lasts && place == state.strike.place;
+}
+
+bool refuses_memory(Fault fault, std::string_view place) {
+  const Aside aside;
+  if (aside.plan() == nullptr || aside.plan()->fault != fault) {
+    return false;
+  }
+  std::array<void*, 9> callers{};
+  backtrace(callers.data(), callers.size());
+  const std::size_t site = std::hash<std::string_view>()({reinterpret_cast<char*>(callers.data()), sizeof(callers)});
+  return strikes_at_site(fault, site, place);
 }
 
 int sticky_status() { return state.sticky_status; }

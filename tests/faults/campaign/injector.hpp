@@ -72,6 +72,9 @@ bool strikes(Fault fault, std::string_view place);
 /// The same, but only the first visit to each `site` is a chance.
 bool strikes_at_site(Fault fault, std::uint64_t site, std::string_view place);
 
+/// Each place in the code, together with its nearest callers, is one chance for a failed allocation.
+bool refuses_memory(Fault fault, std::string_view place);
+
 /// The driver's status for every call once the device is gone, and until then 0.
 int sticky_status();
 

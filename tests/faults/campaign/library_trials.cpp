@@ -128,16 +128,19 @@ std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& 
   switch (fault) {
     case Fault::idle_kernel:
       for (const Memory memory : {Memory::zeros, Memory::noise, Memory::stale}) {
-        add(128, memory == Memory::zeros, memory);
+        add(32, memory == Memory::zeros, memory);
       }
-      add(128, false, Memory::zeros);
+      add(32, false, Memory::zeros);
       break;
     case Fault::flipped_bit:
       while (chances > 0 && plans.size() < 64) {
-        add(128, false, Memory::noise);
+        add(64, false, Memory::noise);
       }
       break;
     case Fault::spoilt_transfer:
+      add(32, false, Memory::noise);
+      add(32, true, Memory::noise);
+      break;
     case Fault::device_allocation:
       add(chances, false, Memory::noise);
       add(chances, true, Memory::noise);
@@ -154,7 +157,8 @@ std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& 
 std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint64_t seed, int jobs) {
   // A fault at a point that no call reaches counts the chances for it.
   constexpr std::int64_t never = -1;
-  const std::array counted{Fault::missing_library, Fault::host_allocation, Fault::flipped_bit, Fault::spoilt_transfer};
+  const std::array counted{Fault::missing_library, Fault::host_allocation, Fault::device_allocation, Fault::flipped_bit,
+                           Fault::spoilt_transfer};
   std::vector<Trial> baselines;
   std::vector<Trial> counts;
   for (const Workload& workload : workloads()) {

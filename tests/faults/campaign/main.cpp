@@ -61,8 +61,8 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
     held = held && !fails;
     if (fails || lists_all) {
       constexpr std::array endings{"", "right", "clear error", "silently wrong", "misleading error", "crash or hang"};
-      fmt::print(stderr, "{}{}; {}; point {}{}; {}; {}\n", fails ? "FAILED " : "", trials[i].subject,
-                 fault_names[static_cast<int>(plan.fault)], plan.point, plan.lasts ? ", lasting" : "",
+      fmt::print(stderr, "{}{}; {}; point {}{}; {:.3f} s; {}; {}\n", fails ? "FAILED " : "", trials[i].subject,
+                 fault_names[static_cast<int>(plan.fault)], plan.point, plan.lasts ? ", lasting" : "", outcome.seconds,
                  endings[static_cast<int>(outcome.ending)], outcome.note.data());
     }
   }

@@ -9,12 +9,13 @@
 #include <map>
 #include <system_error>
 
+#include "core/stopwatch.hpp"
 #include "faults/campaign/trial.hpp"
 
 namespace certa::testing::faults {
 namespace {
 
-constexpr unsigned hang_seconds = 60;
+constexpr unsigned hang_seconds = 30;
 
 struct Slot {
   enum : std::uint8_t { waiting, started, done } state;
@@ -29,7 +30,9 @@ struct Range {
   for (std::size_t i = range.begin; i < range.end && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
     slots[i].state = Slot::started;
     alarm(hang_seconds);
+    const core::Stopwatch watch;
     slots[i].outcome = trials[i].run(trials[i].plan);
+    slots[i].outcome.seconds = watch.seconds();
     slots[i].state = Slot::done;
   }
   _exit(0);

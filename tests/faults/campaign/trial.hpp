@@ -26,6 +26,7 @@ struct Outcome {
   /// Whether the checks claim to see this fault.
   bool within_reach = true;
   bool ends_process = false;
+  double seconds = 0;
   std::array<std::int64_t, fault_count> chances{};
   std::array<char, 400> note{};
 
