@@ -18,8 +18,8 @@ constexpr int buckets = 5;
 CvaRun market_of(const BenchmarkBank& bank) {
   const std::vector<Time> pillars{1.0, 2.0, 5.0, 10.0, 30.0};
   CvaRun run{.currency = "USD", .valuation_date = today, .simulation = {10'000, bank.seed}};
-  run.rates["USD"] = {{pillars, {0.045, 0.047, 0.05, 0.052, 0.053}}, 0.03, {{0.01}}};
-  run.rates["EUR"] = {{pillars, {0.04, 0.043, 0.046, 0.049, 0.05}}, 0.05, {{0.009}}};
+  run.rates["USD"] = {YieldCurve{pillars, {0.045, 0.047, 0.05, 0.052, 0.053}}, 0.03, {{0.01}}};
+  run.rates["EUR"] = {YieldCurve{pillars, {0.04, 0.043, 0.046, 0.049, 0.05}}, 0.05, {{0.009}}};
   run.fx["EURUSD"] = {1.4, {{0.12}}};
   run.correlation = {{"USD", "EUR", "EURUSD"}, {{1, 0.5, 0.2}, {0.5, 1, -0.3}, {0.2, -0.3, 1}}};
   run.bank = {Credit{.hazard_rates = {0.01}, .recovery = 0.4}, 0.005, 0.003};

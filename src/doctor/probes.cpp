@@ -121,7 +121,7 @@ void probe_cva(Context& context) {
                  .maturity = 10,
                  .payments_per_year = 1}};
   run.counterparties = {{"A", {.hazard_rates = {0.02}, .recovery = 0.4}}};
-  run.rates["USD"] = {{.zero_rates = {0.03}}, 0.03, {{0.01}}};
+  run.rates["USD"] = {YieldCurve{.zero_rates = {0.03}}, 0.03, {{0.01}}};
   const double found = cva(context, run).total.cva.value;
   require_known_answer(std::abs(found - known) < 0.01 * known, context, found, known);
 }

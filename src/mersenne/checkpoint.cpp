@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -84,6 +85,11 @@ State decode_checkpoint(std::string_view bytes) {
   if (header.exponent < 3 || header.exponent > largest_mersenne_exponent ||
       bytes.size() != file_size_for(header.exponent)) {
     throw damaged(fmt::format("its {} bytes do not fit its exponent, {}", bytes.size(), header.exponent));
+  }
+  // No run has more faults than this, and their sum cannot overflow.
+  const auto is_count = [](std::int64_t count) { return count >= 0 && count < std::int64_t{1} << 48; };
+  if (!(header.roundoff >= 0) || !std::ranges::all_of(header.faults, is_count)) {
+    throw damaged("its round-off or its count of faults is impossible");
   }
   const auto shifted = std::make_shared<mpz_class>();
   mpz_import(shifted->get_mpz_t(), (header.exponent + 63) / 64, -1, 8, -1, 0, bytes.data() + sizeof(header));

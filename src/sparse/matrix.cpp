@@ -116,7 +116,7 @@ SparseMatrix build(Context& context, const Input& input) {
   held->shape = input.shape;
   held->report = core::run_checked(context.executor(), building,
                                    resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
-                                     held->storage = {};
+                                     held->storage = Storage();
                                      held->reservation = nullptr;
                                      const Worker worker(context.executor(), device, building, sparse_kernels);
                                      core::Verdict verdict = core::open_verdict(worker, "radix sort", row_check);

@@ -25,5 +25,21 @@ TEST(FuzzTargets, ReadOrRefuseASeedThatIsCutShort) {
   }
 }
 
+fuzz::Target target_named(std::string_view name) {
+  const std::vector<fuzz::Target> targets = fuzz::all_targets(fixture(""));
+  return *std::ranges::find(targets, name, &fuzz::Target::name);
+}
+
+TEST(FuzzFindings, ACheckpointWithAnImpossibleRoundOffOrCountIsRefused) {
+  const Sandbox box;
+  const fuzz::Target target = target_named("checkpoint");
+  // The top bytes of the round-off, and of the first and the last count.
+  for (const int offset : {55, 71, 103}) {
+    std::string bytes = target.seeds[0];
+    bytes[offset] = offset == 103 ? '\x7f' : '\xff';
+    EXPECT_THAT(fuzz::refusal_of(target, bytes, box / "case"), HasSubstr("count of faults is impossible")) << offset;
+  }
+}
+
 }  // namespace
 }  // namespace certa::testing
