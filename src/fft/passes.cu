@@ -1,5 +1,6 @@
 // The passes of certa's own transform. The first projects the input as it loads it, and the last reads back what it
 // stored while that is still in the cache, so the check costs no pass over memory.
+// Loops over points take an index: with a range, nvcc can leave the points in local memory.
 #include "cuda/warp.cuh"
 #include "fft/tile_fft.cuh"
 
@@ -32,8 +33,8 @@ __device__ Number project(const Points& v, const Pass& pass, std::int64_t first,
 __device__ double energy(const Points& v) {
   double total = 0;
   CERTA_UNROLL
-  for (const Number& value : v) {
-    total = fma(value.re, value.re, fma(value.im, value.im, total));
+  for (int i = 0; i < points_per_thread; ++i) {
+    total = fma(v[i].re, v[i].re, fma(v[i].im, v[i].im, total));
   }
   return total;
 }
@@ -41,8 +42,8 @@ __device__ double energy(const Points& v) {
 __device__ void sum_input(Sums& of_warp, const Points& v, const Pass& pass, std::int64_t first) {
   double size = 0;
   CERTA_UNROLL
-  for (const Number& value : v) {
-    size += magnitude(value);
+  for (int i = 0; i < points_per_thread; ++i) {
+    size += magnitude(v[i]);
   }
   const Number sum = cuda::warp_sum(project(v, pass, first, -pass.batch.sign));
   const double total_energy = cuda::warp_sum(energy(v));
@@ -65,7 +66,7 @@ __device__ void sum_output(Sums& of_warp, Points& v, const Pass& pass, std::int6
   }
 }
 
-/// A later kernel judges the sums: blocks that all read and raise one shared finding take 40 ns each, in turn.
+/// A later kernel judges the sums.
 template <int Warps>
 __device__ void deposit(const Sums (&of_warps)[Warps], const Pass& pass, std::int64_t member) {
   Sums sums{};
@@ -115,8 +116,8 @@ __device__ void run_pass(const Pass& pass) {
   if (is_first) {
     sum_input(of_warps[threadIdx.x / 32], v, pass, first);
     CERTA_UNROLL
-    for (Number& value : v) {
-      value.im *= flip;
+    for (int i = 0; i < points_per_thread; ++i) {
+      v[i].im *= flip;
     }
   } else {
     const double turn = scalbn(static_cast<int>(column + from.column) * (-2.0 / Radix), -stride_bits);
@@ -137,8 +138,8 @@ __device__ void run_pass(const Pass& pass) {
   }
   if (is_last) {
     CERTA_UNROLL
-    for (Number& value : v) {
-      value = {value.re * pass.batch.scale, value.im * (flip * pass.batch.scale)};
+    for (int i = 0; i < points_per_thread; ++i) {
+      v[i] = {v[i].re * pass.batch.scale, v[i].im * (flip * pass.batch.scale)};
     }
   }
   CERTA_UNROLL
