@@ -270,7 +270,11 @@ void Portfolio::add(NettingSet set, std::span<const int> trades) {
 
 Book::Book(const CvaRun& run, const Market& market, const Credits& credits, int threads) {
   const std::int64_t count = std::ssize(run.trades);
-  Source{run, run.sources.trades, 0}.within("the number of trades", static_cast<double>(count), 1, most_trades);
+  const Source source{run, run.sources.trades, 0};
+  if (count == 0) {
+    source.refuse("there are no trades", "Give at least one.");
+  }
+  source.within("the number of trades", static_cast<double>(count), 1, most_trades);
   deals = host_array<Deal>(count);
   facts = host_array<TradeFacts>(count);
   Portfolio all = gather_sets(read_trades(*this, run, market, credits, threads), count);

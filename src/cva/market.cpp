@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "cva/inputs.hpp"
 #include "cva/sheet.hpp"
 #include "io/text.hpp"
@@ -40,11 +42,17 @@ Curve add_curve(Market& market, const CvaRun& run, const std::string& table, con
   return range;
 }
 
+/// A slip in a code is likelier than a curve left out.
+std::string remedy_for_currency(const CvaRun& run) {
+  return fmt::format("Write a code as the run file's [rates] tables have it ({}), or add a table for it.",
+                     fmt::join(std::views::keys(run.rates), ", "));
+}
+
 std::vector<std::string> currencies_of(const CvaRun& run) {
   if (!run.rates.contains(run.currency)) {
     Source::of_key(run, "currency")
         .refuse(fmt::format("the run's currency, {}, has no curve", io::quoted(run.currency)),
-                fmt::format("Add the table [rates.{}].", run.currency));
+                remedy_for_currency(run));
   }
   std::vector<std::string> currencies{run.currency};
   for (const auto& entry : run.rates) {
@@ -112,7 +120,7 @@ Market::Market(const CvaRun& run) : currencies(currencies_of(run)) {
       Source::of_key(run, fmt::format("indices.{}.currency", name))
           .refuse(
               fmt::format("the index {} is in {}, which has no curve", io::quoted(name), io::quoted(index.currency)),
-              fmt::format("Add the table [rates.{}].", index.currency));
+              remedy_for_currency(run));
     }
     indices[name] = {static_cast<int>(currency - currencies.begin()),
                      add_curve(*this, run, "indices." + name, index.curve, {RiskFactor::Kind::index, name})};
@@ -124,7 +132,7 @@ int Market::currency_of(const Source& source, const std::string& code) const {
   const auto found = std::ranges::find(currencies, code);
   if (found == currencies.end()) {
     source.refuse(fmt::format("there is no curve for its currency {}", io::quoted(code)),
-                  fmt::format("Add the table [rates.{}] to the run file.", code));
+                  remedy_for_currency(source.run));
   }
   return static_cast<int>(found - currencies.begin());
 }

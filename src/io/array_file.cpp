@@ -24,7 +24,7 @@ void write_text(AtomicFile& file, const Array& array, bool is_csv) {
   }
   core::visit_numeric(array.dtype(), [&]<class T>(T) {
     for (std::int64_t i = 0; i < array.size(); ++i) {
-      const T value = static_cast<const T*>(array.data())[is_csv ? i : i % rows * columns + i / rows];
+      const T value = math::canonical(static_cast<const T*>(array.data())[is_csv ? i : i % rows * columns + i / rows]);
       if constexpr (std::is_arithmetic_v<T>) {
         fmt::format_to(std::back_inserter(text), "{}", value);
       } else {

@@ -84,6 +84,8 @@ Array read_csv_array(const std::filesystem::path& path, char decimal_mark, Integ
   bool is_complex = false;
   bool is_whole = integers == Integers::kept;
   std::vector<std::int64_t> wholes;
+  std::int64_t last_line = 0;
+  std::int64_t first_gap = 0;
   CsvRows rows;
   for (reader.read(rows); rows.size() > 0; reader.read(rows)) {
     for (std::int64_t row = 0; row < rows.size() && !style.is_known(); ++row) {
@@ -103,6 +105,8 @@ Array read_csv_array(const std::filesystem::path& path, char decimal_mark, Integ
                                     quoted(rows.cell(row, 0))));
         continue;
       }
+      first_gap = first_gap == 0 && !values.empty() && rows.line(row) > last_line + 1 ? last_line + 1 : first_gap;
+      last_line = rows.line(row);
       columns = values.empty() ? filled_width(rows, row) : columns;
       if (filled_width(rows, row) > columns) {
         refuse(filled_width(rows, row) - 1, fmt::format("lies past the first row's {} columns", columns),
@@ -125,6 +129,10 @@ Array read_csv_array(const std::filesystem::path& path, char decimal_mark, Integ
   if (values.empty()) {
     throw Error(ErrorCode::invalid_input, fmt::format("{} holds no numbers", path.string()),
                 "Separate them by commas, semicolons or tabs.");
+  }
+  // In a single column, that is also how a spreadsheet saves an empty cell.
+  if (columns == 1 && first_gap > 0) {
+    notes.push_back(fmt::format("{}, line {}: skipped as empty, so later numbers move up", path.string(), first_gap));
   }
   Array array = Array::empty(is_complex ? DType::complex128
                              : is_whole ? DType::int64

@@ -98,6 +98,8 @@ TEST(CvaFiles, BadInputIsNamedWithItsFileLineAndValueAndLeavesNoReport) {
   for (const Slip& slip : std::vector<Slip>{
            {"trades.csv", "long,EUR,5000000", "long,GBP,5000000", "trades.csv, line 4: trade 'F1'",
             "no curve for its currency 'GBP'"},
+           {"trades.csv", "long,EUR,5000000", "long,eur,5000000", "trades.csv, line 4", "tables have it (EUR, USD)"},
+           {"trades.csv", "2028-06-15", "2025/06/15", "trades.csv, line 4", "2025-06-15"},
            {"trades.csv", "30/360,EURIBOR6M", "30/360,EURIBOR3M", "trades.csv, line 3: trade 'S2'", "EURIBOR3M"},
            {"fixings.csv", "09-16", "09-15", "trades.csv, line 3: trade 'S2'", "fixing of 'EURIBOR6M' at 2026-09-16"},
            {"trades.csv", "O1,EXPORTER", "O1,EXPORTR", "trades.csv, line 5", "EXPORTR"},

@@ -106,5 +106,16 @@ TEST_P(PrimitiveCommands, KeepIntegersExact) {
   EXPECT_THAT(run("reduce mean whole.csv").err, HasSubstr("argmax"));
 }
 
+TEST(PrimitiveFiles, AGapInASingleColumnIsNamedAndNanHasNoSign) {
+  const Sandbox box;
+  box.write("gap.csv", "1\n2\n\n-nan\n\n");
+  box.write("one.csv", "1\n");
+  box.write("spaced.csv", "1,2\n\n3,4\n");
+  const Ran ran = box.run("certa matmul gap.csv one.csv --device cpu");
+  EXPECT_EQ(ran.out, "1\n2\nnan\n");
+  EXPECT_THAT(ran.err, HasSubstr("gap.csv, line 3: skipped as empty"));
+  EXPECT_THAT(box.run("certa reduce sum spaced.csv --device cpu").err, ::testing::Not(HasSubstr("skipped")));
+}
+
 }  // namespace
 }  // namespace certa::testing

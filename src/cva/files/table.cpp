@@ -17,9 +17,9 @@ constexpr std::uintmax_t largest_table = std::uintmax_t{4} << 30;
                 "Split the book by counterparty, and run each part by itself.");
 }
 
-/// YYYY-MM-DD, to which spreadsheets may add midnight.
+/// YYYY-MM-DD or YYYY/MM/DD, to which spreadsheets may add midnight.
 std::optional<std::chrono::year_month_day> parse_date(std::string_view text) {
-  if (text.size() < 10 || text[4] != '-' || text[7] != '-' ||
+  if (text.size() < 10 || (text[4] != '-' && text[4] != '/') || text[7] != text[4] ||
       (text.size() > 10 && text.substr(11) != "00:00:00" && text.substr(11) != "00:00")) {
     return std::nullopt;
   }
