@@ -27,13 +27,6 @@ __device__ void reduce_level(const ReduceLevel<Fold>& level) {
   }
 }
 
-/// Past the first-level cache, so that a check sees what was stored.
-template <class T>
-__device__ T reloaded(const T* from) {
-  using Word = std::conditional_t<sizeof(T) == 16, double2, std::conditional_t<sizeof(T) == 8, double, float>>;
-  return same_bits<T>(__ldcg(reinterpret_cast<const Word*>(from)));
-}
-
 /// For contiguous lines. A thread walks one run in shared memory, and its warp moves each run as one access.
 template <class T>
 __device__ void scan_staged(const ScanLevel<T>& level) {
@@ -79,8 +72,6 @@ __device__ void scan_staged(const ScanLevel<T>& level) {
   if (!level.checks) {
     return;
   }
-  for_each_row([&](int row, int at, bool is_item) { rows[row][lane] = is_item ? reloaded(y + at) : Out{}; });
-  __syncwarp();
   if (has_run && run.count > 0) {
     level.check_step(level.carry_at(index), level.x[run.start], rows[lane][0]);
   }
@@ -123,6 +114,7 @@ CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, check_extreme, CheckExtreme)
 
 CERTA_FOR_EACH_NUMBER(CERTA_TASK_KERNEL, scan_runs, ScanLevel)
 CERTA_FOR_EACH_NUMBER(CERTA_STAGED_KERNEL, scan_staged, ScanLevel)
+CERTA_FOR_EACH_NUMBER(CERTA_REDUCTION_KERNEL, scan_check, CheckScanned)
 
 CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_values, CheckSorted)
 CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_order, CheckOrder)

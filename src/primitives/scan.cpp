@@ -17,6 +17,18 @@ void run_level(const Worker& worker, const ScanLevel<T>& level) {
       : worker.run<T>(level, runs, 2 * run_length);
 }
 
+template <class T>
+void store_results(const Worker& worker, ScanLevel<T> level) {
+  if (!level.checks) {
+    return run_level(worker, level);
+  }
+  const Array checksums = worker.array(DType::int64, {level.lines.count() * level.runs});
+  level.checksums = core::elements<std::uint64_t>(checksums);
+  run_level(worker, level);
+  const auto found = worker.reduce<T>(CheckScanned<T>{level.y, level.checksums, checksums.size()}, level.lines.size());
+  worker.require_that(found.imbalance == 0, "the results in memory are not those that were computed");
+}
+
 /// Returns the number of levels.
 template <class T>
 std::uint64_t scan_lines(const Worker& worker, ScanLevel<T> level) {
@@ -36,7 +48,7 @@ std::uint64_t scan_lines(const Worker& worker, ScanLevel<T> level) {
     levels += scan_lines<Stored>(worker, {level.operation, level.identity, above, 1, 0, totals, totals + above.size(),
                                           nullptr, nullptr, level.checks, false, level.findings});
   }
-  run_level(worker, level);
+  store_results(worker, level);
   return levels;
 }
 
@@ -79,8 +91,8 @@ Result scan(Context& context, Scan operation, const Array& x, const ScanOptions&
                                                           (found.overflows > 0 ? +Judgement::overflow : 0)});
     return std::vector{x.dtype() == DType::int32 && operation >= Scan::min ? as_integers(worker, y, DType::int32) : y};
   };
-  return first_of(
-      run_primitive(context, title, "runs of 32 in a fixed tree", "each result against its neighbour", {x}, compute));
+  return first_of(run_primitive(context, title, "runs of 32 in a fixed tree",
+                                "each result against its neighbour, and a checksum", {x}, compute));
 }
 
 }  // namespace certa

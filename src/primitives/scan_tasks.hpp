@@ -20,6 +20,16 @@ struct ScanFindings {
   std::uint64_t finished;
 };
 
+/// Summed over an array, it changes with any one bit.
+template <class T>
+CERTA_INLINE std::uint64_t checksum_of(T value) {
+  if constexpr (is_complex_type<T>) {
+    return checksum_of(value.re) + checksum_of(value.im);
+  } else {
+    return same_bits<Bits<T>>(value);
+  }
+}
+
 template <class T>
 struct ScanLevel {
   static constexpr const char* name = "scan_runs";
@@ -41,6 +51,8 @@ struct ScanLevel {
   /// Totals may wrap although no result does.
   bool minds_overflow;
   ScanFindings* findings;
+  /// One for each run's results, if they are checked.
+  std::uint64_t* checksums = nullptr;
 
   struct Run {
     std::int64_t start;
@@ -115,6 +127,7 @@ struct ScanLevel {
     Number state = carry;
     double reach = 0;
     bool overflows = false;
+    std::uint64_t checksum = 0;
     for (int k = 0; k < run.count; ++k) {
       const Number item = widen(read(k));
       const Number next = combine(state, item);
@@ -127,7 +140,9 @@ struct ScanLevel {
       }
       state = next;
       if (y != nullptr) {
-        write(k, canonical(cast<Out>(state)));
+        const Out result = canonical(cast<Out>(state));
+        write(k, result);
+        checksum += checksum_of(result);
       }
     }
     if (y == nullptr) {
@@ -136,6 +151,10 @@ struct ScanLevel {
     }
     if (run.is_first && shift == 1) {
       y[run.start] = cast<Out>(identity);
+      checksum += checksum_of(cast<Out>(identity));
+    }
+    if (checks) {
+      checksums[index] = checksum;
     }
     if (overflows && minds_overflow) {
       core::count_one(findings->overflows);
@@ -179,6 +198,22 @@ struct ScanLevel {
       check_run(index, run);
     }
   }
+};
+
+/// A later pass, so that it sees what is in memory and not what a cache holds.
+template <class T>
+struct CheckScanned {
+  static constexpr const char* name = "scan_check";
+  struct Value {
+    std::uint64_t imbalance;
+
+    CERTA_INLINE void merge(const Value& other) { imbalance += other.imbalance; }
+  };
+  const Scanned<T>* y;
+  const std::uint64_t* checksums;
+  std::int64_t runs;
+
+  CERTA_INLINE Value operator()(std::int64_t i) const { return {checksum_of(y[i]) - (i < runs ? checksums[i] : 0)}; }
 };
 
 inline constexpr int staged_scan_threads = 64;

@@ -204,6 +204,17 @@ TEST(ReductionChecks, SeeSpoiltWork) {
   level.check_run(0, level.run_at(0));
   level.check_end(100, 13, 113 + 1e-10, 13);
   EXPECT_EQ(findings.failures, 2);
+
+  std::uint64_t checksum = 0;
+  ScanLevel<double> summing = level;
+  summing.checksums = &checksum;
+  summing(0);
+  const auto imbalance = [stored = CheckScanned<double>{y, &checksum, 1}] {
+    return stored(0).imbalance + stored(1).imbalance + stored(2).imbalance + stored(3).imbalance;
+  };
+  EXPECT_EQ(imbalance(), 0);
+  y[1] = std::nextafter(6, 7);
+  EXPECT_EQ(imbalance(), 1);
 }
 
 using ReductionsOnGpu = OnEachDevice;
