@@ -59,7 +59,7 @@ class Tile {
     }
     compute(library);
     if (worker_.checks()) {
-      check_into(verdict);
+      check_into(library, verdict);
     }
     if (transfers) {
       download(destination);
@@ -190,8 +190,13 @@ class Tile {
     return result;
   }
 
-  void check_into(core::Verdict& verdict) {
+  void check_into(const Library& library, core::Verdict& verdict) {
     core::Findings findings = check(worker_, problem_.dtype, equation());
+    // A solution is an operand of its own check, so one that a fault made infinite would excuse itself.
+    if (problem_.routine == Routine::trsm && findings.inconclusive > 0) {
+      compute(library);
+      findings = check(worker_, problem_.dtype, equation());
+    }
     if (problem_.routine == Routine::trsm && findings.worst > 1) {
       substitute(worker_, problem_.dtype, problem_.a, problem_.b, problem_.result, problem_.alpha);
       findings = check(worker_, problem_.dtype, equation());

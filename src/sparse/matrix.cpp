@@ -61,6 +61,16 @@ Built build_for(Context& context, const Worker& worker, const Input& input, std:
   return built;
 }
 
+/// For entries that certa made itself, in which a stray index is a fault and not the caller's slip.
+Source readmit(Context& context, const Worker& worker, const Input& input) {
+  try {
+    return admit(context, worker, input);
+  } catch (const Error& error) {
+    worker.require_that(error.code() != ErrorCode::invalid_input, "an index was spoilt on its way out");
+    throw;
+  }
+}
+
 /// The entries in CSR or CSC order, as both triplets and offsets.
 std::pair<Triplets, Array> sorted_entries(Context& context, const Worker& worker, const Storage& storage,
                                           bool by_columns) {
@@ -76,7 +86,7 @@ std::pair<Triplets, Array> sorted_entries(Context& context, const Worker& worker
     std::swap(shape[0], shape[1]);
   }
   const Storage sorted =
-      arrange(worker, admit(context, worker, {Form::triplets, shape, entries.rows, entries.columns, entries.values}),
+      arrange(worker, readmit(context, worker, {Form::triplets, shape, entries.rows, entries.columns, entries.values}),
               Panels::never);
   entries = {};
   return {unpack(worker, sorted), sorted.offsets};
@@ -96,7 +106,7 @@ Input exported(Context& context, const SparseMatrix& matrix, Form form, bool is_
     output.second = entries.columns;
     output.values = entries.values;
     if (worker.checks()) {
-      check_rows(worker, storage, tally_rows(worker, admit(context, worker, output)), verdict);
+      check_rows(worker, storage, tally_rows(worker, readmit(context, worker, output)), verdict);
     }
     worker.wait();
     return verdict;

@@ -246,6 +246,25 @@ TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
   EXPECT_THAT(values(x), ElementsAre(1, 2));
 }
 
+TEST_P(Dense, ASolutionThatAFaultMadeInfiniteIsNotPassedOn) {
+  const Array a = filled(DType::float64, {1, 1}, 1), b = filled(DType::float64, {1, 1}, 3),
+              x = Array::empty(DType::float64, {1, 1});
+  dense::Problem problem{.routine = dense::Routine::trsm,
+                         .dtype = DType::float64,
+                         .a = dense::matrix_of(a),
+                         .b = dense::matrix_of(b),
+                         .result = dense::matrix_of(x)};
+  problem.a.structure = dense::Structure::triangular;
+  int calls = 0;
+  const auto spoils_once = [&](const core::Worker& worker, const dense::BlasCall& call) {
+    const double answer = calls++ == 0 ? HUGE_VAL : 3;
+    worker.on_gpu() ? worker.upload(call.c.data, &answer, 8) : worker.copy(call.c.data, &answer, 8);
+    worker.wait();
+  };
+  EXPECT_EQ(dense::solve(context().executor(), "test", problem, spoils_once).outcome, Outcome::passed);
+  EXPECT_THAT(values(x), ElementsAre(3));
+}
+
 TEST_P(Dense, BadOperandsAreExplainedAndTheOutputIsUntouched) {
   const auto ones = [&](std::int64_t rows, std::int64_t columns) { return filled(DType::float64, {rows, columns}, 1); };
   const Error mismatch = error_of([&] { matmul(context(), ones(2, 3), ones(4, 3)); });
