@@ -21,7 +21,7 @@ struct Command {
 
 const std::vector<Command> commands{
     {"price", "price $FIXTURES/mixed.csv --greeks -o out/p.csv", "price $FIXTURES/asians.csv -o out/p.csv"},
-    {"cva", "cva $FIXTURES/cva/run.toml -o out", "cva other/run.toml -o out"},
+    {"cva", "cva other/first.toml -o out", "cva other/run.toml -o out"},
     {"matmul", "matmul a.csv a.csv -o out/c.npy", "matmul a.csv x.csv -o out/c.npy"},
     {"fft", "fft a.csv -o out/y.mtx", "fft x.csv -o out/y.mtx"},
     {"sparse product", "spmv a.mtx x.csv -o out/y.csv", "sort x.csv -o out/y.csv"},
@@ -55,8 +55,10 @@ void prepare(const Sandbox& box, const Command& command) {
   box.write("a.csv", "1,2,3\n4,5,6\n7,8,10\n");
   box.write("x.csv", "3\n-1\n2\n");
   box.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 2 5\n2 1 7\n3 3 -1\n");
-  box.run(fmt::format("mkdir out; cp -rL '{}' other; sed -i 's/^seed.*/seed = 77/' other/run.toml",
-                      fixture("cva").string()));
+  box.run(
+      fmt::format("mkdir out; cp -rL '{}' other; cd other; sed -i 's/^paths.*/paths = 64/' run.toml; "
+                  "sed 's/^seed.*/seed = 77/' run.toml >first.toml",
+                  fixture("cva").string()));
   if (const Ran ran = run(box, command.earlier); ran.status != 0) {
     throw std::runtime_error(ran.err);
   }

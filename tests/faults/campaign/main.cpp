@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "certa/certa.hpp"
+#include "core/stopwatch.hpp"
 #include "faults/campaign/trial.hpp"
 
 namespace certa::testing::faults {
@@ -49,7 +50,7 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const Plan& plan = trials[i].plan;
     const Outcome& outcome = outcomes[i];
-    if (outcome.ending == Ending::spared) {
+    if (outcome.ending <= Ending::spared) {
       continue;
     }
     total.add(outcome);
@@ -60,10 +61,12 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
     const bool fails = outcome.ending > Ending::clear_error && outcome.within_reach;
     held = held && !fails;
     if (fails || lists_all) {
-      constexpr std::array endings{"", "right", "clear error", "silently wrong", "misleading error", "crash or hang"};
-      fmt::print(stderr, "{}{}; {}; point {}{}; {:.3f} s; {}; {}\n", fails ? "FAILED " : "", trials[i].subject,
+      constexpr std::array endings{
+          "", "", "right", "clear error", "silently wrong", "misleading error", "crash or hang"};
+      fmt::print(stderr, "{}{}; {}; point {}{}; {:.3f} s; {}{}; {}\n", fails ? "FAILED " : "", trials[i].subject,
                  fault_names[static_cast<int>(plan.fault)], plan.point, plan.lasts ? ", lasting" : "", outcome.seconds,
-                 endings[static_cast<int>(outcome.ending)], outcome.note.data());
+                 endings[static_cast<int>(outcome.ending)], outcome.within_reach ? "" : ", beyond reach",
+                 outcome.note.data());
     }
   }
   print_heading("Fault");
@@ -74,6 +77,9 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
   print_heading("A flipped bit in");
   for (const auto& [subject, counts] : flips) {
     counts.print(subject);
+  }
+  if (const auto untried = std::ranges::count(outcomes, Ending::untried, &Outcome::ending); untried > 0) {
+    fmt::print("\nTime ran out with {} trials left.\n", untried);
   }
   return held && !by_fault.empty();
 }
@@ -88,19 +94,24 @@ bool has_gpu() {
 int run(int argc, char** argv) {
   std::string device = "auto";
   std::string only;
+  std::string faults;
   double share = 1;
+  double seconds = HUGE_VAL;
   std::uint64_t seed = 1;
   int jobs = static_cast<int>(std::min(std::thread::hardware_concurrency(), 8U));
   bool lists_all = false;
   CLI::App app("Breaks each capability in each way, and counts how the calls end.");
   app.add_option("--device", device, "auto takes the GPU if one works")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--only", only, "A regular expression for workloads' names");
+  app.add_option("--faults", faults, "A regular expression for faults' names");
+  app.add_option("--seconds", seconds, "No trial starts after that long");
   app.add_option("--share", share, "The fraction of the trials to run")->check(CLI::Range(0.0, 1.0));
   app.add_option("--seed", seed, "Chooses the bits, and the share");
   app.add_option("--jobs", jobs, "Processes at a time")->check(CLI::PositiveNumber);
   app.add_flag("--list", lists_all, "A line for every trial, not just for the failures");
   CLI11_PARSE(app, argc, argv);
 
+  const core::Stopwatch watch;
   const bool on_gpu = device != "cpu" && has_gpu();
   if (device == "cuda" && !on_gpu) {
     throw std::runtime_error("no GPU works here: run certa doctor");
@@ -112,8 +123,13 @@ int run(int argc, char** argv) {
   }
   std::mt19937_64 random(seed);
   std::erase_if(trials, [&](const Trial&) { return !std::bernoulli_distribution(share)(random); });
+  std::erase_if(trials, [chosen = std::regex(faults)](const Trial& trial) {
+    return !std::regex_search(fault_names[static_cast<int>(trial.plan.fault)].data(), chosen);
+  });
+  // Refusals of host memory are the most numerous and the least likely to be silent, so they are what time cuts short.
+  std::ranges::stable_partition(trials, [](const Trial& trial) { return trial.plan.fault != Fault::host_allocation; });
   fmt::print("On the {}, with seed {}:\n", on_gpu ? "GPU" : "CPU", seed);
-  return report(trials, run_apart(trials, jobs), lists_all) ? 0 : 1;
+  return report(trials, run_apart(trials, jobs, seconds - watch.seconds()), lists_all) ? 0 : 1;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -16,6 +17,8 @@ namespace certa::testing::faults {
 namespace {
 
 constexpr unsigned hang_seconds = 30;
+/// Starting the driver takes as long as dozens of trials, and a longer batch would leave other jobs idle.
+constexpr std::size_t longest_batch = 200;
 
 struct Slot {
   enum : std::uint8_t { waiting, started, done } state;
@@ -26,8 +29,9 @@ struct Range {
   std::size_t begin, end;
 };
 
-[[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range) {
-  for (std::size_t i = range.begin; i < range.end && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
+[[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range, const std::function<bool()>& has_time) {
+  for (std::size_t i = range.begin;
+       i < range.end && has_time() && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
     slots[i].state = Slot::started;
     alarm(hang_seconds);
     const core::Stopwatch watch;
@@ -48,24 +52,30 @@ void* shared_memory(std::size_t bytes) {
   return memory;
 }
 
-std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs) {
+std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double seconds) {
+  const auto has_time = [watch = core::Stopwatch(), seconds] { return watch.seconds() < seconds; };
   auto* const slots = static_cast<Slot*>(shared_memory(trials.size() * sizeof(Slot)));
   std::deque<Range> waiting;
   for (std::size_t i = 0; i < trials.size(); ++i) {
-    if (i == 0 || trials[i].batch == 0 || trials[i].batch != trials[i - 1].batch) {
+    if (i == 0 || trials[i].batch == 0 || trials[i].batch != trials[i - 1].batch ||
+        i - waiting.back().begin == longest_batch) {
       waiting.push_back({i, i});
     }
     ++waiting.back().end;
   }
   std::fflush(nullptr);
   for (std::map<pid_t, Range> running; !waiting.empty() || !running.empty();) {
+    if (!waiting.empty() && !has_time()) {
+      waiting.clear();
+      continue;
+    }
     if (!waiting.empty() && std::ssize(running) < jobs) {
       const pid_t child = fork();
       if (child < 0) {
         throw std::system_error(errno, std::generic_category(), "fork");
       }
       if (child == 0) {
-        work(trials, slots, waiting.front());
+        work(trials, slots, waiting.front(), has_time);
       }
       running[child] = waiting.front();
       waiting.pop_front();
@@ -75,7 +85,11 @@ std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs) {
     Range rest = running.extract(wait(&status)).mapped();
     for (; rest.begin < rest.end && slots[rest.begin].state != Slot::waiting; ++rest.begin) {
       if (Slot& slot = slots[rest.begin]; slot.state == Slot::started) {
-        slot.outcome = {};
+        // A spoilt index can crash the host's code as it would any program's. That is loud, and no check claims it.
+        const Plan& plan = trials[rest.begin].plan;
+        const bool is_stray = plan.fault == Fault::flipped_bit && !plan.on_gpu && WIFSIGNALED(status) &&
+                              (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS);
+        slot.outcome = {.ending = Ending::crash_or_hang, .within_reach = !is_stray};
         slot.outcome.set_note(WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                                   : fmt::format("exit status {}", WEXITSTATUS(status)));
       }

@@ -1,6 +1,7 @@
 // One fault in one call, and how the call ended.
 #pragma once
 
+#include <cmath>
 #include <regex>
 #include <span>
 #include <vector>
@@ -10,6 +11,7 @@
 namespace certa::testing::faults {
 
 enum class Ending : std::uint8_t {
+  untried,
   /// The call never came to the planned point.
   spared,
   right,
@@ -22,7 +24,7 @@ enum class Ending : std::uint8_t {
 
 /// It passes between processes as bytes.
 struct Outcome {
-  Ending ending = Ending::crash_or_hang;
+  Ending ending = Ending::untried;
   /// Whether the checks claim to see this fault.
   bool within_reach = true;
   bool ends_process = false;
@@ -41,8 +43,8 @@ struct Trial {
   int batch = 0;
 };
 
-/// Runs each in a child process, `jobs` at a time.
-std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs);
+/// Runs each in a child process, `jobs` at a time. Those that have not started after `seconds` are `untried`.
+std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double seconds = HUGE_VAL);
 
 /// Memory that children share with this process. It is never freed.
 void* shared_memory(std::size_t bytes);
