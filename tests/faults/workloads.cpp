@@ -94,8 +94,12 @@ Call imply_volatilities(int variant) {
 std::function<Call(int)> on_bank(bool with_everything) {
   return [=](int variant) -> Call {
     CvaRun run = benchmark_bank({3, with_everything, with_everything, static_cast<std::uint64_t>(variant + 1)});
-    run.simulation.paths = 512;
-    run.simulation.times.resize(8);
+    run.simulation.paths = with_everything ? 128 : 512;
+    run.simulation.times.resize(with_everything ? 4 : 8);
+    // Each pillar's sensitivity takes further runs, and the campaign makes a thousand trials of this.
+    for (auto& [currency, rates] : run.rates) {
+      rates.curve = YieldCurve{std::vector<Time>{5.0}, {0.05}};
+    }
     run.outputs = with_everything ? CvaOutputs{0.95, true, true} : CvaOutputs{};
     return [run](Context& context) {
       const CvaResults results = cva(context, run);
