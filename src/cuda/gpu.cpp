@@ -36,6 +36,7 @@ Gpu& Gpu::at(int index) {
 Gpu::Gpu(int index) : index_(index), name_(device_name(index)) {
   api::retain_context(&context_, index);
   const Scope scope(*this, "making a memory pool");
+  api::device_attribute.status(&has_ecc_, Attribute::ecc, index);
   int has_pools = 0;
   api::device_attribute.status(&has_pools, Attribute::memory_pools, index);
   if (has_pools != 0) {

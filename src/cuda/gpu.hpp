@@ -25,6 +25,7 @@ class Gpu {
 
   int index() const { return index_; }
   const std::string& name() const { return name_; }
+  bool has_ecc() const { return has_ecc_ != 0; }
   Handle context() const { return context_; }
   /// Null on a GPU without stream-ordered allocation.
   Handle pool() const { return pool_; }
@@ -38,6 +39,7 @@ class Gpu {
 
   int index_;
   std::string name_;
+  int has_ecc_ = 0;
   Handle context_ = nullptr;
   Handle pool_ = nullptr;
   std::mutex mutex_;

@@ -34,9 +34,10 @@ bool can_fuse(const core::Worker& worker, const Batch& batch) {
   const std::int64_t length = batch.lengths[2];
   // 8192 points take cuFFT one pass and these kernels two. A small batch's time is all in its launches.
   const bool pays = length >= 512 && length != 8192 && length <= 1 << 27 && batch.members * length >= 1 << 16;
+  // The check reads the result in the cache, and leaves its way on to memory to ECC.
   return pays && std::has_single_bit(static_cast<std::uint64_t>(length)) && batch.size() == length &&
          batch.kind == Kind::complex && !batch.is_single && worker.on_gpu() &&
-         worker.executor().options().check == Check::on;
+         worker.executor().options().check == Check::on && worker.executor().stream().gpu().has_ecc();
 }
 
 void launch_pass(const core::Worker& worker, const Pass& pass, cuda::Grid grid) {
@@ -72,6 +73,7 @@ core::Findings transform_fused(const core::Worker& worker, const Batch& batch, c
   judge(worker, batch, pass.chirp, pass.sums, &pass.tally->findings);
   const Tally tally = worker.read(pass.tally);
   worker.require_that(tally.entries == static_cast<std::uint64_t>(2 * entries), "a kernel did not run");
+  worker.require_that(tally.imbalance == 0, "values changed between two passes");
   return tally.findings;
 }
 

@@ -39,6 +39,22 @@ __device__ double energy(const Points& v) {
   return total;
 }
 
+__device__ std::uint32_t sum_of_words(const Points& v) {
+  std::uint32_t total = 0;
+  CERTA_UNROLL
+  for (int i = 0; i < points_per_thread; ++i) {
+    total += static_cast<std::uint32_t>(__double2loint(v[i].re)) + __double2hiint(v[i].re) + __double2loint(v[i].im) +
+             __double2hiint(v[i].im);
+  }
+  return total;
+}
+
+__device__ void add_imbalance(const Pass& pass, std::uint32_t words) {
+  if (words = cuda::warp_sum(words); cuda::lane_index() == 0) {
+    atomicAdd(&pass.tally->imbalance, words);
+  }
+}
+
 __device__ void sum_input(Sums& of_warp, const Points& v, const Pass& pass, std::int64_t first) {
   double size = 0;
   CERTA_UNROLL
@@ -120,6 +136,7 @@ __device__ void run_pass(const Pass& pass) {
       v[i].im *= flip;
     }
   } else {
+    add_imbalance(pass, -sum_of_words(v));
     const double turn = scalbn(static_cast<int>(column + from.column) * (-2.0 / Radix), -stride_bits);
     if (cuda::lane_index() == 0) {
       of_warps[threadIdx.x / 32] = {};
@@ -145,6 +162,9 @@ __device__ void run_pass(const Pass& pass) {
   CERTA_UNROLL
   for (int i = 0; i < points_per_thread; ++i) {
     static_cast<Number*>(pass.batch.output)[first + i * step] = v[i];
+  }
+  if (!is_last) {
+    add_imbalance(pass, sum_of_words(v));
   }
   if (is_first || is_last) {
     if (is_last) {

@@ -23,6 +23,8 @@ struct Tally {
   core::Findings findings;
   /// Of the input and the output together, so that a block which did not run is noticed.
   std::uint64_t entries;
+  /// The words that passes stored for the next, less those that they loaded. The chirp can miss a change of sign there.
+  std::uint32_t imbalance;
 };
 
 struct Pass {

@@ -25,7 +25,8 @@ TEST_P(FusedFourier, AgreesWithTheLibraryAtEveryLength) {
       const Result found = inverse ? ifft(context(), x) : fft(context(), x);
       const Result expected = inverse ? ifft(by_library, x) : fft(by_library, x);
       EXPECT_EQ(found.report.outcome, Outcome::passed);
-      EXPECT_THAT(found.report.method, HasSubstr(bits == 13 ? "cuFFT" : "fused"));
+      EXPECT_THAT(found.report.method,
+                  HasSubstr(bits == 13 || !context().executor().stream().gpu().has_ecc() ? "cuFFT" : "fused"));
       const auto size_of = [&](const Array& array) {
         return norm(by_library, core::view_of(array, {array.size()})).array.to_host(by_library).values<double>()[0];
       };
@@ -49,7 +50,7 @@ TEST_P(FusedFourier, RaisesNoFalseAlarm) {
 }
 
 TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
-  enum Breakage { none, skipped, block_dropped, wrong_sign };
+  enum Breakage { none, skipped, block_dropped, wrong_sign, value_negated };
   std::mt19937_64 random(3);
   for (const auto& [length, passes] : {std::pair{1 << 10, 1}, {1 << 14, 2}, {1 << 21, 3}}) {
     const Shape shape{(1 << 21) / length, length};
@@ -58,9 +59,11 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
     const fourier::Batch batch{fourier::Kind::complex, false, -1, {1, 1, length}, shape[0], 1, x.data(), y.data()};
     const core::Worker worker(context().executor(), GetParam(), "test", fourier::fft_kernels);
     for (int broken = 0; broken < passes; ++broken) {
-      for (const Breakage breakage : {none, skipped, block_dropped, wrong_sign}) {
+      for (const Breakage breakage : {none, skipped, block_dropped, wrong_sign, value_negated}) {
         // A middle pass ignores the sign, and an only pass would check by the sign that it was given.
-        if (breakage == wrong_sign && (broken == 0) == (broken == passes - 1)) {
+        // The last pass has read its result back before it ends.
+        if ((breakage == wrong_sign && (broken == 0) == (broken == passes - 1)) ||
+            (breakage == value_negated && broken == passes - 1)) {
           continue;
         }
         int index = 0;
@@ -70,6 +73,12 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
           pass.batch.sign *= now == wrong_sign ? -1 : 1;
           if (now != skipped) {
             fourier::launch_pass(on, pass, grid);
+          }
+          if (now == value_negated) {
+            double* const value = static_cast<double*>(y.data()) + 12'345;
+            const double negated = -on.read(value);
+            on.upload(value, &negated, sizeof(negated));
+            on.wait();
           }
         };
         bool is_caught = true;
