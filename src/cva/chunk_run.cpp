@@ -253,6 +253,7 @@ void ChunkRun::select_quantiles(Figure* figures) {
   if (runner_.worker().on_gpu()) {
     runner_.in_slices(items, 10 * all.paths, [&](std::int64_t first, std::int64_t count) {
       all.first_item = first;
+      all.launches = runner_.count_launch();
       runner_.worker().launch("select_quantile", {static_cast<unsigned>(count), quantile_threads}, all);
     });
   } else {

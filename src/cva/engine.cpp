@@ -116,6 +116,9 @@ Valuation Engine::value(const Market& market, const Portfolio& portfolio, const 
     sets_done_ += chunk.set_count;
     rest = rest.subspan(count);
   }
+  if (runner_.worker().checks()) {
+    runner_.require_that_all_ran();
+  }
   return valuation;
 }
 

@@ -1,3 +1,4 @@
+#include "core/task.hpp"
 #include "cva/adjoint_tasks.hpp"
 #include "cva/product_tasks.hpp"
 #include "cva/quantile.hpp"
@@ -18,13 +19,21 @@ struct Block {
   __device__ static void add(std::uint32_t& count, std::uint32_t weight) { atomicAdd(&count, weight); }
 };
 
+__device__ void count_launch(std::uint64_t* launches) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) {
+    certa::core::count_one(*launches);
+  }
+}
+
 __device__ void select_quantile(const Quantiles& all) {
+  count_launch(all.launches);
   __shared__ Selection<Block>::Scratch scratch;
   Selection<Block>(all, all.first_item + blockIdx.x, scratch).run();
 }
 
 template <class Task>
 __device__ __forceinline__ void run_slice(const Slice<Task>& slice) {
+  count_launch(slice.launches);
   if (const std::int64_t item = slice.first + std::int64_t{blockIdx.x} * slice_threads + threadIdx.x;
       item < slice.end) {
     slice.task(item);

@@ -23,6 +23,7 @@ struct Quantiles {
   /// By set and date.
   Figure* figures;
   std::int64_t first_item;
+  std::uint64_t* launches = nullptr;
 };
 
 /// A radix selection on the bits of positive floats. Weights are integers, so their order cannot matter.

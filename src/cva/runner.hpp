@@ -84,7 +84,8 @@ class Arena {
 /// `cost` is about the floating-point operations of one item.
 class Runner {
  public:
-  explicit Runner(const core::Worker& worker) : worker_(worker) {}
+  explicit Runner(const core::Worker& worker)
+      : worker_(worker), arena_(worker), ran_(arena_.zeroed<std::uint64_t>(1)) {}
   const core::Worker& worker() const { return worker_; }
   int threads() const { return worker_.executor().threads(); }
 
@@ -97,9 +98,9 @@ class Runner {
   void on_gpu(const Task& task, std::int64_t count, std::int64_t cost) const {
     in_slices((count + slice_threads - 1) / slice_threads, cost * slice_threads,
               [&](std::int64_t first, std::int64_t blocks) {
-                worker_.launch(
-                    Task::name, {static_cast<unsigned>(blocks), slice_threads},
-                    Slice<Task>{task, first * slice_threads, std::min(count, (first + blocks) * slice_threads)});
+                worker_.launch(Task::name, {static_cast<unsigned>(blocks), slice_threads},
+                               Slice<Task>{task, first * slice_threads,
+                                           std::min(count, (first + blocks) * slice_threads), count_launch()});
               });
   }
 
@@ -125,8 +126,17 @@ class Runner {
                                   });
   }
 
+  /// Returns the counter to which the kernel must add one.
+  std::uint64_t* count_launch() const { return ++launched_, ran_; }
+
+  /// No other check covers the kernels that make summaries and sensitivities.
+  void require_that_all_ran() const { worker_.require_that(worker_.read(ran_) == launched_, "a kernel did not run"); }
+
  private:
   const core::Worker& worker_;
+  Arena arena_;
+  std::uint64_t* ran_;
+  mutable std::uint64_t launched_ = 0;
 };
 
 }  // namespace certa::xva

@@ -11,6 +11,8 @@ template <class Task>
 struct Slice {
   Task task;
   std::int64_t first, end;
+  /// Each launch that runs adds one.
+  std::uint64_t* launches;
 };
 
 }  // namespace certa::xva
