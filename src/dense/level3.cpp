@@ -138,7 +138,18 @@ class Call {
     problem.result = {fresh.data(), target.rows, target.columns, target.columns, 1, 0, target.structure, target.lower};
     Report report = dense::solve(context_.executor(), operation_, problem);
     const core::Worker worker(context_.executor(), output_.device(), operation_, dense::dense_kernels);
-    dense::copy(worker, problem.dtype, problem.result, target, 1);
+    const auto delivers = [&] {
+      dense::copy(worker, problem.dtype, problem.result, target, 1);
+      if (!worker.checks() || fresh.size() == 0) {
+        return true;
+      }
+      const core::Findings found = dense::compare(worker, problem.dtype, problem.result, target, 1);
+      return found.finished != 0 && found.worst <= 1;
+    };
+    if (!delivers()) {
+      worker.require_that(delivers(), "the result could not be copied to the output, which is now spoilt");
+      report.warnings.emplace_back("the result was spoilt on its way to the output, and was copied again");
+    }
     worker.wait();
     return report;
   }

@@ -55,7 +55,9 @@ struct Copy {
     std::memcpy(bits[0], &value, sizeof(T));
     std::memcpy(bits[1], &target, sizeof(T));
     for (std::size_t word = 0; word < sizeof(T) / 4; ++word) {
-      findings->record(bits[0][word] == bits[1][word] ? 0 : 1, 0);
+      if (bits[0][word] != bits[1][word]) {
+        findings->record(1, 0);
+      }
     }
   }
 };

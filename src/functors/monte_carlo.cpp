@@ -31,6 +31,10 @@ std::vector<Estimate> estimates_from(const std::vector<Moments>& rows, std::int6
                                           return total + (scrambles == 1 ? row : Moments{1, row.mean, 0, row.bad_path});
                                         });
     const std::string of_item = estimates.size() > 1 ? fmt::format(" of item {}", item) : "";
+    if (all.bad_path != INT64_MAX && std::isfinite(all.mean)) {
+      throw Error(ErrorCode::check_failed, fmt::format("monte_carlo: the totals{} contradict each other", of_item),
+                  "Run it again. If this recurs, run `certa doctor`, undo any overclocking, or use another device.");
+    }
     if (all.bad_path != INT64_MAX) {
       throw Error(
           ErrorCode::invalid_input,

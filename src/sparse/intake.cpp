@@ -61,6 +61,8 @@ void validate_offsets(const Worker& worker, const Indices& offsets, std::int64_t
   }
   if (const Earliest fall = worker.reduce(FindFall{offsets}, segments); fall.found()) {
     const std::int64_t i = fall.position();
+    worker.require_that(i > 0 && i <= segments && read_index(worker, offsets, i) < read_index(worker, offsets, i - 1),
+                        "the search of the offsets went wrong");
     refuse(ErrorCode::invalid_input,
            fmt::format("the offsets fall at position {}, from {} to {}", i, read_index(worker, offsets, i - 1),
                        read_index(worker, offsets, i)),
@@ -110,9 +112,12 @@ void validate_indices(const Worker& worker, const Input& input, const Entries& e
   if (!stray.found()) {
     return;
   }
+  constexpr std::string_view went_wrong = "the search for stray entries went wrong";
+  worker.require_that(stray.position() >= 0 && stray.position() < entries.count, went_wrong);
   const std::int64_t row = read_index(worker, entries.row_indices, stray.position());
   const std::int64_t column = read_index(worker, entries.column_indices, stray.position());
   const bool row_strays = row < input.base || row - input.base >= entries.rows;
+  worker.require_that(row_strays || column < input.base || column - input.base >= entries.columns, went_wrong);
   const auto [slip, remedy] = diagnose(worker, input, entries);
   throw Error(ErrorCode::invalid_input,
               fmt::format("{} is at row {}, column {}, but in shape {} the {} run from {} to {}{}",

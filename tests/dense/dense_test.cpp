@@ -247,7 +247,7 @@ TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
 }
 
 TEST_P(Dense, ASolutionThatAFaultMadeInfiniteIsNotPassedOn) {
-  const Array a = filled(DType::float64, {1, 1}, 1), b = filled(DType::float64, {1, 1}, 3),
+  const Array a = array_of(DType::float64, {1, 1}, Values(1, 1)), b = array_of(DType::float64, {1, 1}, Values(1, 3)),
               x = Array::empty(DType::float64, {1, 1});
   dense::Problem problem{.routine = dense::Routine::trsm,
                          .dtype = DType::float64,
