@@ -1,4 +1,5 @@
 // Stands between certa and the host's allocators, its loader, its parallel loops and OpenBLAS.
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -52,8 +53,7 @@ extern "C" void* __wrap_dlsym(void* library, const char* name) {
 extern "C" void* __wrap_dlopen(const char* path, int flags) {
   const Aside aside;
   const std::string file = path == nullptr ? "" : std::filesystem::path(path).filename();
-  const bool is_missing = aside.plan() != nullptr && !file.empty() &&
-                          strikes_at_site(Fault::missing_library, std::hash<std::string>()(file), file);
+  const bool is_missing = !file.empty() && __real_dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == nullptr && hides(file);
   return __real_dlopen(is_missing ? ("/nowhere/" + file).c_str() : path, flags);
 }
 

@@ -3,6 +3,7 @@
 #include <execinfo.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <random>
@@ -26,6 +27,7 @@ struct {
   Strike strike;
   std::unordered_set<std::uint64_t> sites;
   int sticky_status = 0;
+  std::atomic<bool> hides_libraries = false;
   std::mutex mutex;
   std::vector<Region> regions;
 } state;
@@ -72,11 +74,13 @@ void arm(const Plan& plan) {
   state.plan = plan;
   state.strike = {};
   state.sites.clear();
+  state.hides_libraries = plan.fault == Fault::missing_library;
   active = &state.plan;
 }
 
 Strike disarm() {
   active = nullptr;
+  state.hides_libraries = false;
   return state.strike;
 }
 
@@ -106,6 +110,10 @@ bool refuses_memory(Fault fault, std::string_view place) {
   backtrace(callers.data(), callers.size());
   const std::size_t site = std::hash<std::string_view>()({reinterpret_cast<char*>(callers.data()), sizeof(callers)});
   return strikes_at_site(fault, site, place);
+}
+
+bool hides(const std::string& library) {
+  return state.hides_libraries && strikes_at_site(Fault::missing_library, std::hash<std::string>()(library), library);
 }
 
 int sticky_status() { return state.sticky_status; }

@@ -75,6 +75,9 @@ bool strikes_at_site(Fault fault, std::uint64_t site, std::string_view place);
 /// Each place in the code, together with its nearest callers, is one chance for a failed allocation.
 bool refuses_memory(Fault fault, std::string_view place);
 
+/// For a library that is not loaded yet. It applies on every thread, since the driver is loaded on one of its own.
+bool hides(const std::string& library);
+
 /// The driver's status for every call once the device is gone, and until then 0.
 int sticky_status();
 

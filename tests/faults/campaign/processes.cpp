@@ -29,6 +29,14 @@ struct Range {
   std::size_t begin, end;
 };
 
+/// Two loud ends that no check claims. A spoilt index can crash the host's code, as it would any program's. And
+/// CUB's kernels wait for their neighbours without limit, so one that is dropped can stall the next.
+bool is_foreseen(const Trial& trial, int signal) {
+  return trial.plan.on_gpu ? trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
+                                 std::regex_search(trial.subject, std::regex("sort|sparse"))
+                           : trial.plan.fault == Fault::flipped_bit && (signal == SIGSEGV || signal == SIGBUS);
+}
+
 [[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range, const std::function<bool()>& has_time) {
   for (std::size_t i = range.begin;
        i < range.end && has_time() && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
@@ -85,11 +93,8 @@ std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double s
     Range rest = running.extract(wait(&status)).mapped();
     for (; rest.begin < rest.end && slots[rest.begin].state != Slot::waiting; ++rest.begin) {
       if (Slot& slot = slots[rest.begin]; slot.state == Slot::started) {
-        // A spoilt index can crash the host's code as it would any program's. That is loud, and no check claims it.
-        const Plan& plan = trials[rest.begin].plan;
-        const bool is_stray = plan.fault == Fault::flipped_bit && !plan.on_gpu && WIFSIGNALED(status) &&
-                              (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS);
-        slot.outcome = {.ending = Ending::crash_or_hang, .within_reach = !is_stray};
+        slot.outcome = {.ending = Ending::crash_or_hang,
+                        .within_reach = !WIFSIGNALED(status) || !is_foreseen(trials[rest.begin], WTERMSIG(status))};
         slot.outcome.set_note(WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                                   : fmt::format("exit status {}", WEXITSTATUS(status)));
       }
