@@ -155,6 +155,14 @@ void check_rows(const Worker& worker, const Storage& storage, const RowTallies& 
     core::add_findings(verdict, {found.worst, found.inconclusive, 1});
   });
   core::add_findings(verdict, check_product(worker, storage, product));
+  // A wrong column is unseen where x has nearly the same value in both, which one draw leaves too likely in float32.
+  core::visit_floating(storage.dtype(), [&]<class T>(T) {
+    for (int again = sizeof(T) < sizeof(Wide<T>) ? 4 : 0; again > 0; --again) {
+      worker.run<T>(FillWeights<T>{{core::fresh_seed()}, elements<T>(x)}, x.size(), 4);
+      multiply(worker, storage, product);
+      core::add_findings(verdict, check_product(worker, storage, product));
+    }
+  });
 }
 
 }  // namespace certa::sparse
