@@ -29,12 +29,13 @@ struct Range {
   std::size_t begin, end;
 };
 
-/// Two loud ends that no check claims. A spoilt index can crash the host's code, as it would any program's. And
-/// CUB's kernels wait for their neighbours without limit, so one that is dropped can stall the next.
+/// Two loud ends that no check claims. A spoilt index or count can crash or stall the host's code, as it would any
+/// program's. And CUB's kernels wait for their neighbours without limit, so one that is dropped can stall the next.
 bool is_foreseen(const Trial& trial, int signal) {
-  return trial.plan.on_gpu ? trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
-                                 std::regex_search(trial.subject, std::regex("sort|sparse"))
-                           : trial.plan.fault == Fault::flipped_bit && (signal == SIGSEGV || signal == SIGBUS);
+  return trial.plan.on_gpu
+             ? trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
+                   std::regex_search(trial.subject, std::regex("sort|sparse"))
+             : trial.plan.fault == Fault::flipped_bit && (signal == SIGSEGV || signal == SIGBUS || signal == SIGALRM);
 }
 
 [[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range, const std::function<bool()>& has_time) {
