@@ -40,7 +40,7 @@ endif()
 
 find_path(CERTA_NETLIB xblat3d PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas)
 if(NOT CERTA_NETLIB)
-  message(FATAL_ERROR "Netlib's BLAS testers were not found. On Debian or Ubuntu: apt-get install libblas-test")
+  message(FATAL_ERROR "Netlib's BLAS testers were not found. On Debian or Ubuntu: apt-get install libblas3 libblas-test")
 endif()
 file(CREATE_LINK ${CERTA_NETLIB} ${fixtures}/netlib SYMBOLIC)
 

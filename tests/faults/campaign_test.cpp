@@ -1,3 +1,4 @@
+#include "cuda/build.hpp.in"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -29,6 +30,9 @@ TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {
 // Where there is no GPU, this is what reaches the code that handles one. Its kernels do nothing, which
 // no check would notice in a user's own. Strict FFTs need cuFFT, which needs a real driver.
 TEST(FaultCampaignOnAStandIn, ASeededShareHasNoSilentWrongAnswer) {
+  if (!cuda::built_with_cuda) {
+    GTEST_SKIP() << "built without CUDA";
+  }
   const Sandbox box;
   std::filesystem::copy_file(fixture("stand_in_driver.so"), box / "libcuda.so.1");
   expect_the_promise_to_hold(box.run("LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH certa_faults --device cuda --share 0.03 "
