@@ -1,4 +1,4 @@
-#include "cuda/build.hpp.in"
+#include "cuda/build.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
