@@ -12,9 +12,20 @@ using core::Worker;
 template <class T>
 void run_level(const Worker& worker, const ScanLevel<T>& level) {
   const std::int64_t runs = level.lines.count() * level.runs;
-  worker.on_gpu() && level.lines.inner == 1 && level.lines.length >= run_length / 4
-      ? worker.launch<T>("scan_staged", cuda::Grid::covering(runs, staged_scan_threads), level)
-      : worker.run<T>(level, runs, 2 * run_length);
+  const bool is_contiguous = level.lines.inner == 1;
+  if (worker.on_gpu() && is_contiguous && level.lines.length >= run_length / 4) {
+    worker.launch<T>("scan_staged", cuda::Grid::covering(runs, staged_scan_threads), level);
+  } else if (!worker.on_gpu() && is_contiguous && level.operation == Scan::sum) {
+    // As constants in a copy, these take the branches out of the loops.
+    worker.for_each(runs, 2 * run_length, [&](std::int64_t index) {
+      ScanLevel<T> sum = level;
+      sum.operation = Scan::sum;
+      sum.lines.inner = 1;
+      sum(index);
+    });
+  } else {
+    worker.run<T>(level, runs, 2 * run_length);
+  }
 }
 
 template <class T>
