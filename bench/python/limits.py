@@ -4,6 +4,7 @@ It prints the tables of docs/limits.md, and needs 2 GB in the temporary folder. 
 """
 
 import os
+import resource
 import struct
 import subprocess
 import sys
@@ -167,8 +168,8 @@ def write(path: Path, content: str | Sparse | Iterable[str]) -> None:
             file.writelines([content] if isinstance(content, str) else content)
 
 
-def measure(case: Case) -> tuple[int, str, float, float]:
-    """The exit status, the messages, seconds and MB."""
+def measure(case: Case) -> tuple[int, str, resource.struct_rusage]:
+    """The exit status, the messages, and what it used."""
     words, files = case
     command = [str(ROOT / "build/bin/certa"), *words.split(), "--device", "cpu", "--threads", "1"]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
@@ -184,26 +185,26 @@ def measure(case: Case) -> tuple[int, str, float, float]:
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
-        return child.returncode, "".join(islice(output, 30)), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        return child.returncode, "".join(islice(output, 30)), usage
 
 
 def main(names: list[str]) -> None:
     print("| Past the limit on | Seconds | MB |\n|---|---|---|")
     for name, (case, words) in past_limits().items():
         if not names or name in names:
-            status, messages, seconds, megabytes = measure(case)
+            status, messages, usage = measure(case)
             if status == 0 or words not in messages:
                 sys.exit(f"{name} was not refused for its limit: {messages}")
-            print(f"| {name} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
+            print(f"| {name} | {usage.ru_utime + usage.ru_stime:.2f} | {usage.ru_maxrss / 1024:.0f} |", flush=True)
     print("\n| Input | Usual | Seconds | MB | Ten times: seconds | MB |\n|---|---|---|---|---|---|")
     for name, (size, make) in USUAL.items():
         if not names or name in names:
             row = f"| {name} | {size:,} |"
             for scale in (1, 10):
-                status, messages, seconds, megabytes = measure(make(scale * size))
+                status, messages, usage = measure(make(scale * size))
                 if status != 0:
                     sys.exit(f"{name} failed: {messages}")
-                row += f" {seconds:.2f} | {megabytes:.0f} |"
+                row += f" {usage.ru_utime:.2f} + {usage.ru_stime:.2f} | {usage.ru_maxrss / 1024:.0f} |"
             print(row, flush=True)
 
 

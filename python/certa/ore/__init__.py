@@ -53,13 +53,13 @@ def read(
     not understood is an error. `fixings` is ORE's file, or a table of date, index and value. Without
     `netting`, no set has collateral.
     """
-    pandas = optional_module("pandas", "ore")
     try:
         day = date(datetime.date.fromisoformat(str(valuation_date)[:10]).isoformat())
     except (ValueError, RuntimeError, TypeError):
         raise InputError("invalid_argument", f"valuation_date is {valuation_date!r}", "Give a date.") from None
     today = Today(day, read_fixings(fixings))
     root = Node.of_file(portfolio, "Portfolio")
+    pandas = optional_module("pandas", "ore")
     trades, flows, matured, ceased = [], [], [], set()
     for trade in root.children("Trade"):
         owners, booking = _read_trade(trade, root.place, today)
