@@ -1,6 +1,6 @@
-"""Usage: limits.py [NAME...]    The time and memory of a refusal past each limit, and of inputs of ten times the usual size.
+"""Usage: limits.py [NAME...]    The cost of a refusal past each limit, and of inputs of ten times the usual size.
 
-It prints the tables of docs/limits.md, and needs 2 GB in the temporary folder. Times are the processor's, on one thread.
+It prints the tables of docs/limits.md, and needs 2 GB in the temporary folder. Times are the processor's.
 """
 
 import os
@@ -19,7 +19,8 @@ BOOK = "id,contract,type,spot,strike,expiry,rate,dividend,volatility\n"
 MARKET = "%%MatrixMarket matrix coordinate real general\n"
 TRADES = "id,counterparty,type,direction,currency,notional,fixed_rate,maturity,payments_per_year\n"
 RATES = "zero_rate = 0.03\nmean_reversion = 0.05\nvolatility = 0.01\n"
-ORE = "import certa.ore; certa.ore.read('portfolio.xml', valuation_date='2026-03-16', currency='EUR', fixings='fixings.txt')"
+ORE = """from certa.ore import read
+read('portfolio.xml', valuation_date='2026-03-16', currency='EUR', fixings='fixings.txt')"""
 
 
 @dataclass

@@ -2,7 +2,8 @@
 //
 // Operands share one type, and lie on the host or on the context's device. Every result is checked
 // against its inputs before the caller sees it. An output may overlap an input, and after an error it
-// is unchanged. As in BLAS, beta = 0 means that c is not read, and alpha = 0 that a and b are not.
+// is unchanged, unless the error says that the copy into it failed. As in BLAS, beta = 0 means that
+// c is not read, and alpha = 0 that a and b are not.
 #pragma once
 
 #include <complex>

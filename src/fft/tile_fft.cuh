@@ -108,7 +108,7 @@ class TileFft {
       roots[1] = unit(step);
       CERTA_UNROLL
       for (int q = 2; q < Last; ++q) {
-        roots[q] = q == 4 ? unit(4 * step) : q < 4 ? roots[q - 1] * roots[1] : roots[4] * roots[q - 4];
+        roots[q] = q == 4 ? unit(4 * step) : q < 4 ? roots[q - 1] * roots[1] : roots[4 % Last] * roots[q - 4];
       }
       CERTA_UNROLL
       for (int m = 0; m < butterflies; ++m) {

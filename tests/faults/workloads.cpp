@@ -231,7 +231,8 @@ Answer answer_of(const std::vector<Array>& results) {
   for (const Array& result : results) {
     const auto append = [&]<class T>(T /*element*/) {
       const auto* const first = static_cast<const T*>(result.data());
-      answer.insert(answer.end(), first, first + result.bytes() / sizeof(T));
+      const std::size_t count = result.bytes() / sizeof(T);
+      answer.insert(answer.end(), first, first + count);
       // Each result has a scale of its own.
       answer.push_back(blank);
     };

@@ -17,7 +17,8 @@ namespace {
 /// It allocates nothing, since the fault campaign makes `new` throw.
 const char* setting(std::string_view key) {
   for (const char* at = std::getenv("STAND_IN"); at != nullptr; at = std::strchr(at, ' ')) {
-    if (*at != '\0' && std::string_view(++at).starts_with(key) && at[key.size()] == '=') {
+    at += *at != '\0' ? 1 : 0;
+    if (std::string_view(at).starts_with(key) && at[key.size()] == '=') {
       return at + key.size() + 1;
     }
   }

@@ -124,10 +124,14 @@ int run(int argc, char** argv) {
   std::mt19937_64 random(seed);
   std::erase_if(trials, [&](const Trial&) { return !std::bernoulli_distribution(share)(random); });
   std::erase_if(trials, [chosen = std::regex(faults)](const Trial& trial) {
-    return !std::regex_search(fault_names[static_cast<int>(trial.plan.fault)].data(), chosen);
+    return !std::regex_search(std::string(fault_names[static_cast<int>(trial.plan.fault)]), chosen);
   });
   // Refusals of host memory are the most numerous and the least likely to be silent, so they are what time cuts short.
-  std::ranges::stable_partition(trials, [](const Trial& trial) { return trial.plan.fault != Fault::host_allocation; });
+  const auto is_late = [](const Trial& trial) { return trial.plan.fault == Fault::host_allocation; };
+  std::vector<Trial> late;
+  std::ranges::copy_if(trials, std::back_inserter(late), is_late);
+  std::erase_if(trials, is_late);
+  std::ranges::move(late, std::back_inserter(trials));
   fmt::print("On the {}, with seed {}:\n", on_gpu ? "GPU" : "CPU", seed);
   return report(trials, run_apart(trials, jobs, seconds - watch.seconds()), lists_all) ? 0 : 1;
 }

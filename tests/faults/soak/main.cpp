@@ -63,7 +63,7 @@ int run(int argc, char** argv) {
   std::atomic<std::int64_t> calls{0};
   std::atomic<int> failures{0};
   double next_report = 0;
-  bool goes_on = true;
+  std::atomic<bool> goes_on = true;
   // Memory is measured between rounds, when no call is in flight.
   std::barrier round(threads, [&]() noexcept {
     goes_on = watch.seconds() < seconds && failures == 0;
