@@ -42,9 +42,13 @@ set_property(SOURCE ${cold_sources} PROPERTY COMPILE_OPTIONS -O1)
 
 set_property(SOURCE mersenne/work/result_line.cpp APPEND PROPERTY COMPILE_DEFINITIONS CERTA_VERSION="${PROJECT_VERSION}")
 
-# ISO mode would otherwise keep a * b + c from becoming one instruction.
+# Here a * b + c must become one instruction, whatever the compiler's default.
 file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
-set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(${lane_sources} fft/pocketfft.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+# For the loops under core/vectorised.hpp. With no contraction, they give the GPU's bits.
+set_property(SOURCE primitives/map.cpp primitives/reduce.cpp primitives/scan.cpp fft/host_sums.cpp fft/host_transform.cpp
+             PROPERTY COMPILE_OPTIONS -ffp-contract=off -fvect-cost-model=dynamic -fno-trapping-math -funswitch-loops)
 
 if(CERTA_SANITIZE)
   # These checks keep every SIMD temporary in memory, which costs a hundredfold.

@@ -8,11 +8,14 @@
 #include "certa/error.hpp"
 #include "core/arrays.hpp"
 #include "core/executor.hpp"
+#include "core/repack.hpp"
 #include "core/strided_copy.hpp"
 #include "core/worker.hpp"
 
 namespace certa {
 namespace {
+
+using core::repack_on_host;
 
 struct TypeFacts {
   std::string_view name;
@@ -28,28 +31,6 @@ Shape row_major_strides(const Shape& shape) {
     strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
   }
   return strides;
-}
-
-/// Copies the elements from `axis` inwards to or from row-major order, and returns the end of those.
-template <std::size_t Item>
-char* repack(const Array& array, char* strided, char* packed, bool scatters, std::size_t axis) {
-  const std::int64_t step = array.strides()[axis] * static_cast<std::int64_t>(Item);
-  const bool innermost = axis + 1 == array.shape().size();
-  for (std::int64_t i = 0, length = array.shape()[axis]; i < length; ++i) {
-    if (innermost) {
-      scatters ? std::memcpy(strided + i * step, packed, Item) : std::memcpy(packed, strided + i * step, Item);
-      packed += Item;
-    } else {
-      packed = repack<Item>(array, strided + i * step, packed, scatters, axis + 1);
-    }
-  }
-  return packed;
-}
-
-void repack_on_host(const Array& array, void* packed, bool scatters) {
-  const std::int64_t item = item_size(array.dtype());
-  const auto packer = item <= 4 ? (item == 1 ? repack<1> : repack<4>) : (item == 8 ? repack<8> : repack<16>);
-  packer(array, static_cast<char*>(array.data()), static_cast<char*>(packed), scatters, 0);
 }
 
 void repack_on_device(Context& context, const Array& array, void* packed, bool scatters) {

@@ -1,6 +1,7 @@
 #include "core/roots.hpp"
 
 #include <bit>
+#include <map>
 #include <numbers>
 
 namespace certa::core {
@@ -24,6 +25,18 @@ math::Complex<double> RootTable::operator()(std::int64_t k) const {
   const Extended& a = coarse_[k >> fine_bits_];
   const Extended& b = fine_[k & ((1 << fine_bits_) - 1)];
   return {static_cast<double>(a.re * b.re - a.im * b.im), static_cast<double>(a.re * b.im + a.im * b.re)};
+}
+
+std::shared_ptr<const RootTable> shared_roots(std::int64_t length) {
+  constexpr std::size_t most_kept = 8;
+  thread_local std::map<std::int64_t, std::shared_ptr<const RootTable>> kept;
+  if (!kept.contains(length)) {
+    if (kept.size() == most_kept) {
+      kept.clear();
+    }
+    kept.emplace(length, std::make_shared<const RootTable>(length));
+  }
+  return kept.at(length);
 }
 
 }  // namespace certa::core

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/complex.hpp"
@@ -21,5 +22,8 @@ class RootTable {
   std::vector<Extended> coarse_;
   std::vector<Extended> fine_;
 };
+
+/// The calling thread keeps its last few tables, as one takes longer to make than a short transform.
+std::shared_ptr<const RootTable> shared_roots(std::int64_t length);
 
 }  // namespace certa::core

@@ -56,13 +56,21 @@ class Worker {
   /// The same on the host's threads, whatever its device.
   template <class Task>
   void for_each(std::int64_t count, std::int64_t weight, const Task& task) const {
-    const std::int64_t chunk = std::max<std::int64_t>((1 << 16) / std::max<std::int64_t>(weight, 1), 1);
-    const auto run_chunk = [&](std::int64_t piece) {
-      for (std::int64_t i = piece * chunk, end = std::min(count, i + chunk); i < end; ++i) {
+    for_ranges(count, weight, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
         task(i);
       }
-    };
-    count <= chunk ? run_chunk(0) : parallel_for(executor_.threads(), (count + chunk - 1) / chunk, run_chunk);
+    });
+  }
+
+  /// Likewise, but calls `body(begin, end)` once for each share. None is empty.
+  template <class Body>
+  void for_ranges(std::int64_t count, std::int64_t weight, const Body& body) const {
+    const std::int64_t share = std::max<std::int64_t>((1 << 16) / std::max<std::int64_t>(weight, 1), 1);
+    const auto run_share = [&](std::int64_t piece) { body(piece * share, std::min(count, (piece + 1) * share)); };
+    if (count > 0) {
+      count <= share ? run_share(0) : parallel_for(executor_.threads(), (count + share - 1) / share, run_share);
+    }
   }
 
   /// Merges `task(i)` for each i below `count`, in an order that depends only on `count` and the back end.

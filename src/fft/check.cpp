@@ -1,69 +1,13 @@
 #include "fft/check.hpp"
 
-#include <utility>
-#include <vector>
-
-#include "core/hash.hpp"
-#include "core/roots.hpp"
-#include "fft/sum_lanes.hpp"
+#include "fft/host_sums.hpp"
 #include "fft/transform.hpp"
+#include "fft/turns.hpp"
 
 namespace certa::fourier {
 namespace {
 
 using core::Worker;
-
-/// Short enough that the sums' own rounding stays far below the tolerance.
-constexpr std::int64_t host_chunk = 4096;
-
-Number turned(long double turns, int sign) {
-  const long double angle = sign * 3.14159265358979323846264338327950288L * turns;
-  return {static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))};
-}
-
-/// A chunk's weights are made once, and serve every row and member.
-template <class Real>
-void sum_on_host(const Worker& worker, const Batch& batch, const Chirp& chirp, Sums* totals) {
-  const std::int64_t length = batch.lengths[2];
-  const std::int64_t rows = batch.lengths[0] * batch.lengths[1];
-  const std::int64_t chunks = (length + host_chunk - 1) / host_chunk;
-  const std::int64_t lines = batch.members * rows;
-  const std::int64_t lines_per_task = std::max<std::int64_t>((1 << 17) / std::min(length, host_chunk), 1);
-  const core::RootTable root(2 * length);
-  std::vector<Number> row_weights(rows);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    row_weights[row] = row == 0 ? Number{1, 0} : turned(chirp.row_turns(batch, row), batch.sign);
-  }
-  std::mutex mutex;
-  core::parallel_for(
-      worker.executor().threads(), chunks * ((lines + lines_per_task - 1) / lines_per_task), [&](std::int64_t task) {
-        const std::int64_t begin = task % chunks * host_chunk;
-        const std::int64_t count = std::min(host_chunk, length - begin);
-        LaneWeights weights{std::vector<double>(2 * count), std::vector<double>(2 * count)};
-        for (std::int64_t i = 0; i < count; ++i) {
-          const Number weight = root(static_cast<std::int64_t>(chirp.phase(batch, 2, begin + i)));
-          weights.re[2 * i] = weights.re[2 * i + 1] = weight.re;
-          weights.im[2 * i] = weights.im[2 * i + 1] = -batch.sign * weight.im;
-        }
-        const std::int64_t in_lanes = batch.kind == Kind::complex ? count - count % LaneWeights::step : 0;
-        Sums member_sums{};
-        const std::int64_t end_line = std::min(lines, (task / chunks + 1) * lines_per_task);
-        for (std::int64_t line = task / chunks * lines_per_task; line < end_line; ++line) {
-          const std::int64_t member = line / rows;
-          const std::int64_t row = line % rows;
-          Sums sums = in_lanes > 0 ? sum_in_lanes(batch, line * length + begin, in_lanes, weights) : Sums{};
-          for (std::int64_t i = in_lanes; i < count; ++i) {
-            sums.add({weights.re[2 * i], weights.im[2 * i]}, batch.at<Real>(false, member, row, begin + i),
-                     batch.at<Real>(true, member, row, begin + i));
-          }
-          member_sums.merge(sums, row_weights[row]);
-          if (row == rows - 1 || line == end_line - 1) {
-            const std::scoped_lock lock(mutex);
-            totals[member].merge(std::exchange(member_sums, {}));
-          }
-        }
-      });
-}
 
 template <class Real>
 void sum_on_gpu(const Worker& worker, const Batch& batch, const Chirp& chirp, Sums* totals) {
@@ -104,7 +48,7 @@ core::Findings check_once(const Worker& worker, const Batch& batch) {
   auto* const sums = static_cast<Sums*>(memory.get());
   auto* const findings = reinterpret_cast<core::Findings*>(sums + batch.members);
   visit_precision(batch, [&]<class Real>(Real) {
-    worker.on_gpu() ? sum_on_gpu<Real>(worker, batch, chirp, sums) : sum_on_host<Real>(worker, batch, chirp, sums);
+    worker.on_gpu() ? sum_on_gpu<Real>(worker, batch, chirp, sums) : sum_on_host(worker, batch, chirp, sums);
   });
   judge(worker, batch, chirp, sums, findings);
   return worker.read(findings);

@@ -1,58 +1,81 @@
-// pocketfft caches its own plans.
-#define POCKETFFT_NO_MULTITHREADING
-#include <gemmi/third_party/pocketfft_hdronly.h>
+// pocketfft transforms as many lines at once as a vector holds, and chooses that width when it is compiled. So it is
+// compiled twice. It caches its own plans.
+#include "fft/pocketfft.hpp"
 
+#include <hwy/base.h>
+
+// Its own includes, which must stay outside the namespaces below and keep the plain instruction set.
+#include <array>
+#include <cmath>
+#include <complex>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+
+#include "core/vectorised.hpp"
 #include "fft/transform.hpp"
+
+#define POCKETFFT_NO_MULTITHREADING
+
+namespace certa::fourier::plain {
+#include <gemmi/third_party/pocketfft_hdronly.h>
+}
+
+#if defined(__x86_64__) && !defined(__AVX__) && !defined(POCKETFFT_NO_VECTORS)
+#undef POCKETFFT_HDRONLY_H
+#define __AVX__ 1  // NOLINT(bugprone-reserved-identifier): the pragma below does not define it in C++.
+HWY_PUSH_ATTRIBUTES("avx2,fma")
+namespace certa::fourier::wide {
+#include <gemmi/third_party/pocketfft_hdronly.h>
+}
+HWY_POP_ATTRIBUTES
+#undef __AVX__
+#else
+namespace certa::fourier {
+namespace wide = plain;
+}
+#endif
 
 namespace certa::fourier {
 namespace {
 
-/// Row-major strides, in bytes.
-pocketfft::stride_t strides_of(const pocketfft::shape_t& shape, std::size_t last_length, std::size_t item) {
-  pocketfft::stride_t strides(shape.size(), static_cast<std::ptrdiff_t>(item));
-  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
-    strides[axis - 1] =
-        strides[axis] * static_cast<std::ptrdiff_t>(axis + 1 == shape.size() ? last_length : shape[axis]);
-  }
-  return strides;
-}
+using Sizes = std::vector<std::size_t>;
+using Strides = std::vector<std::ptrdiff_t>;
+template <class From, class To, class Real>
+using Routine = void(const Sizes&, const Strides&, const Strides&, const Sizes&, bool, const From*, To*, Real,
+                     std::size_t);
 
-template <class Real>
-void transform_members(const Batch& batch, std::int64_t first, std::int64_t count) {
-  using Value = std::complex<Real>;
-  pocketfft::shape_t shape{static_cast<std::size_t>(count)};
-  pocketfft::shape_t axes;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (batch.lengths[axis] > 1 || axis == 2) {
-      axes.push_back(shape.size());
-      shape.push_back(batch.lengths[axis]);
-    }
+/// Turns the strides into bytes, and returns the first entry.
+template <class Entry, class Data>
+Entry* locate(Data* data, Layout& layout) {
+  for (std::ptrdiff_t& stride : layout.strides) {
+    stride *= sizeof(Entry);
   }
-  const pocketfft::stride_t reals = strides_of(shape, shape.back(), sizeof(Real));
-  const pocketfft::stride_t values =
-      strides_of(shape, batch.kind == Kind::complex ? shape.back() : batch.half_length(), sizeof(Value));
-  const Real* input = static_cast<const Real*>(batch.input) + first * batch.reals(false);
-  Real* output = static_cast<Real*>(batch.output) + first * batch.reals(true);
-  const auto scale = static_cast<Real>(batch.scale);
-  if (batch.kind == Kind::complex) {
-    pocketfft::c2c(shape, values, values, axes, batch.sign < 0, reinterpret_cast<const Value*>(input),
-                   reinterpret_cast<Value*>(output), scale);
-  } else if (batch.kind == Kind::real_to_half) {
-    pocketfft::r2c(shape, reals, values, axes, true, input, reinterpret_cast<Value*>(output), scale);
-  } else {
-    pocketfft::c2r(shape, values, reals, axes, false, reinterpret_cast<const Value*>(input), output, scale);
-  }
+  return static_cast<Entry*>(data) + layout.offset;
 }
 
 }  // namespace
 
-void call_pocketfft(const core::Worker& worker, const Batch& batch) {
-  const std::int64_t share =
-      std::max<std::int64_t>((1 << 15) / batch.size(), batch.members >= 8L * worker.executor().threads() ? 8 : 1);
-  core::parallel_for(worker.executor().threads(), (batch.members + share - 1) / share, [&](std::int64_t piece) {
-    visit_precision(batch, [&]<class Real>(Real) {
-      transform_members<Real>(batch, piece * share, std::min(share, batch.members - piece * share));
-    });
+void run_pocketfft(const Batch& batch, const std::vector<std::size_t>& shape, const std::vector<std::size_t>& axes,
+                   Layout input, Layout output) {
+  visit_precision(batch, [&]<class Real>(Real) {
+    const auto call = [&]<class From, class To>(From, To, std::type_identity_t<Routine<From, To, Real>>* in_plain,
+                                                std::type_identity_t<Routine<From, To, Real>>* in_wide) {
+      const auto* const from = locate<const From>(batch.input, input);
+      auto* const to = locate<To>(batch.output, output);
+      (core::has_avx2() ? in_wide : in_plain)(shape, input.strides, output.strides, axes, batch.sign < 0, from, to,
+                                              static_cast<Real>(batch.scale), 1);
+    };
+    using Value = std::complex<Real>;
+    if (batch.kind == Kind::complex) {
+      call(Value{}, Value{}, plain::pocketfft::c2c, wide::pocketfft::c2c);
+    } else if (batch.kind == Kind::real_to_half) {
+      call(Real{}, Value{}, plain::pocketfft::r2c, wide::pocketfft::r2c);
+    } else {
+      call(Value{}, Real{}, plain::pocketfft::c2r, wide::pocketfft::c2r);
+    }
   });
 }
 

@@ -34,8 +34,8 @@ inline Number entries_total(const Lanes (&pair)[2]) {
 }
 
 template <class Real>
-HWY_FLATTEN Weighted weigh(const void* data, std::int64_t first, std::int64_t count, const LaneWeights& weights) {
-  const Real* const parts = static_cast<const Real*>(data) + 2 * first;
+HWY_FLATTEN Weighted weigh(const void* data, std::int64_t count, const LaneWeights& weights) {
+  const auto* const parts = static_cast<const Real*>(data);
   Lanes by_re[2] = {0.0, 0.0};
   Lanes by_im[2] = {0.0, 0.0};
   Lanes energy[2] = {0.0, 0.0};
@@ -55,11 +55,11 @@ HWY_FLATTEN Weighted weigh(const void* data, std::int64_t first, std::int64_t co
           math::magnitude(entries_total(size))};
 }
 
-fourier::Sums sum_entries(const fourier::Batch& batch, std::int64_t first, std::int64_t count,
+fourier::Sums sum_entries(bool is_single, const void* input, const void* output, std::int64_t count,
                           const LaneWeights& weights) {
-  const auto weigh_any = batch.is_single ? weigh<float> : weigh<double>;
-  const Weighted x = weigh_any(batch.input, first, count, weights);
-  const Weighted y = weigh_any(batch.output, first, count, weights);
+  const auto weigh_any = is_single ? weigh<float> : weigh<double>;
+  const Weighted x = weigh_any(input, count, weights);
+  const Weighted y = weigh_any(output, count, weights);
   return {x.by_re + Number{x.by_im.im, -x.by_im.re}, y.by_re + Number{-y.by_im.im, y.by_im.re}, x.energy, y.energy,
           x.size};
 }
@@ -73,9 +73,9 @@ namespace certa {
 
 HWY_EXPORT(sum_entries);
 
-fourier::Sums fourier::sum_in_lanes(const Batch& batch, std::int64_t first, std::int64_t count,
+fourier::Sums fourier::sum_in_lanes(bool is_single, const void* input, const void* output, std::int64_t count,
                                     const LaneWeights& weights) {
-  return HWY_DYNAMIC_DISPATCH(sum_entries)(batch, first, count, weights);
+  return HWY_DYNAMIC_DISPATCH(sum_entries)(is_single, input, output, count, weights);
 }
 
 }  // namespace certa

@@ -14,7 +14,8 @@ struct LaneWeights {
   std::vector<double> im;
 };
 
-/// Over `count` entries of a complex batch, from entry `first` of the whole. `count` is a multiple of `step`.
-Sums sum_in_lanes(const Batch& batch, std::int64_t first, std::int64_t count, const LaneWeights& weights);
+/// Over `count` complex entries of the input and the output. `count` is a multiple of `step`.
+Sums sum_in_lanes(bool is_single, const void* input, const void* output, std::int64_t count,
+                  const LaneWeights& weights);
 
 }  // namespace certa::fourier

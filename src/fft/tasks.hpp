@@ -37,6 +37,10 @@ struct Batch {
     return of_output == (kind == Kind::real_to_half) ? 2 * half_size() : size();
   }
 
+  CERTA_INLINE std::int64_t mirror_row(std::int64_t row) const {
+    return (lengths[0] - row / lengths[1]) % lengths[0] * lengths[1] + (lengths[1] - row % lengths[1]) % lengths[1];
+  }
+
   /// Entry (row, j) of the whole spectrum that a half spectrum stands for. With `symmetrised`, the
   /// planes that are their own mirrors keep only the part that a real array could give.
   template <class Real>
@@ -44,11 +48,7 @@ struct Batch {
                                   bool symmetrised) const {
     const auto* values = static_cast<const StoredComplex<Real>*>(half) + member * half_size();
     const std::int64_t mirror_j = j == 0 ? 0 : lengths[2] - j;
-    const auto mirrored = [&] {
-      const std::int64_t mirror_row =
-          (lengths[0] - row / lengths[1]) % lengths[0] * lengths[1] + (lengths[1] - row % lengths[1]) % lengths[1];
-      return conj(widen(values[mirror_row * half_length() + mirror_j]));
-    };
+    const auto mirrored = [&] { return conj(widen(values[mirror_row(row) * half_length() + mirror_j])); };
     if (j > mirror_j) {
       return mirrored();
     }

@@ -14,13 +14,28 @@ std::int64_t member_bytes(const Batch& batch, bool of_output) {
   return batch.reals(of_output) * (batch.is_single ? 4 : 8);
 }
 
+template <class Real>
+void symmetrise(const Worker& worker, const Symmetrise<Real>& task) {
+  const std::int64_t entries = task.batch.members * task.batch.half_size();
+  if (worker.on_gpu()) {
+    return worker.run<Real>(task, entries, 20);
+  }
+  // Only the ends of a row can change.
+  const std::int64_t length = task.batch.half_length();
+  worker.for_each(entries / length, length + 40, [&](std::int64_t row) {
+    std::copy_n(static_cast<const StoredComplex<Real>*>(task.batch.input) + row * length, length,
+                task.copy + row * length);
+    task(row * length);
+    task(row * length + length - 1);
+  });
+}
+
 void compute(const Worker& worker, Batch batch, const Library& library) {
   std::shared_ptr<void> copy;
   if (batch.kind == Kind::half_to_real) {
     copy = worker.allocate(batch.members * member_bytes(batch, false));
     visit_precision(batch, [&]<class Real>(Real) {
-      worker.run<Real>(Symmetrise<Real>{batch, static_cast<StoredComplex<Real>*>(copy.get())},
-                       batch.members * batch.half_size(), 20);
+      symmetrise(worker, Symmetrise<Real>{batch, static_cast<StoredComplex<Real>*>(copy.get())});
     });
     batch.input = copy.get();
   }
@@ -74,7 +89,7 @@ void run_slice(const Worker& worker, const Batch& given, bool resident, const Li
   if (is_fused) {
     core::add_findings(verdict, transform_fused(worker, batch));
   } else {
-    compute_and_check(worker, batch, library ? library : call_vendor, verdict);
+    compute_and_check(worker, batch, library ? library : worker.on_gpu() ? call_cufft : transform_on_host, verdict);
   }
   if (output) {
     worker.download(given.output, output.get(), batch.members * member_bytes(batch, true));

@@ -11,7 +11,10 @@ extern const core::Embedded fft_kernels;
 /// Computes the batch with its scale. It may overwrite the input of a `half_to_real` one.
 using Library = std::function<void(const core::Worker&, const Batch&)>;
 
+/// Each member is one thread's work.
 void call_pocketfft(const core::Worker& worker, const Batch& batch);
+/// The same, but a large member is cut into short transforms, which fill vectors and threads.
+void transform_on_host(const core::Worker& worker, const Batch& batch);
 void call_cufft(const core::Worker& worker, const Batch& batch);
 inline void call_vendor(const core::Worker& worker, const Batch& batch) {
   worker.on_gpu() ? call_cufft(worker, batch) : call_pocketfft(worker, batch);

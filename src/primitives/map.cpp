@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "primitives/front.hpp"
-#include "primitives/map_tasks.hpp"
+#include "primitives/host_map.hpp"
 
 namespace certa {
 namespace primitives {
@@ -68,7 +68,7 @@ Judgement compute(const Worker& worker, const Request& request, const std::vecto
     worker.zero(overflows.data(), overflows.bytes());
     const Map<T> task{request.function, request.arithmetic, operand(0),
                       operand(1),       any_array(y),       core::elements<std::uint64_t>(overflows)};
-    worker.run<T>(task, y.size(), 4);
+    worker.on_gpu() ? worker.run<T>(task, y.size(), 4) : map_on_host(worker, task, y.size());
     if (std::is_integral_v<T> && worker.read(task.overflows) > 0) {
       return Judgement{0, Judgement::overflow};
     }

@@ -88,6 +88,7 @@ template <class T>
 struct Map {
   static constexpr const char* name = "map";
   using Number = std::conditional_t<is_complex_type<T>, Complex<double>, T>;
+  using Exact = std::conditional_t<std::is_integral_v<T>, __int128, Number>;
   Function function;
   Arithmetic operation;
   Operand a;
@@ -96,20 +97,23 @@ struct Map {
   std::uint64_t* overflows;
 
   CERTA_INLINE auto apply(Number first, Number second) const {
-    using Exact = std::conditional_t<std::is_integral_v<T>, __int128, Number>;
     return b.array.data == nullptr ? evaluate(function, Exact(first)) : evaluate<Exact>(operation, first, second);
   }
   CERTA_INLINE static Number load(const Operand& operand, std::int64_t i) {
     return operand.array.data == nullptr ? Number{} : operand.array.load<Number>(i * operand.step);
   }
 
-  CERTA_INLINE void operator()(std::int64_t i) const {
-    const auto result = apply(load(a, i), load(b, i));
+  CERTA_INLINE void note_overflow(Exact result) const {
     if constexpr (std::is_integral_v<T>) {
       if (!fits_int64(result) || (y.dtype == DType::int32 && result != static_cast<std::int32_t>(result))) {
         core::count_one(*overflows);
       }
     }
+  }
+
+  CERTA_INLINE void operator()(std::int64_t i) const {
+    const auto result = apply(load(a, i), load(b, i));
+    note_overflow(result);
     y.store(i, static_cast<Number>(result));
   }
 };

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "primitives/front.hpp"
-#include "primitives/sum_lanes.hpp"
+#include "primitives/host_reduce.hpp"
 
 namespace certa {
 namespace primitives {
@@ -11,25 +11,6 @@ namespace {
 
 using core::elements;
 using core::Worker;
-
-template <class T, class Fold>
-void reduce_on_host(const Worker& worker, const ReduceLevel<Fold>& level, std::int64_t groups) {
-  const int chunk = level.lanes * level.steps;
-  worker.for_each(groups, std::min<std::int64_t>(chunk, level.lines.length), [&](std::int64_t group) {
-    if constexpr (std::is_floating_point_v<T> && std::is_same_v<Fold, PlainSum<T>>) {
-      const std::int64_t first = group % level.chunks * chunk;
-      if (level.below == nullptr && level.lines.inner == 1 && level.lanes == full_lanes &&
-          first + chunk <= level.lines.length) {
-        core::Stamped<SumState<double>> totals[full_lanes]{};
-        const T* const x = level.fold.x + group / level.chunks * level.lines.length + first;
-        sum_chunk({const_cast<T*>(x), dtype_of<T>()}, level.steps, level.fold.weight(), totals);
-        totals[0].stamp = level.stamp * chunk;
-        return level.merge_lanes(group, totals);
-      }
-    }
-    level(group);
-  });
-}
 
 template <class T, class Fold>
 Judgement reduce(const Worker& worker, const Fold& fold, const Lines& lines, const Array& y) {
@@ -44,7 +25,7 @@ Judgement reduce(const Worker& worker, const Fold& fold, const Lines& lines, con
     const std::shared_ptr<void> below = std::exchange(states, worker.allocate(groups * sizeof(State)));
     level.states = static_cast<State*>(states.get());
     worker.on_gpu() ? worker.launch<T>(level.name, cuda::Grid::covering(groups * level.lanes, 256), level)
-                    : reduce_on_host<T>(worker, level, groups);
+                    : reduce_on_host<T>(worker, level);
   }
   FinishLines<Fold> finish{fold, level.stamp, lines, level.states, {any_array(y)}};
   if (worker.checks()) {
@@ -118,9 +99,10 @@ Result extreme(Context& context, std::string_view operation, const Array& x, Axi
       if constexpr (!is_complex_type<T>) {
         const Extreme<T> fold{elements<T>(in[0]), operation.ends_with("min"), elements<std::int64_t>(positions)};
         worker.require_that(reduce<T>(worker, fold, lines, values).worst == 0, "a position lies outside the array");
-        add_judgement(
-            operation, verdict,
-            worker.reduce<T>(CheckExtreme<T>{fold, lines, elements<T>(values)}, worker.checks() ? x.size() : 0));
+        if (const CheckExtreme<T> check{fold, lines, elements<T>(values)}; worker.checks()) {
+          add_judgement(operation, verdict,
+                        worker.on_gpu() ? worker.reduce<T>(check, x.size()) : check_on_host(worker, check));
+        }
       }
     });
     return std::vector{operation.starts_with("arg") ? positions : values};

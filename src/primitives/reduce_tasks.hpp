@@ -45,16 +45,7 @@ struct ReduceLevel {
     return total;
   }
 
-  void merge_lanes(std::int64_t group, State* totals) const {
-    for (int half = lanes / 2; half > 0; half /= 2) {
-      for (int lane = 0; lane < half; ++lane) {
-        totals[lane].merge(totals[lane + half]);
-      }
-    }
-    states[group] = totals[0];
-  }
-
-  /// The host's way. The GPU gives each lane a thread.
+  /// The host's way for the upper levels. The GPU gives each lane a thread.
   void operator()(std::int64_t group) const {
     if (lanes == 1) {
       states[group] = lane_total(group, 0);
@@ -64,7 +55,12 @@ struct ReduceLevel {
     for (int lane = 0; lane < full_lanes; ++lane) {
       totals[lane] = lane_total(group, lane);
     }
-    merge_lanes(group, totals);
+    for (int half = full_lanes / 2; half > 0; half /= 2) {
+      for (int lane = 0; lane < half; ++lane) {
+        totals[lane].merge(totals[lane + half]);
+      }
+    }
+    states[group] = totals[0];
   }
 };
 

@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "primitives/front.hpp"
-#include "primitives/scan_tasks.hpp"
+#include "primitives/host_scan.hpp"
 
 namespace certa {
 namespace primitives {
@@ -12,17 +12,10 @@ using core::Worker;
 template <class T>
 void run_level(const Worker& worker, const ScanLevel<T>& level) {
   const std::int64_t runs = level.lines.count() * level.runs;
-  const bool is_contiguous = level.lines.inner == 1;
-  if (worker.on_gpu() && is_contiguous && level.lines.length >= run_length / 4) {
+  if (!worker.on_gpu()) {
+    scan_on_host(worker, level);
+  } else if (level.lines.inner == 1 && level.lines.length >= run_length / 4) {
     worker.launch<T>("scan_staged", cuda::Grid::covering(runs, staged_scan_threads), level);
-  } else if (!worker.on_gpu() && is_contiguous && level.operation == Scan::sum) {
-    // As constants in a copy, these take the branches out of the loops.
-    worker.for_each(runs, 2 * run_length, [&](std::int64_t index) {
-      ScanLevel<T> sum = level;
-      sum.operation = Scan::sum;
-      sum.lines.inner = 1;
-      sum(index);
-    });
   } else {
     worker.run<T>(level, runs, 2 * run_length);
   }
@@ -36,8 +29,10 @@ void store_results(const Worker& worker, ScanLevel<T> level) {
   const Array checksums = worker.array(DType::int64, {level.lines.count() * level.runs});
   level.checksums = core::elements<std::uint64_t>(checksums);
   run_level(worker, level);
-  const auto found = worker.reduce<T>(CheckScanned<T>{level.y, level.checksums, checksums.size()}, level.lines.size());
-  worker.require_that(found.imbalance == 0, "the results in memory are not those that were computed");
+  const CheckScanned<T> check{level.y, level.checksums, checksums.size()};
+  const std::uint64_t imbalance = worker.on_gpu() ? worker.reduce<T>(check, level.lines.size()).imbalance
+                                                  : imbalance_on_host(worker, check, level.lines.size());
+  worker.require_that(imbalance == 0, "the results in memory are not those that were computed");
 }
 
 /// Returns the number of levels.

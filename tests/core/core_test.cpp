@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/arrays.hpp"
 #include "core/checked_run.hpp"
 #include "core/normal_tail.hpp"
 #include "core/parallel.hpp"
@@ -57,6 +58,29 @@ TEST_P(Runtime, CopiesStridedArraysInRowMajorOrder) {
       Array::borrow(static_cast<std::int32_t*>(whole.data()) + 2, DType::int32, {3, 2}, {-1, 3}, whole.device());
   EXPECT_THAT(contents<std::int32_t>(reversed_transpose.to_host(context())), ElementsAre(3, 6, 2, 5, 1, 4));
   EXPECT_EQ(Array().to_device(context()).to_host(context()).size(), 0);
+}
+
+TEST(Array, IsGatheredAndScatteredInAnyOrderOfAxes) {
+  Context context({.device = Device::cpu()});
+  const Shape lengths{37, 3, 41};
+  const Shape steps{123, -41, 1};
+  std::vector<std::int32_t> memory(37 * 3 * 41);
+  std::iota(memory.begin(), memory.end(), 0);
+  std::array axes{0, 1, 2};
+  do {
+    const Shape shape{lengths[axes[0]], lengths[axes[1]], lengths[axes[2]]};
+    const Shape strides{steps[axes[0]], steps[axes[1]], steps[axes[2]]};
+    std::vector<std::int32_t> expected(memory.size());
+    for (std::int64_t i = 0; i < std::ssize(memory); ++i) {
+      expected[i] =
+          82 + i / shape[2] / shape[1] * strides[0] + i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2];
+    }
+    const Array packed = Array::borrow(memory.data() + 82, DType::int32, shape, strides).to_host(context);
+    EXPECT_THAT(packed.values<std::int32_t>(), ::testing::ElementsAreArray(expected));
+    std::vector<std::int32_t> back(memory.size());
+    core::assign(context, Array::borrow(back.data() + 82, DType::int32, shape, strides), packed);
+    EXPECT_EQ(back, memory);
+  } while (std::ranges::next_permutation(axes).found);
 }
 
 TEST_P(Runtime, VerifiedTransfersLargerThanTheStagingAreaArriveWhole) {

@@ -78,6 +78,52 @@ TEST_P(Fourier, MatchesTheDefinitionAlongAnyAxes) {
   }
 }
 
+TEST_P(Fourier, LargeMembersMatchTheDefinitionAtSomeFrequencies) {
+  for (const Shape& shape : {Shape{2, 1, 1, 1 << 15},
+                             {1, 1, 1, 33'750},
+                             {1, 1, 1, 59'049},
+                             {1, 1, 1, 32'771},
+                             {2, 1, 130, 257},
+                             {1, 35, 33, 30}}) {
+    const std::int64_t size = shape[1] * shape[2] * shape[3];
+    const Array x = random_array(random, shape[0] == 1 ? DType::float64 : DType::float32, shape);
+    const Values input = values(x);
+    // Row 0 of the last member, and its last row.
+    const std::vector<std::int64_t> places{0, shape[3] / 2, size - shape[3] + 1, size - shape[3] + shape[3] / 3};
+    Values expected;
+    for (const std::int64_t k : places) {
+      std::complex<long double> sum = 0;
+      for (std::int64_t j = 0; j < size; ++j) {
+        long double turns = 0;
+        for (std::int64_t axis = 3, stride = 1; axis > 0; stride *= shape[axis--]) {
+          turns += static_cast<long double>(j / stride * (k / stride) % shape[axis]) / shape[axis];
+        }
+        sum += std::polar<long double>(1, -2 * std::numbers::pi_v<long double> * turns) *
+               static_cast<long double>(input[x.size() - size + j].real());
+      }
+      expected.emplace_back(sum);
+    }
+    const auto at_places = [&](const Array& spectrum) {
+      const Values all = values(spectrum);
+      Values found;
+      for (const std::int64_t k : places) {
+        found.push_back(all[(x.size() - size + k) / shape[3] * spectrum.shape()[3] + k % shape[3]]);
+      }
+      return found;
+    };
+    SCOPED_TRACE(to_string(shape));
+    on_each_instruction_set([&] {
+      const FftOptions options{.axes = {1, 2, 3}, .length = shape[3]};
+      const Array whole = fft(context(), x, options).array;
+      const Array half = rfft(context(), x, options).array;
+      EXPECT_TRUE(near(at_places(whole), expected, x.dtype(), 30));
+      EXPECT_TRUE(near(at_places(half), expected, x.dtype(), 30));
+      EXPECT_TRUE(near(values(ifft(context(), whole, options).array), input, x.dtype(), 30));
+      EXPECT_TRUE(near(values(irfft(context(), half, options).array), input, x.dtype(), 30));
+    });
+  }
+}
+
 TEST_P(Fourier, FollowsMathematicaOnRequest) {
   const Array x = array_of(DType::float64, {4}, {1, 2, 3, 4}).to_device(context());
   EXPECT_TRUE(near(values(fft(context(), x, {.parameters = FourierParameters{}}).array), {5, {-1, -1}, -1, {-1, 1}},
@@ -168,6 +214,39 @@ TEST_P(Fourier, RaisesNoFalseAlarm) {
     }
   }
   EXPECT_GT(passed, trials / 2);
+}
+
+// On the CPU, members of 2^15 entries or more are cut into shorter transforms.
+TEST_P(Fourier, RaisesNoFalseAlarmOnLargeMembers) {
+  const std::vector<Shape> shapes{{1, 1 << 15}, {1, 33'750}, {1, 59'049}, {130, 257}};
+  for (int trial = 0; trial < (is_thorough() ? 4096 : 64); ++trial) {
+    const Shape& shape = shapes[random() % shapes.size()];
+    const DType dtype = floating_types[trial / 8 % 4];
+    const Array x = random_array(random, dtype, shape, static_cast<Flavour>(trial % static_cast<int>(Flavour::count)));
+    const FftOptions options{.axes = {0, 1}, .norm = static_cast<FftNorm>(trial % 3)};
+    const auto transform = std::array{fft, ifft, irfft, core::is_complex(dtype) ? fft : rfft}[random() % 4];
+    EXPECT_EQ(transform(context(), x, options).report.retries, 0) << trial;
+  }
+}
+
+TEST_P(Fourier, ABrokenRealTransformIsCaught) {
+  for (const fourier::Kind kind : {fourier::Kind::real_to_half, fourier::Kind::half_to_real}) {
+    for (const std::int64_t length : {9, 8200}) {
+      const bool inverse = kind == fourier::Kind::half_to_real;
+      const Array reals = random_array(random, DType::float64, {3, length}).to_device(context());
+      const Array half = random_array(random, DType::complex128, {3, length / 2 + 1}).to_device(context());
+      const Array& y = inverse ? reals : half;
+      const fourier::Batch batch{
+          kind, false, inverse ? 1 : -1, {1, 3, length}, 1, 1, (inverse ? half : reals).data(), y.data()};
+      const auto broken = [&](const core::Worker& worker, const fourier::Batch& call) {
+        sabotage(context(), Sabotage::one_entry, y, [&] { fourier::call_vendor(worker, call); });
+      };
+      EXPECT_EQ(error_of([&] {
+                  fourier::transform(context().executor(), "test", batch, GetParam().is_cuda(), broken);
+                }).code(),
+                ErrorCode::check_failed);
+    }
+  }
 }
 
 TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {

@@ -84,6 +84,24 @@ TEST_P(Maps, BroadcastAndPromote) {
               HasSubstr("overflow"));
 }
 
+TEST_P(Maps, ReachEveryElementOfALongArray) {
+  constexpr int size = 20'001;
+  Values x(size);
+  Values expected(size);
+  for (int i = 0; i < size; ++i) {
+    x[i] = i, expected[i] = 7 - i;
+  }
+  for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64, DType::complex64}) {
+    const Array a = array_of(dtype, {size}, x);
+    on_each_instruction_set([&] {
+      EXPECT_EQ(values_of(context(), map(context(), Arithmetic::subtract, Array::scalar(7), a).array), expected);
+    });
+  }
+  x[size - 300] = INT32_MIN;
+  EXPECT_THAT(error_of([&] { map(context(), Function::negative, array_of(DType::int32, {size}, x)); }).message(),
+              HasSubstr("overflow"));
+}
+
 using PrimitiveCommands = OnEachDevice;
 CERTA_ON_EACH_DEVICE(PrimitiveCommands);
 

@@ -1,0 +1,62 @@
+// The host's loop for maps. It loads, computes and stores a block at a time, so that each step is a loop with no
+// branch.
+#pragma once
+
+#include "core/vectorised.hpp"
+#include "core/worker.hpp"
+#include "primitives/map_tasks.hpp"
+
+namespace certa::primitives {
+
+inline constexpr int map_block = 256;
+
+template <class Number>
+void load_block(const Operand& operand, std::int64_t first, int count, Number* block) {
+  if (operand.step == 0) {
+    return;
+  }
+  visit_numeric(operand.array.dtype, [&]<class T>(T) {
+    const T* const from = static_cast<const T*>(operand.array.data) + first;
+    std::transform(from, from + count, block, [](T x) { return cast<Number>(x); });
+  });
+}
+
+template <class T>
+void map_range(const Map<T> task, std::int64_t begin, std::int64_t end) {
+  using Number = typename Map<T>::Number;
+  Number a[map_block];
+  Number b[map_block];
+  Number y[map_block];
+  std::fill_n(a, std::min<std::int64_t>(map_block, end - begin), task.load(task.a, begin));
+  std::fill_n(b, std::min<std::int64_t>(map_block, end - begin), task.load(task.b, begin));
+  for (std::int64_t first = begin; first < end; first += map_block) {
+    const int count = static_cast<int>(std::min<std::int64_t>(map_block, end - first));
+    load_block(task.a, first, count, a);
+    load_block(task.b, first, count, b);
+    const auto compute = [&](auto function, const auto*... operands) {
+      for (int i = 0; i < count; ++i) {
+        const auto result = evaluate(function, typename Map<T>::Exact(operands[i])...);
+        task.note_overflow(result);
+        y[i] = static_cast<Number>(result);
+      }
+    };
+    if (task.b.array.data != nullptr) {
+      core::with_constant<Arithmetic::maximum>(task.operation, [&](Arithmetic operation) { compute(operation, a, b); });
+    } else {
+      core::with_constant<is_complex_type<T> ? Function::abs : Function::sqrt>(
+          task.function, [&](Function function) { compute(function, a); });
+    }
+    visit_numeric(task.y.dtype, [&]<class Y>(Y) {
+      std::transform(y, y + count, static_cast<Y*>(task.y.data) + first,
+                     [](Number x) { return canonical(cast<Y>(x)); });
+    });
+  }
+}
+
+template <class T>
+void map_on_host(const core::Worker& worker, const Map<T>& task, std::int64_t size) {
+  worker.for_ranges(
+      size, 4, [&](std::int64_t begin, std::int64_t end) { core::vectorised([&] { map_range(task, begin, end); }); });
+}
+
+}  // namespace certa::primitives

@@ -1,0 +1,88 @@
+// The host's loops for scans. They keep the order of scan_tasks.hpp.
+#pragma once
+
+#include "core/vectorised.hpp"
+#include "core/worker.hpp"
+#include "primitives/scan_tasks.hpp"
+
+namespace certa::primitives {
+
+/// Runs of contiguous lines. Each branch knows whether it stores, so the one for totals is stripped to the additions.
+template <class T>
+void scan_along(const ScanLevel<T>& given, Scan operation, std::int64_t begin, std::int64_t end) {
+  ScanLevel<T> level = given;
+  level.operation = operation;
+  level.lines.inner = 1;
+  if (level.y == nullptr) {
+    for (std::int64_t index = begin; index < end; ++index) {
+      level(index);
+    }
+  } else {
+    for (std::int64_t index = begin; index < end; ++index) {
+      level(index);
+    }
+  }
+}
+
+/// Runs of other lines, which lie side by side. Their rows are copied whole, as a walk down rows that are a power of
+/// two apart would find none of them in the cache.
+template <class T>
+void scan_across(const ScanLevel<T>& given, Scan operation, std::int64_t begin, std::int64_t end) {
+  constexpr int most_runs = 32;
+  ScanLevel<T> level = given;
+  level.operation = operation;
+  const std::int64_t inner = level.lines.inner;
+  T items[run_length][most_runs];
+  Scanned<T> results[run_length][most_runs];
+  for (std::int64_t first = begin; first < end;) {
+    const auto run = level.run_at(first);
+    const int runs = static_cast<int>(std::min<std::int64_t>({most_runs, end - first, inner - first % inner}));
+    for (int k = 0; k < run.count; ++k) {
+      std::copy_n(level.x + run.start + k * inner, runs, items[k]);
+    }
+    for (int i = 0; i < runs; ++i) {
+      level.walk(
+          first + i, {run.start + i, run.count, run.is_first}, [&](int k) { return items[k][i]; },
+          [&](int k, Scanned<T> value) { results[k][i] = value; });
+    }
+    for (int k = 0; level.y != nullptr && k < run.count; ++k) {
+      Scanned<T>* const row = level.y + run.start + (k + level.shift) * inner;
+      std::copy_n(results[k], runs, row);
+      for (int i = 0; level.checks && i < runs; ++i) {
+        level.check_step(k == 0 ? level.carry_at(first + i) : widen(results[k - 1][i]), items[k][i], row[i]);
+      }
+    }
+    first += runs;
+  }
+}
+
+template <class T>
+void scan_on_host(const core::Worker& worker, const ScanLevel<T>& level) {
+  worker.for_ranges(level.lines.count() * level.runs, 2 * run_length, [&](std::int64_t begin, std::int64_t end) {
+    core::vectorised([&] {
+      core::with_constant<Scan::sum>(level.operation, [&](Scan operation) {
+        level.lines.inner == 1 ? scan_along(level, operation, begin, end) : scan_across(level, operation, begin, end);
+      });
+    });
+  });
+}
+
+template <class T>
+std::uint64_t imbalance_on_host(const core::Worker& worker, const CheckScanned<T>& check, std::int64_t size) {
+  std::atomic<std::uint64_t> imbalance = 0;
+  worker.for_ranges(size, 1, [&](std::int64_t begin, std::int64_t end) {
+    core::vectorised([&] {
+      std::uint64_t sum = 0;
+      for (std::int64_t i = begin; i < end; ++i) {
+        sum += checksum_of(check.y[i]);
+      }
+      for (std::int64_t i = begin; i < std::min(end, check.runs); ++i) {
+        sum -= check.checksums[i];
+      }
+      imbalance += sum;
+    });
+  });
+  return imbalance;
+}
+
+}  // namespace certa::primitives
