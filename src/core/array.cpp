@@ -15,8 +15,6 @@
 namespace certa {
 namespace {
 
-using core::repack_on_host;
-
 struct TypeFacts {
   std::string_view name;
   std::int64_t size;

@@ -2,8 +2,6 @@
 // rounding as written.
 #pragma once
 
-#include "core/portable.hpp"
-
 namespace certa::core {
 
 /// With FMA. It follows Highway's choice, which tests can narrow.
@@ -28,7 +26,7 @@ void vectorised(const Body& body) {
 
 /// Calls `visit(value)`, in a copy for each value up to `Last`. That takes the branches on it out of the loops inside.
 template <auto Last, class Visit>
-CERTA_INLINE void with_constant(decltype(Last) value, const Visit& visit) {
+void with_constant(decltype(Last) value, const Visit& visit) {
   if (value == Last) {
     visit(Last);
   } else if constexpr (static_cast<int>(Last) > 0) {

@@ -1,5 +1,8 @@
 // Shares a batch out among the host's threads. pocketfft gives a single long line neither vectors nor threads, so that
 // is laid out as a matrix and transformed down its columns and along its rows (Bailey's four steps).
+#include <span>
+
+#include "core/any_array.hpp"
 #include "core/vectorised.hpp"
 #include "fft/pocketfft.hpp"
 #include "fft/transform.hpp"
@@ -80,23 +83,50 @@ std::int64_t side_of(std::int64_t length) {
   return 0;
 }
 
-/// Each column of the input becomes a row of the output, which is turned while it is in the cache.
+/// The sum of the bits of `rows` runs of `count` entries, or 0 if checks are off.
+template <class Real>
+std::uint64_t checksum(const Worker& worker, const StoredComplex<Real>* first, std::int64_t rows, std::int64_t stride,
+                       std::int64_t count) {
+  std::uint64_t sum = 0;
+  if (worker.checks()) {
+    core::vectorised([&] {
+      for (std::int64_t row = 0; row < rows; ++row) {
+        for (const StoredComplex<Real>& z : std::span(first + row * stride, count)) {
+          sum += std::uint64_t{same_bits<Bits<Real>>(z.re)} + same_bits<Bits<Real>>(z.im);
+        }
+      }
+    });
+  }
+  return sum;
+}
+
+/// Each column of the input becomes a row of the output, which is turned while it is in the cache. The chirp can miss a
+/// sign that flips between the two passes, so they compare checksums.
 template <class Real>
 void transform_as_matrix(const Worker& worker, const Batch& step, std::int64_t rows, std::int64_t columns) {
   using Entry = StoredComplex<Real>;
+  auto* const output = static_cast<Entry*>(step.output);
   const Turns turns(rows * columns, step.sign);
+  std::atomic<std::uint64_t> imbalance = 0;
   for_bands(worker, columns, rows, [&](std::int64_t first, std::int64_t count) {
     run_pocketfft(step, {static_cast<std::size_t>(rows), static_cast<std::size_t>(count)}, {0}, {first, {columns, 1}},
                   {first * rows, {1, rows}});
     core::vectorised([&] {
       for (std::int64_t column = std::max<std::int64_t>(first, 1); column < first + count; ++column) {
-        Entry* const row = static_cast<Entry*>(step.output) + column * rows;
+        Entry* const row = output + column * rows;
         turns.for_each(0, column, rows,
                        [row](std::int64_t k, Number turn) { row[k] = narrow<Entry>(widen(row[k]) * turn); });
       }
     });
+    imbalance += checksum(worker, output + first * rows, count, rows, rows);
   });
-  transform_columns(worker, complex_step(step, step.output, step.output, 1), 1, columns, rows);
+  for_bands(worker, rows, columns, [&](std::int64_t first, std::int64_t count) {
+    imbalance -= checksum(worker, output + first, columns, rows, count);
+    run_pocketfft(complex_step(step, output, output, 1),
+                  {static_cast<std::size_t>(columns), static_cast<std::size_t>(count)}, {0}, {first, {rows, 1}},
+                  {first, {rows, 1}});
+  });
+  worker.require_that(imbalance == 0, "values changed between the passes of a transform");
 }
 
 /// Between the half spectrum of 2 n reals and the spectrum of the n complex numbers that they pair into, in place.

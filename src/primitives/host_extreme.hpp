@@ -37,8 +37,10 @@ bool all_settled(bool is_least, const T* x, std::int64_t count, const Best& best
   Bits<T> settled = 0;
   core::with_constant<true>(is_least, [&](bool constant) {
     for (std::int64_t i = 0; i < count; ++i) {
-      const bool loses = constant ? x[i] > best_of(i) : x[i] < best_of(i);
-      settled += (loses & (ahead_of(i) != 0)) | ((x[i] == best_of(i)) & (ahead_of(i) <= 0)) ? 1 : 0;
+      const T best = best_of(i);
+      const auto ahead = ahead_of(i);
+      const bool loses = constant ? x[i] > best : x[i] < best;
+      settled += (loses & (ahead != 0)) | ((x[i] == best) & (ahead <= 0)) ? 1 : 0;
     }
   });
   return std::cmp_equal(settled, count);

@@ -7,6 +7,23 @@
 
 namespace certa::primitives {
 
+/// Whether each result of a contiguous run equals the step from the one before. That settles its check, in a loop with
+/// no branch. Single precision was rounded between the steps.
+template <class T>
+bool follows_exactly(const ScanLevel<T>& level, std::int64_t index, const typename ScanLevel<T>::Run& run) {
+  if constexpr (std::is_same_v<T, float> || is_complex_type<T>) {
+    return false;
+  } else {
+    const T* const x = level.x + run.start;
+    const Scanned<T>* const y = level.y + run.start + level.shift;
+    std::int64_t misses = 0;
+    for (int k = 1; k < run.count; ++k) {
+      misses += y[k] == level.combine(y[k - 1], x[k]) ? 0 : 1;
+    }
+    return misses == 0 && run.count > 0 && y[0] == level.combine(level.carry_at(index), x[0]);
+  }
+}
+
 /// Runs of contiguous lines. Each branch knows whether it stores, so the one for totals is stripped to the additions.
 template <class T>
 void scan_along(const ScanLevel<T>& given, Scan operation, std::int64_t begin, std::int64_t end) {
@@ -17,9 +34,15 @@ void scan_along(const ScanLevel<T>& given, Scan operation, std::int64_t begin, s
     for (std::int64_t index = begin; index < end; ++index) {
       level(index);
     }
-  } else {
-    for (std::int64_t index = begin; index < end; ++index) {
-      level(index);
+    return;
+  }
+  for (std::int64_t index = begin; index < end; ++index) {
+    const auto run = level.run_at(index);
+    level.walk(
+        index, run, [&](int k) { return level.x[run.start + k]; },
+        [&](int k, Scanned<T> value) { level.y[run.start + k + level.shift] = value; });
+    if (level.checks && !follows_exactly(level, index, run)) {
+      level.check_run(index, run);
     }
   }
 }

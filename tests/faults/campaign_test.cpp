@@ -21,6 +21,12 @@ TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
                              {"A flipped bit", "No host memory", on_gpu ? "A kernel never runs" : "A full disk"});
 }
 
+// A few of these trials flip a sign, which the chirp alone would miss.
+TEST(FaultCampaignOnTheCpu, NoBitFlipsUnseenBetweenThePassesOfAnFft) {
+  expect_the_promise_to_hold(Sandbox().run("certa_faults --device cpu --only 'two fused' --faults flipped"),
+                             {"A flipped bit"});
+}
+
 TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {
   const Ran ran = Sandbox().run("certa_soak --threads 8 --seconds 0 --device " + to_string(GetParam()));
   EXPECT_EQ(ran.status, 0) << ran.err;
