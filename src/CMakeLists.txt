@@ -44,7 +44,7 @@ set_property(SOURCE mersenne/work/result_line.cpp APPEND PROPERTY COMPILE_DEFINI
 
 # Here a * b + c must become one instruction, whatever the compiler's default.
 file(GLOB lane_sources CONFIGURE_DEPENDS */*lanes.cpp */*/*lanes.cpp)
-set_source_files_properties(${lane_sources} fft/pocketfft.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 # For the loops under core/vectorised.hpp. With no contraction, they give the GPU's bits.
 set_property(SOURCE primitives/map.cpp primitives/reduce.cpp primitives/scan.cpp fft/host_sums.cpp fft/host_transform.cpp

@@ -1,5 +1,5 @@
 // pocketfft transforms as many lines at once as a vector holds, and chooses that width when it is compiled. So it is
-// compiled twice. It caches its own plans.
+// compiled twice, without FMA so that both copies round alike. It caches its own plans.
 #include "fft/pocketfft.hpp"
 
 #include <hwy/base.h>
@@ -26,7 +26,7 @@ namespace certa::fourier::plain {
 #if defined(__x86_64__) && !defined(__AVX__) && !defined(POCKETFFT_NO_VECTORS)
 #undef POCKETFFT_HDRONLY_H
 #define __AVX__ 1  // NOLINT(bugprone-reserved-identifier): the pragma below does not define it in C++.
-HWY_PUSH_ATTRIBUTES("avx2,fma")
+HWY_PUSH_ATTRIBUTES("avx2")
 namespace certa::fourier::wide {
 #include <gemmi/third_party/pocketfft_hdronly.h>
 }
