@@ -21,6 +21,16 @@ CERTA_INLINE To same_bits(From from) {
   return to;
 }
 
+/// Summed over an array, it changes with any one bit.
+template <class T>
+CERTA_INLINE std::uint64_t checksum_of(T value) {
+  if constexpr (is_complex_type<T>) {
+    return checksum_of(value.re) + checksum_of(value.im);
+  } else {
+    return same_bits<Bits<T>>(value);
+  }
+}
+
 template <class T>
 CERTA_INLINE bool is_nan(T x) {
   if constexpr (std::is_floating_point_v<T>) {

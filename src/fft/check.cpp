@@ -47,9 +47,11 @@ core::Findings check_once(const Worker& worker, const Batch& batch) {
   worker.zero(memory.get(), bytes);
   auto* const sums = static_cast<Sums*>(memory.get());
   auto* const findings = reinterpret_cast<core::Findings*>(sums + batch.members);
-  visit_precision(batch, [&]<class Real>(Real) {
-    worker.on_gpu() ? sum_on_gpu<Real>(worker, batch, chirp, sums) : sum_on_host(worker, batch, chirp, sums);
-  });
+  if (worker.on_gpu()) {
+    visit_precision(batch, [&]<class Real>(Real) { sum_on_gpu<Real>(worker, batch, chirp, sums); });
+  } else {
+    sum_on_host(worker, batch, chirp, sums);
+  }
   judge(worker, batch, chirp, sums, findings);
   return worker.read(findings);
 }

@@ -58,7 +58,7 @@ void transform_axis_by_axis(const Worker& worker, const Batch& batch) {
   const auto leading_axes = [&](const void* spectrum) {
     // The input of a half_to_real batch may be overwritten.
     const Batch step = complex_step(batch, spectrum, const_cast<void*>(spectrum), 1);
-    const std::int64_t width = batch.kind == Kind::complex ? batch.lengths[2] : batch.half_length();
+    const std::int64_t width = last_length(batch, batch.kind != Kind::half_to_real);
     transform_columns(worker, step, batch.members * batch.lengths[0], batch.lengths[1], width);
     transform_columns(worker, step, batch.members, batch.lengths[0], batch.lengths[1] * width);
   };
@@ -92,7 +92,7 @@ std::uint64_t checksum(const Worker& worker, const StoredComplex<Real>* first, s
     core::vectorised([&] {
       for (std::int64_t row = 0; row < rows; ++row) {
         for (const StoredComplex<Real>& z : std::span(first + row * stride, count)) {
-          sum += std::uint64_t{same_bits<Bits<Real>>(z.re)} + same_bits<Bits<Real>>(z.im);
+          sum += checksum_of(z);
         }
       }
     });

@@ -9,8 +9,10 @@
 
 namespace certa::primitives {
 
+inline constexpr int most_columns = 256;
+
 /// A chunk of the elements is rows of `lanes * inner` neighbours, and each column is one lane of one line. A panel is
-/// up to 256 such columns, which are accumulated side by side.
+/// up to `most_columns` of them, which are accumulated side by side.
 template <class T, class Fold>
 class Panels {
  public:
@@ -32,7 +34,6 @@ class Panels {
 
  private:
   using State = typename ReduceLevel<Fold>::State;
-  static constexpr int most_columns = 256;
   /// Rows that are added between loading a column's state and storing it.
   static constexpr int rows_at_once = 8;
 
@@ -124,7 +125,7 @@ void reduce_on_host(const core::Worker& worker, const ReduceLevel<Fold>& level) 
   }
   const Panels<T, Fold> panels(level);
   worker.for_ranges(
-      panels.count(), chunk * std::min<std::int64_t>(level.lines.inner, 256),
+      panels.count(), chunk * std::min<std::int64_t>(level.lines.inner, most_columns),
       [&](std::int64_t begin, std::int64_t end) { core::vectorised([&] { panels.reduce(begin, end); }); });
 }
 

@@ -20,16 +20,6 @@ struct ScanFindings {
   std::uint64_t finished;
 };
 
-/// Summed over an array, it changes with any one bit.
-template <class T>
-CERTA_INLINE std::uint64_t checksum_of(T value) {
-  if constexpr (is_complex_type<T>) {
-    return checksum_of(value.re) + checksum_of(value.im);
-  } else {
-    return same_bits<Bits<T>>(value);
-  }
-}
-
 template <class T>
 struct ScanLevel {
   static constexpr const char* name = "scan_runs";
