@@ -13,13 +13,15 @@ import numpy as np
 
 import certa
 
-ROUNDS = 2
+# A GPU call's time drifts by more than Python adds, so the two languages take many short turns.
+TURNS = 101
+CALLS_A_TURN = 25
 
 
 def median_seconds(call: Callable[[], object]) -> float:
     times = []
-    end = time.perf_counter() + 0.5
-    while (began := time.perf_counter()) < end:
+    for _ in range(CALLS_A_TURN):
+        began = time.perf_counter()
         call()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
@@ -58,9 +60,13 @@ def main() -> None:
     time_call = ctypes.CDLL(program).time_call
     time_call.restype = ctypes.c_double
     for (library, name), call in calls.items():
-        rounds = [(median_seconds(call), time_call(device.encode(), name.encode())) for _ in range(ROUNDS)]
-        ours, bare = (1e6 * min(times) for times in zip(*rounds, strict=True))
-        print(f"{library:6} {name:14} {ours:8.1f} us, C++ {bare:8.1f} us: {ours - bare:+6.1f} us, x{ours / bare:.2f}")
+        in_cpp = partial(time_call, device.encode(), name.encode(), CALLS_A_TURN)
+        ours, bare = 1e6 * np.transpose([(median_seconds(call), in_cpp()) for _ in range(TURNS)])
+        low, added, high = np.percentile(ours - bare, [25, 50, 75])
+        print(
+            f"{library:6} {name:14} C++ {np.median(bare):8.1f} us, Python {added:+6.1f} us "
+            f"(quartiles {low:+.1f} and {high:+.1f}), x{np.median(ours / bare):.2f}"
+        )
 
 
 if __name__ == "__main__":
