@@ -23,6 +23,8 @@ enum Family : int {
   fixings_family,
   american_family,
   heston_family,
+  /// On a GPU, Americans whose boundary jumps at expiry. They need finer levels, which a whole warp would wait for.
+  jumping_american_family,
   families
 };
 

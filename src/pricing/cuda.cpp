@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "cuda/stream.hpp"
@@ -28,8 +29,9 @@ constexpr std::array<FamilyKernel, families> family_kernels{{{"certa_price_formu
                                                              {"certa_price_formulas", 1, 1024},
                                                              {"certa_price_continuous", 1, 32},
                                                              {"certa_price_fixings", 32, 80},
-                                                             {"certa_price_americans", american_team, 192},
-                                                             {"certa_price_heston", 1, 256}}};
+                                                             {"certa_price_americans", american_team, 384},
+                                                             {"certa_price_heston", 1, 256},
+                                                             {"certa_price_americans", american_team, 192}}};
 
 /// The largest disagreement between the GPU's samples and the CPU, over their joint bound. Only the first few that
 /// need a slow method are taken.
@@ -154,6 +156,7 @@ class GpuPricer {
                      std::min<std::int64_t>(static_cast<std::int64_t>(findings.tally.left[family]), batch.rows));
       }
       findings = read_findings();
+      findings.tally.left[american_family] += std::exchange(findings.tally.left[jumping_american_family], 0);
     }
     if (checks) {
       findings.tally.worst = std::max(findings.tally.worst, recompute(findings, batch.request));

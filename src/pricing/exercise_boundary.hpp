@@ -38,20 +38,24 @@ struct PutTerms {
 };
 
 struct BoundaryScratch {
-  double distances[BoundaryRules::most_nodes], squares[BoundaryRules::most_nodes];
-  double series[BoundaryRules::most_nodes + 1];
+  double distances[BoundaryRules::most_nodes];
+  double squares[BoundaryRules::most_nodes + 1], series[BoundaryRules::most_nodes + 1];
 };
 
+/// `degree` is a multiple of 8.
 template <class Real>
-CERTA_INLINE Real chebyshev_sum(const double* coefficients, int count, Real x) {
+CERTA_INLINE Real chebyshev_sum(const double* coefficients, int degree, Real x) {
   const Real twice = x + x;
   Real next(0.0);
   Real after(0.0);
-  CERTA_UNROLL_ON_GPU(4)
-  for (int k = count - 1; k > 0; --k) {
-    const Real now = twice * next + (coefficients[k] - after);
-    after = next;
-    next = now;
+  CERTA_UNROLL_ON_GPU(1)
+  for (int top = degree; top > 0; top -= 8) {
+    CERTA_UNROLL
+    for (int k = 0; k < 8; ++k) {
+      const Real now = twice * next + (coefficients[top - k] - after);
+      after = next;
+      next = now;
+    }
   }
   return x * next + (coefficients[0] - after);
 }
@@ -131,10 +135,9 @@ class ExerciseBoundary {
 
   template <class X>
   CERTA_INLINE X distance_at(X x) const {
-    return sqrt(fmax(chebyshev_sum(scratch_.series, nodes() + 1, x), X(0.0)));
+    return sqrt(fmax(chebyshev_sum(scratch_.series, nodes(), x), X(0.0)));
   }
 
-  /// The node at -1, whose distance is 0, is left out of the sums.
   CERTA_INLINE void fit() {
     const int n = nodes();
     for (int first = 0; first < n; first += Team::size) {
@@ -142,6 +145,7 @@ class ExerciseBoundary {
       Team::store(scratch_.squares + first,
                   distance * distance * select(Team::index() + first > 0.0, Real(2.0 / n), Real(1.0 / n)));
     }
+    Team::store_once(scratch_.squares + n, 0.0);  // At expiry.
     Team::wait();
     for (int first = 0; first < n; first += Team::size) {
       const Real sum = chebyshev_sum(scratch_.squares, n, Team::load(rules_.level[level_].nodes + first));

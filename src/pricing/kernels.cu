@@ -1,4 +1,5 @@
 #include "core/task.hpp"
+#include "cuda/lane.cuh"
 #include "cuda/warp.cuh"
 #include "pricing/kernels.hpp"
 #include "pricing/solve.hpp"
@@ -9,31 +10,31 @@ namespace {
 /// Threads of a warp that work on one option.
 template <int Size>
 struct Team {
-  using Real = double;
+  using Real = cuda::Lane;
   static constexpr int size = Size;
 
   __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
   __device__ static unsigned members() { return cuda::whole_warp >> (32 - Size) << (cuda::lane_index() - rank()); }
-  __device__ static double index() { return rank(); }
-  __device__ static double load(const double* from) { return from[rank()]; }
-  __device__ static void store(double* to, double value) { to[rank()] = value; }
+  __device__ static Real index() { return rank(); }
+  __device__ static Real load(const double* from) { return from[rank()]; }
+  __device__ static void store(double* to, Real value) { to[rank()] = value.raw; }
   __device__ static void store_once(double* to, double value) {
     if (rank() == 0) {
       *to = value;
     }
   }
   __device__ static void wait() { __syncwarp(members()); }
-  __device__ static double sum(double value) {
+  __device__ static double sum(Real value) {
     for (int distance = Size / 2; distance > 0; distance /= 2) {
-      value += __shfl_xor_sync(members(), value, distance);
+      value.raw += __shfl_xor_sync(members(), value.raw, distance);
     }
-    return value;
+    return value.raw;
   }
-  __device__ static double largest(double value) {
+  __device__ static double largest(Real value) {
     for (int distance = Size / 2; distance > 0; distance /= 2) {
-      value = fmax(value, __shfl_xor_sync(members(), value, distance));
+      value.raw = fmax(value.raw, __shfl_xor_sync(members(), value.raw, distance));
     }
-    return value;
+    return value.raw;
   }
 };
 
@@ -106,13 +107,20 @@ __device__ bool price_fast(const KernelArguments& arguments, std::int64_t i) {
   return is_good_enough(quote, row.spot, batch.request);
 }
 
+__device__ Family family_on_gpu(const Batch& batch, std::int64_t i) {
+  const Family family = family_of(static_cast<Contract>(batch.contract[i]), batch.input(field::fixings, i));
+  const double carry = batch.inputs[field::rate][i] - batch.inputs[field::dividend][i];
+  const bool jumps = static_cast<OptionType>(batch.type[i]) == OptionType::put ? carry < 0 : carry > 0;
+  return family == american_family && jumps ? jumping_american_family : family;
+}
+
 __device__ void price_or_list(const KernelArguments& arguments) {
   const Batch& batch = arguments.batch;
   Tally& tally = arguments.findings->tally;
   const std::int64_t i = cuda::thread_index();
   const bool is_finished = i < batch.rows && batch.request.is_plain() && price_fast(arguments, i);
   if (i < batch.rows && !is_finished) {
-    const Family own = family_of(static_cast<Contract>(batch.contract[i]), batch.input(field::fixings, i));
+    const Family own = family_on_gpu(batch, i);
     // With one address at a time, the compiler makes a single atomic of a warp's.
 #pragma unroll
     for (int family = 0; family < families; ++family) {
