@@ -12,7 +12,7 @@ foreach(file IN LISTS files)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
-nanobind_add_module(certa_module NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(certa_module NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_definitions(certa_module PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa_module PRIVATE certa::certa certa_internals deps::json)
 target_link_options(certa_module PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from certa._context import current
+from certa._core import KnownLibrary
 from certa._errors import InputError
-from certa._libraries import LIBRARIES, Library
+from certa._libraries import LIBRARIES, AnyLibrary
 
 Array: TypeAlias = Any
 """A NumPy array or what converts to one, or an array with DLPack, such as CuPy's or PyTorch's."""
@@ -22,9 +23,6 @@ def types(**sources: str) -> Types:
 
 NUMBERS = types(int32="?bBhHi", int64="IlLqQ", float32="ef", float64="d", complex64="F", complex128="D")
 FLOATS = types(float32="ef", float64="?bBhHiIlLqQd", complex64="F", complex128="D")
-
-
-_GPU_NAMES = [f"cuda:{index}" for index in range(256)]
 
 
 def namespace(value: Array) -> Any:
@@ -94,7 +92,7 @@ class Call:
     __slots__ = ("library", "session")
 
     def __init__(self, values: Sequence[Array], device: str = "auto") -> None:
-        self.library: Library | None = None
+        self.library: AnyLibrary | None = None
         for value in values:
             if library := LIBRARIES[type(value)]:
                 self.library = library
@@ -119,7 +117,7 @@ class Call:
         return [on_host(array, table, common) if type(array) is np.ndarray else self.send(array) for array in arrays]
 
 
-def apply(function: Callable[..., Any], table: Types, values: Sequence[Array], *options: object) -> Array:
+def apply(function: Callable[..., Any], table: Types, values: tuple[Array, ...], *options: object) -> Array:
     """Calls a function of `_core` that takes a session, operands and options, and gives one array."""
     # One or two operands that are alike need no conversion, and take a shorter way.
     first, last = values[0], values[-1]
@@ -127,10 +125,7 @@ def apply(function: Callable[..., Any], table: Types, values: Sequence[Array], *
     if kind is type(last) is np.ndarray and first.dtype is last.dtype is table.get(first.dtype.char):
         result = function(current(), *values, *options)
         return result if result.ndim else result[()]
-    if kind is type(last) and (library := LIBRARIES[kind]) and (gpu := library.gpu_of(first)) >= 0:
-        session = current(_GPU_NAMES[gpu])
-        if len(values) == 1:
-            return library.receive(function(session, library.send(first, session), *options))
-        return library.receive(function(session, library.send(first, session), library.send(last, session), *options))
+    if kind is type(last) and isinstance(library := LIBRARIES[kind], KnownLibrary):
+        return library.apply(function, values, options)
     call = Call(values)
     return call.receive(function(call.session, *call.operands(values, table), *options))

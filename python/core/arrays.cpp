@@ -56,9 +56,10 @@ void release(void* pointer) noexcept {
   }
 }
 
+constexpr const char* owner_name = "certa.array";
+
 template <class Framework>
-nb::object export_as(const Array& array) {
-  const nb::capsule owner(new Array(array), release);
+nb::object export_as(const Array& array, nb::handle owner) {
   return nb::ndarray<Framework>(
              array.data(), array.shape().size(), reinterpret_cast<const std::size_t*>(array.shape().data()), owner,
              array.strides().data(), dlpack_types[static_cast<int>(array.dtype())],
@@ -91,7 +92,19 @@ Output output_of(nb::handle source) {
 void note_other_streams() { has_other_streams = true; }
 
 nb::object export_array(const Array& array) {
-  return array.device().is_cuda() ? export_as<nb::array_api>(array) : export_as<nb::numpy>(array);
+  nb::object owner = nb::capsule(new Array(array), owner_name, release);
+  return array.device().is_cuda() ? std::move(owner) : export_as<nb::numpy>(array, owner);
+}
+
+const Array* on_gpu(nb::handle exported) {
+  return nb::isinstance<nb::capsule>(exported)
+             ? static_cast<const Array*>(nb::borrow<nb::capsule>(exported).data(owner_name))
+             : nullptr;
+}
+
+nb::object as_dlpack(nb::handle exported) {
+  const Array* const array = on_gpu(exported);
+  return array != nullptr ? export_as<nb::array_api>(*array, exported) : nb::borrow(exported);
 }
 
 }  // namespace certa::python

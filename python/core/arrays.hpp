@@ -19,8 +19,12 @@ Array input_of(nb::handle source);
 Output output_of(nb::handle source);
 /// From now on, freeing a result waits for its GPU.
 void note_other_streams();
-/// A NumPy array or, on a GPU, an object for `from_dlpack`.
+/// A NumPy array or, on a GPU, a capsule that owns the array.
 nb::object export_array(const Array& array);
+/// The array in such a capsule. Null for a NumPy array.
+const Array* on_gpu(nb::handle exported);
+/// Either kind as an object for `from_dlpack`.
+nb::object as_dlpack(nb::handle exported);
 
 }  // namespace certa::python
 

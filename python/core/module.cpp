@@ -35,8 +35,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = CERTA_VERSION;
-  for (const auto bind : {bind_session, bind_doctor, bind_dense, bind_fft, bind_primitives, bind_sparse, bind_kernels,
-                          bind_pricing, bind_cva, bind_mersenne}) {
+  for (const auto bind : {bind_session, bind_libraries, bind_doctor, bind_dense, bind_fft, bind_primitives, bind_sparse,
+                          bind_kernels, bind_pricing, bind_cva, bind_mersenne}) {
     bind(module);
   }
 }

@@ -125,14 +125,6 @@ void bind_session(nb::module_& module) {
       .def_prop_ro("stream",
                    [](const Session& self) { return reinterpret_cast<std::uintptr_t>(self.context().stream()); })
       .def("cancel", &Session::cancel);
-  module.def(
-      "wait_for_stream",
-      [](int gpu, std::uintptr_t stream) {
-        note_other_streams();
-        synchronize(Device::cuda(gpu), std::bit_cast<void*>(stream));
-      },
-      nb::call_guard<nb::gil_scoped_release>());
-  module.def("note_other_streams", note_other_streams);
   module.def("last_report", [] { return last_report ? std::optional(fields_of(*last_report)) : std::nullopt; });
 }
 

@@ -71,6 +71,21 @@ def test_a_cupy_array_goes_in_and_out_with_no_copy(cupy):
     assert bool((doubled == 2 * x).all())
 
 
+@pytest.mark.parametrize("dtype", ["i4", "i8", "f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 3)])
+def test_a_cupy_result_has_numpys_type_and_shape(cupy, dtype, shape):
+    x = np.arange(np.prod(shape)).astype(dtype).reshape(shape)
+    assert_array_equal(certa.negative(cupy.asarray(x)).get(), -x, strict=True)
+
+
+def test_a_view_of_a_cupy_result_keeps_its_memory(cupy):
+    view = certa.negative(cupy.ones(32))[16:]
+    gc.collect()
+    later = [certa.negative(cupy.zeros(32)) for _ in range(20)]
+    assert_array_equal(view.get(), np.full(16, -1))
+    assert len({array.data.ptr for array in later}) == 20
+
+
 def test_certa_waits_for_the_producers_stream(cupy):
     fill = cupy.RawKernel(SLOW_FILL, "fill")
     certa.sum(cupy.ones(32))
