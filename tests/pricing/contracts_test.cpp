@@ -272,6 +272,24 @@ TEST_P(Contracts, AmericansReachTheirLimitsOfNoEndAndNoVolatility) {
   EXPECT_EQ(found.status, PriceStatus::ok);
 }
 
+class ContractsOnAGpu : public OnEachDevice {};
+CERTA_ON_DEVICES(ContractsOnAGpu, Device::cuda());
+
+// The two back ends have their own exponentials, roots and quotients, and group the rows differently.
+TEST_P(ContractsOnAGpu, AmericansAgreeWithTheCpusAtAFineTolerance) {
+  std::vector<Option> options = wide_options(14'000, true);
+  std::erase_if(options, [](const Option& option) { return option.contract != american; });
+  Context cpu({.device = Device::cpu()});
+  const Prices expected = price(cpu, book_of(options), {.tolerance = 1e-11});
+  const Prices found = price(context(), book_of(options), {.tolerance = 1e-11});
+  EXPECT_EQ(found.report.method, expected.report.method);
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    ASSERT_NEAR(found.value.values<double>()[i], expected.value.values<double>()[i],
+                expected.error_bound.values<double>()[i])
+        << text_of(options[i]);
+  }
+}
+
 TEST_P(Contracts, AmericansWithTwoBoundariesAgreeWithFiniteDifferences) {
   for (const Option& option :
        {Option{american, put, 100, 100, 5, -0.005, -0.01, 0.04}, Option{american, put, 45, 100, 5, -0.005, -0.01, 0.04},
