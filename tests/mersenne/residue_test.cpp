@@ -92,11 +92,19 @@ TEST_P(Residues, AreTheSameUnderTwoShiftsAndAcrossARestartOnAnotherDeviceAndLeng
   }
 }
 
+// With about one shift in forty, the first bad word rounds closely to a wrong integer, and only the checksum sees it.
 TEST_P(Residues, ComeRightFromALengthThatIsTooShort) {
-  const MersenneResult result = test_mersenne(context(), 90001, {.test = ll, .iterations = 500, .fft_length = 4096});
-  EXPECT_EQ(result.status.res64, reference_res64(ll, 90001, 500));
-  EXPECT_GT(result.status.fft_length, 4096);
-  EXPECT_GT(result.status.faults.roundoff, 0);
+  const std::uint64_t expected = reference_res64(ll, 90001, 500);
+  std::int64_t by_roundoff = 0;
+  for (const std::int64_t shift : {1, 2, 3, 79, 154, 173}) {
+    const MersenneStatus status =
+        test_mersenne(context(), 90001, {.test = ll, .iterations = 500, .fft_length = 4096, .shift = shift}).status;
+    EXPECT_EQ(status.res64, expected) << shift;
+    EXPECT_GT(status.fft_length, 4096) << shift;
+    EXPECT_EQ(status.faults.roundoff + status.faults.checksum, 2) << shift;
+    by_roundoff += status.faults.roundoff;
+  }
+  EXPECT_GT(by_roundoff, 0);
 }
 
 TEST(Exponents, ThatAreCompositeOrOutOfRangeAreRefused) {
