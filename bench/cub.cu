@@ -57,7 +57,7 @@ void measure_slicing(Context& context, int steps) {
   const bool repeats = transform_reduce(context, space, Walk{steps}, 0.0, Plus{}, {0.013}).value == value;
   std::printf("%d steps: %.2f s in %ld slices of at most %.0f ms; other slices give %s bits; ", steps, report.seconds,
               slices.count, 1e3 * slices.longest_seconds, repeats ? "the same" : "OTHER");
-  const core::Stopwatch watch;
+  const base::Stopwatch watch;
   double cancelled_at = 0;
   std::thread canceller([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(310));

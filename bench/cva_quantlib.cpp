@@ -11,8 +11,8 @@
 #include <ql/time/calendars/nullcalendar.hpp>
 #include <ql/time/daycounters/actual365fixed.hpp>
 
+#include "base/stopwatch.hpp"
 #include "certa/cva.hpp"
-#include "core/stopwatch.hpp"
 
 namespace {
 
@@ -56,7 +56,7 @@ double seconds_per_valuation(const certa::CvaRun& run) {
     ql::Settings::instance().evaluationDate() = date_of(time);
     for (int path = 0; path < paths; ++path) {
       rate->setValue(0.03 + 0.001 * path);
-      const certa::core::Stopwatch watch;
+      const certa::base::Stopwatch watch;
       for (const auto& trade : sample) {
         trade->NPV();
       }

@@ -23,12 +23,12 @@ struct Timing {
 };
 
 Timing time_of(Passes& passes, const std::function<void()>& iteration) {
-  const core::Stopwatch warm_up;
+  const base::Stopwatch warm_up;
   iteration();
   iteration();
   passes.collect();
-  const int count = static_cast<int>(std::clamp(0.04 / warm_up.seconds(), 8.0, 1.0 * Passes::most_records));
-  const core::Stopwatch watch;
+  const int count = static_cast<int>(std::clamp(0.04 / warm_up.seconds(), 8.0, 1.0 * Passes::max_records));
+  const base::Stopwatch watch;
   for (int i = 0; i < count; ++i) {
     iteration();
   }

@@ -14,7 +14,7 @@
 namespace certa {
 namespace {
 
-using core::elements;
+using runtime::elements;
 using Contender = std::function<void()>;
 
 /// Calls are queued, and only each `together`th waits.
@@ -102,7 +102,7 @@ void measure_reader(Context& context, const Pattern& pattern) {
   Compressed csr = structure_of(pattern);
   csr.values = cli::random_array(dtype_of<double>(), {csr.indices.size()});
   const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / fmt::format("certa-{:x}.mtx", core::fresh_seed());
+      std::filesystem::temp_directory_path() / fmt::format("certa-{:x}.mtx", runtime::fresh_seed());
   SparseMatrix::from_csr(context, pattern.shape, csr).write(context, path);
   const double megabytes = 1e-6 * static_cast<double>(std::filesystem::file_size(path));
   for (const int threads : {1, std::max(context.threads() / 2, 2), context.threads()}) {

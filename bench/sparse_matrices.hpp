@@ -27,7 +27,7 @@ inline std::vector<Pattern> patterns(double scale) {
     const double degree = std::min(3.4 * std::pow(uniform(i, 0), -0.8), static_cast<double>(nodes));
     for (int k = 1; k <= degree; ++k) {
       const auto rank = static_cast<std::uint64_t>(std::pow(uniform(i, k), 5) * static_cast<double>(nodes));
-      row.push_back(static_cast<std::int32_t>(core::random_word(2, rank) % nodes));
+      row.push_back(static_cast<std::int32_t>(math::random_word(2, rank) % nodes));
     }
     std::sort(row.begin(), row.end());
     row.erase(std::unique(row.begin(), row.end()), row.end());
@@ -55,12 +55,12 @@ inline Triplets shuffled(const Compressed& csr) {
     do {
       for (int round = 0; round < 4; ++round) {
         const std::int64_t low = from & ((1L << half) - 1);
-        from = low << half | (from >> half ^ static_cast<std::int64_t>(core::random_word(round, low) >> (64 - half)));
+        from = low << half | (from >> half ^ static_cast<std::int64_t>(math::random_word(round, low) >> (64 - half)));
       }
     } while (from >= length[0]);
-    core::elements<std::int32_t>(entries.rows)[k] =
+    runtime::elements<std::int32_t>(entries.rows)[k] =
         static_cast<std::int32_t>(std::ranges::upper_bound(offsets, from) - offsets.begin() - 1);
-    core::elements<std::int32_t>(entries.columns)[k] = core::elements<std::int32_t>(csr.indices)[from];
+    runtime::elements<std::int32_t>(entries.columns)[k] = runtime::elements<std::int32_t>(csr.indices)[from];
   });
   return entries;
 }

@@ -50,12 +50,14 @@ if(CERTA_HAS_CUDA)
 endif()
 configure_file(src/cuda/build.hpp.in generated/cuda/build.hpp @ONLY)
 
+# SOURCE is relative to the CMake file that is being read.
 function(certa_nvcc output source)
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CERTA_NVCC} ${ARGN} -std=c++20 --expt-relaxed-constexpr -Werror all-warnings ${CERTA_GENCODE}
-            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include -MD -MF ${output}.d -o ${output}
-            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+            -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/apps -I${PROJECT_SOURCE_DIR}/include -MD -MF ${output}.d -o ${output}
+            ${source}
     DEPENDS ${source}
     DEPFILE ${output}.d
     COMMENT "Building CUDA code ${source}"

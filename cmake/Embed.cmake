@@ -1,4 +1,4 @@
-# Defines `certa::core::Embedded SYMBOL` in TARGET, holding the bytes of FILE, or none if FILE is "".
+# Defines `certa::base::Embedded SYMBOL` in TARGET, holding the bytes of FILE, or none if FILE is "".
 function(certa_embed target symbol file)
   string(MAKE_C_IDENTIFIER ${symbol} label)
   set(contents "")

@@ -1,88 +1,134 @@
 #!/usr/bin/env python3
-"""Usage: check_includes.py [CHECKOUT]    Fails for each #include that runs against the layers of the architecture."""
+"""Usage: check_includes.py [CHECKOUT]    Fails for each line of source that runs against docs/architecture.md."""
 
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# From the bottom up: each layer's folders, with the public headers that they implement.
+# The folders from which `#include "..."` names a header.
+INCLUDE_ROOTS = ("src", "apps", "bindings")
+
+# From the bottom up: each layer's components, with the public headers that each implements. A component may include its
+# own headers and those of lower layers, so there can be no cycle.
 LAYERS: list[dict[str, str]] = [
-    {"platform": "error host_device"},
-    {"core": "array context device report result", "cuda": ""},
-    {"io": ""},
+    {"base": "array device error host_device report result"},
+    {"platform": ""},
+    {"math": ""},
+    {"cpu": ""},
+    {"cuda": ""},
+    {"runtime": "context"},
+    {"io": "", "arrays/integers": "", "arrays/sorting": ""},
     {
-        "cva": "cva cva_run",
-        "dense": "dense",
-        "fft": "fft",
-        "functors": "monte_carlo random transform detail/integer_sum detail/sweep",
-        "mersenne": "mersenne mersenne_checkup mersenne_work",
-        "pricing": "pricing",
-        "primitives": "primitives",
-        "sparse": "sparse",
-        "user_kernels": "user_kernel",
+        "arrays/dense": "dense",
+        "arrays/fft": "fft",
+        "arrays/functors": "monte_carlo random transform detail/integer_sum detail/sweep",
+        "arrays/primitives": "primitives",
+        "arrays/user_kernels": "user_kernel",
     },
-    {"doctor": "doctor certa"},
+    {
+        "arrays/sparse": "sparse",
+        "pricing": "pricing",
+        "mersenne": "mersenne mersenne_checkup mersenne_work",
+        "xva": "cva cva_run",
+    },
+    {"diagnosis": "doctor certa"},
     {"json": ""},
     {"blas": "", "capi": "", "cli": "", "python": ""},
 ]
-HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
-OWNER = {header: folder for layer in LAYERS for folder, headers in layer.items() for header in headers.split()}
+HEIGHT = {component: height for height, layer in enumerate(LAYERS) for component in layer}
+OWNER = {header: component for layer in LAYERS for component, headers in layer.items() for header in headers.split()}
 
-# Only these folders' own headers are open to others. The rest are reached through include/certa.
-SHARED = {"platform", "core", "cuda", "io", "json"}
+# These are reached through include/certa, and their shared code must not depend on the device.
+CAPABILITIES = {component for component in HEIGHT if HEIGHT["io"] < HEIGHT[component] < HEIGHT["diagnosis"]}
+# A capability's tables of names and of fields, which the front ends share with it.
+SHARED_TABLES = {"names.hpp", "schema.hpp"}
+# A capability's other headers that a front end may include all the same.
 EXCEPTIONS = {
-    ("blas", "dense/front.hpp"),  # BLAS's trsm must not refuse a zero on the diagonal.
-    ("blas", "dense/library.hpp"),  # The routines' names.
-    ("cli", "dense/library.hpp"),  # The benchmark times the bare vendor call.
-    ("cli", "fft/transform.hpp"),  # Likewise.
+    ("blas", "arrays/dense/front.hpp"),  # BLAS's trsm must not refuse a zero on the diagonal.
+    ("blas", "arrays/dense/library.hpp"),  # The routines' names.
+    ("cli", "arrays/dense/library.hpp"),  # The benchmark times the bare vendor call.
+    ("diagnosis", "arrays/dense/library.hpp"),  # What the environment asks of cuBLAS.
+    #
+    ("cli", "arrays/fft/transform.hpp"),  # The benchmark times the bare vendor call.
+    #
+    ("cli", "arrays/sparse/file.hpp"),  # Errors name the file's line.
+    #
     ("cli", "mersenne/lengths.hpp"),  # The screen spells a length as the errors do.
     ("cli", "mersenne/residue_log.hpp"),  # The screen's lines can be read back as a log.
+    #
     ("cli", "pricing/fields.hpp"),  # Books are read by column number, for speed.
-    ("cli", "sparse/file.hpp"),  # Errors name the file's line.
-    ("doctor", "dense/library.hpp"),  # What the environment asks of cuBLAS.
 }
 OPERATING_SYSTEM = re.compile(r"(sys|linux)/.*|(dirent|dlfcn|fcntl|link|poll|pthread|sched|signal|unistd|windows)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)')
+NAMESPACE = re.compile(r"namespace certa::([\w:]+) \{")
+DEVICE_BRANCH = re.compile(r"\b(is_cuda|on_gpu)\(\)|[=!]= Device::cpu\(\)")
 
 
-def owner_of(path: Path) -> str | None:
-    """The folder that a file belongs to, given its path from the checkout's root."""
-    if path.parts[0] == "include":
-        return OWNER.get("/".join(path.with_suffix("").parts[2:]))
-    folder = path.parts[1] if path.parts[0] == "src" else path.parts[0]
-    return folder if folder in HEIGHT else None
+def component_of(name: Path) -> str | None:
+    """The component of a file that is named as an #include would name it."""
+    if name.parts[0] == "certa":
+        return OWNER.get("/".join(name.with_suffix("").parts[1:]))
+    return next((folder for depth in (2, 1) if (folder := "/".join(name.parts[:depth])) in HEIGHT), None)
 
 
-def objection(root: Path, source: Path, folder: str, header: str) -> str | None:
+def is_shared_code(name: Path, component: str) -> bool:
+    """Whether the file is a capability's, and serves both devices."""
+    return component in CAPABILITIES and not {"certa", "cpu", "cuda"} & set(name.parts)
+
+
+def objection_to_include(name: Path, component: str, header: str) -> str | None:
     is_public = header.startswith("certa/")
-    is_private = not is_public and (root / "src" / header.split("/")[0]).is_dir()
     if ".." in Path(header).parts:
-        return "must be named from src/ or include/"
-    if OPERATING_SYSTEM.fullmatch(header) and folder != "platform":
+        return "must be named from src/, apps/, bindings/ or include/"
+    if OPERATING_SYSTEM.fullmatch(header) and component != "platform":
         return "is the operating system's, which only src/platform may call"
-    if source.parts[0] == "include" and not is_public and "." in header:
+    if name.parts[0] == "certa" and not is_public and "." in header:
         # The standard library's C++ headers have no extension. A functor's file that nvcc compiles has CUDA's.
         return None if header in ("stdint.h", "cuda_runtime.h") else "would be needed by every user of the header"
-    other = owner_of(Path("include" if is_public else "src", header)) if is_public or is_private else None
-    if other is None or other == folder:
+    other = component_of(Path(header)) if "/" in header else None
+    if other is None or other == component:
         return None
-    if HEIGHT[other] > HEIGHT[folder]:
-        return f"belongs to {other}, which is above {folder}"
-    if is_private and other not in SHARED and (folder, header) not in EXCEPTIONS:
+    if HEIGHT[other] >= HEIGHT[component]:
+        return f"belongs to {other}, which is not below {component}"
+    if other == "cuda" and is_shared_code(name, component):
+        return f"is the GPU's, so its use belongs in {component}/cuda/"
+    if (
+        other in CAPABILITIES
+        and not is_public
+        and Path(header).name not in SHARED_TABLES
+        and (component, header) not in EXCEPTIONS
+    ):
         return f"is private to {other}; use its public header"
     return None
 
 
-def problems(root: Path) -> Iterator[str]:
-    files = [file for top in ("include", "src", "python/core") for file in (root / top).rglob("*.[ch]*")]
-    for source in sorted(file.relative_to(root) for file in files):
-        if (folder := owner_of(source)) is None:
-            yield f"{source}: has no layer; add it to LAYERS in scripts/{Path(__file__).name}"
-            continue
-        for number, line in enumerate((root / source).read_text().splitlines(), 1):
-            if (include := INCLUDE.match(line)) and (reason := objection(root, source, folder, include[1])):
-                yield f"{source}:{number}: {include[1]} {reason}"
+def objection(name: Path, component: str, line: str) -> str | None:
+    if include := INCLUDE.match(line):
+        reason = objection_to_include(name, component, include[1])
+        return reason and f"{include[1]} {reason}"
+    if (opened := NAMESPACE.match(line)) and name.parts[0] != "certa":
+        # `detail` is the namespace of include/certa/detail, and Highway adds one for each instruction set.
+        own = component.replace("/", "::")
+        if not f"{opened[1]}::".startswith((f"{own}::", "detail::", "HWY_NAMESPACE::")):
+            return f"the namespace of this folder is certa::{own}"
+    if DEVICE_BRANCH.search(line) and is_shared_code(name, component):
+        return "shared code must not branch on the device; put the difference behind the capability's kernel interface"
+    return None
+
+
+def problems(checkout: Path) -> Iterator[str]:
+    for root in ("include", *INCLUDE_ROOTS):
+        for file in sorted((checkout / root).rglob("*.[ch]*")):
+            if not re.fullmatch(r"\.(h|c|cpp|hpp|cu|cuh)", file.suffix):
+                continue
+            name, shown = file.relative_to(checkout / root), file.relative_to(checkout)
+            if (component := component_of(name)) is None:
+                yield f"{shown}: has no layer; add it to LAYERS in scripts/{Path(__file__).name}"
+                continue
+            for number, line in enumerate(file.read_text().splitlines(), 1):
+                if reason := objection(name, component, line):
+                    yield f"{shown}:{number}: {reason}"
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmo
 target_compile_options(test_support PRIVATE -O0)
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/workloads")
+list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/workloads")
 add_executable(certa_tests ${test_sources})
 add_library(hosts OBJECT capi/hosts.c)
 target_include_directories(hosts PRIVATE . ${PROJECT_SOURCE_DIR}/include)
@@ -55,6 +55,15 @@ endforeach()
 target_link_options(stand_in_driver PRIVATE -Wl,-soname,libcuda.so.1)
 add_dependencies(certa_tests certa)
 
+if(CERTA_HAS_CUDA)
+  file(GLOB interface_sources CONFIGURE_DEPENDS interfaces/*.cpp)
+  add_library(nvidia_interfaces OBJECT ${interface_sources})
+  target_include_directories(nvidia_interfaces PRIVATE .)
+  target_include_directories(nvidia_interfaces SYSTEM PRIVATE ${toolkit_programs}/../include)
+  target_link_libraries(nvidia_interfaces PRIVATE certa_internals)
+  add_dependencies(certa_tests nvidia_interfaces)
+endif()
+
 add_executable(conjugate_gradients ${PROJECT_SOURCE_DIR}/examples/conjugate_gradients.cpp)
 target_link_libraries(conjugate_gradients PRIVATE certa::certa)
 add_dependencies(certa_tests conjugate_gradients)
@@ -72,8 +81,8 @@ endif()
 
 file(GLOB campaign_sources CONFIGURE_DEPENDS faults/campaign/*.cpp)
 add_executable(certa_faults ${campaign_sources})
-foreach(hooked dlsym dlopen mmap __cudaLaunchKernel cudaLaunchKernelExC _ZN5certa4core16allocate_on_hostEl
-        _ZN5certa4core12parallel_forEilRKSt8functionIFvlEE)
+foreach(hooked dlsym dlopen mmap __cudaLaunchKernel cudaLaunchKernelExC _ZN5certa3cpu16allocate_on_hostEl
+        _ZN5certa3cpu12parallel_forEilRKSt8functionIFvlEE)
   target_link_options(certa_faults PRIVATE -Wl,--wrap=${hooked})
 endforeach()
 add_executable(certa_soak faults/soak/main.cpp)

@@ -9,7 +9,7 @@
 
 #include "certa/device.hpp"
 
-namespace certa::core {
+namespace certa::runtime {
 class Executor;
 }
 
@@ -68,10 +68,10 @@ class Context {
   void cancel() noexcept;
 
   /// For certa's own sources.
-  core::Executor& executor() const { return *executor_; }
+  runtime::Executor& executor() const { return *executor_; }
 
  private:
-  std::unique_ptr<core::Executor> executor_;
+  std::unique_ptr<runtime::Executor> executor_;
 };
 
 }  // namespace certa

@@ -11,7 +11,7 @@
 
 #include "certa/dense.hpp"
 
-namespace certa::sparse {
+namespace certa::arrays::sparse {
 struct Held;
 }
 
@@ -73,11 +73,11 @@ class SparseMatrix {
   void write(Context& context, const std::filesystem::path& path) const;
 
   /// For certa's own sources.
-  explicit SparseMatrix(std::shared_ptr<sparse::Held> held) : held_(std::move(held)) {}
-  sparse::Held& held() const { return *held_; }
+  explicit SparseMatrix(std::shared_ptr<arrays::sparse::Held> held) : held_(std::move(held)) {}
+  arrays::sparse::Held& held() const { return *held_; }
 
  private:
-  std::shared_ptr<sparse::Held> held_;
+  std::shared_ptr<arrays::sparse::Held> held_;
 };
 
 /// op(a) x, for a dense vector or matrix x. The result is on the GPU if x is. Types are promoted as in SciPy. A product

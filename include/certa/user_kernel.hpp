@@ -8,7 +8,7 @@
 #include "certa/context.hpp"
 #include "certa/result.hpp"
 
-namespace certa::user_kernels {
+namespace certa::arrays::user_kernels {
 struct Compiled;
 }
 
@@ -50,7 +50,7 @@ class UserKernel {
   Report launch(Context& context, const LaunchSize& size, const std::vector<KernelArgument>& arguments) const;
 
  private:
-  std::shared_ptr<user_kernels::Compiled> compiled_;
+  std::shared_ptr<arrays::user_kernels::Compiled> compiled_;
 };
 
 }  // namespace certa

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "certa/error.hpp"
-#include "core/shared_library.hpp"
 #include "cuda/failures.hpp"
 #include "platform/fork.hpp"
+#include "platform/library_search.hpp"
 
 namespace certa::cuda {
 namespace {
@@ -18,7 +18,7 @@ struct LoadedDriver {
 
 platform::Library load_driver() {
   try {
-    return core::load_library(
+    return platform::load_library(
         {"the NVIDIA driver", driver_file, install_driver_advice(), platform::folders_in("LD_LIBRARY_PATH")});
   } catch (const Error& error) {
     if (error.code() == ErrorCode::library_wrong_bitness) {

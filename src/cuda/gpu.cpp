@@ -92,17 +92,18 @@ std::int64_t Gpu::free_memory() const {
   return static_cast<std::int64_t>(free);
 }
 
-Handle Gpu::function(const core::Embedded& image, const std::string& name) {
+Handle Gpu::function(const base::Embedded& image, const char* symbol) {
   const std::scoped_lock lock(mutex_);
-  Handle& function = functions_[name];
-  if (function == nullptr) {
-    Handle& module = modules_[image.begin];
-    if (module == nullptr) {
-      api::load_module(&module, image.begin);
-    }
-    api::module_function(&function, module, name.c_str());
+  if (const auto found = functions_.find(std::string_view(symbol)); found != functions_.end()) {
+    return found->second;
   }
-  return function;
+  Handle& module = modules_[image.begin];
+  if (module == nullptr) {
+    api::load_module(&module, image.begin);
+  }
+  Handle function = nullptr;
+  api::module_function(&function, module, symbol);
+  return functions_[symbol] = function;
 }
 
 Scope::Scope(const Gpu& gpu, std::string_view operation) {

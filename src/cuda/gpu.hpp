@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-#include "core/embedded.hpp"
+#include "base/embedded.hpp"
 #include "cuda/deferred_frees.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/failures.hpp"
@@ -42,7 +42,7 @@ class Gpu {
 
   /// These two need a Scope.
   std::int64_t free_memory() const;
-  Handle function(const core::Embedded& image, const std::string& name);
+  Handle function(const base::Embedded& image, const char* symbol);
 
  private:
   explicit Gpu(int index);
@@ -57,7 +57,7 @@ class Gpu {
   DeferredFrees deferred_frees_;
   std::mutex mutex_;
   std::map<const void*, Handle> modules_;
-  std::map<std::string, Handle> functions_;
+  std::map<std::string, Handle, std::less<>> functions_;
 };
 
 /// Makes a GPU current for this thread, and restores the caller's afterwards. Every use of a GPU

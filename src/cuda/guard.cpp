@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cuda/build.hpp"
-#include "cuda/runtime_kernels.hpp"
+#include "cuda/kernel_list.hpp"
 #include "cuda/stream.hpp"
 #include "platform/fork.hpp"
 #include "platform/isolation.hpp"
@@ -79,16 +79,17 @@ void require_supported(int index, int count) {
 void compute_known_answer(Gpu& gpu) {
   const Scope scope(gpu, "probing");
   const auto stream =
-      std::make_shared<Stream>(gpu, StreamSettings{std::nullopt, std::make_shared<core::MemoryBudget>(0)});
+      std::make_shared<Stream>(gpu, StreamSettings{std::nullopt, std::make_shared<base::MemoryBudget>(0)});
   std::vector<double> answers(1024);
   const std::int64_t bytes = std::ssize(answers) * static_cast<std::int64_t>(sizeof(double));
   // A fresh seed, so that answers left in memory by an earlier probe cannot pass.
   const std::uint64_t seed = std::random_device()();
   const Buffer buffer = stream->allocate(bytes);
-  stream->launch(Kernel<ProbeArguments>{&runtime_kernels, "certa_probe"}, Grid::covering(std::ssize(answers), 128),
+  stream->launch(probe_kernel, Grid::covering(std::ssize(answers), probe_kernel.threads),
                  {static_cast<double*>(buffer.get()), seed});
   api::copy(answers.data(), buffer.get(), bytes, stream->handle());
-  stream->synchronize();
+  // A kernel that did not run shows here as a wrong answer, which has the better remedy for a GPU's first use.
+  api::synchronize(stream->handle());
   for (std::size_t i = 0; i < answers.size(); ++i) {
     if (answers[i] != probe_answer(seed, i)) {
       throw Error(ErrorCode::wrong_answer,

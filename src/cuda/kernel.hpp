@@ -1,30 +1,102 @@
+// Typed handles of GPU kernels, and the macros that define a kernel and its handle from one line.
+//
+// Each capability lists its kernels once, in a `kernel_list.hpp`. nvcc reads that list at the end of the capability's
+// .cu file, where each line defines a kernel. The host compiler reads the same list, and each line defines a handle. So
+// a launch of a kernel that does not exist, or with the wrong arguments, does not compile.
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <type_traits>
 
-#include "core/embedded.hpp"
+#include "base/embedded.hpp"
 
 namespace certa::cuda {
 
-/// An `extern "C"` kernel whose one parameter is an `Arguments`, a struct that host and device share.
+/// A kernel that takes an `Arguments`, which is a struct that the host and the device share.
 template <class Arguments>
 struct Kernel {
-  const core::Embedded* image;
-  std::string name;
+  /// The fat binary that holds it, and its symbol there.
+  const base::Embedded* image;
+  const char* symbol;
+  /// The largest block that it was compiled for.
+  unsigned threads;
 };
 
+/// The kernel that CERTA_KERNEL listed for this type of arguments.
+template <class Arguments>
+constexpr Kernel<Arguments> kernel_for() {
+  static_assert(
+      requires { listed_kernel(std::type_identity<Arguments>()); },
+      "No kernel takes these arguments. Add one to the capability's kernel_list.hpp, and include that file.");
+  return listed_kernel(std::type_identity<Arguments>());
+}
+
+/// The shape of a one-dimensional launch.
 struct Grid {
   unsigned blocks;
   unsigned threads;
   unsigned shared_bytes = 0;
-  /// For sm_90 and later, and a kernel that itself waits for the one before (griddepcontrol.wait).
-  bool overlaps = false;
+  /// Programmatic dependent launch, on sm_90 and later: the kernel may start while the one before it drains, and must
+  /// wait for that one itself (griddepcontrol.wait).
+  bool is_dependent_launch = false;
 
-  /// A thread for each of `items`.
+  /// A grid with a thread for each of `items`.
   static Grid covering(std::int64_t items, unsigned threads) {
-    return {static_cast<unsigned>((items + threads - 1) / threads), threads};
+    return {.blocks = static_cast<unsigned>((items + threads - 1) / threads), .threads = threads};
   }
 };
 
+/// The second parameter of every kernel. The first thread writes `number` to `slot`, which is in pinned host memory, so
+/// the stream can tell that the kernel ran without asking the GPU.
+struct LaunchReceipt {
+  std::uint32_t* slot;
+  std::uint32_t number;
+};
+
 }  // namespace certa::cuda
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#ifdef __CUDACC__
+
+#define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                       \
+  extern "C" __global__ void bounds certa_##name(const __grid_constant__ Arguments arguments, \
+                                                 const certa::cuda::LaunchReceipt receipt) {  \
+    if (blockIdx.x == 0 && threadIdx.x == 0) {                                                \
+      *receipt.slot = receipt.number;                                                         \
+    }                                                                                         \
+    function(arguments);                                                                      \
+  }
+#define CERTA_LIST_BY_TYPE(name, Arguments)
+
+#else
+
+// `kernel_image` is the fat binary that the list declares, and that certa_kernels() embeds (cmake/Cuda.cmake).
+#define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds) \
+  inline constexpr certa::cuda::Kernel<Arguments> name##_kernel{&kernel_image, "certa_" #name, (threads)};
+#define CERTA_LIST_BY_TYPE(name, Arguments) \
+  constexpr auto listed_kernel(std::type_identity<Arguments>) { return name##_kernel; }
+
+#endif
+
+/// Defines a kernel that calls the device function `function(arguments)`, and its handle `name_kernel`. `threads` and
+/// the optional last argument, the blocks that should fit on a multiprocessor together, are its launch bounds. Use this
+/// where several kernels take the same type of arguments.
+#define CERTA_NAMED_KERNEL(name, Arguments, function, threads, ...) \
+  CERTA_DEFINE_KERNEL(name, Arguments, function, threads, __launch_bounds__(threads __VA_OPT__(, ) __VA_ARGS__))
+
+/// The same for the only kernel that takes an `Arguments`. A launch then needs no handle, because the type of its
+/// arguments selects the kernel.
+#define CERTA_KERNEL(name, Arguments, function, ...)         \
+  CERTA_NAMED_KERNEL(name, Arguments, function, __VA_ARGS__) \
+  CERTA_LIST_BY_TYPE(name, Arguments)
+
+/// These apply one of the kernel macros to a template for several element types. Names end in BLAS's letter for the
+/// type.
+#define CERTA_FOR_EACH_REAL(KERNEL, name, Template, ...)       \
+  KERNEL(name##_s, Template<float> __VA_OPT__(, ) __VA_ARGS__) \
+  KERNEL(name##_d, Template<double> __VA_OPT__(, ) __VA_ARGS__)
+#define CERTA_FOR_EACH_FLOATING(KERNEL, name, Template, ...)                               \
+  CERTA_FOR_EACH_REAL(KERNEL, name, Template, __VA_ARGS__)                                 \
+  KERNEL(name##_c, Template<certa::math::StoredComplex<float>> __VA_OPT__(, ) __VA_ARGS__) \
+  KERNEL(name##_z, Template<certa::math::StoredComplex<double>> __VA_OPT__(, ) __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -7,8 +7,9 @@
 #include <numeric>
 #include <vector>
 
-#include "core/parallel.hpp"
-#include "cuda/runtime_kernels.hpp"
+#include "base/failed_check.hpp"
+#include "cpu/thread_pool.hpp"
+#include "cuda/kernel_list.hpp"
 
 namespace certa::cuda {
 namespace {
@@ -39,6 +40,7 @@ Stream::~Stream() {
     if (staging_ != nullptr) {
       api::free_pinned.status(staging_);
     }
+    launches_.release();
     if (!settings_.borrowed) {
       api::destroy_stream.status(handle_);
     }
@@ -55,7 +57,7 @@ bool Stream::may_be_destroyed_by_caller() const {
 
 Buffer Stream::allocate(std::int64_t bytes) { return allocate(bytes, shared_from_this()); }
 
-const void* Stream::constant(const core::Embedded& file) {
+const void* Stream::constant(const base::Embedded& file) {
   Buffer& kept = constants_[file.begin];
   if (!kept) {
     const auto bytes = static_cast<std::int64_t>(file.size());
@@ -127,7 +129,7 @@ char* Stream::take_staging(std::int64_t bytes) {
 
 // One core copies at a fifth of the speed of the bus, and the driver's own staging uses one.
 void Stream::copy_on_host(char* to, const char* from, std::int64_t bytes) const {
-  core::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
+  cpu::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
     const std::int64_t offset = piece * host_piece;
     std::memcpy(to + offset, from + offset, std::min(host_piece, bytes - offset));
   });
@@ -161,13 +163,13 @@ void Stream::verify(const void* host, const void* device, std::int64_t bytes, st
   const std::int64_t words = (bytes + 7) / 8;
   const Buffer sum = allocate(sizeof(std::uint64_t));
   zero(sum.get(), sizeof(std::uint64_t));
-  launch(Kernel<HashArguments>{&runtime_kernels, "certa_hash"}, Grid::covering(words, 256),
+  launch(hash_kernel, Grid::covering(words, hash_kernel.threads),
          {static_cast<const unsigned char*>(device), bytes, static_cast<std::uint64_t*>(sum.get())});
   std::uint64_t on_device = 0;
   api::copy(&on_device, sum.get(), sizeof(on_device), handle_);
 
   std::vector<std::uint64_t> partial((words + host_piece - 1) / host_piece);
-  core::parallel_for(settings_.threads, std::ssize(partial), [&](std::int64_t piece) {
+  cpu::parallel_for(settings_.threads, std::ssize(partial), [&](std::int64_t piece) {
     std::uint64_t total = 0;
     for (std::int64_t word = piece * host_piece; word < std::min(words, (piece + 1) * host_piece); ++word) {
       total += hash_share(static_cast<const unsigned char*>(host), bytes, word);
@@ -192,16 +194,26 @@ void Stream::zero(void* to, std::int64_t bytes) { api::fill(to, 0, bytes, handle
 void Stream::synchronize() {
   api::synchronize(handle_);
   staging_used_ = 0;
+  if (launches_.collect_missing_receipts() > 0) {
+    throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");
+  }
 }
 
 void Stream::launch(Handle function, Grid grid, void* arguments) {
-  if (grid.overlaps) {
+  if (launches_.is_full()) {
+    synchronize();
+  }
+  LaunchReceipt receipt = launches_.next_receipt();
+  std::array<void*, 2> parameters{arguments, &receipt};
+  if (grid.is_dependent_launch) {
     const OverlapAttribute overlap;
     const LaunchConfig config{{grid.blocks, 1, 1}, {grid.threads, 1, 1}, grid.shared_bytes, handle_, &overlap, 1};
-    api::launch_with(&config, function, &arguments, nullptr);
+    api::launch_with(&config, function, parameters.data(), nullptr);
   } else {
-    api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, &arguments, nullptr);
+    api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, parameters.data(),
+                nullptr);
   }
+  launches_.count_launch();
 }
 
 }  // namespace certa::cuda

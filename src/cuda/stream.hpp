@@ -3,21 +3,20 @@
 #include <memory>
 #include <optional>
 
-#include "core/memory_budget.hpp"
+#include "base/memory_budget.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernel.hpp"
+#include "cuda/launch_log.hpp"
 
 namespace certa::cuda {
 
 /// Device memory, returned to the pool in stream order when its last copy is dropped.
 using Buffer = std::shared_ptr<void>;
 
-extern const core::Embedded runtime_kernels;
-
 struct StreamSettings {
   /// The caller's stream, if any. It need only be alive during calls, so no destructor may use it.
   std::optional<Handle> borrowed;
-  std::shared_ptr<core::MemoryBudget> budget;
+  std::shared_ptr<base::MemoryBudget> budget;
   int threads = 1;
   bool verify_transfers = false;
 };
@@ -36,18 +35,19 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Throws out_of_memory, with the bytes needed and the bytes free.
   Buffer allocate(std::int64_t bytes);
   /// A copy of `file` on the device, made on first use and kept as long as the stream.
-  const void* constant(const core::Embedded& file);
+  const void* constant(const base::Embedded& file);
   /// Returns as soon as `from` may be changed.
   void upload(void* to, const void* from, std::int64_t bytes);
   /// Returns when `to` is filled.
   void download(void* to, const void* from, std::int64_t bytes);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);
+  /// Waits for the stream. Throws check_failed if a kernel that was launched did not run.
   void synchronize();
 
   template <class Arguments>
   void launch(const Kernel<Arguments>& kernel, Grid grid, Arguments arguments) {
-    launch(gpu_.function(*kernel.image, kernel.name), grid, &arguments);
+    launch(gpu_.function(*kernel.image, kernel.symbol), grid, &arguments);
   }
 
   template <class T>
@@ -74,6 +74,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void* staging_ = nullptr;
   std::int64_t staging_used_ = 0;
   std::map<const void*, Buffer> constants_;
+  LaunchLog launches_;
 };
 
 }  // namespace certa::cuda

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "certa/error.hpp"
-#include "core/shared_library.hpp"
 #include "cuda/stream.hpp"
 #include "platform/fork.hpp"
+#include "platform/library_search.hpp"
 #include "platform/system.hpp"
 
 namespace certa::cuda {
@@ -30,13 +30,13 @@ constexpr std::array<VendorFacts, all_vendors.size()> vendor_facts{{
     {"NVRTC", "nvrtc", 13, "nvidia-cuda-nvrtc", "nvrtcVersion"},
 }};
 
-core::LibrarySpec spec_of(const VendorFacts& facts) {
-  core::LibrarySpec spec{
+platform::LibrarySpec spec_of(const VendorFacts& facts) {
+  platform::LibrarySpec spec{
       facts.title, fmt::format("lib{}.so.{}", facts.stem, facts.major),
       fmt::format("Run pip install 'certa[cuda]', or install the CUDA 13 toolkit or pip's {} and name its lib folder "
                   "in CERTA_LIBRARY_PATH.",
                   facts.pip_package),
-      core::preferred_folders("nvidia/cu13/lib")};
+      platform::preferred_folders("nvidia/cu13/lib")};
   if (const auto conda = platform::environment("CONDA_PREFIX")) {
     spec.last_folders.emplace_back(*conda + "/lib");
   }
@@ -46,8 +46,8 @@ core::LibrarySpec spec_of(const VendorFacts& facts) {
 
 VendorLibrary load(Vendor vendor) {
   const VendorFacts& facts = vendor_facts[static_cast<int>(vendor)];
-  const core::LibrarySpec spec = spec_of(facts);
-  const platform::Library library = core::load_library(spec);
+  const platform::LibrarySpec spec = spec_of(facts);
+  const platform::Library library = platform::load_library(spec);
   int major = 0;
   int minor = 0;
   if (void* call = library.symbol(facts.version_call); call != nullptr && vendor == Vendor::nvrtc) {

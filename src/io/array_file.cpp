@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "core/any_array.hpp"
-#include "core/arrays.hpp"
 #include "io/array_formats.hpp"
 #include "io/foreign_formats.hpp"
 #include "io/matrix_market.hpp"
 #include "io/number.hpp"
 #include "io/text.hpp"
+#include "math/any_array.hpp"
+#include "runtime/arrays.hpp"
 
 namespace certa::io {
 namespace {
@@ -36,14 +36,14 @@ void write_text(AtomicFile& file, const Array& array, std::string_view extension
   std::string text;
   if (!is_csv) {
     text = fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                       core::is_complex(array.dtype())   ? "complex"
-                       : core::is_integer(array.dtype()) ? "integer"
-                                                         : "real",
+                       runtime::is_complex(array.dtype())   ? "complex"
+                       : runtime::is_integer(array.dtype()) ? "integer"
+                                                            : "real",
                        rows, columns);
   }
   // Between tabs, 1.125 could be grouped thousands. One number written as 1.1250 shows that the point is decimal.
   bool shows_decimal_mark = delimiter != '\t';
-  core::visit_numeric(array.dtype(), [&]<class T>(T) {
+  math::visit_numeric(array.dtype(), [&]<class T>(T) {
     for (std::int64_t i = 0; i < array.size(); ++i) {
       const std::size_t cell_start = text.size();
       const T value = math::canonical(static_cast<const T*>(array.data())[is_csv ? i : i % rows * columns + i / rows]);
@@ -78,7 +78,7 @@ Array read_dense_market(InputStream& input, Integers integers) {
     return matrix.values;
   }
   Array whole = Array::empty(DType::int64, matrix.shape);
-  std::ranges::copy(matrix.values.values<double>(), core::elements<std::int64_t>(whole));
+  std::ranges::copy(matrix.values.values<double>(), runtime::elements<std::int64_t>(whole));
   return whole;
 }
 

@@ -79,7 +79,7 @@ class CsvParser {
   std::uint32_t open_width() const { return static_cast<std::uint32_t>(rows_.bounds_.size()) - 1 - open_cell_; }
   std::string_view open_text() const { return std::string_view(rows_.text_).substr(rows_.bounds_[open_cell_]); }
   bool is_oversized(std::size_t more) const {
-    return open_text().size() + more > CsvReader::longest_row || open_width() > CsvReader::most_columns;
+    return open_text().size() + more > CsvReader::longest_row || open_width() > CsvReader::max_columns;
   }
 
   static void on_cell(void* data, std::size_t size, void* self) {
@@ -176,7 +176,7 @@ std::size_t CsvReader::find_header(std::string_view text, std::span<const std::s
   std::ptrdiff_t best_score = 0;
   std::size_t header_end = 0;
   std::size_t start = 0;
-  for (int line = 1; line <= most_title_lines + 1 && start < text.size(); ++line) {
+  for (int line = 1; line <= max_title_lines + 1 && start < text.size(); ++line) {
     const std::size_t window = std::min<std::size_t>(text.size(), start + (longest_row >> 2));
     for (const char delimiter : csv_delimiters) {
       auto parser = std::make_unique<CsvParser>(delimiter, line);
@@ -219,7 +219,7 @@ std::size_t CsvReader::find_header(std::string_view text, std::span<const std::s
     throw bad_file(path_, 1,
                    trimmed(text).empty() ? "the file is empty"
                                          : fmt::format("no header was found in the first {} lines; the file starts {}",
-                                                       most_title_lines + 1, quoted(text)),
+                                                       max_title_lines + 1, quoted(text)),
                    fmt::format("Start with a row of column names, separated by commas, semicolons or tabs: {}. If the "
                                "file was sorted along with its header, move the header back to the top.",
                                fmt::join(expected_names, ",")));
@@ -242,7 +242,7 @@ void CsvReader::read(CsvRows& rows) {
     }
     if (const auto line = parser_->oversized_line()) {
       throw bad_file(path_, *line,
-                     fmt::format("the row is past the limit of {} bytes or {} cells", longest_row, most_columns),
+                     fmt::format("the row is past the limit of {} bytes or {} cells", longest_row, max_columns),
                      "Look for a quotation mark that is never closed.");
     }
   }

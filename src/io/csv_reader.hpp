@@ -62,8 +62,8 @@ class CsvParser;
 class CsvReader {
  public:
   static constexpr std::size_t longest_row = 1 << 20;
-  static constexpr std::size_t most_columns = 16384;
-  static constexpr int most_title_lines = 50;
+  static constexpr std::size_t max_columns = 16384;
+  static constexpr int max_title_lines = 50;
   /// A file in UTF-16 is converted whole. Excel's longest sheet, of 2^20 rows, fits with 512 characters in each row.
   static constexpr std::size_t max_utf16_bytes = 1 << 30;
 

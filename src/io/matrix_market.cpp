@@ -7,16 +7,16 @@
 #include <mutex>
 
 #include "certa/error.hpp"
-#include "core/arrays.hpp"
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "io/foreign_formats.hpp"
 #include "io/market_lines.hpp"
 #include "io/text.hpp"
+#include "runtime/arrays.hpp"
 
 namespace certa::io {
 namespace {
 
-using core::elements;
+using runtime::elements;
 using Field = MarketHeader::Field;
 using Symmetry = MarketHeader::Symmetry;
 
@@ -191,7 +191,7 @@ class MarketReader {
     std::int64_t seen = entries_in(pieces_[0]);
     bool is_over = !pieces_[0].fault.empty();
     const int threads = rest_.empty() ? 1 : options_.threads;
-    core::parallel_for(threads, threads, [&](std::int64_t) {
+    cpu::parallel_for(threads, threads, [&](std::int64_t) {
       std::string buffer;
       for (std::unique_lock lock(mutex); !is_over && seen <= header_.promised;) {
         const std::string_view lines = next_lines(buffer);
@@ -261,7 +261,7 @@ class MarketReader {
     auto* const rows = elements<std::int32_t>(matrix.rows);
     auto* const columns = elements<std::int32_t>(matrix.columns);
     auto* const values = elements<double>(matrix.values);
-    core::parallel_for(options_.threads, std::ssize(pieces_), [&](std::int64_t index) {
+    cpu::parallel_for(options_.threads, std::ssize(pieces_), [&](std::int64_t index) {
       const MarketPiece piece = std::move(pieces_[index]);
       std::copy(piece.rows.begin(), piece.rows.end(), rows + places[index].stored);
       std::copy(piece.columns.begin(), piece.columns.end(), columns + places[index].stored);

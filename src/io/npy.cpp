@@ -7,9 +7,9 @@
 #include <cstring>
 #include <utility>
 
-#include "core/arrays.hpp"
 #include "io/array_formats.hpp"
 #include "io/text.hpp"
+#include "runtime/arrays.hpp"
 
 namespace certa::io {
 namespace {
@@ -79,8 +79,8 @@ class NpyReader {
     if (char extra = 0; input_.read({&extra, 1}) != 0) {
       refuse("it has bytes past its array", one_array_remedy);
     }
-    return order.starts_with("True") ? core::view_of(array, {shape.rbegin(), shape.rend()},
-                                                     {array.strides().rbegin(), array.strides().rend()})
+    return order.starts_with("True") ? runtime::view_of(array, {shape.rbegin(), shape.rend()},
+                                                        {array.strides().rbegin(), array.strides().rend()})
                                      : array;
   }
 
@@ -213,7 +213,7 @@ class NpyReader {
       if (type == code) {
         require_size(shape, item_size(dtype));
         Array array = Array::empty(dtype, shape);
-        fill(array.data(), array.bytes(), item_size(core::real_type(dtype)));
+        fill(array.data(), array.bytes(), item_size(runtime::real_type(dtype)));
         return array;
       }
     }
@@ -259,9 +259,9 @@ Array read_npy(InputStream& input, Integers integers) { return NpyReader(input, 
 
 void write_npy(AtomicFile& file, const Array& array) {
   std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                   core::is_complex(array.dtype())   ? 'c'
-                                   : core::is_integer(array.dtype()) ? 'i'
-                                                                     : 'f',
+                                   runtime::is_complex(array.dtype())   ? 'c'
+                                   : runtime::is_integer(array.dtype()) ? 'i'
+                                                                        : 'f',
                                    item_size(array.dtype()), to_string(array.shape()));
   header += std::string(63 - (header.size() + 10) % 64, ' ') + '\n';
   file.write(std::string(npy_signature) + '\1' + '\0' + static_cast<char>(header.size() % 256) +

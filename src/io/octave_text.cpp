@@ -7,10 +7,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/arrays.hpp"
 #include "io/array_cells.hpp"
 #include "io/array_formats.hpp"
 #include "io/text.hpp"
+#include "runtime/arrays.hpp"
 
 namespace certa::io {
 namespace {
@@ -40,7 +40,7 @@ class OctaveReader {
     }
     if (dimensions_ > 0) {
       ArrayFile file = finish({lengths_.rbegin(), lengths_.rend()}, layout);
-      file.array = core::view_of(file.array, lengths_, {file.array.strides().rbegin(), file.array.strides().rend()});
+      file.array = runtime::view_of(file.array, lengths_, {file.array.strides().rbegin(), file.array.strides().rend()});
       return file;
     }
     if (lengths_.size() != 2) {
@@ -149,7 +149,7 @@ class OctaveReader {
     if (std::ssize(lengths_) < dimensions_) {
       refuse("the file ends before the variable's size");
     }
-    if (const std::int64_t promised = core::bytes_of(DType::uint8, shape); promised != builder_.size()) {
+    if (const std::int64_t promised = runtime::bytes_of(DType::uint8, shape); promised != builder_.size()) {
       refuse(fmt::format("the header promises {} numbers, and the file has {}", promised, builder_.size()));
     }
     return builder_.finish(shape, layout);
@@ -166,10 +166,10 @@ class OctaveReader {
     require_implied_size(static_cast<double>(lengths_[0]) * static_cast<double>(lengths_[1]));
     Array matrix = Array::empty(diagonal.dtype(), lengths_);
     const std::int64_t item = item_size(diagonal.dtype());
-    std::fill_n(core::elements<char>(matrix), matrix.bytes(), 0);
+    std::fill_n(runtime::elements<char>(matrix), matrix.bytes(), 0);
     for (std::int64_t i = 0; i < diagonal.size(); ++i) {
-      std::copy_n(core::elements<char>(diagonal) + i * item, item,
-                  core::elements<char>(matrix) + i * (lengths_[1] + 1) * item);
+      std::copy_n(runtime::elements<char>(diagonal) + i * item, item,
+                  runtime::elements<char>(matrix) + i * (lengths_[1] + 1) * item);
     }
     return matrix;
   }
@@ -177,12 +177,12 @@ class OctaveReader {
   /// The row base:increment:limit. As in Octave, a last element that misses the limit only by rounding is kept, and
   /// does not pass the limit.
   Array expand_range(const Array& stored) const {
-    if (core::is_complex(stored.dtype())) {
+    if (runtime::is_complex(stored.dtype())) {
       refuse("the range is complex");
     }
     const auto at = [&](int i) {
-      return stored.dtype() == DType::int64 ? static_cast<double>(core::elements<std::int64_t>(stored)[i])
-                                            : core::elements<double>(stored)[i];
+      return stored.dtype() == DType::int64 ? static_cast<double>(runtime::elements<std::int64_t>(stored)[i])
+                                            : runtime::elements<double>(stored)[i];
     };
     const double base = at(0);
     const double limit = at(1);
@@ -196,7 +196,7 @@ class OctaveReader {
     Array row = Array::empty(DType::float64, {1, static_cast<std::int64_t>(std::max(count, 0.0))});
     for (std::int64_t i = 0, size = row.size(); i < size; ++i) {
       const double value = base + static_cast<double>(i) * increment;
-      core::elements<double>(row)[i] = increment > 0 ? std::min(value, limit) : std::max(value, limit);
+      runtime::elements<double>(row)[i] = increment > 0 ? std::min(value, limit) : std::max(value, limit);
     }
     return row;
   }

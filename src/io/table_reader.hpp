@@ -71,7 +71,7 @@ class TableReader {
   std::string_view advice_if_not_data(const CsvRows& rows, std::int64_t row) const;
 
  private:
-  static constexpr std::size_t absent = CsvReader::most_columns;
+  static constexpr std::size_t absent = CsvReader::max_columns;
 
   /// An unknown column with nearly the name of an optional input that the header also has.
   struct Twin {

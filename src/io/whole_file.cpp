@@ -12,9 +12,9 @@
 namespace certa::io {
 namespace {
 
-void require_size(const std::filesystem::path& path, std::uintmax_t size, std::uintmax_t most_bytes) {
-  if (size > most_bytes) {
-    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} bytes", path.string(), most_bytes),
+void require_size(const std::filesystem::path& path, std::uintmax_t size, std::uintmax_t max_bytes) {
+  if (size > max_bytes) {
+    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} bytes", path.string(), max_bytes),
                 "Check that it is the right file. docs/limits.md lists the limits.");
   }
 }
@@ -37,12 +37,12 @@ std::int64_t copies_of(char c, std::string_view text) {
 
 }  // namespace
 
-void require_at_most(const std::filesystem::path& path, std::uintmax_t most_bytes) {
-  require_size(path, size_of(path), most_bytes);
+void require_at_most(const std::filesystem::path& path, std::uintmax_t max_bytes) {
+  require_size(path, size_of(path), max_bytes);
 }
 
-bool has_more_lines(const std::filesystem::path& path, std::int64_t most_lines) {
-  if (std::cmp_less_equal(size_of(path), most_lines)) {
+bool has_more_lines(const std::filesystem::path& path, std::int64_t max_lines) {
+  if (std::cmp_less_equal(size_of(path), max_lines)) {
     return false;
   }
   platform::File file = platform::File::open(path);
@@ -50,33 +50,33 @@ bool has_more_lines(const std::filesystem::path& path, std::int64_t most_lines) 
   std::int64_t feeds = 0;
   std::int64_t returns = 0;
   char last = '\n';
-  for (std::size_t size = file.read(buffer); size > 0 && std::max(feeds, returns) <= most_lines;
+  for (std::size_t size = file.read(buffer); size > 0 && std::max(feeds, returns) <= max_lines;
        size = file.read(buffer)) {
     const std::string_view text(buffer.data(), size);
     feeds += copies_of('\n', text);
     returns += feeds == 0 ? copies_of('\r', text) : 0;
     last = text.back();
   }
-  return std::max(feeds, returns) + (last == '\n' || last == '\r' ? 0 : 1) > most_lines;
+  return std::max(feeds, returns) + (last == '\n' || last == '\r' ? 0 : 1) > max_lines;
 }
 
-std::string read_whole(const std::filesystem::path& path, std::uintmax_t most_bytes) {
+std::string read_whole(const std::filesystem::path& path, std::uintmax_t max_bytes) {
   platform::File file = platform::File::open(path);
-  require_size(path, file.size(), most_bytes);
+  require_size(path, file.size(), max_bytes);
   std::string bytes(file.size() + 1, '\0');
   std::size_t filled = file.read(bytes);
   // A pipe has no size.
   while (filled == bytes.size()) {
-    require_size(path, filled, most_bytes);
-    bytes.resize(std::min<std::uintmax_t>(2 * filled, most_bytes + 1));
+    require_size(path, filled, max_bytes);
+    bytes.resize(std::min<std::uintmax_t>(2 * filled, max_bytes + 1));
     filled += file.read(std::span(bytes).subspan(filled));
   }
   bytes.resize(filled);
   return bytes;
 }
 
-std::string read_text(const std::filesystem::path& path, std::uintmax_t most_bytes) {
-  std::string text = read_whole(path, most_bytes);
+std::string read_text(const std::filesystem::path& path, std::uintmax_t max_bytes) {
+  std::string text = read_whole(path, max_bytes);
   if (std::string_view(text).substr(0, 64).find('\0') != std::string_view::npos) {
     throw Error(ErrorCode::invalid_input, fmt::format("{} is not UTF-8 text; it may be UTF-16", path.string()),
                 "Save it as UTF-8 or ANSI.");

@@ -16,13 +16,13 @@ inline bool is_there(const std::filesystem::path& path) {
 }
 
 /// These two look ahead at a regular file. Any other passes, as it can be read only once.
-void require_at_most(const std::filesystem::path& path, std::uintmax_t most_bytes);
-bool has_more_lines(const std::filesystem::path& path, std::int64_t most_lines);
+void require_at_most(const std::filesystem::path& path, std::uintmax_t max_bytes);
+bool has_more_lines(const std::filesystem::path& path, std::int64_t max_lines);
 
 /// A larger file is refused unread.
-std::string read_whole(const std::filesystem::path& path, std::uintmax_t most_bytes);
+std::string read_whole(const std::filesystem::path& path, std::uintmax_t max_bytes);
 /// The same, and it refuses one that is not text.
-std::string read_text(const std::filesystem::path& path, std::uintmax_t most_bytes);
+std::string read_text(const std::filesystem::path& path, std::uintmax_t max_bytes);
 
 /// A line, as views of the whole text.
 struct Line {

@@ -22,7 +22,7 @@ std::unique_ptr<Arithmetic> Backend::make_arithmetic(std::int64_t exponent, std:
   return is_polite ? make_polite(std::move(arithmetic)) : std::move(arithmetic);
 }
 
-Backend backend_for(core::Executor& executor, Device device, std::int64_t shared_memory_limit, bool is_polite) {
+Backend backend_for(runtime::Executor& executor, Device device, std::int64_t shared_memory_limit, bool is_polite) {
   if (!device.is_cuda()) {
     return {cpu_lengths(),
             [&executor](const Layout& layout, int registers) { return make_cpu_passes(executor, layout, registers); },

@@ -18,6 +18,7 @@ struct Backend {
                                               bool checksum) const;
 };
 
-Backend backend_for(core::Executor& executor, Device device, std::int64_t shared_memory_limit, bool is_polite = false);
+Backend backend_for(runtime::Executor& executor, Device device, std::int64_t shared_memory_limit,
+                    bool is_polite = false);
 
 }  // namespace certa::mersenne

@@ -1,7 +1,7 @@
 // The steps of a squaring between its small transforms, for scalars and SIMD lanes alike.
 #pragma once
 
-#include "core/small_dft.hpp"
+#include "math/small_dft.hpp"
 
 namespace certa::mersenne {
 

@@ -7,7 +7,7 @@
 
 #include <type_traits>
 
-#include "core/complex.hpp"
+#include "math/complex.hpp"
 
 namespace certa::mersenne {
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/background.hpp"
+#include "cpu/background.hpp"
 #include "io/atomic_file.hpp"
 #include "io/digest.hpp"
 #include "io/whole_file.hpp"
@@ -195,7 +195,7 @@ std::optional<State> CheckpointStore::load(const std::function<void(const std::s
 
 std::optional<Error> CheckpointStore::save(const State& state) {
   std::optional<Error> failure = finish();
-  writing_ = core::start_in_background([this, state] {
+  writing_ = cpu::start_in_background([this, state] {
     claim();
     if (must_mark_) {
       io::write_whole(mark_path_, mark_of(state, purpose_));

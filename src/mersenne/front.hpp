@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "core/checked_run.hpp"
 #include "mersenne/backend.hpp"
+#include "runtime/checked_run.hpp"
 
 namespace certa::mersenne {
 
@@ -28,7 +28,8 @@ void name_device(const Context& context, std::int64_t exponent, std::int64_t ite
 
 /// A checked run of `attempt` on the context's transforms.
 Report run_on_backend(Context& context, std::string_view operation, std::int64_t exponent,
-                      const MersenneOptions& options, const std::function<core::Verdict(const Backend&)>& attempt);
+                      const MersenneOptions& options,
+                      const std::function<runtime::AttemptReport(const Backend&)>& attempt);
 
 inline void tell(const MersenneOptions& options, const std::string& text) {
   if (options.on_notice) {

@@ -1,13 +1,13 @@
 #include "mersenne/jacobi_watch.hpp"
 
-#include "core/background.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "cpu/background.hpp"
 
 namespace certa::mersenne {
 
 void JacobiWatch::start(const State& state) {
-  verdict_ = core::start_in_background([state] {
-    const core::Stopwatch watch;
+  verdict_ = cpu::start_in_background([state] {
+    const base::Stopwatch watch;
     const bool passed = state.passes_jacobi();
     return Verdict{state, passed, watch.seconds()};
   });

@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "core/roots.hpp"
+#include "math/roots.hpp"
 #include "mersenne/carry.hpp"
 
 namespace certa::mersenne {
 
-using core::RootTable;
+using math::RootTable;
 
 /// base^exponent modulo the checksum's prime, from 0 up.
 std::int64_t checksum_power(std::int64_t base, std::int64_t exponent);

@@ -87,10 +87,10 @@ void mersenne::name_device(const Context& context, std::int64_t exponent, std::i
 
 Report mersenne::run_on_backend(Context& context, std::string_view operation, std::int64_t exponent,
                                 const MersenneOptions& options,
-                                const std::function<core::Verdict(const Backend&)>& attempt) {
-  core::Executor& executor = context.executor();
+                                const std::function<runtime::AttemptReport(const Backend&)>& attempt) {
+  runtime::Executor& executor = context.executor();
   std::string last_failure;
-  Report report = core::run_checked(executor, operation, core::Inputs::on_host, [&](Device device) {
+  Report report = runtime::run_checked(executor, operation, runtime::Inputs::on_host, [&](Device device) {
     if (device != executor.device()) {
       tell(options, fmt::format("warning: the GPU cannot go on, so the test moves to cpu ({}), which is far slower: {}",
                                 platform::cpu_name(), last_failure));
@@ -132,7 +132,7 @@ MersenneResult mersenne::run_test(Context& context, std::int64_t exponent, Merse
   }
   MersenneResult result;
   result.report = run_on_backend(context, "mersenne", exponent, options, [&](const Backend& backend) {
-    core::Verdict verdict = run.attempt(backend);
+    runtime::AttemptReport verdict = run.attempt(backend);
     if (prover && run.state().is_finished() && !run.difference()) {
       Calculator calculator(context.executor(), backend, exponent, options);
       result.proof = prover->finish(calculator, run.state());

@@ -14,7 +14,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::size_t most_factor_digits = 2000;
+constexpr std::size_t max_factor_digits = 2000;
 
 [[noreturn]] void refuse(const std::string& problem, const std::string& remedy) {
   throw Error(ErrorCode::invalid_argument, "mersenne: " + problem, remedy);
@@ -48,9 +48,9 @@ mpz_class product_of_factors(std::span<const std::string> factors, std::int64_t 
   std::size_t digits = 0;
   for (const std::string& text : factors) {
     digits += text.size();
-    if (text.empty() || text.find_first_not_of("0123456789") != std::string::npos || digits > most_factor_digits) {
+    if (text.empty() || text.find_first_not_of("0123456789") != std::string::npos || digits > max_factor_digits) {
       refuse(fmt::format("a known factor is {}", io::quoted(text)),
-             fmt::format("Give factors in decimal, with at most {} digits in all.", most_factor_digits));
+             fmt::format("Give factors in decimal, with at most {} digits in all.", max_factor_digits));
     }
     const mpz_class factor(text, 10);
     product *= factor;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/executor.hpp"
 #include "mersenne/layout.hpp"
+#include "runtime/executor.hpp"
 
 namespace certa::mersenne {
 
@@ -21,7 +21,7 @@ class Passes {
   virtual ~Passes() = default;
 
   /// The most column passes between calls of `collect`.
-  static constexpr int most_records = 512;
+  static constexpr int max_records = 512;
 
   virtual std::string shape() const = 0;
 
@@ -43,6 +43,6 @@ class Passes {
 
 /// The transform lengths in words, in rising order.
 std::vector<std::int64_t> cpu_lengths();
-std::unique_ptr<Passes> make_cpu_passes(core::Executor& executor, const Layout& layout, int registers);
+std::unique_ptr<Passes> make_cpu_passes(runtime::Executor& executor, const Layout& layout, int registers);
 
 }  // namespace certa::mersenne

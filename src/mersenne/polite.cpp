@@ -3,7 +3,7 @@
 #include <cmath>
 #include <thread>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "mersenne/arithmetic.hpp"
 
 namespace certa::mersenne {
@@ -51,7 +51,7 @@ class PoliteArithmetic final : public Arithmetic {
   std::unique_ptr<Arithmetic> inner_;
   std::int64_t burst_ = 1;
   std::int64_t queued_ = 0;
-  core::Stopwatch watch_;
+  base::Stopwatch watch_;
 };
 
 }  // namespace

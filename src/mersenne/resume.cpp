@@ -7,7 +7,7 @@
 
 namespace certa::mersenne {
 
-Run::Run(core::Executor& executor, std::int64_t exponent, const MersenneOptions& options, Assignment assignment)
+Run::Run(runtime::Executor& executor, std::int64_t exponent, const MersenneOptions& options, Assignment assignment)
     : Run(executor, State::start(exponent, options.test, 0), options, std::move(assignment)) {
   if (!options.compare_with.empty()) {
     comparison_ = {options.compare_with, exponent, options.test};

@@ -16,14 +16,14 @@ namespace {
 /// Verifying costs a few transfers, so a segment is long; a fault costs a segment, so it is not longer.
 constexpr double segment_seconds = 30;
 constexpr std::size_t tries_per_length = 3;
-constexpr double most_seconds_between_tries = 10;
-constexpr std::size_t most_warnings = 100;
+constexpr double max_seconds_between_tries = 10;
+constexpr std::size_t max_warnings = 100;
 /// They wait in memory until their segment is verified.
-constexpr std::size_t most_snapshots = 64;
+constexpr std::size_t max_snapshots = 64;
 
 }  // namespace
 
-Run::Run(core::Executor& executor, State start, const MersenneOptions& options, Assignment assignment)
+Run::Run(runtime::Executor& executor, State start, const MersenneOptions& options, Assignment assignment)
     : executor_(executor),
       options_(options),
       assignment_(std::move(assignment)),
@@ -40,7 +40,7 @@ bool Run::must_stop() {
   return cancelled_;
 }
 
-core::Verdict Run::attempt(const Backend& backend) {
+runtime::AttemptReport Run::attempt(const Backend& backend) {
   // The stepper holds the device, which must be let go of before the caller goes on.
   const std::shared_ptr<void> release(nullptr, [this](void*) { stepper_.reset(); });
   lengths_ = backend.lengths_for(state_.exponent, options_.fft_length);
@@ -108,7 +108,7 @@ std::int64_t Run::next_stop() const {
   const double seconds = std::min(segment_seconds, options_.checkpoint_seconds);
   const std::span<const std::int64_t> to_keep = still_to_keep();
   std::int64_t stop = std::min({target_, state_.iteration + stride_limit_, comparison_.next_after(state_.iteration),
-                                to_keep.size() > most_snapshots ? to_keep[most_snapshots - 1] : target_});
+                                to_keep.size() > max_snapshots ? to_keep[max_snapshots - 1] : target_});
   for (const std::int64_t every :
        {pace > 0 ? round_count(seconds, pace) : 100, report_every_, store_ ? options_.checkpoint_every : 0}) {
     stop = every > 0 ? std::min(stop, (state_.iteration / every + 1) * every) : stop;
@@ -120,7 +120,7 @@ void Run::advance() {
   if (state_.iteration == target_) {
     return;
   }
-  const core::Stopwatch watch;
+  const base::Stopwatch watch;
   const std::int64_t stop = next_stop();
   fault_reach_ = stop - state_.iteration;
   Snapshots snapshots{still_to_keep()};
@@ -232,9 +232,9 @@ std::optional<Error> Run::retry_last_save(const Error& first_failure) {
   tell(options_, fmt::format("warning: {}; the test has finished, and certa tries again for {:.0f} s to save it. {}",
                              first_failure.message(), patience_seconds, first_failure.remedy()));
   std::optional<Error> failure = first_failure;
-  for (const core::Stopwatch waited; failure && waited.seconds() < patience_seconds && !must_stop();
+  for (const base::Stopwatch waited; failure && waited.seconds() < patience_seconds && !must_stop();
        std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    if (since_save_.seconds() >= std::min(patience_seconds / 20, most_seconds_between_tries)) {
+    if (since_save_.seconds() >= std::min(patience_seconds / 20, max_seconds_between_tries)) {
       store_->save(state_);
       failure = store_->finish();
       since_save_ = {};
@@ -307,8 +307,9 @@ MersenneStatus Run::status() const {
   return now;
 }
 
-core::Verdict Run::verdict() const {
-  core::Verdict result{stepper_->arithmetic().method(), "", Outcome::off, state_.roundoff, roundoff_limit, warnings_};
+runtime::AttemptReport Run::verdict() const {
+  runtime::AttemptReport result{
+      stepper_->arithmetic().method(), "", Outcome::off, state_.roundoff, roundoff_limit, warnings_};
   if (checks_) {
     const bool exact = lengths_.front() == 0;
     result.check = state_.test == MersenneTest::prp ? "Gerbicz" : "stuck values";
@@ -332,7 +333,7 @@ core::Verdict Run::verdict() const {
 }
 
 void Run::warn(const std::string& text) {
-  if (warnings_.size() < most_warnings) {
+  if (warnings_.size() < max_warnings) {
     warnings_.push_back(text);
   }
   tell(options_, "warning: " + text);

@@ -1,7 +1,7 @@
 // A test from start to end: what to do next, what to do about a fault, when to report and to save.
 #pragma once
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "mersenne/checkpoint.hpp"
 #include "mersenne/comparison.hpp"
 #include "mersenne/double_check.hpp"
@@ -21,12 +21,12 @@ struct Keeper {
 class Run {
  public:
   /// Resumes from a checkpoint, if there is one and it is not an earlier run's.
-  Run(core::Executor& executor, std::int64_t exponent, const MersenneOptions& options, Assignment assignment = {});
+  Run(runtime::Executor& executor, std::int64_t exponent, const MersenneOptions& options, Assignment assignment = {});
   /// From a given state, with no checkpoints.
-  Run(core::Executor& executor, State start, const MersenneOptions& options, Assignment assignment = {});
+  Run(runtime::Executor& executor, State start, const MersenneOptions& options, Assignment assignment = {});
 
   /// Goes on from the last verified state, so it can be called again, or with another back end.
-  core::Verdict attempt(const Backend& backend);
+  runtime::AttemptReport attempt(const Backend& backend);
   MersenneStatus status() const;
   const State& state() const { return state_; }
   bool keeps_checkpoints() const { return store_.has_value(); }
@@ -58,9 +58,9 @@ class Run {
   void watch_jacobi();
   void judge(const JacobiWatch::Verdict& verdict);
   void warn(const std::string& text);
-  core::Verdict verdict() const;
+  runtime::AttemptReport verdict() const;
 
-  core::Executor& executor_;
+  runtime::Executor& executor_;
   const MersenneOptions& options_;
   Assignment assignment_;
   bool checks_;
@@ -82,8 +82,8 @@ class Run {
 
   std::optional<CheckpointStore> store_;
   std::optional<std::int64_t> saved_iteration_;
-  core::Stopwatch since_start_;
-  core::Stopwatch since_save_;
+  base::Stopwatch since_start_;
+  base::Stopwatch since_save_;
 
   struct Pace {
     std::int64_t iterations = 0;
@@ -97,7 +97,7 @@ class Run {
   DriftWatch drift_;
 
   JacobiWatch jacobi_;
-  core::Stopwatch since_jacobi_;
+  base::Stopwatch since_jacobi_;
   std::size_t jacobi_failures_ = 0;
   /// The latest state known to pass; none after resuming, until one does.
   std::optional<State> jacobi_passed_;

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::mersenne {
 namespace {
@@ -56,7 +57,7 @@ std::int64_t Stepper::iterate(State& state, std::int64_t count, std::int64_t blo
   std::int64_t paused_at = 0;
   std::int64_t slice = 1;
   bool stopping = false;
-  for (core::Stopwatch watch; done < count && !(stopping && done % std::max<std::int64_t>(block, 1) == 0);) {
+  for (base::Stopwatch watch; done < count && !(stopping && done % std::max<std::int64_t>(block, 1) == 0);) {
     if (block > 0 && done % block == 0) {
       done == 0 ? arithmetic_->copy(product, current) : arithmetic_->multiply(product, current);
     }
@@ -72,7 +73,7 @@ std::int64_t Stepper::iterate(State& state, std::int64_t count, std::int64_t blo
       arithmetic_->settle();
       seconds_per_iteration_ = std::exchange(watch, {}).seconds() / static_cast<double>(slice);
       slice =
-          std::clamp<std::int64_t>(std::llround(core::Executor::slice_seconds / seconds_per_iteration_), 1, 8 * slice);
+          std::clamp<std::int64_t>(std::llround(runtime::Queue::slice_seconds / seconds_per_iteration_), 1, 8 * slice);
       paused_at = done;
       stopping = pause(state.iteration + done) || stopping;
     }

@@ -8,7 +8,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/hash.hpp"
+#include "math/hash.hpp"
 #include "mersenne/arithmetic.hpp"
 
 namespace certa::mersenne {
@@ -83,7 +83,7 @@ class TransformArithmetic final : public Arithmetic {
     passes_->columns(target, job);
     age_ = job.kind == ColumnJob::carry ? age_ : 0;
     pending_.push_back({job.kind, value, age_});
-    if (pending_.size() == Passes::most_records) {
+    if (pending_.size() == Passes::max_records) {
       settle();
     }
   }
@@ -96,7 +96,7 @@ class TransformArithmetic final : public Arithmetic {
   void require(std::string_view what, std::int64_t found, std::int64_t expected) {
     if (found != expected) {
       fail({&MersenneFaults::checksum, fmt::format("the checksum of {} is {}, not {}", what, found, expected),
-            core::random_word(found, expected)});
+            math::random_word(found, expected)});
     }
   }
 
@@ -111,7 +111,7 @@ class TransformArithmetic final : public Arithmetic {
     if (!(roundoff <= roundoff_limit)) {
       fail({&MersenneFaults::roundoff,
             fmt::format("the round-off is {:.4f}, above the limit of {}", roundoff, roundoff_limit),
-            core::random_word(record.roundoff_bits, expected.age)});
+            math::random_word(record.roundoff_bits, expected.age)});
     }
     roundoff_ = std::max(roundoff_, roundoff);
     if (!checksum_ && expected.kind == ColumnJob::carry) {

@@ -16,7 +16,7 @@ CERTA_INLINE Jet average_growth(const Jet& growth) {
 }
 
 /// Today's value of the average less the strike, in units of the spot, and for a quanto before the exchange.
-CERTA_OUT_OF_LINE Jet forward_on_average(const Option& option) {
+CERTA_NO_INLINE Jet forward_on_average(const Option& option) {
   const JetInputs inputs(option);
   const Jet growth =
       (inputs.rate - option.dividend - quanto_yield(option, inputs.rate, inputs.volatility)) * inputs.expiry;
@@ -85,7 +85,7 @@ class AsianDifferences {
     return exchange_of(option) * method_.quote(without_quanto(option), tolerance_).value;
   }
 
-  CERTA_OUT_OF_LINE Slopes slopes(double Option::* input, double scale, double centre) const {
+  CERTA_NO_INLINE Slopes slopes(double Option::* input, double scale, double centre) const {
     const double step = relative_step_ * scale;
     Slopes sums{};
     for (int i = 0; i < 4; ++i) {

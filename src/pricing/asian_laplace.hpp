@@ -5,7 +5,7 @@
 // total growth `growth`. Strikes and values are fractions of its mean.
 #pragma once
 
-#include "core/complex.hpp"
+#include "math/complex.hpp"
 #include "pricing/black.hpp"
 
 namespace certa::pricing {
@@ -19,7 +19,7 @@ CERTA_INLINE Number complex_log(Number a) { return {0.5 * log(norm(a)), std::ata
 CERTA_INLINE double size(Number a) { return fabs(a.re) + fabs(a.im); }
 
 /// Stirling's series, up to a constant and a multiple of 2 pi i. `z` has a positive real part.
-CERTA_SHARED Number log_gamma(Number z) {
+CERTA_MAY_INLINE Number log_gamma(Number z) {
   Number skipped{1, 0};
   while (norm(z) < 100) {
     skipped = skipped * z;
@@ -43,7 +43,7 @@ struct Term {
 
 /// exp(log_scale) z^a e^-z sum_j Gamma(b + 2 + j) z^j / (Gamma(mu + 1 + j) j!), summed outwards from
 /// its largest term, so that the cost grows with the square root of z.
-CERTA_SHARED Term kummer_series(double lambda_re, double lambda_im, double nu, double log_z, Number log_scale) {
+CERTA_MAY_INLINE Term kummer_series(double lambda_re, double lambda_im, double nu, double log_z, Number log_scale) {
   const Number mu_squared{2 * lambda_re + nu * nu, 2 * lambda_im};
   const double mu_re = sqrt(0.5 * (sqrt(norm(mu_squared)) + mu_squared.re));
   const Number mu{mu_re, lambda_im / mu_re};
@@ -86,7 +86,7 @@ CERTA_SHARED Term kummer_series(double lambda_re, double lambda_im, double nu, d
 }
 
 /// The standard deviation of log A over `spread`, in the limit of small spread.
-CERTA_SHARED double deviation_per_spread(double growth) {
+CERTA_MAY_INLINE double deviation_per_spread(double growth) {
   const double square = growth * growth;
   const double bend = fabs(growth) < 0.1 ? 1.0 / 12 - square * (1.0 / 720 - square * (1.0 / 30240 - square / 1209600))
                                          : (-1 / expm1(-growth) - 1 / growth - 0.5) / growth;
@@ -96,7 +96,7 @@ CERTA_SHARED double deviation_per_spread(double growth) {
 
 /// A proved upper bound on the put. A is at least any leading part of the average, and that is at
 /// least its geometric counterpart, which is lognormal.
-CERTA_SHARED double put_ceiling(double log_strike, double spread, double growth) {
+CERTA_MAY_INLINE double put_ceiling(double log_strike, double spread, double growth) {
   const double log_absolute_strike = log_strike + log(average_growth(growth));
   double chance = 1;
   for (int halvings = 0; halvings < 24; ++halvings) {
@@ -109,7 +109,7 @@ CERTA_SHARED double put_ceiling(double log_strike, double spread, double growth)
 
 /// The time value by the trapezoid rule on a Bromwich line, with a smooth window in place of Euler's
 /// summation. The error counts aliasing, rounding, and the change under a shorter window.
-CERTA_SHARED Estimate invert(double log_strike, double spread, double growth) {
+CERTA_MAY_INLINE Estimate invert(double log_strike, double spread, double growth) {
   const double ceiling = log_strike < 0 ? put_ceiling(log_strike, spread, growth) : 1;
   if (ceiling < 1e-13) {
     return {0, ceiling};
@@ -157,7 +157,7 @@ inline constexpr double least_deviation = 0.06;
 /// between nodes where inversion works well.
 class SmallDeviations {
  public:
-  CERTA_SHARED SmallDeviations(double moneyness, double growth) : moneyness_(moneyness) {
+  CERTA_MAY_INLINE SmallDeviations(double moneyness, double growth) : moneyness_(moneyness) {
     for (int i = 0; i < nodes; ++i) {
       const double log_strike = moneyness * node(i);
       const double deviation = fabs(node(i));
@@ -166,7 +166,7 @@ class SmallDeviations {
     }
   }
 
-  CERTA_SHARED Estimate at(double deviation) const {
+  CERTA_MAY_INLINE Estimate at(double deviation) const {
     double excess = 0;
     double coarser_excess = 0;
     double error = 0;
@@ -198,7 +198,7 @@ class SmallDeviations {
 }  // namespace laplace
 
 /// The out-of-the-money Asian, for any strike and growth and any positive spread.
-CERTA_SHARED Estimate asian_time_value(double log_strike, double spread, double growth) {
+CERTA_MAY_INLINE Estimate asian_time_value(double log_strike, double spread, double growth) {
   const double deviation = spread * laplace::deviation_per_spread(growth);
   if (deviation >= laplace::least_deviation) {
     return laplace::invert(log_strike, spread, growth);

@@ -9,13 +9,13 @@
 namespace certa::pricing {
 
 struct RecursionScratch {
-  static constexpr int most_steps = 128;
-  static constexpr int most_points = 256;
+  static constexpr int max_steps = 128;
+  static constexpr int max_points = 256;
   static constexpr int widest_band = 63;
 
-  double values[2][most_points];
+  double values[2][max_points];
   /// The lower and the upper edge of each step's grid.
-  double edges[2][most_steps];
+  double edges[2][max_steps];
   double bell[widest_band + 1];
 };
 
@@ -33,33 +33,33 @@ class AsianRecursion {
 
   /// Of the option that is out of the money.
   CERTA_INLINE Estimate time_value(double tolerance) {
-    constexpr int most_direct = 32;
-    constexpr int most_terms = 6;
-    grid_error_ = fmax(tolerance / (fixings_ <= most_direct ? 4 : 60), 1e-15);
+    constexpr int max_direct = 32;
+    constexpr int max_terms = 6;
+    grid_error_ = fmax(tolerance / (fixings_ <= max_direct ? 4 : 60), 1e-15);
     // A fixing is half a step's growth and then the midpoint rule, whose error is a series in the step squared.
-    double inverse_squares[most_terms] = {};
-    double neville[most_terms] = {};
+    double inverse_squares[max_terms] = {};
+    double neville[max_terms] = {};
     double last_change = HUGE_VAL;
     Estimate best{0, HUGE_VAL};
     int terms = 0;
-    for (int steps = 4; steps <= RecursionScratch::most_steps; steps += steps % 3 == 0 ? steps / 3 : steps / 2) {
-      if (fixings_ <= most_direct || (4 * steps >= 3 * fixings_ && fixings_ <= RecursionScratch::most_steps)) {
+    for (int steps = 4; steps <= RecursionScratch::max_steps; steps += steps % 3 == 0 ? steps / 3 : steps / 2) {
+      if (fixings_ <= max_direct || (4 * steps >= 3 * fixings_ && fixings_ <= RecursionScratch::max_steps)) {
         return {with_steps(static_cast<int>(fixings_)), error_of_grid(fixings_)};
       }
       if (steps < fmin(0.5 * fabs(growth_) + 1.5 * spread_ * spread_, 32.0)) {
         continue;
       }
       CERTA_UNROLL
-      for (int i = most_terms - 1; i > 0; --i) {
+      for (int i = max_terms - 1; i > 0; --i) {
         inverse_squares[i] = inverse_squares[i - 1];
       }
       inverse_squares[0] = 1.0 / (steps * steps) - 1 / (fixings_ * fixings_);
       double carried = with_steps(steps);
       CERTA_UNROLL
-      for (int order = 0; order < most_terms; ++order) {
+      for (int order = 0; order < max_terms; ++order) {
         const double older = neville[order];
         neville[order] = carried;
-        if (order < terms && order + 1 < most_terms) {
+        if (order < terms && order + 1 < max_terms) {
           carried += (carried - older) * inverse_squares[0] / (inverse_squares[order + 1] - inverse_squares[0]);
         }
       }
@@ -126,7 +126,7 @@ class AsianRecursion {
   }
 
   /// NaN if the grids do not fit.
-  CERTA_OUT_OF_LINE double with_steps(int steps) {
+  CERTA_NO_INLINE double with_steps(int steps) {
     const double deviation = spread_ / sqrt(static_cast<double>(steps));
     const double digits = log(2 * steps * fmax(strike_, 1.0) / grid_error_);
     const double reach = sqrt(2 * digits);
@@ -155,7 +155,7 @@ class AsianRecursion {
     int last = 0;
     for (int step = steps - 1; step > 0; --step) {
       const double points = points_at(step);
-      if (!(points <= RecursionScratch::most_points)) {
+      if (!(points <= RecursionScratch::max_points)) {
         return std::nan("");
       }
       for (int point = Team::rank(); point < points; point += Team::size) {

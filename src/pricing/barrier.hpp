@@ -20,7 +20,7 @@ class Barrier {
     level_ = fabs(level_) < 0.5 ? level_ : log(option.barrier / option.spot);
   }
 
-  CERTA_OUT_OF_LINE Formula<Number> price() {
+  CERTA_NO_INLINE Formula<Number> price() {
     const Number discount = diffusion_.discount();
     const Number vanilla = black<Number>(sign_, diffusion_.forward(), strike_ * discount, diffusion_.spread);
     Number value = knocks_in_ ? vanilla : Number(rebate_);
@@ -35,15 +35,15 @@ class Barrier {
         value = value + (knocks_in_ ? surviving(rebate_ * discount, -0.5, level_) : rebate_ * discounted_hit());
       }
     }
-    const double most_rebate = rebate_ * fmax(value_of(discount), 1.0);
-    const double scale = value_of(diffusion_.forward()) + (sign_ < 0 ? strike_ * value_of(discount) : 0) + most_rebate;
-    return {value, rounding_ + scale, 0, value_of(vanilla) + most_rebate};
+    const double max_rebate = rebate_ * fmax(value_of(discount), 1.0);
+    const double scale = value_of(diffusion_.forward()) + (sign_ < 0 ? strike_ * value_of(discount) : 0) + max_rebate;
+    return {value, rounding_ + scale, 0, value_of(vanilla) + max_rebate};
   }
 
  private:
   /// `amount` times the chance of never touching the barrier and ending past `end`, away from it. A `tilt` of 0.5 takes
   /// the share's measure, and -0.5 the bond's.
-  CERTA_OUT_OF_LINE Number surviving(const Number& amount, double tilt, double end) {
+  CERTA_NO_INLINE Number surviving(const Number& amount, double tilt, double end) {
     const Number& spread = diffusion_.spread;
     const Number drift = (diffusion_.growth + tilt * (spread * spread)) / spread;
     const Number barrier = (level_ - diffusion_.log_spot) / spread;
@@ -63,7 +63,7 @@ class Barrier {
   }
 
   /// The value of 1 paid at the first touch.
-  CERTA_OUT_OF_LINE Number discounted_hit() {
+  CERTA_NO_INLINE Number discounted_hit() {
     const Number& spread = diffusion_.spread;
     const Number distance = side_ * ((level_ - diffusion_.log_spot) / spread);
     const Number drift = side_ * (diffusion_.growth / spread - 0.5 * spread);

@@ -1,5 +1,5 @@
 #include "certa/pricing.hpp"
-#include "core/hash.hpp"
+#include "math/hash.hpp"
 
 namespace certa {
 
@@ -7,10 +7,10 @@ OptionBook benchmark_book(std::int64_t rows, std::uint64_t seed) {
   std::uint64_t columns_made = 0;
   const auto uniform = [&](double low, double high) {
     Array column = Array::empty(DType::float64, {rows});
-    const std::uint64_t column_seed = core::random_word(seed, columns_made++);
+    const std::uint64_t column_seed = math::random_word(seed, columns_made++);
     std::uint64_t row = 0;
     for (double& value : column.values<double>()) {
-      value = low + (high - low) * 0x1p-53 * static_cast<double>(core::random_word(column_seed, row++) >> 11);
+      value = low + (high - low) * 0x1p-53 * static_cast<double>(math::random_word(column_seed, row++) >> 11);
     }
     return column;
   };

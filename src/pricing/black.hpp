@@ -1,7 +1,7 @@
 // Black's formula, and the terms that every contract shares.
 #pragma once
 
-#include "core/portable.hpp"
+#include "math/portable.hpp"
 
 namespace certa::pricing {
 

@@ -7,15 +7,15 @@
 namespace certa::pricing {
 
 template <class Number>
-CERTA_OUT_OF_LINE Formula<Number> lognormal_option(double sign, const Number& forward, const Number& strike,
-                                                   const Number& deviation) {
+CERTA_NO_INLINE Formula<Number> lognormal_option(double sign, const Number& forward, const Number& strike,
+                                                 const Number& deviation) {
   const double most = value_of(sign > 0 ? forward : strike);
   return {black(sign, forward, strike, deviation), value_of(forward) + most,
           fmax(sign * value_of(forward - strike), 0.0), most};
 }
 
 template <class Number>
-CERTA_OUT_OF_LINE Formula<Number> digital(const Option& option, const Diffusion<Number>& diffusion) {
+CERTA_NO_INLINE Formula<Number> digital(const Option& option, const Diffusion<Number>& diffusion) {
   const bool pays_cash = option.contract == Contract::digital_cash;
   const double log_strike = log(fmax(option.strike / option.spot, 1e-300));
   const Number d = (diffusion.log_spot - log_strike + diffusion.growth) / diffusion.spread +
@@ -37,7 +37,7 @@ CERTA_INLINE Number share_to_come(const Option& option, const Number& expiry) {
 }
 
 template <class Number>
-CERTA_OUT_OF_LINE Formula<Number> geometric_asian(const Option& option, const Diffusion<Number>& diffusion) {
+CERTA_NO_INLINE Formula<Number> geometric_asian(const Option& option, const Diffusion<Number>& diffusion) {
   const double step = is_given(option.fixings) ? 1 / option.fixings : 0;
   const Number share = share_to_come(option, diffusion.expiry);
   const Number deviation = sqrt((1 + step) * (2 + step) / 6) * (share * diffusion.spread);
@@ -54,7 +54,7 @@ CERTA_OUT_OF_LINE Formula<Number> geometric_asian(const Option& option, const Di
 
 /// Goldman, Sosin and Gatto (1979), and Conze and Viswanathan (1991).
 template <class Number>
-CERTA_OUT_OF_LINE Formula<Number> lookback(const Option& option, const Diffusion<Number>& diffusion) {
+CERTA_NO_INLINE Formula<Number> lookback(const Option& option, const Diffusion<Number>& diffusion) {
   const double side = side_of_lookback(option);
   const bool is_fixed = option.contract == Contract::lookback_fixed;
   const double strike = is_fixed ? option.strike / option.spot : 0;
@@ -89,8 +89,8 @@ CERTA_OUT_OF_LINE Formula<Number> lookback(const Option& option, const Diffusion
 
 /// In units of the spot, and for a quanto before the exchange.
 template <class Number>
-CERTA_OUT_OF_LINE Formula<Number> closed_form(const Option& option, const Number& spot, const Number& volatility,
-                                              const Number& expiry, const Number& rate) {
+CERTA_NO_INLINE Formula<Number> closed_form(const Option& option, const Number& spot, const Number& volatility,
+                                            const Number& expiry, const Number& rate) {
   const Number carry = rate - option.dividend - quanto_yield(option, rate, volatility);
   const Diffusion<Number> diffusion{spot, log(spot), volatility * sqrt(expiry), carry * expiry, rate * expiry, expiry};
   if (is_barrier(option.contract)) {
@@ -109,7 +109,7 @@ CERTA_OUT_OF_LINE Formula<Number> closed_form(const Option& option, const Number
 }
 
 /// `option` is no quanto.
-CERTA_OUT_OF_LINE Quote<double> closed_form_quote(const Option& option) {
+CERTA_NO_INLINE Quote<double> closed_form_quote(const Option& option) {
   // The floors stand in for zero, far below any rounding error.
   const Formula<double> formula =
       closed_form<double>(option, 1, fmax(option.volatility, 1e-30), fmax(option.expiry, 1e-40), option.rate);
@@ -118,7 +118,7 @@ CERTA_OUT_OF_LINE Quote<double> closed_form_quote(const Option& option) {
                  option.spot * formula.high);
 }
 
-CERTA_OUT_OF_LINE Greeks<double> closed_form_greeks(Option option) {
+CERTA_NO_INLINE Greeks<double> closed_form_greeks(Option option) {
   // The share of an average that is still to come must not vanish in rounding.
   option.expiry = fmax(option.expiry, 1e-9 * or_zero(option.elapsed));
   // At the strike, the derivatives have a relative rounding error of epsilon over the spread.

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/one_thread.hpp"
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
+#include "math/one_thread.hpp"
 #include "pricing/backends.hpp"
 #include "pricing/solve.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::pricing {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 void in_runs(int threads, std::int64_t count, std::int64_t length, Tally& total,
              const std::function<void(std::int64_t, std::int64_t, Tally&)>& work) {
   std::vector<Tally> tallies((count + length - 1) / length);
-  core::parallel_for(threads, std::ssize(tallies), [&](std::int64_t task) {
+  cpu::parallel_for(threads, std::ssize(tallies), [&](std::int64_t task) {
     Tally tally{};
     work(task * length, std::min(length, count - task * length), tally);
     tallies[task] = tally;
@@ -23,7 +24,7 @@ void in_runs(int threads, std::int64_t count, std::int64_t length, Tally& total,
   }
 }
 
-void solve_pending(core::Executor& executor, const Batch& batch, Tally& total) {
+void solve_pending(runtime::Executor& executor, const Batch& batch, Tally& total) {
   std::array<std::vector<std::int64_t>, families> lists;
   for (std::int64_t row = 0; row < batch.rows; ++row) {
     if (batch.status[row] == pending) {
@@ -45,8 +46,8 @@ void solve_pending(core::Executor& executor, const Batch& batch, Tally& total) {
       executor.report_progress("price", static_cast<std::int64_t>(total.finished), batch.rows);
     };
     total.left[family] = lists[family].size();
-    executor.for_slices("price", std::ssize(lists[family]), {4 * length * executor.threads(), 1 << 16, false},
-                        solve_slice);
+    runtime::Queue(executor, Device::cpu(), "price")
+        .for_slices(std::ssize(lists[family]), {4 * length * executor.threads(), 1 << 16, false}, solve_slice);
   }
 }
 
@@ -57,7 +58,7 @@ Solution solve_on_cpu(const Option& option, const Request& request) {
     case continuous_family: return solve(ByTableOrInversion{host_table()}, option, request);
     case fixings_family: {
       RecursionScratch scratch;
-      return solve(ByTableOrRecursion<core::OneThread>{host_table(), &scratch}, option, request);
+      return solve(ByTableOrRecursion<math::OneThread>{host_table(), &scratch}, option, request);
     }
     case american_family: return solve(ByBoundaryOnCpu{}, option, request);
     case heston_family: return solve(ByFourier{}, option, request);
@@ -65,15 +66,16 @@ Solution solve_on_cpu(const Option& option, const Request& request) {
   }
 }
 
-Tally price_on_cpu(core::Executor& executor, const Batch& batch) {
+Tally price_on_cpu(runtime::Executor& executor, const Batch& batch) {
   Tally total{};
   if (batch.request.is_plain()) {
-    executor.for_slices("price", batch.rows, {1 << 18, 1 << 26, false}, [&](std::int64_t first, std::int64_t count) {
-      in_runs(executor.threads(), count, 2048, total, [&](std::int64_t begin, std::int64_t rows, Tally& tally) {
-        tally = price_fast_on_cpu(batch.slice(first + begin, rows));
-      });
-      executor.report_progress("price", static_cast<std::int64_t>(total.finished), batch.rows);
-    });
+    runtime::Queue(executor, Device::cpu(), "price")
+        .for_slices(batch.rows, {1 << 18, 1 << 26, false}, [&](std::int64_t first, std::int64_t count) {
+          in_runs(executor.threads(), count, 2048, total, [&](std::int64_t begin, std::int64_t rows, Tally& tally) {
+            tally = price_fast_on_cpu(batch.slice(first + begin, rows));
+          });
+          executor.report_progress("price", static_cast<std::int64_t>(total.finished), batch.rows);
+        });
   } else {
     std::fill_n(batch.status, batch.rows, pending);
   }

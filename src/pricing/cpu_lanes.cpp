@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "pricing/cpu_lanes.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each target.
-#include "core/lanes-inl.hpp"
+#include "cpu/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace certa {

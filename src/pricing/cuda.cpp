@@ -7,10 +7,11 @@
 #include "pricing/backends.hpp"
 #include "pricing/exercise_boundary.hpp"
 #include "pricing/kernels.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::pricing {
 
-extern const core::Embedded pricing_kernels;
+extern const base::Embedded pricing_kernels;
 
 namespace {
 
@@ -70,7 +71,7 @@ double recompute(const Findings& findings, Request request) {
 /// Prices a book slice by slice, through device memory of its own where the book is on the host.
 class GpuPricer {
  public:
-  GpuPricer(core::Executor& executor, bool resident)
+  GpuPricer(runtime::Executor& executor, bool resident)
       : executor_(executor), stream_(executor.stream()), resident_(resident) {}
 
   Tally run(const Batch& batch) {
@@ -91,13 +92,14 @@ class GpuPricer {
       row_bytes += 1 + 8 * (output_count - std::ranges::count(batch.outputs, nullptr));
     }
     const std::int64_t rows_that_fit = std::max<std::int64_t>((executor_.budget().available() - 64) / row_bytes, 1);
-    const core::Slicing slicing{resident_ ? 1 << 22 : 1 << 20,
-                                std::min<std::int64_t>(rows_that_fit, resident_ ? 1 << 24 : 1 << 21)};
-    executor_.for_slices("price", batch.rows, slicing, [&](std::int64_t begin, std::int64_t count) {
-      const Batch slice = batch.slice(begin, count);
-      resident_ ? price_resident(slice) : price_from_host(slice);
-      scratch_.clear();
-    });
+    const runtime::Slicing slicing{resident_ ? 1 << 22 : 1 << 20,
+                                   std::min<std::int64_t>(rows_that_fit, resident_ ? 1 << 24 : 1 << 21)};
+    runtime::Queue(executor_, executor_.device(), "price")
+        .for_slices(batch.rows, slicing, [&](std::int64_t begin, std::int64_t count) {
+          const Batch slice = batch.slice(begin, count);
+          resident_ ? price_resident(slice) : price_from_host(slice);
+          scratch_.clear();
+        });
     return total_;
   }
 
@@ -142,13 +144,13 @@ class GpuPricer {
     const bool checks = executor_.options().check != Check::off;
     const auto read_findings = [&] {
       if (checks) {
-        stream_.launch(Kernel{&pricing_kernels, "certa_price_sample"}, {1, sample_size}, arguments);
+        stream_.launch(Kernel{&pricing_kernels, "certa_price_sample", 0}, {1, sample_size}, arguments);
       }
       return stream_.read(on_device);
     };
 
     stream_.zero(on_device, sizeof(Findings));
-    stream_.launch(Kernel{&pricing_kernels, "certa_price_fast"}, Grid::covering(batch.rows, fast_block), arguments);
+    stream_.launch(Kernel{&pricing_kernels, "certa_price_fast", 0}, Grid::covering(batch.rows, fast_block), arguments);
     Findings findings = read_findings();
     if (static_cast<std::int64_t>(findings.tally.finished) < batch.rows) {
       for (int family = 0; family < families; ++family) {
@@ -170,18 +172,19 @@ class GpuPricer {
     const std::int64_t first = std::int64_t{kernel.first_rows} *
                                cuda::attribute(stream_.gpu().index(), cuda::Attribute::multiprocessors) /
                                (repeats ? 4 : 1);
-    executor_.for_slices("price", rows, {first, 1 << 24, false}, [&](std::int64_t begin, std::int64_t count) {
-      arguments.begin = family * arguments.batch.rows + begin;
-      arguments.end = arguments.begin + count;
-      stream_.launch(Kernel{&pricing_kernels, kernel.name}, Grid::covering(count * kernel.team, solving_block),
-                     arguments);
-      if (begin + count < rows) {
-        stream_.synchronize();
-      }
-    });
+    runtime::Queue(executor_, executor_.device(), "price")
+        .for_slices(rows, {first, 1 << 24, false}, [&](std::int64_t begin, std::int64_t count) {
+          arguments.begin = family * arguments.batch.rows + begin;
+          arguments.end = arguments.begin + count;
+          stream_.launch(Kernel{&pricing_kernels, kernel.name, 0}, Grid::covering(count * kernel.team, solving_block),
+                         arguments);
+          if (begin + count < rows) {
+            stream_.synchronize();
+          }
+        });
   }
 
-  core::Executor& executor_;
+  runtime::Executor& executor_;
   cuda::Stream& stream_;
   bool resident_;
   AsianTable table_{};
@@ -193,7 +196,7 @@ class GpuPricer {
 
 }  // namespace
 
-Tally price_on_gpu(core::Executor& executor, const Batch& batch, bool resident) {
+Tally price_on_gpu(runtime::Executor& executor, const Batch& batch, bool resident) {
   const cuda::Scope scope(executor.stream().gpu(), "price");
   return GpuPricer(executor, resident).run(batch);
 }

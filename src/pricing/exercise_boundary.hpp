@@ -12,17 +12,17 @@ namespace certa::pricing {
 /// For each level of resolution, the Chebyshev points and the Gauss rules in the angle of u = time sin^2.
 struct BoundaryRules {
   static constexpr int levels = 4;
-  static constexpr int most_nodes = 8 << (levels - 1);
+  static constexpr int max_nodes = 8 << (levels - 1);
 
   struct Point {
     double sine, inverse_sine, root_of_cosine, weight;
   };
   struct Rule {
     int count;
-    Point points[most_nodes];
+    Point points[max_nodes];
   };
   struct Level {
-    double nodes[most_nodes], midpoints[most_nodes];
+    double nodes[max_nodes], midpoints[max_nodes];
     /// The check has a finer rule, so that it sees the other's error.
     Rule solving, checking;
   };
@@ -38,8 +38,8 @@ struct PutTerms {
 };
 
 struct BoundaryScratch {
-  double distances[BoundaryRules::most_nodes];
-  double squares[BoundaryRules::most_nodes + 1], series[BoundaryRules::most_nodes + 1];
+  double distances[BoundaryRules::max_nodes];
+  double squares[BoundaryRules::max_nodes + 1], series[BoundaryRules::max_nodes + 1];
 };
 
 /// `degree` is a multiple of 8.

@@ -29,7 +29,7 @@ struct Formula {
 
 /// For today's values of what a call receives and pays. A put's sign is -1.
 template <class Number>
-CERTA_OUT_OF_LINE Number black(double sign, const Number& forward, const Number& strike, const Number& deviation) {
+CERTA_NO_INLINE Number black(double sign, const Number& forward, const Number& strike, const Number& deviation) {
   if (value_of(strike) == 0) {
     return fmax(sign, 0.0) * forward;
   }
@@ -47,7 +47,7 @@ CERTA_INLINE double rounding_of_chance(double d, double size, double spread) {
 /// exp(exponent) Phi(d), where the first may overflow as the second underflows. `joint` is exponent - d^2 / 2, in a
 /// form that does not cancel.
 template <class Number>
-CERTA_OUT_OF_LINE Number scaled_chance(const Number& exponent, const Number& d, const Number& joint) {
+CERTA_NO_INLINE Number scaled_chance(const Number& exponent, const Number& d, const Number& joint) {
   if (value_of(d) > -20) {
     return exp(exponent) * normal_cdf(d);
   }
@@ -62,7 +62,7 @@ CERTA_OUT_OF_LINE Number scaled_chance(const Number& exponent, const Number& d, 
 /// With g(t) = exp(c t) Phi(c + t): (g(t) + g(-t)) / 2 if `parity` is 0, and (g(t) - g(-t)) / (2 t) if it is 1, by
 /// their series in `square`, which is t^2 and may be negative. `size` gains the sizes of the terms.
 template <class Number>
-CERTA_OUT_OF_LINE Number mirrored_series(int parity, const Number& c, const Number& square, double& size) {
+CERTA_NO_INLINE Number mirrored_series(int parity, const Number& c, const Number& square, double& size) {
   const Number density = normal_density(0) * exp(-0.5 * (c * c));
   const Number chance = normal_cdf(c);
   Number term = parity == 0 ? chance : c * chance + density;

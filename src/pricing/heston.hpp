@@ -69,7 +69,7 @@ struct Integrand {
   }
 
   /// `size` gains that of the terms that cancel.
-  CERTA_OUT_OF_LINE double operator()(double x, double& size) const {
+  CERTA_NO_INLINE double operator()(double x, double& size) const {
     const Point point = at(x);
     size = (laplace::size(point.by_black) + laplace::size(point.by_heston)) * (1 + laplace::size(point.wave) / 16) /
            sqrt(norm(point.a));
@@ -121,7 +121,7 @@ CERTA_INLINE Integrand integrand_of(const Option& option, const Reduced<double>&
 }
 
 /// What Heston adds to Black, as a fraction of the geometric mean of forward and strike.
-CERTA_SHARED Estimate integrate(const Integrand& integrand, double tolerance) {
+CERTA_MAY_INLINE Estimate integrate(const Integrand& integrand, double tolerance) {
   // x = scale exp(t - exp(-t)), which crowds towards 0 and spreads evenly in the logarithm beyond.
   const double scale = 0.25 / (1 + sqrt(integrand.black_variance));
   double sum = 0;
@@ -152,7 +152,7 @@ CERTA_SHARED Estimate integrate(const Integrand& integrand, double tolerance) {
 }  // namespace heston
 
 /// `tolerance` is a fraction of spot.
-CERTA_OUT_OF_LINE Quote<double> heston_quote(const Option& option, double tolerance) {
+CERTA_NO_INLINE Quote<double> heston_quote(const Option& option, double tolerance) {
   const Row<double> row = heston::row_at_mean_variance(option);
   const Reduced<double> reduced = reduce(row);
   const double by_black = black_time_value(reduced.relative_strike, reduced.log_strike, reduced.spread);

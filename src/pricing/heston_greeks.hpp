@@ -25,7 +25,7 @@ struct Derivatives {
 };
 
 /// Adds the integrands at `x` with a weight. Returns whether they all were negligible.
-CERTA_OUT_OF_LINE bool add_derivatives(Derivatives& sums, const Integrand& integrand, double x, double weight) {
+CERTA_NO_INLINE bool add_derivatives(Derivatives& sums, const Integrand& integrand, double x, double weight) {
   const Integrand::Point point = integrand.at(x);
   const Number iu{-point.u.im, point.u.re};
   const Number excess = quotient(point.by_black - point.by_heston, point.a);
@@ -66,7 +66,7 @@ CERTA_INLINE Integrand on_contour_for_derivatives(Integrand integrand) {
 }
 
 /// By the price's double-exponential rule, with the step halved until all have settled.
-CERTA_SHARED Derivatives integrate_derivatives(const Integrand& integrand) {
+CERTA_MAY_INLINE Derivatives integrate_derivatives(const Integrand& integrand) {
   constexpr double tolerance = 1e-10;
   constexpr int last_level = 7;
   const double scale = 0.25 / (1 + sqrt(integrand.black_variance));
@@ -95,7 +95,7 @@ CERTA_SHARED Derivatives integrate_derivatives(const Integrand& integrand) {
 
 }  // namespace heston
 
-CERTA_OUT_OF_LINE Greeks<double> heston_greeks(Option option) {
+CERTA_NO_INLINE Greeks<double> heston_greeks(Option option) {
   // Today's variance may be 0 as long as mean reversion brings some.
   if (const Option raised = with_least_spread(option, 1e-9);
       raised.expiry > option.expiry || reduce(heston::row_at_mean_variance(option)).spread < 1e-9) {

@@ -43,7 +43,7 @@ CERTA_INLINE double symmetric_time_value(double gap, double spread) {
 }
 
 /// Halley's method on the logarithm of that value or, near its ceiling, of what it lacks. Both are nearly quadratic.
-CERTA_OUT_OF_LINE double implied_spread(double gap, double value) {
+CERTA_NO_INLINE double implied_spread(double gap, double value) {
   const double ceiling = exp(-0.5 * gap);
   const bool is_high = value > 0.5 * ceiling;
   const double target = is_high ? fmax(ceiling - value, epsilon * ceiling) : value;
@@ -69,7 +69,7 @@ CERTA_OUT_OF_LINE double implied_spread(double gap, double value) {
   return spread;
 }
 
-CERTA_OUT_OF_LINE Inversion invert_european(const Option& option, double price) {
+CERTA_NO_INLINE Inversion invert_european(const Option& option, double price) {
   const double forward = option.spot * exp(-option.dividend * option.expiry);
   const double strike = option.strike * exp(-option.rate * option.expiry);
   const double floor = fmax(sign_of(option) * (forward - strike), 0.0);

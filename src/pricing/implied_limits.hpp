@@ -81,7 +81,7 @@ class GeometricCall {
                      log(fmax(option.strike / option.spot, 1e-300));
   }
 
-  CERTA_OUT_OF_LINE TurningPoints turning_points() const {
+  CERTA_NO_INLINE TurningPoints turning_points() const {
     constexpr double least = 1e-40;
     constexpr double greatest = 1e3;
     const auto rises = [this](double v) { return inverse_mills(d1(v)).ratio > 2 * drag_ * v; };

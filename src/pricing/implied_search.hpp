@@ -62,7 +62,7 @@ class VolatilitySearch {
   static constexpr double smallest_volatility = 1e-12;
   static constexpr double usual_volatility = 0.25;
 
-  CERTA_OUT_OF_LINE Trial price_at(double volatility) const {
+  CERTA_NO_INLINE Trial price_at(double volatility) const {
     Option trial = option_;
     trial.volatility = volatility;
     const Quote<double> price = method_.quote(trial, tolerance_);

@@ -2,7 +2,7 @@
 // expiry and rate, with those mixed ones that have names.
 #pragma once
 
-#include "core/portable.hpp"
+#include "math/portable.hpp"
 
 namespace certa::pricing {
 
@@ -20,7 +20,7 @@ struct Jet {
   CERTA_INLINE Jet(double constant = 0) : value(constant) {}
 
   /// f of this, given f and its first three derivatives here.
-  CERTA_SHARED Jet through(double f, double f1, double f2, double f3) const {
+  CERTA_MAY_INLINE Jet through(double f, double f1, double f2, double f3) const {
     const double s = by_spot[0];
     const auto chain = [&](const Mixed& d) {
       return Mixed{f1 * d.plain, f1 * d.by_spot + f2 * s * d.plain,
@@ -53,7 +53,7 @@ struct Jet {
     return result;
   }
 
-  friend CERTA_SHARED Jet operator*(const Jet& a, const Jet& b) {
+  friend CERTA_MAY_INLINE Jet operator*(const Jet& a, const Jet& b) {
     const auto add_cross_terms = [](Mixed& sum, const Mixed& d, const Jet& other) {
       sum.by_spot += d.plain * other.by_spot[0];
       sum.by_spot_twice += d.plain * other.by_spot[1] + 2 * d.by_spot * other.by_spot[0];
@@ -69,30 +69,30 @@ struct Jet {
     return result;
   }
 
-  friend CERTA_SHARED Jet operator+(const Jet& a, const Jet& b) {
+  friend CERTA_MAY_INLINE Jet operator+(const Jet& a, const Jet& b) {
     return a.zipped(b, [](double x, double y) { return x + y; });
   }
-  friend CERTA_SHARED Jet operator-(const Jet& a, const Jet& b) {
+  friend CERTA_MAY_INLINE Jet operator-(const Jet& a, const Jet& b) {
     return a.zipped(b, [](double x, double y) { return x - y; });
   }
-  friend CERTA_SHARED Jet operator*(double a, const Jet& b) {
+  friend CERTA_MAY_INLINE Jet operator*(double a, const Jet& b) {
     return b.zipped(b, [a](double x, double) { return a * x; });
   }
   friend CERTA_INLINE Jet operator-(const Jet& a) { return -1.0 * a; }
 
-  friend CERTA_SHARED Jet operator/(const Jet& a, const Jet& b) {
+  friend CERTA_MAY_INLINE Jet operator/(const Jet& a, const Jet& b) {
     const double inverse = 1 / b.value;
     return inverse * (a * (inverse * b).through(1, -1, 2, -6));
   }
-  friend CERTA_SHARED Jet exp(const Jet& a) {
+  friend CERTA_MAY_INLINE Jet exp(const Jet& a) {
     const double f = std::exp(a.value);
     return a.through(f, f, f, f);
   }
-  friend CERTA_SHARED Jet log(const Jet& a) { return (1 / a.value * a).through(std::log(a.value), 1, -1, 2); }
-  friend CERTA_SHARED Jet sqrt(const Jet& a) {
+  friend CERTA_MAY_INLINE Jet log(const Jet& a) { return (1 / a.value * a).through(std::log(a.value), 1, -1, 2); }
+  friend CERTA_MAY_INLINE Jet sqrt(const Jet& a) {
     return std::sqrt(a.value) * (1 / a.value * a).through(1, 0.5, -0.25, 0.375);
   }
-  friend CERTA_SHARED Jet normal_cdf(const Jet& a) {
+  friend CERTA_MAY_INLINE Jet normal_cdf(const Jet& a) {
     const double x = a.value;
     const double density = math::normal_density(x);
     return a.through(math::normal_cdf(x), density, -x * density, (x * density) * x - density);

@@ -1,8 +1,10 @@
-#include "core/task.hpp"
-#include "cuda/lane.cuh"
+#include "cuda/branch_free_double.cuh"
 #include "cuda/warp.cuh"
+#include "math/atomics.hpp"
 #include "pricing/kernels.hpp"
 #include "pricing/solve.hpp"
+#include "runtime/check_result.hpp"
+#include "runtime/task.hpp"
 
 namespace certa::pricing {
 namespace {
@@ -10,7 +12,7 @@ namespace {
 /// Threads of a warp that work on one option.
 template <int Size>
 struct Team {
-  using Real = cuda::Lane;
+  using Real = cuda::BranchFreeDouble;
   static constexpr int size = Size;
 
   __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
@@ -70,7 +72,7 @@ __device__ __forceinline__ void solve_listed(const KernelArguments& arguments, c
     if (solution.status != PriceStatus::ok) {
       cuda::atomic_add(&tally.statuses[static_cast<int>(solution.status)], 1);
     }
-    core::raise_to(tally.worst, solution.excess);
+    math::atomic_max(tally.worst, solution.excess);
   }
 }
 
@@ -146,19 +148,19 @@ __device__ void take_sample(const KernelArguments& arguments) {
   const Batch& batch = arguments.batch;
   const std::int64_t i =
       threadIdx.x == 0 ? batch.rows - 1
-                       : static_cast<std::int64_t>(core::random_word(arguments.sample_seed, threadIdx.x) % batch.rows);
+                       : static_cast<std::int64_t>(math::random_word(arguments.sample_seed, threadIdx.x) % batch.rows);
   arguments.findings->samples[threadIdx.x] = {batch.option(i), batch.outputs[0][i], batch.outputs[1][i],
                                               batch.status[i]};
 }
 
 }  // namespace
 
-CERTA_KERNEL(price_fast, KernelArguments, price_or_list, fast_block, 3)
-CERTA_KERNEL(price_sample, KernelArguments, take_sample, sample_size)
-CERTA_KERNEL(price_formulas, KernelArguments, solve_formulas, solving_block, 4)
-CERTA_KERNEL(price_continuous, KernelArguments, solve_continuous, solving_block, 6)
-CERTA_KERNEL(price_fixings, KernelArguments, solve_fixings, solving_block, 10)
-CERTA_KERNEL(price_americans, KernelArguments, solve_americans, solving_block, 6)
-CERTA_KERNEL(price_heston, KernelArguments, solve_heston, solving_block, 6)
+CERTA_NAMED_KERNEL(price_fast, KernelArguments, price_or_list, fast_block, 3)
+CERTA_NAMED_KERNEL(price_sample, KernelArguments, take_sample, sample_size)
+CERTA_NAMED_KERNEL(price_formulas, KernelArguments, solve_formulas, solving_block, 4)
+CERTA_NAMED_KERNEL(price_continuous, KernelArguments, solve_continuous, solving_block, 6)
+CERTA_NAMED_KERNEL(price_fixings, KernelArguments, solve_fixings, solving_block, 10)
+CERTA_NAMED_KERNEL(price_americans, KernelArguments, solve_americans, solving_block, 6)
+CERTA_NAMED_KERNEL(price_heston, KernelArguments, solve_heston, solving_block, 6)
 
 }  // namespace certa::pricing

@@ -1,7 +1,7 @@
 // What the host passes to the pricing kernels.
 #pragma once
 
-#include "core/hash.hpp"
+#include "math/hash.hpp"
 #include "pricing/batch.hpp"
 
 namespace certa::pricing {

@@ -17,7 +17,7 @@ CERTA_INLINE Quote<double> quote_by(const Method& method, const Option& option, 
 }
 
 struct ByFormula {
-  CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double /*tolerance*/) const {
+  CERTA_NO_INLINE Quote<double> quote(const Option& option, double /*tolerance*/) const {
     return option.contract == Contract::european ? fast_quote({}, row_of(option)) : closed_form_quote(option);
   }
   CERTA_INLINE Greeks<double> greeks(const Option& option, double /*tolerance*/) const {
@@ -54,7 +54,7 @@ CERTA_INLINE Quote<double> by_table_or(const AsianTable& table, const Row<double
 struct ByTableOrInversion {
   AsianTable table;
 
-  CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double tolerance) const {
+  CERTA_NO_INLINE Quote<double> quote(const Option& option, double tolerance) const {
     return seasoned_asian(option, tolerance, [this](const Row<double>& row, double wanted) {
       return by_table_or(table, row, wanted, [&] { return general_quote(row); });
     });
@@ -69,7 +69,7 @@ struct ByTableOrRecursion {
   AsianTable table;
   RecursionScratch* scratch;
 
-  CERTA_OUT_OF_LINE Quote<double> quote(const Option& option, double tolerance) const {
+  CERTA_NO_INLINE Quote<double> quote(const Option& option, double tolerance) const {
     return seasoned_asian(option, 0.9 * tolerance, [this](const Row<double>& row, double wanted) {
       const auto slow = [&] { return by_recursion(row, wanted); };
       return table.by_step == nullptr ? slow() : by_table_or(table, row, wanted, slow);
@@ -82,7 +82,7 @@ struct ByTableOrRecursion {
     return AsianDifferences(smooth, option, fmin(tolerance, 1e-9), 0.06).greeks();
   }
 
-  CERTA_OUT_OF_LINE Quote<double> by_recursion(const Row<double>& row, double tolerance) const {
+  CERTA_NO_INLINE Quote<double> by_recursion(const Row<double>& row, double tolerance) const {
     const Reduced<double> reduced = reduce(row);
     // An average of a martingale is less spread than its end.
     const double most = fmax(black_time_value(reduced.relative_strike, reduced.log_strike, reduced.spread), 0.0);

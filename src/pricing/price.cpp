@@ -4,8 +4,8 @@
 #include <array>
 
 #include "certa/error.hpp"
-#include "core/checked_run.hpp"
 #include "pricing/backends.hpp"
+#include "runtime/checked_run.hpp"
 
 namespace certa {
 namespace {
@@ -106,7 +106,7 @@ void throw_first_fault(const Batch& batch) {
   throw Error(ErrorCode::check_failed, "price: the device refused a row that is valid", "Run `certa doctor`.");
 }
 
-core::Verdict judge(const Tally& tally, std::int64_t rows, Device device, Check check) {
+runtime::AttemptReport judge(const Tally& tally, std::int64_t rows, Device device, Check check) {
   constexpr std::array<std::string_view, pricing::families> methods{"",
                                                                     "",
                                                                     "",
@@ -114,7 +114,7 @@ core::Verdict judge(const Tally& tally, std::int64_t rows, Device device, Check 
                                                                     "recursion over fixings",
                                                                     "exercise boundaries",
                                                                     "Fourier inversion"};
-  core::Verdict verdict{
+  runtime::AttemptReport verdict{
       "closed forms, and a table for Asians",
       device.is_cuda() ? "no-arbitrage limits, and a sample recomputed on the CPU" : "no-arbitrage limits"};
   for (std::size_t family = pricing::continuous_family; family < methods.size(); ++family) {
@@ -164,18 +164,18 @@ Outputs run_book(Context& context, const OptionBook& book, const PriceOptions& o
   });
   const Batch batch = batch_of(placed, outputs, request);
 
-  core::Executor& executor = context.executor();
-  outputs.report = core::run_checked(executor, implied ? "implied_volatility" : "price",
-                                     resident ? core::Inputs::on_device : core::Inputs::on_host, [&](Device device) {
-                                       const Tally tally = device.is_cuda()
-                                                               ? pricing::price_on_gpu(executor, batch, resident)
-                                                               : pricing::price_on_cpu(executor, batch);
-                                       if (tally.with(PriceStatus::invalid) > 0 && !options.keep_going) {
-                                         const OptionBook on_host = moved(context, placed, false);
-                                         throw_first_fault(batch_of(on_host, outputs, request));
-                                       }
-                                       return judge(tally, rows, device, executor.options().check);
-                                     });
+  runtime::Executor& executor = context.executor();
+  outputs.report =
+      runtime::run_checked(executor, implied ? "implied_volatility" : "price",
+                           resident ? runtime::Inputs::on_device : runtime::Inputs::on_host, [&](Device device) {
+                             const Tally tally = device.is_cuda() ? pricing::price_on_gpu(executor, batch, resident)
+                                                                  : pricing::price_on_cpu(executor, batch);
+                             if (tally.with(PriceStatus::invalid) > 0 && !options.keep_going) {
+                               const OptionBook on_host = moved(context, placed, false);
+                               throw_first_fault(batch_of(on_host, outputs, request));
+                             }
+                             return judge(tally, rows, device, executor.options().check);
+                           });
   return outputs;
 }
 

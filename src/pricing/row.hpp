@@ -140,7 +140,7 @@ CERTA_INLINE Quote<Real> fast_quote(const AsianTable& table, const Row<Real>& ro
 }
 
 /// For a continuous Asian whose `fast_quote` is not accurate enough.
-CERTA_OUT_OF_LINE Quote<double> general_quote(const Row<double>& row) {
+CERTA_NO_INLINE Quote<double> general_quote(const Row<double>& row) {
   const Reduced<double> reduced = reduce(row);
   const Estimate estimate = asian_time_value(reduced.log_strike, reduced.spread, reduced.growth);
   return quote(row, reduced, estimate.value, estimate.error);

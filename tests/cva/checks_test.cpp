@@ -4,8 +4,8 @@
 #include <future>
 #include <random>
 
-#include "cva/check.hpp"
 #include "cva/runs.hpp"
+#include "xva/check.hpp"
 
 namespace certa::testing {
 namespace {

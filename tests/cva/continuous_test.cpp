@@ -252,7 +252,7 @@ TEST_P(CvaContinuous, AllocationAndCreditSensitivitiesOfKnownPayments) {
 }
 
 /// One to three trades near the money, with payments on any day, in one netting set that may have collateral.
-CvaRun random_book(std::uint64_t seed, int most_days) {
+CvaRun random_book(std::uint64_t seed, int max_days) {
   std::mt19937_64 generator(seed);
   const auto below = [&](int end) { return static_cast<int>(generator() % end); };
   const auto between = [&](double low, double high) { return low + (high - low) * below(1000) / 1000; };
@@ -261,7 +261,7 @@ CvaRun random_book(std::uint64_t seed, int most_days) {
   run.counterparties[0].credit = {{(30 + below(300)) / 365.0, 5}, {between(0.01, 0.05), between(0.01, 0.1)}, {}, 0.4};
   run.bank = {Credit{.hazard_rates = {0.01}, .recovery = 0.3}, 0.01, 0.005};
   for (int count = 1 + below(3); count > 0; --count) {
-    const int days = 90 + below(most_days - 90);
+    const int days = 90 + below(max_days - 90);
     constexpr std::array types{TradeType::swap, TradeType::fx_forward, TradeType::fx_option, TradeType::swaption};
     const TradeType type = types.at(below(4));
     Trade trade = fx_trade(type, between(1.07, 1.15), days / 365.0);

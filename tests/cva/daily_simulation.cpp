@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "certa/random.hpp"
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 
 namespace certa::testing {
 namespace {
@@ -362,7 +362,7 @@ Figure eepe_of(const Exposures& exposures, double rate, int window) {
 DailyFigures simulate_daily(const CvaRun& run, int paths) {
   const Simulator simulator(run);
   Exposures exposures;
-  core::parallel_for(static_cast<int>(std::thread::hardware_concurrency()), replicates, [&](std::int64_t replicate) {
+  cpu::parallel_for(static_cast<int>(std::thread::hardware_concurrency()), replicates, [&](std::int64_t replicate) {
     exposures[replicate] = simulator.mean_exposures(static_cast<int>(replicate), paths / replicates);
   });
 

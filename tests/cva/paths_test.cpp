@@ -1,7 +1,7 @@
 // The engine against the plain reference, path by path, and the identities of netting and collateral.
 #include "cva/reference.hpp"
 #include "cva/runs.hpp"
-#include "cva/statistics.hpp"
+#include "xva/statistics.hpp"
 
 namespace certa::testing {
 namespace {

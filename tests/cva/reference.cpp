@@ -1,6 +1,6 @@
 #include "cva/reference.hpp"
 
-#include "cva/lattice.hpp"
+#include "xva/lattice.hpp"
 
 namespace certa::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "dense/front.hpp"
+#include "arrays/dense/front.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -49,7 +49,8 @@ class Dense : public OnEachDevice {
                            resident, flavour);
     };
     const auto scalar = [&] {
-      return std::vector<Scalar>{0, 1, {-0.7, core::is_complex(dtype) ? 0.3 : 0}, 1e-9, 1e9}[random() % (tame ? 3 : 5)];
+      return std::vector<Scalar>{
+          0, 1, {-0.7, runtime::is_complex(dtype) ? 0.3 : 0}, 1e-9, 1e9}[random() % (tame ? 3 : 5)];
     };
     const Scalar alpha = scalar(), beta = scalar();
     const auto op = static_cast<Op>(random() % 3), other = static_cast<Op>(random() % 3);
@@ -67,8 +68,8 @@ class Dense : public OnEachDevice {
       case 6: return her2k(context, triangle, op, alpha, matrix(n, k, op), matrix(n, k, op), beta.real(), matrix(n, n));
       case 7: return trmm(context, side, triangle, op, diagonal, alpha, matrix(order, order), matrix(m, n));
       default:
-        return dense::trsm_allowing_zeros(context, side, triangle, op, diagonal, alpha, matrix(order, order),
-                                          matrix(m, n));
+        return arrays::dense::trsm_allowing_zeros(context, side, triangle, op, diagonal, alpha, matrix(order, order),
+                                                  matrix(m, n));
     }
   }
 
@@ -100,10 +101,12 @@ TEST_P(Dense, MatmulMatchesExtendedPrecisionOnAnyLayoutAndInTiles) {
 TEST_P(Dense, LongWorkIsCutIntoLaunches) {
   const Array a = random_array(random, DType::float64, {3, 70, 50}), b = random_array(random, DType::float64, {50, 90}),
               c = Array::empty(DType::float64, {3, 70, 90});
-  const Report report =
-      dense::solve(context().executor(), "test",
-                   {.batch = 3, .a = dense::matrix_of(a), .b = dense::matrix_of(b), .result = dense::matrix_of(c)},
-                   dense::call_vendor, 1e5);
+  const Report report = arrays::dense::solve(context().executor(), "test",
+                                             {.batch = 3,
+                                              .a = arrays::dense::matrix_of(a),
+                                              .b = arrays::dense::matrix_of(b),
+                                              .result = arrays::dense::matrix_of(c)},
+                                             arrays::dense::call_vendor, 1e5);
   EXPECT_THAT(report.method, HasSubstr("in 24 tiles"));
   EXPECT_TRUE(near(values(c), naive_product(values(a), values(b), 210, 50, 90), DType::float64, 50));
 }
@@ -208,24 +211,24 @@ TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
       const Array a = random_array(random, dtype, {n, n}).to_device(context()),
                   b = random_array(random, dtype, {n, n}).to_device(context());
       const Array c = Array::empty(context(), dtype, {n, n});
-      const dense::Problem problem{.dtype = dtype,
-                                   .resident = GetParam().is_cuda(),
-                                   .a = dense::matrix_of(a),
-                                   .b = dense::matrix_of(b),
-                                   .result = dense::matrix_of(c)};
-      EXPECT_EQ(dense::solve(context().executor(), "test", problem).outcome, Outcome::passed);
+      const arrays::dense::Problem problem{.dtype = dtype,
+                                           .resident = GetParam().is_cuda(),
+                                           .a = arrays::dense::matrix_of(a),
+                                           .b = arrays::dense::matrix_of(b),
+                                           .result = arrays::dense::matrix_of(c)};
+      EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem).outcome, Outcome::passed);
       for (int kind = 0; kind < static_cast<int>(Sabotage::count); ++kind) {
         int failures_left = 0;
-        const dense::Library broken = [&](const core::Worker& worker, const dense::BlasCall& call) {
-          const auto compute = [&] { dense::call_vendor(worker, call); };
+        const arrays::dense::Library broken = [&](const runtime::Queue& queue, const arrays::dense::BlasCall& call) {
+          const auto compute = [&] { arrays::dense::call_vendor(queue, call); };
           failures_left-- > 0 ? sabotage(context(), static_cast<Sabotage>(kind), c, compute) : compute();
         };
         failures_left = 2;
-        EXPECT_EQ(error_of([&] { dense::solve(context().executor(), "test", problem, broken); }).code(),
+        EXPECT_EQ(error_of([&] { arrays::dense::solve(context().executor(), "test", problem, broken); }).code(),
                   ErrorCode::check_failed)
             << n << ' ' << kind;
         failures_left = 1;
-        EXPECT_EQ(dense::solve(context().executor(), "test", problem, broken).retries, 1) << n << ' ' << kind;
+        EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem, broken).retries, 1) << n << ' ' << kind;
       }
     }
   }
@@ -234,14 +237,14 @@ TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
 TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
   const Array a = array_of(DType::complex128, {2, 2}, {{0, 2}, NAN, 1, 4}),
               b = array_of(DType::complex128, {2, 1}, {{0, 2}, 9}), x = Array::empty(DType::complex128, {2, 1});
-  dense::Problem problem{.routine = dense::Routine::trsm,
-                         .dtype = DType::complex128,
-                         .a = dense::matrix_of(a),
-                         .b = dense::matrix_of(b),
-                         .result = dense::matrix_of(x)};
-  problem.a.structure = dense::Structure::triangular;
+  arrays::dense::Problem problem{.routine = arrays::dense::Routine::trsm,
+                                 .dtype = DType::complex128,
+                                 .a = arrays::dense::matrix_of(a),
+                                 .b = arrays::dense::matrix_of(b),
+                                 .result = arrays::dense::matrix_of(x)};
+  problem.a.structure = arrays::dense::Structure::triangular;
   problem.a.lower = true;
-  EXPECT_THAT(dense::solve(context().executor(), "test", problem, [](const auto&, const auto&) {}).warnings,
+  EXPECT_THAT(arrays::dense::solve(context().executor(), "test", problem, [](const auto&, const auto&) {}).warnings,
               ElementsAre(HasSubstr("substitution")));
   EXPECT_THAT(values(x), ElementsAre(1, 2));
 }
@@ -249,19 +252,19 @@ TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
 TEST_P(Dense, ASolutionThatAFaultMadeInfiniteIsNotPassedOn) {
   const Array a = array_of(DType::float64, {1, 1}, Values(1, 1)), b = array_of(DType::float64, {1, 1}, Values(1, 3)),
               x = Array::empty(DType::float64, {1, 1});
-  dense::Problem problem{.routine = dense::Routine::trsm,
-                         .dtype = DType::float64,
-                         .a = dense::matrix_of(a),
-                         .b = dense::matrix_of(b),
-                         .result = dense::matrix_of(x)};
-  problem.a.structure = dense::Structure::triangular;
+  arrays::dense::Problem problem{.routine = arrays::dense::Routine::trsm,
+                                 .dtype = DType::float64,
+                                 .a = arrays::dense::matrix_of(a),
+                                 .b = arrays::dense::matrix_of(b),
+                                 .result = arrays::dense::matrix_of(x)};
+  problem.a.structure = arrays::dense::Structure::triangular;
   int calls = 0;
-  const auto spoils_once = [&](const core::Worker& worker, const dense::BlasCall& call) {
+  const auto spoils_once = [&](const runtime::Queue& queue, const arrays::dense::BlasCall& call) {
     const double answer = calls++ == 0 ? HUGE_VAL : 3;
-    worker.on_gpu() ? worker.upload(call.c.data, &answer, 8) : worker.copy(call.c.data, &answer, 8);
-    worker.wait();
+    queue.on_gpu() ? queue.upload(call.c.data, &answer, 8) : queue.copy(call.c.data, &answer, 8);
+    queue.wait();
   };
-  EXPECT_EQ(dense::solve(context().executor(), "test", problem, spoils_once).outcome, Outcome::passed);
+  EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem, spoils_once).outcome, Outcome::passed);
   EXPECT_THAT(values(x), ElementsAre(3));
 }
 

@@ -1,9 +1,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/shared_library.hpp"
 #include "cuda/build.hpp"
 #include "cuda/driver.hpp"
+#include "platform/library_search.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -146,7 +146,7 @@ TEST(Libraries, AreToldApartWhenMissingOldOr32Bit) {
   const Sandbox box;
   // The real libraries of this machine must not answer, so the names are made up.
   const auto problem = [&] {
-    return error_of([&] { core::load_library({"Demo", "libcertademo.so.13", "Install it.", {box / ""}}); });
+    return error_of([&] { platform::load_library({"Demo", "libcertademo.so.13", "Install it.", {box / ""}}); });
   };
   EXPECT_EQ(problem().code(), ErrorCode::library_missing);
   EXPECT_THAT(problem().message(), HasSubstr("searched " + (box / "").string()));
@@ -261,7 +261,7 @@ TEST_F(FailingGpu, StrictCatchesASpoiltTransferEitherWay) {
   });
 }
 
-int stand_in_count(const char* what) { return core::call_symbol<int>(cuda::find_entry(what)); }
+int stand_in_count(const char* what) { return platform::call_symbol<int>(cuda::find_entry(what)); }
 
 TEST_F(FailingGpu, ListingDevicesKeepsNoContext) {
   in_fresh_process([] {

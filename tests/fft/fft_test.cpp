@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "fft/transform.hpp"
+#include "arrays/fft/transform.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -63,12 +63,12 @@ TEST_P(Fourier, MatchesTheDefinitionAlongAnyAxes) {
       EXPECT_TRUE(near(values(forward.array), naive_transform(values(x), shape, axes, -1), dtype, 30));
       EXPECT_TRUE(near(values(ifft(context(), x, {.axes = axes}).array),
                        scaled(naive_transform(values(x), shape, axes, 1), 1 / size), dtype, 30));
-      if (!core::is_complex(dtype)) {
+      if (!runtime::is_complex(dtype)) {
         const Array half = rfft(context(), x, {.axes = axes, .norm = FftNorm::ortho}).array;
         EXPECT_EQ(half.shape()[axes.back()], shape[axes.back()] / 2 + 1);
         EXPECT_TRUE(near(
             values(half),
-            scaled(values(core::view_of(forward.array, half.shape(), forward.array.strides())), 1 / std::sqrt(size)),
+            scaled(values(runtime::view_of(forward.array, half.shape(), forward.array.strides())), 1 / std::sqrt(size)),
             dtype, 30));
         EXPECT_TRUE(near(
             values(irfft(context(), half, {.axes = axes, .norm = FftNorm::ortho, .length = shape[axes.back()]}).array),
@@ -205,7 +205,7 @@ TEST_P(Fourier, RaisesNoFalseAlarm) {
         random_array(random, dtype, shape, static_cast<Flavour>(random() % static_cast<int>(Flavour::count)));
     try {
       const Report report =
-          std::array{fft, ifft, irfft, core::is_complex(dtype) ? fft : rfft}[random() % 4](context(), x, options)
+          std::array{fft, ifft, irfft, runtime::is_complex(dtype) ? fft : rfft}[random() % 4](context(), x, options)
               .report;
       EXPECT_EQ(report.retries, 0) << trial << ": " << report.warnings[0];
       passed += report.outcome == Outcome::passed ? 1 : 0;
@@ -224,25 +224,25 @@ TEST_P(Fourier, RaisesNoFalseAlarmOnLargeMembers) {
     const DType dtype = floating_types[trial / 8 % 4];
     const Array x = random_array(random, dtype, shape, static_cast<Flavour>(trial % static_cast<int>(Flavour::count)));
     const FftOptions options{.axes = {0, 1}, .norm = static_cast<FftNorm>(trial % 3)};
-    const auto transform = std::array{fft, ifft, irfft, core::is_complex(dtype) ? fft : rfft}[random() % 4];
+    const auto transform = std::array{fft, ifft, irfft, runtime::is_complex(dtype) ? fft : rfft}[random() % 4];
     EXPECT_EQ(transform(context(), x, options).report.retries, 0) << trial;
   }
 }
 
 TEST_P(Fourier, ABrokenRealTransformIsCaught) {
-  for (const fourier::Kind kind : {fourier::Kind::real_to_half, fourier::Kind::half_to_real}) {
+  for (const arrays::fft::Kind kind : {arrays::fft::Kind::real_to_half, arrays::fft::Kind::half_to_real}) {
     for (const std::int64_t length : {9, 8200}) {
-      const bool inverse = kind == fourier::Kind::half_to_real;
+      const bool inverse = kind == arrays::fft::Kind::half_to_real;
       const Array reals = random_array(random, DType::float64, {3, length}).to_device(context());
       const Array half = random_array(random, DType::complex128, {3, length / 2 + 1}).to_device(context());
       const Array& y = inverse ? reals : half;
-      const fourier::Batch batch{
+      const arrays::fft::Batch batch{
           kind, false, inverse ? 1 : -1, {1, 3, length}, 1, 1, (inverse ? half : reals).data(), y.data()};
-      const auto broken = [&](const core::Worker& worker, const fourier::Batch& call) {
-        sabotage(context(), Sabotage::one_entry, y, [&] { fourier::call_vendor(worker, call); });
+      const auto broken = [&](const runtime::Queue& queue, const arrays::fft::Batch& call) {
+        sabotage(context(), Sabotage::one_entry, y, [&] { arrays::fft::call_vendor(queue, call); });
       };
       EXPECT_EQ(error_of([&] {
-                  fourier::transform(context().executor(), "test", batch, GetParam().is_cuda(), broken);
+                  arrays::fft::transform(context().executor(), "test", batch, GetParam().is_cuda(), broken);
                 }).code(),
                 ErrorCode::check_failed);
     }
@@ -254,15 +254,15 @@ TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
     for (const DType dtype : {DType::complex64, DType::complex128}) {
       const Array x = random_array(random, dtype, {side, side}).to_device(context()),
                   y = Array::empty(context(), dtype, {side, side});
-      const fourier::Batch batch{
-          fourier::Kind::complex, dtype == DType::complex64, -1, {1, 1, side * side}, 1, 1, x.data(), y.data()};
-      const auto run = [&](const fourier::Library& library) {
-        return fourier::transform(context().executor(), "test", batch, GetParam().is_cuda(), library);
+      const arrays::fft::Batch batch{
+          arrays::fft::Kind::complex, dtype == DType::complex64, -1, {1, 1, side * side}, 1, 1, x.data(), y.data()};
+      const auto run = [&](const arrays::fft::Library& library) {
+        return arrays::fft::transform(context().executor(), "test", batch, GetParam().is_cuda(), library);
       };
-      EXPECT_EQ(run(fourier::call_vendor).outcome, Outcome::passed);
+      EXPECT_EQ(run(arrays::fft::call_vendor).outcome, Outcome::passed);
       for (int kind = 0; kind <= static_cast<int>(Sabotage::count); ++kind) {
-        const auto broken = [&](const core::Worker& worker, fourier::Batch call) {
-          const auto compute = [&] { fourier::call_vendor(worker, call); };
+        const auto broken = [&](const runtime::Queue& queue, arrays::fft::Batch call) {
+          const auto compute = [&] { arrays::fft::call_vendor(queue, call); };
           call.sign = kind == static_cast<int>(Sabotage::count) ? 1 : -1;
           call.sign > 0 ? compute() : sabotage(context(), static_cast<Sabotage>(kind), y, compute);
         };

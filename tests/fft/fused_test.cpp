@@ -1,6 +1,6 @@
-#include "fft/fused.hpp"
+#include "arrays/fft/fused.hpp"
 
-#include "fft/transform.hpp"
+#include "arrays/fft/transform.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -20,7 +20,7 @@ TEST_P(FusedFourier, AgreesWithTheLibraryAtEveryLength) {
     const std::int64_t piece = std::min<std::int64_t>(length, 1 << 19);
     const Array pieces =
         Array::borrow(noise.data(), noise.dtype(), {members * length / piece, piece}, {3, 1}, GetParam());
-    const Array x = core::view_of(core::packed(context(), pieces), {members, length});
+    const Array x = runtime::view_of(runtime::packed(context(), pieces), {members, length});
     for (const bool inverse : {false, true}) {
       const Result found = inverse ? ifft(context(), x) : fft(context(), x);
       const Result expected = inverse ? ifft(by_library, x) : fft(by_library, x);
@@ -28,7 +28,7 @@ TEST_P(FusedFourier, AgreesWithTheLibraryAtEveryLength) {
       EXPECT_THAT(found.report.method,
                   HasSubstr(bits == 13 || !context().executor().stream().gpu().has_ecc() ? "cuFFT" : "fused"));
       const auto size_of = [&](const Array& array) {
-        return norm(by_library, core::view_of(array, {array.size()})).array.to_host(by_library).values<double>()[0];
+        return norm(by_library, runtime::view_of(array, {array.size()})).array.to_host(by_library).values<double>()[0];
       };
       const Array difference = map(by_library, Arithmetic::subtract, found.array, expected.array).array;
       EXPECT_LT(size_of(difference), 0x1p-53 * bits * size_of(expected.array)) << bits << ' ' << inverse;
@@ -56,8 +56,9 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
     const Shape shape{(1 << 21) / length, length};
     const Array x = random_array(random, DType::complex128, shape).to_device(context());
     const Array y = Array::empty(context(), x.dtype(), shape);
-    const fourier::Batch batch{fourier::Kind::complex, false, -1, {1, 1, length}, shape[0], 1, x.data(), y.data()};
-    const core::Worker worker(context().executor(), GetParam(), "test", fourier::fft_kernels);
+    const arrays::fft::Batch batch{
+        arrays::fft::Kind::complex, false, -1, {1, 1, length}, shape[0], 1, x.data(), y.data()};
+    const runtime::Queue queue(context().executor(), GetParam(), "test");
     for (int broken = 0; broken < passes; ++broken) {
       for (const Breakage breakage : {none, skipped, block_dropped, wrong_sign, value_negated}) {
         // A middle pass ignores the sign, and an only pass would check by the sign that it was given.
@@ -67,12 +68,12 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
           continue;
         }
         int index = 0;
-        const auto launcher = [&](const core::Worker& on, fourier::Pass pass, cuda::Grid grid) {
+        const auto launcher = [&](const runtime::Queue& on, arrays::fft::Pass pass, cuda::Grid grid) {
           const Breakage now = index++ == broken ? breakage : none;
           grid.blocks -= now == block_dropped ? 1 : 0;
           pass.batch.sign *= now == wrong_sign ? -1 : 1;
           if (now != skipped) {
-            fourier::launch_pass(on, pass, grid);
+            arrays::fft::launch_pass(on, pass, grid);
           }
           if (now == value_negated) {
             double* const value = static_cast<double*>(y.data()) + 12'345;
@@ -83,7 +84,7 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
         };
         bool is_caught = true;
         try {
-          is_caught = fourier::transform_fused(worker, batch, launcher).worst > 1;
+          is_caught = arrays::fft::transform_fused(queue, batch, launcher).worst_ratio > 1;
         } catch (const Error& error) {
           EXPECT_EQ(error.code(), ErrorCode::check_failed);
         }

@@ -26,7 +26,7 @@ class ErrorBars : public OnEachDevice {
 CERTA_ON_EACH_DEVICE(ErrorBars);
 
 // Even an ideal bar from 16 scrambles misses in 0.9% of runs, and so in at most 4 of 100 with probability 99.8%.
-constexpr int most_misses = 4;
+constexpr int max_misses = 4;
 
 TEST_P(ErrorBars, CoverTheMeanOfRareEventsAndHeavyTailsOrAreInconclusive) {
   for (const Integrand integrand :
@@ -34,7 +34,7 @@ TEST_P(ErrorBars, CoverTheMeanOfRareEventsAndHeavyTailsOrAreInconclusive) {
         Integrand{Kind::lognormal, 3}, Integrand{Kind::lognormal, 5}, Integrand{Kind::pareto, 1.1},
         Integrand{Kind::pareto_loss, 1.5}}) {
     for (const int dimensions : {0, 2}) {
-      EXPECT_LE(over_100_seeds(integrand, dimensions).missed, most_misses) << integrand.p << " " << dimensions;
+      EXPECT_LE(over_100_seeds(integrand, dimensions).missed, max_misses) << integrand.p << " " << dimensions;
     }
   }
 }
@@ -45,7 +45,7 @@ TEST_P(ErrorBars, OfOrdinaryIntegrandsPassAndCoverTheMean) {
     for (const int dimensions : {0, 1}) {
       const Coverage coverage = over_100_seeds(integrand, dimensions);
       EXPECT_EQ(coverage.inconclusive, 0) << integrand.p << " " << dimensions;
-      EXPECT_LE(coverage.missed, most_misses) << integrand.p << " " << dimensions;
+      EXPECT_LE(coverage.missed, max_misses) << integrand.p << " " << dimensions;
     }
   }
 }
@@ -61,7 +61,7 @@ TEST_P(ErrorBars, OfSobolPointsCoverAStepInASlopingPayoffWhereverItLies) {
   for (std::size_t i = 0; i < integrands.size(); ++i) {
     coverage.count(integrands[i], run.value[i], run.report.outcome);
   }
-  EXPECT_LE(coverage.missed, most_misses);
+  EXPECT_LE(coverage.missed, max_misses);
 }
 
 // The put hides this tail from the paths' variance. In a few runs it hides it altogether.
@@ -72,7 +72,7 @@ TEST_P(ErrorBars, OfSobolPointsAllowForATailThatOnlyTheScramblesExtremesShow) {
     const auto run = integrate(context(), {integrand}, {.seed = seed, .sobol_dimensions = 1});
     coverage.count(integrand, run.value[0], run.report.outcome);
   }
-  EXPECT_LE(coverage.missed, most_misses);
+  EXPECT_LE(coverage.missed, max_misses);
 }
 
 TEST_P(ErrorBars, AreTheTextbookOnesUnlessTheSampleIsSkewed) {

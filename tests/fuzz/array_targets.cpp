@@ -1,11 +1,11 @@
 #include <cstring>
 
+#include "arrays/sparse/file.hpp"
 #include "certa/context.hpp"
 #include "fuzz/archives.hpp"
 #include "fuzz/targets.hpp"
 #include "io/array_file.hpp"
 #include "io/matrix_market.hpp"
-#include "sparse/file.hpp"
 
 namespace certa::fuzz {
 namespace {
@@ -69,7 +69,7 @@ void read_csv_array(std::string_view bytes, const fs::path& folder) {
       read_array(folder / "b.csv", io::Integers::as_float64, {.decimal_mark = '.', .header = Answer::no});
   require(again.shape() == table.shape() && again.dtype() == table.dtype(), "what was written reads back");
   if (table.shape()[1] == 3) {
-    sparse::from_table(context(), path, {9, 9}, table, 0);
+    arrays::sparse::from_table(context(), path, {9, 9}, table, 0);
   }
 }
 

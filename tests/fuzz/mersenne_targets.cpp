@@ -177,7 +177,7 @@ std::vector<Target> mersenne_targets() {
         R"({"exponent": 9973, "worktype": "PRP-3", "residue-type": 1, "res64": "0123456789ABCDEF", "shift-count": 5})"},
        read_log},
       {"work",
-       {"Test=N/A,127,70,1,4K\r\n[Worker #1]\r\n\fDoubleCheck=521 # new\n\fa res",
+       {"Test=N/A,127,70,1,4K\r\n[Queue #1]\r\n\fDoubleCheck=521 # new\n\fa res",
         "PRP=0123456789ABCDEF0123456789ABCDEF,1,2,29,-1,70,2,3,5,\"233,1103\"\nB1=5;PRPDC=127\nCert=1,2,127,-1,9\n",
         "Test=127\nTest=89\n\f\fold\n\fcerta receipt 1\n127 1 0 1 0 \"worktodo.txt\" \"results.txt\"\nTest=127\nP\n"},
        read_work}};

@@ -2,14 +2,14 @@
 
 #include "certa/cva.hpp"
 #include "cli/book_reader.hpp"
-#include "cva/book.hpp"
-#include "cva/credit.hpp"
-#include "cva/model.hpp"
 #include "fuzz/targets.hpp"
 #include "io/csv_writer.hpp"
 #include "io/date.hpp"
 #include "io/similar_names.hpp"
 #include "io/whole_file.hpp"
+#include "xva/book.hpp"
+#include "xva/credit.hpp"
+#include "xva/model.hpp"
 
 namespace certa::fuzz {
 namespace {

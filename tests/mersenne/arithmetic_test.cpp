@@ -2,7 +2,7 @@
 #include <list>
 #include <set>
 
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "cuda/gpu.hpp"
 #include "mersenne/cuda/plan.hpp"
 #include "mersenne/lengths.hpp"
@@ -61,7 +61,7 @@ class Comparison {
 
  private:
   void expect(const std::string& label, std::function<bool()> agrees) {
-    settle(core::default_threads());
+    settle(cpu::default_threads());
     pending_.emplace_back(label, std::async(std::launch::async, std::move(agrees)));
   }
 

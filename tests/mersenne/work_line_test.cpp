@@ -47,7 +47,7 @@ TEST(WorkLines, EveryFormIsRead) {
       {"// a", "comment"},
       {"\\\\ a", "comment"},
       {"; a", "comment"},
-      {"[Worker #1]", "comment"},
+      {"[Queue #1]", "comment"},
       {"", "comment"}};
   for (const auto& [text, expected] : forms) {
     EXPECT_EQ(read(text), expected) << text;

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "pricing/fields.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
@@ -125,8 +125,8 @@ TEST_P(Contracts, AreWithinTheirBoundsOfAnIndependentReference) {
     std::vector<Option> options = wide_options(is_thorough() ? 4200 : 280, false);
     std::erase_if(options, [](const Option& option) { return !is_moderate(option); });
     std::vector<ReferencePrice> expected(options.size());
-    core::parallel_for(core::default_threads(), std::ssize(options),
-                       [&](std::int64_t i) { expected[i] = reference_for(options[i]); });
+    cpu::parallel_for(cpu::default_threads(), std::ssize(options),
+                      [&](std::int64_t i) { expected[i] = reference_for(options[i]); });
     return std::pair(options, expected);
   }();
   const auto& [options, expected] = cases;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "pricing/fields.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
@@ -107,8 +107,8 @@ GreekList greeks_by_differences(const PriceFunction& price, const Option& option
 
 std::vector<Case> cases_of(const std::vector<Option>& options, const std::function<GreekList(const Option&)>& greeks) {
   std::vector<Case> cases(options.size());
-  core::parallel_for(core::default_threads(), std::ssize(options),
-                     [&](std::int64_t i) { cases[i] = {options[i], greeks(options[i]), scales_of(options[i])}; });
+  cpu::parallel_for(cpu::default_threads(), std::ssize(options),
+                    [&](std::int64_t i) { cases[i] = {options[i], greeks(options[i]), scales_of(options[i])}; });
   return cases;
 }
 

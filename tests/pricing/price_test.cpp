@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "pricing/backends.hpp"
 #include "pricing/reference.hpp"
 #include "support/support.hpp"
@@ -40,7 +40,7 @@ struct Cases {
   std::vector<ReferencePrice> expected{options.size()};
 
   Cases() {
-    core::parallel_for(core::default_threads(), std::ssize(options), [this](std::int64_t i) {
+    cpu::parallel_for(cpu::default_threads(), std::ssize(options), [this](std::int64_t i) {
       for (int fineness = 1; fineness <= 4 && (fineness == 1 || expected[i].error > 2e-10 * options[i].spot);
            fineness *= 2) {
         expected[i] = reference_price(options[i], fineness);
@@ -120,7 +120,7 @@ Option option_in_table(std::int64_t seed, double fixings) {
 
 TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {
   using namespace pricing;
-  core::parallel_for(core::default_threads(), table_cells + 200, [](std::int64_t seed) {
+  cpu::parallel_for(cpu::default_threads(), table_cells + 200, [](std::int64_t seed) {
     const Row<double> row = row_of(option_in_table(seed, 0));
     const Quote<double> fast = fast_quote(host_table(), row);
     const Quote<double> general = general_quote(row);
@@ -132,7 +132,7 @@ TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {
 TEST(AsianTable, StaysWithinItsBoundAtAnyNumberOfFixings) {
   using namespace pricing;
   constexpr std::array counts{6, 7, 9, 11, 12, 13, 18, 21, 24, 36, 52, 104, 252};
-  core::parallel_for(core::default_threads(), is_thorough() ? 208'000 : 4000, [&](std::int64_t seed) {
+  cpu::parallel_for(cpu::default_threads(), is_thorough() ? 208'000 : 4000, [&](std::int64_t seed) {
     const Option option = option_in_table(seed, seed % 199 == 0 ? 1000 : counts[seed % counts.size()]);
     const Quote<double> fast = fast_quote(host_table(), row_of(option));
     const ReferencePrice expected = reference_price(option);

@@ -1,14 +1,14 @@
 // The host's loops against the tasks that the GPU runs, which define the order of additions.
-#include "primitives/front.hpp"
-#include "primitives/host_extreme.hpp"
-#include "primitives/reduce_tasks.hpp"
-#include "primitives/scan_tasks.hpp"
+#include "arrays/primitives/front.hpp"
+#include "arrays/primitives/host_extreme.hpp"
+#include "arrays/primitives/reduce_tasks.hpp"
+#include "arrays/primitives/scan_tasks.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
 namespace {
 
-using namespace primitives;
+using namespace arrays::primitives;
 
 /// Ragged chunks, panels and runs, in each layout that has a loop of its own.
 const std::vector<Lines> layouts{{1, 9000, 1}, {3, 300, 1}, {50, 40, 1}, {2, 4500, 3}, {2, 50, 7}, {2, 140, 300}};
@@ -24,7 +24,7 @@ class HostLoops : public ::testing::Test {
 
   std::mt19937_64 random{1};
   Context context{{.device = Device::cpu(), .threads = 3}};
-  core::Worker worker{context.executor(), Device::cpu(), "test", primitive_kernels};
+  runtime::Queue queue{context.executor(), Device::cpu(), "test"};
 };
 
 template <class Fold>
@@ -70,7 +70,7 @@ TEST_F(HostLoops, AddInTheOrderOfTheKernels) {
   for (const Lines& lines : layouts) {
     const Array a = random_lines(lines);
     SCOPED_TRACE(to_string(a.shape()));
-    const double* const x = core::elements<double>(a);
+    const double* const x = runtime::elements<double>(a);
     on_each_instruction_set([&] {
       EXPECT_EQ(reals(sum(context, a, 1)), reduced_lane_by_lane(PlainSum<double>{x, x, 1}, lines));
       EXPECT_EQ(reals(dot(context, a, a, 1)), reduced_lane_by_lane(Dot<double>{x, x, 1}, lines));
@@ -103,7 +103,7 @@ TEST_F(HostLoops, FindTheFirstOfEqualExtremesAndOfNans) {
     for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64}) {
       Values x(lines.size());
       std::ranges::generate(x, [&] {
-        const bool is_nan = !core::is_integer(dtype) && random() % (2 * lines.length) == 0;
+        const bool is_nan = !runtime::is_integer(dtype) && random() % (2 * lines.length) == 0;
         return is_nan ? NAN : static_cast<double>(random() % (lines.length / 4)) - 3;
       });
       Values lowest(lines.count());
@@ -131,17 +131,17 @@ TEST_F(HostLoops, FindTheFirstOfEqualExtremesAndOfNans) {
 TEST_F(HostLoops, RefuseAnyWrongExtreme) {
   for (const Lines& lines : {Lines{1, 70'000, 1}, {3, 300, 1}, {2, 50, 7}}) {
     const Array a = random_lines(lines);
-    auto* const x = core::elements<double>(a);
+    auto* const x = runtime::elements<double>(a);
     const std::int64_t line = lines.count() - 1;
     const std::int64_t first = lines.length - 20;
     x[lines.element(line, first)] = x[lines.element(line, first + 9)] = 1e300;
     const Array values = max(context, a, 1).array;
     const Array positions = argmax(context, a, 1).array;
     const auto accepts = [&](std::int64_t position, double value) {
-      core::elements<std::int64_t>(positions)[line] = position, core::elements<double>(values)[line] = value;
+      runtime::elements<std::int64_t>(positions)[line] = position, runtime::elements<double>(values)[line] = value;
       const CheckExtreme<double> check{
-          {x, false, core::elements<std::int64_t>(positions)}, lines, core::elements<double>(values)};
-      return check_on_host(worker, check).worst == 0;
+          {x, false, runtime::elements<std::int64_t>(positions)}, lines, runtime::elements<double>(values)};
+      return check_on_host(queue, check).worst == 0;
     };
     on_each_instruction_set([&] {
       EXPECT_TRUE(accepts(first, 1e300));

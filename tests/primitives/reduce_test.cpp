@@ -1,10 +1,10 @@
 // Reductions and scans.
 #include <xmmintrin.h>
 
-#include "core/arrays.hpp"
-#include "primitives/front.hpp"
-#include "primitives/reduce_tasks.hpp"
-#include "primitives/scan_tasks.hpp"
+#include "arrays/primitives/front.hpp"
+#include "arrays/primitives/reduce_tasks.hpp"
+#include "arrays/primitives/scan_tasks.hpp"
+#include "runtime/arrays.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -51,13 +51,13 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
       SCOPED_TRACE(to_string(shape) + std::string(name(dtype)));
       Values x(shape[0] * shape[1] * shape[2]);
       std::ranges::generate(x, [&] {
-        return core::is_integer(dtype) ? static_cast<double>(random() % 2001) - 1000
-                                       : std::polar(1.0, static_cast<double>(random() % 1000) / 9e3);
+        return runtime::is_integer(dtype) ? static_cast<double>(random() % 2001) - 1000
+                                          : std::polar(1.0, static_cast<double>(random() % 1000) / 9e3);
       });
       const Array a = array_of(dtype, shape, x).to_device(context());
       x = values_of(context(), a);
       const auto [sums, totals] = running(x, shape, 0, std::plus());
-      const double roundings = core::is_integer(dtype) ? 0 : 40;
+      const double roundings = runtime::is_integer(dtype) ? 0 : 40;
       EXPECT_TRUE(near(passed(sum(context(), a, 1)), totals, dtype, roundings));
       EXPECT_TRUE(near(passed(scan(context(), Scan::sum, a, {-2})), sums, dtype, roundings));
       EXPECT_TRUE(near(passed(dot(context(), a, a, 1)),
@@ -65,12 +65,12 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
       EXPECT_TRUE(near(passed(norm(context(), a, 1)),
                        running(x, shape, 0, [](Long s, Long v) { return std::hypot(s.real(), std::abs(v)); }).second,
                        dtype, 40));
-      if (!core::is_integer(dtype)) {
+      if (!runtime::is_integer(dtype)) {
         const auto [products, last] = running(x, shape, 1, std::multiplies());
         EXPECT_TRUE(near(passed(product(context(), a, 1)), last, dtype, 400));
         EXPECT_TRUE(near(passed(scan(context(), Scan::product, a, {1})), products, dtype, 400));
       }
-      if (!core::is_complex(dtype) && shape[1] > 0) {
+      if (!runtime::is_complex(dtype) && shape[1] > 0) {
         const auto [lows, lowest] = running(x, shape, 1e9, [](Long s, Long v) { return std::min(s.real(), v.real()); });
         const auto [highs, highest] =
             running(x, shape, -1e9, [](Long s, Long v) { return std::max(s.real(), v.real()); });
@@ -169,11 +169,11 @@ TEST_P(Reductions, OfIntegersAreExactOrAnError) {
 }
 
 TEST(ReductionChecks, SeeSpoiltWork) {
-  using namespace primitives;
+  using namespace arrays::primitives;
   const double x[]{1, 5, 5, 2};
   double y[]{1, 6, 11, 13};
   const PlainSum<double> fold{x, nullptr, 12345};
-  core::Stamped<SumState<double>> state{};
+  Stamped<SumState<double>> state{};
   ReduceLevel<PlainSum<double>>{fold, 3, {1, 4, 1}, nullptr, 1, 128, 1, &state}(0);
   double total = 0;
   const FinishLines<PlainSum<double>> finish{fold, 3, {1, 4, 1}, &state, {{&total, DType::float64}}};
@@ -223,17 +223,17 @@ CERTA_ON_DEVICES(ReductionsOnGpu, Device::cuda());
 // CuPy's issue 9841 gave the input back.
 TEST_P(ReductionsOnGpu, TakeMoreThanFourBillionElementsIfThorough) {
   const std::int64_t count = (1L << (is_thorough() ? 32 : 20)) + 1;
-  const core::Worker worker(context().executor(), context().device(), "test", primitives::primitive_kernels);
-  const Array x = worker.array(DType::int64, {count});
-  worker.zero(x.data(), x.bytes());
+  const runtime::Queue queue(context().executor(), context().device(), "test");
+  const Array x = queue.array(DType::int64, {count});
+  queue.zero(x.data(), x.bytes());
   for (const std::int64_t at : {1L, count - 1}) {
     const std::int64_t value = 1;
-    worker.upload(core::elements<std::int64_t>(x) + at, &value, sizeof(value));
+    queue.upload(runtime::elements<std::int64_t>(x) + at, &value, sizeof(value));
   }
   EXPECT_EQ(values_of(context(), sum(context(), x).array), Values{2});
   const Array y = scan(context(), Scan::sum, x).array;
   for (const auto& [at, expected] : {std::pair(0L, 0), {1, 1}, {count / 2, 1}, {count - 2, 1}, {count - 1, 2}}) {
-    EXPECT_EQ(worker.read(core::elements<std::int64_t>(y) + at), expected);
+    EXPECT_EQ(queue.read(runtime::elements<std::int64_t>(y) + at), expected);
   }
   EXPECT_EQ(values_of(context(), argmax(context(), y).array), Values{static_cast<double>(count - 1)});
 }

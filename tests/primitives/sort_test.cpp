@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "primitives/sort_tasks.hpp"
+#include "arrays/primitives/sort_tasks.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -58,7 +58,7 @@ TEST_P(Sorts, AgreeWithAStableSortAlongAnAxis) {
 }
 
 TEST(SortChecks, SeeDisorderLossAndInstability) {
-  using namespace primitives;
+  using namespace arrays::primitives;
   static constexpr double x[]{3, 1, 1, 2};
   const auto accepts_values = [](std::array<double, 4> y) {
     CheckSorted<double>::Value found{};

@@ -12,7 +12,7 @@ from layouts import FLOATS, INTEGERS, REALS, arrays, assert_close, axis_of, shap
 
 pytestmark = [
     pytest.mark.usefixtures("device"),
-    pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*could not tell"),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*could not be checked"),
 ]
 
 

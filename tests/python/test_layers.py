@@ -8,13 +8,11 @@ import pytest
 
 @pytest.fixture
 def check(root, tmp_path):
-    """Checks a tree that has one source file, with one #include."""
+    """Checks a tree that has one source file, with one line of code."""
 
-    def run(source, header):
-        for folder in ("core", "fft", "io", "sparse"):
-            (tmp_path / "src" / folder).mkdir(parents=True)
-        (tmp_path / source).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / source).write_text(f"// A file.\n#include {header}\n")
+    def run(source, line):
+        (tmp_path / source).parent.mkdir(parents=True)
+        (tmp_path / source).write_text(f"// A file.\n{line}\n")
         script = root / "scripts/check_includes.py"
         return subprocess.run([sys.executable, script, tmp_path], text=True, capture_output=True)
 
@@ -22,36 +20,45 @@ def check(root, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("source", "header", "words"),
+    ("source", "line", "words"),
     [
-        ("src/core/a.cpp", '"io/text.hpp"', "a.cpp:2: io/text.hpp belongs to io, which is above core"),
-        ("src/io/a.hpp", '"certa/pricing.hpp"', "above io"),
-        ("src/fft/a.cu", '"certa/certa.hpp"', "above fft"),
-        ("include/certa/array.hpp", '"certa/fft.hpp"', "above core"),
-        ("src/cva/files/a.cpp", '"fft/tasks.hpp"', "private to fft"),
-        ("python/core/a.cpp", '"sparse/file.hpp"', "private to sparse"),
-        ("src/cva/a.cpp", '"../fft/tasks.hpp"', "must be named from"),
-        ("src/io/a.cpp", "<sys/mman.h>", "only src/platform"),
-        ("include/certa/fft.hpp", "<fmt/core.h>", "every user"),
-        ("include/certa/fft.hpp", '"core/worker.hpp"', "every user"),
-        ("src/novelty/a.cpp", "<vector>", "has no layer"),
+        (
+            "src/cuda/a.cpp",
+            '#include "runtime/queue.hpp"',
+            "a.cpp:2: runtime/queue.hpp belongs to runtime, which is not",
+        ),
+        ("src/io/a.hpp", '#include "certa/pricing.hpp"', "not below io"),
+        ("src/arrays/fft/a.cu", '#include "certa/dense.hpp"', "not below arrays/fft"),
+        ("include/certa/array.hpp", '#include "certa/fft.hpp"', "not below base"),
+        ("src/xva/files/a.cpp", '#include "arrays/fft/tasks.hpp"', "private to arrays/fft"),
+        ("bindings/python/core/a.cpp", '#include "arrays/sparse/file.hpp"', "private to arrays/sparse"),
+        ("src/xva/a.cpp", '#include "../io/text.hpp"', "must be named from"),
+        ("src/io/a.cpp", "#include <sys/mman.h>", "only src/platform"),
+        ("include/certa/fft.hpp", "#include <fmt/core.h>", "every user"),
+        ("include/certa/fft.hpp", '#include "runtime/queue.hpp"', "every user"),
+        ("src/novelty/a.cpp", "#include <vector>", "has no layer"),
+        ("src/pricing/a.cpp", '#include "cuda/stream.hpp"', "belongs in pricing/cuda/"),
+        ("src/pricing/a.cpp", "if (device.is_cuda()) {", "must not branch on the device"),
+        ("src/arrays/fft/a.cpp", "namespace certa::fourier {", "is certa::arrays::fft"),
     ],
 )
-def test_an_include_against_the_layers_fails(check, source, header, words):
-    ran = check(source, header)
+def test_a_line_against_the_architecture_fails(check, source, line, words):
+    ran = check(source, line)
     assert ran.returncode == 1
     assert words in ran.stderr
 
 
 @pytest.mark.parametrize(
-    ("source", "header"),
+    ("source", "line"),
     [
-        ("src/fft/a.cpp", '"core/worker.hpp"'),
-        ("src/sparse/a.cpp", '"certa/dense.hpp"'),
-        ("src/cli/a.cpp", '"sparse/file.hpp"'),
-        ("src/platform/a.cpp", "<unistd.h>"),
+        ("src/arrays/fft/a.cpp", '#include "runtime/queue.hpp"'),
+        ("src/arrays/sparse/a.cpp", '#include "certa/dense.hpp"'),
+        ("src/platform/a.cpp", "#include <unistd.h>"),
+        ("src/pricing/cuda/a.cpp", '#include "cuda/stream.hpp"'),
+        ("src/runtime/a.cpp", "if (device.is_cuda()) {"),
+        ("src/arrays/fft/cpu/a.cpp", "namespace certa::arrays::fft {"),
     ],
 )
-def test_an_include_along_the_layers_passes(check, source, header):
-    ran = check(source, header)
+def test_a_line_along_the_architecture_passes(check, source, line):
+    ran = check(source, line)
     assert (ran.returncode, ran.stderr) == (0, "")

@@ -10,7 +10,7 @@ import certa
 
 pytestmark = [
     pytest.mark.usefixtures("device"),
-    pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*could not tell"),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*could not be checked"),
 ]
 
 FUNCTIONS = ["abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan"]

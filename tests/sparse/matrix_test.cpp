@@ -1,4 +1,4 @@
-#include "core/arrays.hpp"
+#include "runtime/arrays.hpp"
 #include "sparse/reference.hpp"
 
 namespace certa::testing {
@@ -37,7 +37,7 @@ TEST_P(Sparse, IsTheSameFromEveryForm) {
             {Array::from(Indices{0, 2, 2, 3}), Array::from(Longs{3, 1, 0}), reals({6, 5, 7}).to_device(on)}),
         SparseMatrix::from_csc(on, {3, 4},
                                {Array::from(Longs{1, 2, 3, 3, 4}), Array::from(Indices{3, 1, 1}), reals({7, 5, 6})}, 1),
-        SparseMatrix::from_dense(on, core::view_of(reals({0, 0, 7, 5, 0, 0, 0, 0, 0, 6, 0, 0}), {3, 4}, {1, 3}))}) {
+        SparseMatrix::from_dense(on, runtime::view_of(reals({0, 0, 7, 5, 0, 0, 0, 0, 0, 6, 0, 0}), {3, 4}, {1, 3}))}) {
     EXPECT_EQ(a.report().outcome, Outcome::passed);
     const Compressed csr = a.to_csr(on);
     EXPECT_THAT(list<std::int64_t>(on, csr.offsets), ElementsAre(0, 2, 2, 3));

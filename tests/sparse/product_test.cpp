@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "arrays/sparse/storage.hpp"
 #include "sparse/reference.hpp"
-#include "sparse/storage.hpp"
 
 namespace certa::testing {
 namespace {
@@ -17,8 +17,8 @@ std::string expect_reference(Context& context, std::mt19937_64& random, const Li
                            listed.rows.size(), static_cast<int>(op), width));
   const Array x = random_array(random, dtype, {listed.shape[op == Op::none ? 1 : 0], width});
   const Array y = random_array(random, dtype, {listed.shape[op == Op::none ? 0 : 1], width});
-  const Scalar alpha = random() % 2 == 0 ? 1 : Scalar(-1.5, core::is_complex(dtype) ? 0.5 : 0);
-  const Scalar beta = random() % 2 == 0 ? 0 : Scalar(0.25, core::is_complex(dtype) ? -1 : 0);
+  const Scalar alpha = random() % 2 == 0 ? 1 : Scalar(-1.5, runtime::is_complex(dtype) ? 0.5 : 0);
+  const Scalar beta = random() % 2 == 0 ? 0 : Scalar(0.25, runtime::is_complex(dtype) ? -1 : 0);
   Values expected = reference_product(context, listed, op, values_of(context, x), width);
   const Values old = values_of(context, y);
   for (std::size_t i = 0; i < old.size(); ++i) {
@@ -112,17 +112,17 @@ TEST_P(SparseProduct, NeverRaisesAFalseAlarm) {
 
 TEST_P(SparseProduct, CatchesOneSpoiltEntryOrIndex) {
   std::mt19937_64 random(6);
-  const core::Worker worker(context().executor(), context().device(), "sabotage", sparse::sparse_kernels);
+  const runtime::Queue queue(context().executor(), context().device(), "sabotage");
   for (const DType dtype : floating_types) {
     for (const Shape& shape : {Shape{100, 3000}, Shape{5000, 5000}}) {
       const Listed listed = random_entries(random, dtype, shape, 40'000);
       const Array x = random_array(random, dtype, {shape[1]});
-      for (const auto part : {&sparse::Storage::values, &sparse::Storage::indices}) {
+      for (const auto part : {&arrays::sparse::Storage::values, &arrays::sparse::Storage::indices}) {
         const SparseMatrix a = listed.matrix(context());
         EXPECT_EQ(matmul(context(), a, x).report.outcome, Outcome::passed);
         const Array& spoilt = a.held().storage.*part;
         const std::int64_t item = spoilt.bytes() / a.held().storage.values.size();
-        worker.zero(static_cast<char*>(spoilt.data()) + 20 * item, part == &sparse::Storage::values ? item : 1);
+        queue.zero(static_cast<char*>(spoilt.data()) + 20 * item, part == &arrays::sparse::Storage::values ? item : 1);
         const Array y = array_of(dtype, {shape[0]}, Values(shape[0], 7));
         EXPECT_EQ(error_of([&] { spmv(context(), Op::none, 1, a, x, 0, y); }).code(), ErrorCode::check_failed);
         EXPECT_EQ(values_of(context(), y), Values(shape[0], 7));
@@ -144,7 +144,7 @@ TEST_P(SparseProduct, FollowsTheRulesOfBlasAndWritesAnyStrides) {
   const Array reversed = Array::borrow(static_cast<double*>(y.data()) + 1, DType::float64, {2}, {-1}, y.device());
   spmv(context(), Op::none, 1, a, y, 1, reversed);
   EXPECT_EQ(values_of(context(), y), (Values{88, 60}));
-  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, y, 0, core::view_of(y, {2}, {0})); }).message(),
+  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, y, 0, runtime::view_of(y, {2}, {0})); }).message(),
               HasSubstr("share memory"));
 }
 
@@ -154,7 +154,7 @@ TEST_P(SparseProduct, TakesAMillionColumnsInEitherLayout) {
   const SparseMatrix identity = SparseMatrix::from_dense(context(), array_of(DType::float32, {2, 2}, {1, 0, 0, 1}));
   const std::vector<float> ones(2 * width, 1);
   for (const Shape& strides : {Shape{width, 1}, Shape{1, 2}}) {
-    const Array y = matmul(context(), identity, core::view_of(Array::view(ones), {2, width}, strides)).array;
+    const Array y = matmul(context(), identity, runtime::view_of(Array::view(ones), {2, width}, strides)).array;
     EXPECT_TRUE(std::ranges::equal(y.values<float>(), ones));
   }
 }
@@ -193,7 +193,7 @@ CERTA_ON_DEVICES(SparseOnGpu, Device::cuda());
 TEST_P(SparseOnGpu, HoldsMoreThanTwoBillionEntriesIfThorough) {
   const Shape shape{is_thorough() ? 8200 : 8, 1 << 18};
   const Array one = Array::scalar(1.0F).to_device(context());
-  const SparseMatrix a = SparseMatrix::from_dense(context(), core::view_of(one, shape, {0, 0}));
+  const SparseMatrix a = SparseMatrix::from_dense(context(), runtime::view_of(one, shape, {0, 0}));
   EXPECT_EQ(a.entries(), shape[0] * shape[1]);
   std::vector<float> x(shape[1], 1);
   x.back() = 5;

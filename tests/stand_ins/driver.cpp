@@ -9,7 +9,8 @@
 #include <map>
 #include <string>
 
-#include "cuda/runtime_kernels.hpp"
+#include "cuda/integrity.hpp"
+#include "cuda/kernel.hpp"
 #include "pricing/kernels.hpp"
 
 namespace {
@@ -191,6 +192,10 @@ int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
 int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads, unsigned /*y*/,
                    unsigned /*z*/, unsigned /*shared*/, void* /*stream*/, void** parameters, void** /*extra*/) {
   using namespace certa::cuda;
+  if (function != handle || number("prices_are_zero", 0) != 0) {
+    const auto& receipt = *static_cast<LaunchReceipt*>(parameters[1]);
+    *receipt.slot = receipt.number;
+  }
   if (function == &probe_function && number("idle", 0) == 0) {
     const auto& arguments = *static_cast<ProbeArguments*>(parameters[0]);
     for (unsigned i = 0; i < blocks * threads; ++i) {

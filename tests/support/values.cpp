@@ -1,8 +1,8 @@
 #include "support/values.hpp"
 
-#include "core/any_array.hpp"
-#include "core/worker.hpp"
-#include "dense/check.hpp"
+#include "arrays/dense/check.hpp"
+#include "math/any_array.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::testing {
 namespace {
@@ -14,7 +14,7 @@ bool is_single(DType dtype) { return dtype == DType::float32 || dtype == DType::
 Array array_of(DType dtype, const Shape& shape, const Values& values) {
   Array array = Array::empty(dtype, shape);
   for (std::int64_t i = 0, size = array.size(); i < size; ++i) {
-    core::AnyArray{array.data(), dtype}.store(i, math::Complex<double>{values[i].real(), values[i].imag()});
+    math::AnyArray{array.data(), dtype}.store(i, math::Complex<double>{values[i].real(), values[i].imag()});
   }
   return array;
 }
@@ -23,7 +23,7 @@ Values values_of(Context& context, const Array& array) {
   const Array host = array.to_host(context);
   Values values(host.size());
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-    const auto z = core::AnyArray{host.data(), host.dtype()}.load<math::Complex<double>>(i);
+    const auto z = math::AnyArray{host.data(), host.dtype()}.load<math::Complex<double>>(i);
     values[i] = {z.re, z.im};
   }
   return values;
@@ -67,30 +67,31 @@ Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Fla
 }
 
 void sabotage(Context& context, Sabotage kind, const Array& result, const std::function<void()>& compute) {
-  const core::Worker worker(context.executor(), result.device(), "sabotage", dense::dense_kernels);
+  const runtime::Queue queue(context.executor(), result.device(), "sabotage");
   const std::int64_t rows = result.shape()[0];
   const std::int64_t row_bytes = result.bytes() / rows;
   auto* const data = static_cast<char*>(result.data());
   const auto move = [&](void* to, const void* from, std::int64_t bytes) {
-    worker.on_gpu() ? context.executor().stream().copy_on_device(to, from, bytes) : worker.download(to, from, bytes);
+    queue.on_gpu() ? context.executor().stream().copy_on_device(to, from, bytes) : queue.download(to, from, bytes);
   };
   if (kind == Sabotage::nothing_done) {
     // Stale memory could hold the right answer from a run before, so it is given other old data.
-    worker.zero(data, result.bytes());
+    queue.zero(data, result.bytes());
     move(data, Array::from(std::vector<double>{3.25}).to_device(context).data(), 4);
     return;
   }
   compute();
   if (kind == Sabotage::zeros || kind == Sabotage::last_row_dropped) {
     const std::int64_t kept = kind == Sabotage::zeros ? 0 : result.bytes() - row_bytes;
-    worker.zero(data + kept, result.bytes() - kept);
+    queue.zero(data + kept, result.bytes() - kept);
   } else if (kind == Sabotage::transposed) {
-    worker.wait();
-    move(data, core::packed(context, core::view_of(result, {result.shape()[1], rows}, {1, result.shape()[1]})).data(),
+    queue.wait();
+    move(data,
+         runtime::packed(context, runtime::view_of(result, {result.shape()[1], rows}, {1, result.shape()[1]})).data(),
          result.bytes());
   } else {
-    const Array sample = core::view_of(result, {std::min<std::int64_t>(result.size(), 1000)});
-    worker.wait();
+    const Array sample = runtime::view_of(result, {std::min<std::int64_t>(result.size(), 1000)});
+    queue.wait();
     Values values = values_of(context, sample);
     double energy = 0;
     for (const std::complex<double> value : values) {
@@ -99,7 +100,7 @@ void sabotage(Context& context, Sabotage kind, const Array& result, const std::f
     values.back() += std::sqrt(energy / static_cast<double>(values.size()));
     move(data, array_of(result.dtype(), sample.shape(), values).to_device(context).data(), sample.bytes());
   }
-  worker.wait();
+  queue.wait();
 }
 
 }  // namespace certa::testing

@@ -10,7 +10,7 @@ namespace certa::mersenne {
 State random_state(std::int64_t exponent, MersenneTest test);
 
 /// The public calls, on any back end. They fill in all but the report.
-SelfTest try_lengths(core::Executor& executor, const Backend& backend, const SelfTestOptions& options);
-StressTest stress(core::Executor& executor, const Backend& backend, const StressOptions& options);
+SelfTest try_lengths(runtime::Executor& executor, const Backend& backend, const SelfTestOptions& options);
+StressTest stress(runtime::Executor& executor, const Backend& backend, const StressOptions& options);
 
 }  // namespace certa::mersenne

@@ -2,12 +2,12 @@
 // answer at any size, which shares nothing with the transform.
 #include <fmt/format.h>
 
-#include "core/checked_run.hpp"
-#include "core/hash.hpp"
+#include "math/hash.hpp"
 #include "mersenne/checkup/checkup.hpp"
 #include "mersenne/lengths.hpp"
 #include "mersenne/numbers.hpp"
 #include "mersenne/segment.hpp"
+#include "runtime/checked_run.hpp"
 
 namespace certa {
 namespace mersenne {
@@ -30,7 +30,7 @@ bool agrees_modulo_factor(const State& from, const State& to) {
   return value == mpz_fdiv_ui(to.residue().get_mpz_t(), factor);
 }
 
-void try_test(core::Executor& executor, const Backend& backend, MersenneTest test, std::int64_t iterations,
+void try_test(runtime::Executor& executor, const Backend& backend, MersenneTest test, std::int64_t iterations,
               LengthTrial& trial) {
   Stepper stepper(backend.make_arithmetic(trial.exponent, trial.fft_length, Stepper::registers_for(test, true),
                                           test == MersenneTest::ll),
@@ -58,14 +58,14 @@ State random_state(std::int64_t exponent, MersenneTest test) {
   const auto count = static_cast<mp_size_t>(exponent / 64 + 1);
   mp_limb_t* const limbs = mpz_limbs_write(value.get_mpz_t(), count);
   for (mp_size_t i = 0; i < count; ++i) {
-    limbs[i] = core::random_word(exponent, i);
+    limbs[i] = math::random_word(exponent, i);
   }
   mpz_limbs_finish(value.get_mpz_t(), count);
   return {exponent, test, 0,   exponent / 3, std::make_shared<mpz_class>(reduced(std::move(value), exponent)),
           0,        {},   true};
 }
 
-SelfTest try_lengths(core::Executor& executor, const Backend& backend, const SelfTestOptions& options) {
+SelfTest try_lengths(runtime::Executor& executor, const Backend& backend, const SelfTestOptions& options) {
   const std::int64_t words_in_a_trial = executor.device().is_cuda() ? 2'000'000'000 : 10'000'000;
   SelfTest test;
   for (const std::int64_t length : backend.lengths) {
@@ -105,31 +105,33 @@ SelfTest try_lengths(core::Executor& executor, const Backend& backend, const Sel
 
 SelfTest mersenne_self_test(Context& context, const SelfTestOptions& options) {
   using namespace mersenne;
-  core::Executor& executor = context.executor();
+  runtime::Executor& executor = context.executor();
   SelfTest test;
   // It judges this device, so it never moves to another.
-  Report report = core::run_checked(executor, "mersenne_self_test", core::Inputs::overwritten, [&](Device device) {
-    test = try_lengths(executor, backend_for(executor, device, 0), options);
-    core::Verdict verdict{fmt::format("LL and PRP at {} transform lengths", test.trials.size()),
-                          "a known factor of each number, and the tests' own checks",
-                          Outcome::passed,
-                          0,
-                          roundoff_limit,
-                          test.report.warnings};
-    std::vector<std::string> failed;
-    for (const LengthTrial& trial : test.trials) {
-      verdict.residual = std::max(verdict.residual, trial.roundoff);
-      failed.resize(failed.size() + (trial.failure.empty() ? 0 : 1), length_text(trial.fft_length));
-    }
-    if (!failed.empty()) {
-      throw Error(
-          ErrorCode::check_failed,
-          fmt::format("the self-test failed on {} at the lengths {}", to_string(device), fmt::join(failed, ", ")),
-          "If other lengths fail next time, undo any overclocking. If the same ones do, update the driver, and report "
-          "it.");
-    }
-    return verdict;
-  });
+  Report report =
+      runtime::run_checked(executor, "mersenne_self_test", runtime::Inputs::overwritten, [&](Device device) {
+        test = try_lengths(executor, backend_for(executor, device, 0), options);
+        runtime::AttemptReport verdict{fmt::format("LL and PRP at {} transform lengths", test.trials.size()),
+                                       "a known factor of each number, and the tests' own checks",
+                                       Outcome::passed,
+                                       0,
+                                       roundoff_limit,
+                                       test.report.warnings};
+        std::vector<std::string> failed;
+        for (const LengthTrial& trial : test.trials) {
+          verdict.residual = std::max(verdict.residual, trial.roundoff);
+          failed.resize(failed.size() + (trial.failure.empty() ? 0 : 1), length_text(trial.fft_length));
+        }
+        if (!failed.empty()) {
+          throw Error(
+              ErrorCode::check_failed,
+              fmt::format("the self-test failed on {} at the lengths {}", to_string(device), fmt::join(failed, ", ")),
+              "If other lengths fail next time, undo any overclocking. If the same ones do, update the driver, and "
+              "report "
+              "it.");
+        }
+        return verdict;
+      });
   test.report = std::move(report);
   return test;
 }

@@ -1,20 +1,20 @@
 #include <fmt/core.h>
 
-#include "core/checked_run.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "mersenne/checkup/checkup.hpp"
 #include "mersenne/lengths.hpp"
 #include "mersenne/numbers.hpp"
 #include "mersenne/segment.hpp"
+#include "runtime/checked_run.hpp"
 
 namespace certa {
 namespace mersenne {
 
-StressTest stress(core::Executor& executor, const Backend& backend, const StressOptions& options) {
+StressTest stress(runtime::Executor& executor, const Backend& backend, const StressOptions& options) {
   StressTest test{options.exponent};
   Stepper stepper(backend.make_arithmetic(test.exponent, backend.lengths_for(test.exponent, 0).front(), 1, true), true);
   State state = random_state(test.exponent, MersenneTest::ll);
-  const core::Stopwatch watch;
+  const base::Stopwatch watch;
   for (bool has_ended = false; !has_ended;) {
     std::int64_t reached = 0;
     try {
@@ -57,13 +57,15 @@ StressTest mersenne_stress_test(Context& context, const StressOptions& options) 
                 fmt::format("a stress test cannot run M{} for {} s", settled.exponent, options.seconds),
                 fmt::format("Give a positive time, and an exponent above {}.", least_transform_exponent));
   }
-  core::Executor& executor = context.executor();
+  runtime::Executor& executor = context.executor();
   StressTest test;
-  Report report = core::run_checked(executor, "mersenne_stress_test", core::Inputs::overwritten, [&](Device device) {
-    test = stress(executor, backend_for(executor, device, 0), settled);
-    return core::Verdict{"LL iterations at full load", "exact checksum of every iteration, round-off",
-                         test.faults.total() == 0 ? Outcome::passed : Outcome::none, test.roundoff, roundoff_limit};
-  });
+  Report report =
+      runtime::run_checked(executor, "mersenne_stress_test", runtime::Inputs::overwritten, [&](Device device) {
+        test = stress(executor, backend_for(executor, device, 0), settled);
+        return runtime::AttemptReport{"LL iterations at full load", "exact checksum of every iteration, round-off",
+                                      test.faults.total() == 0 ? Outcome::passed : Outcome::none, test.roundoff,
+                                      roundoff_limit};
+      });
   test.report = std::move(report);
   return test;
 }

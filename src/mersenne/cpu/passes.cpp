@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/parallel.hpp"
+#include "cpu/thread_pool.hpp"
 #include "mersenne/cpu/kernels.hpp"
 #include "platform/memory.hpp"
 
@@ -18,7 +18,7 @@ constexpr std::int64_t words_per_thread = 1 << 14;
 
 class CpuPasses final : public Passes {
  public:
-  CpuPasses(core::Executor& executor, const Layout& layout, int registers)
+  CpuPasses(runtime::Executor& executor, const Layout& layout, int registers)
       : kernels_(cpu_kernels()),
         tables_(layout, kernels_.lanes),
         threads_(static_cast<int>(std::clamp<std::int64_t>(layout.length() / words_per_thread, 1,
@@ -62,7 +62,7 @@ class CpuPasses final : public Passes {
   void multiply_rows(int target, int factor) override { run_rows(registers_[target], registers_[factor]); }
 
   void columns(int target, const ColumnJob& job) override {
-    core::parallel_for(threads_, threads_, [&](std::int64_t thread) {
+    cpu::parallel_for(threads_, threads_, [&](std::int64_t thread) {
       ColumnTask& task = tasks_[thread];
       task.data = registers_[target];
       task.job = job;
@@ -76,7 +76,7 @@ class CpuPasses final : public Passes {
       std::rotate(wrapped, wrapped + tables_.height - 1, wrapped + tables_.height);
       record.top_carry = wrapped[0];
       record.carries = PassRecord::came_round;
-      core::parallel_for(threads_, threads_, [&](std::int64_t thread) {
+      cpu::parallel_for(threads_, threads_, [&](std::int64_t thread) {
         kernels_.finish_columns(tasks_[thread], tasks_[(thread + threads_ - 1) % threads_].carries);
       });
     }
@@ -98,7 +98,7 @@ class CpuPasses final : public Passes {
   int share(int total, std::int64_t thread) const { return static_cast<int>(total * thread / threads_); }
 
   void run_rows(double* data, const double* factor) {
-    core::parallel_for(threads_, threads_, [&](std::int64_t thread) {
+    cpu::parallel_for(threads_, threads_, [&](std::int64_t thread) {
       for (int group = share(tables_.row_groups, thread); group < share(tables_.row_groups, thread + 1); ++group) {
         kernels_.rows(tables_, group, data, factor, tasks_[thread].work);
       }
@@ -118,7 +118,7 @@ class CpuPasses final : public Passes {
 
 }  // namespace
 
-std::unique_ptr<Passes> make_cpu_passes(core::Executor& executor, const Layout& layout, int registers) {
+std::unique_ptr<Passes> make_cpu_passes(runtime::Executor& executor, const Layout& layout, int registers) {
   return std::make_unique<CpuPasses>(executor, layout, registers);
 }
 

@@ -6,7 +6,7 @@
 #define CERTA_MERSENNE_STAGES_INL_
 #endif
 
-#include "core/lanes-inl.hpp"
+#include "cpu/lanes-inl.hpp"
 #include "mersenne/butterfly.hpp"
 #include "mersenne/cpu/tables.hpp"
 

@@ -5,6 +5,7 @@
 // pass reads one stretch, and one of the column pass reads pieces of twice its own breadth.
 #pragma once
 
+#include "cuda/kernel.hpp"
 #include "mersenne/carry.hpp"
 #include "mersenne/cuda/shapes.hpp"
 

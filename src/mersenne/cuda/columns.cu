@@ -385,15 +385,17 @@ class ColumnPass {
   Base base_;
 };
 
+template <int Member>
+__device__ __forceinline__ void run_columns(const ColumnArguments& arguments) {
+  __shared__ WarpRecord warp_records[16];
+  ColumnPass<Member>(arguments, warp_records).run();
+}
+
 }  // namespace
 
-#define CERTA_COLUMNS_OF(family, member)                                                              \
-  extern "C" __global__ void __launch_bounds__(column_shape(family, member).threads(),                \
-                                               column_shape(family, member).blocks)                   \
-      certa_mersenne_columns_##family##_##member(const __grid_constant__ ColumnArguments arguments) { \
-    __shared__ WarpRecord warp_records[16];                                                           \
-    ColumnPass<member>(arguments, warp_records).run();                                                \
-  }
+#define CERTA_COLUMNS_OF(family, member)                                                         \
+  CERTA_NAMED_KERNEL(mersenne_columns_##family##_##member, ColumnArguments, run_columns<member>, \
+                     column_shape(family, member).threads(), column_shape(family, member).blocks)
 #define CERTA_COLUMNS(family, member) CERTA_COLUMNS_OF(family, member)
 
 CERTA_COLUMNS(CERTA_FAMILY, 0)

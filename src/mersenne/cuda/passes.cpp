@@ -10,12 +10,12 @@
 
 namespace certa::mersenne {
 
-extern const core::Embedded row_kernels, column_kernels_0, column_kernels_1, column_kernels_2, column_kernels_3,
+extern const base::Embedded row_kernels, column_kernels_0, column_kernels_1, column_kernels_2, column_kernels_3,
     column_kernels_4, column_kernels_5;
 
 namespace {
 
-constexpr std::array<const core::Embedded*, column_families> column_kernels{
+constexpr std::array<const base::Embedded*, column_families> column_kernels{
     &column_kernels_0, &column_kernels_1, &column_kernels_2, &column_kernels_3, &column_kernels_4, &column_kernels_5};
 
 /// As BlockFft reads them. The last stage needs none, so its slot holds each butterfly's first frequency.
@@ -72,20 +72,22 @@ std::vector<Value> middle_roots(const GpuPlan& plan) {
 
 class GpuPasses final : public Passes {
  public:
-  GpuPasses(core::Executor& executor, const Layout& layout, int registers, const GpuPlan& plan)
+  GpuPasses(runtime::Executor& executor, const Layout& layout, int registers, const GpuPlan& plan)
       : stream_(executor.stream()),
         scope_(stream_.gpu(), "mersenne"),
         plan_(plan),
         height_(plan.columns().length()),
         overlaps_(cuda::compute_capability(stream_.gpu().index()) >= 90),
-        column_kernel_{column_kernels[plan.column_family],
-                       fmt::format("certa_mersenne_columns_{}_{}", plan.column_family, plan.column_member)},
-        row_kernel_{&row_kernels, fmt::format("certa_mersenne_rows_{}", plan.row_index)},
-        middle_kernel_{&row_kernels, fmt::format("certa_mersenne_middle_{}", plan.middle)} {
+        symbols_{fmt::format("certa_mersenne_columns_{}_{}", plan.column_family, plan.column_member),
+                 fmt::format("certa_mersenne_rows_{}", plan.row_index),
+                 fmt::format("certa_mersenne_middle_{}", plan.middle)},
+        column_kernel_{column_kernels[plan.column_family], symbols_[0].c_str(), 0},
+        row_kernel_{&row_kernels, symbols_[1].c_str(), 0},
+        middle_kernel_{&row_kernels, symbols_[2].c_str(), 0} {
     for (int i = 0; i < registers; ++i) {
       registers_.push_back(allocate<Value>(register_size()));
     }
-    records_ = allocate<PassRecord>(most_records);
+    records_ = allocate<PassRecord>(max_records);
     prepare_columns(layout);
     rows_ = {.from = nullptr,
              .to = nullptr,
@@ -167,9 +169,9 @@ class GpuPasses final : public Passes {
   /// of them, or not at all if the residue stays in L2.
   template <class Arguments>
   int prepare(const cuda::Kernel<Arguments>& kernel, const BlockShape& shape) {
-    constexpr int most_dynamic_shared_memory = 8;
-    const cuda::Handle function = stream_.gpu().function(*kernel.image, kernel.name);
-    cuda::api::set_function_attribute(function, most_dynamic_shared_memory, shape.shared_bytes());
+    constexpr int max_dynamic_shared_memory = 8;
+    const cuda::Handle function = stream_.gpu().function(*kernel.image, kernel.symbol);
+    cuda::api::set_function_attribute(function, max_dynamic_shared_memory, shape.shared_bytes());
     int resident = 0;
     cuda::api::blocks_per_multiprocessor(&resident, function, shape.threads(), shape.shared_bytes());
     const int device = stream_.gpu().index();
@@ -211,7 +213,7 @@ class GpuPasses final : public Passes {
 
   void run_middle(const Value* from, Value* to, bool inverse) {
     cuda::Grid middle_grid = cuda::Grid::covering(register_size() / plan_.middle, 256);
-    middle_grid.overlaps = overlaps_;
+    middle_grid.is_dependent_launch = overlaps_;
     stream_.launch(middle_kernel_, middle_grid, {from, to, middle_roots_, 2 * plan_.rows().length(), inverse});
   }
 
@@ -234,6 +236,7 @@ class GpuPasses final : public Passes {
   int height_;
 
   bool overlaps_;
+  std::array<std::string, 3> symbols_;
   cuda::Kernel<ColumnArguments> column_kernel_;
   cuda::Kernel<RowArguments> row_kernel_;
   cuda::Kernel<MiddleArguments> middle_kernel_;
@@ -250,7 +253,7 @@ class GpuPasses final : public Passes {
 
 }  // namespace
 
-std::unique_ptr<Passes> make_gpu_passes(core::Executor& executor, const Layout& layout, int registers,
+std::unique_ptr<Passes> make_gpu_passes(runtime::Executor& executor, const Layout& layout, int registers,
                                         const GpuPlan& plan) {
   return std::make_unique<GpuPasses>(executor, layout, registers, plan);
 }

@@ -26,7 +26,7 @@ std::vector<GpuPlan> gpu_plans(std::int64_t shared_memory);
 /// The first of those for each length.
 std::vector<GpuPlan> best_gpu_plans(std::int64_t shared_memory);
 
-std::unique_ptr<Passes> make_gpu_passes(core::Executor& executor, const Layout& layout, int registers,
+std::unique_ptr<Passes> make_gpu_passes(runtime::Executor& executor, const Layout& layout, int registers,
                                         const GpuPlan& plan);
 
 }  // namespace certa::mersenne

@@ -176,18 +176,18 @@ __device__ void middle_pass(const MiddleArguments& arguments) {
   }
 }
 
+template <int Index>
+__device__ __forceinline__ void run_rows(const RowArguments& arguments) {
+  RowPass<Index>(arguments).run();
+}
+
 }  // namespace
 
-#define CERTA_ROWS(index)                                                                           \
-  extern "C" __global__ void __launch_bounds__(row_shape(index).threads(), row_shape(index).blocks) \
-      certa_mersenne_rows_##index(const __grid_constant__ RowArguments arguments) {                 \
-    RowPass<index>(arguments).run();                                                                \
-  }
+#define CERTA_ROWS(index)                                                                              \
+  CERTA_NAMED_KERNEL(mersenne_rows_##index, RowArguments, run_rows<index>, row_shape(index).threads(), \
+                     row_shape(index).blocks)
 
-#define CERTA_MIDDLE(radix)                                                                                     \
-  extern "C" __global__ void certa_mersenne_middle_##radix(const __grid_constant__ MiddleArguments arguments) { \
-    middle_pass<radix>(arguments);                                                                              \
-  }
+#define CERTA_MIDDLE(radix) CERTA_DEFINE_KERNEL(mersenne_middle_##radix, MiddleArguments, middle_pass<radix>, 256, )
 
 CERTA_ROWS(0)
 CERTA_ROWS(1)

@@ -1,7 +1,7 @@
 // The transforms that a block can do, and how its threads share one. The tuning is all here.
 #pragma once
 
-#include "core/portable.hpp"
+#include "math/portable.hpp"
 
 namespace certa::mersenne {
 

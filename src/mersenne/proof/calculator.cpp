@@ -16,7 +16,8 @@ Error cancellation() {
 
 }  // namespace
 
-Calculator::Calculator(core::Executor& executor, Backend backend, std::int64_t exponent, const MersenneOptions& options)
+Calculator::Calculator(runtime::Executor& executor, Backend backend, std::int64_t exponent,
+                       const MersenneOptions& options)
     : executor_(executor),
       backend_(std::move(backend)),
       exponent_(exponent),
@@ -45,7 +46,7 @@ mpz_class Calculator::power_times(const mpz_class& base, std::uint64_t power, co
       return arithmetic_->read(result);
     } catch (const Fault& fault) {
       if (attempt == tries) {
-        throw core::failed_check("the proof", executor_.device(), fault.what);
+        throw base::failed_check("the proof", executor_.device(), fault.what);
       }
       tell(options_, "warning: " + fault.what + "; that step of the proof is done again");
       arithmetic_.reset();

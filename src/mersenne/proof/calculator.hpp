@@ -8,7 +8,7 @@ namespace certa::mersenne {
 class Calculator {
  public:
   /// Of `options`, it takes the length and the notices.
-  Calculator(core::Executor& executor, Backend backend, std::int64_t exponent, const MersenneOptions& options);
+  Calculator(runtime::Executor& executor, Backend backend, std::int64_t exponent, const MersenneOptions& options);
 
   /// base^power factor. A fault that round-off or a transfer's checksum shows is retried; others go unseen.
   mpz_class power_times(const mpz_class& base, std::uint64_t power, const mpz_class& factor);
@@ -20,11 +20,11 @@ class Calculator {
   Assignment assignment;
 
   /// Of the last call of `squared`.
-  core::Verdict verdict;
+  runtime::AttemptReport verdict;
   MersenneStatus status;
 
  private:
-  core::Executor& executor_;
+  runtime::Executor& executor_;
   Backend backend_;
   std::int64_t exponent_;
   MersenneOptions options_;

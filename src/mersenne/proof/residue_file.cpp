@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "core/background.hpp"
+#include "cpu/background.hpp"
 #include "io/digest.hpp"
 #include "io/whole_file.hpp"
 #include "mersenne/checkpoint.hpp"
@@ -98,7 +98,7 @@ std::int64_t ResidueFile::offset_of(std::int64_t point) const {
 
 std::optional<Error> ResidueFile::keep(std::vector<State> states) {
   std::optional<Error> failure = failure_of(writing_);
-  writing_ = core::start_in_background([this, states = std::move(states)] {
+  writing_ = cpu::start_in_background([this, states = std::move(states)] {
     for (const State& state : states) {
       std::string bytes = to_bytes(state.residue(), exponent_);
       Seal seal = seal_for(state.iteration, bytes);

@@ -11,14 +11,14 @@ namespace {
 
 /// Puts a new file in the old one's place. False, with nothing changed, if the file no longer holds `before` or a
 /// writer has opened it.
-bool replace_file(const std::filesystem::path& path, std::uintmax_t most_bytes, std::string_view before,
+bool replace_file(const std::filesystem::path& path, std::uintmax_t max_bytes, std::string_view before,
                   std::string_view after) {
   std::optional<platform::File> old = platform::File::try_open(path);
   io::AtomicFile file(path);
   file.write(after);
   // Waiting for the disk is the slow part, so it comes before the last look at the file.
   file.sync();
-  if (text_or_nothing(path, most_bytes) != before || (old && old->has_writers())) {
+  if (text_or_nothing(path, max_bytes) != before || (old && old->has_writers())) {
     return false;
   }
   file.commit();
@@ -56,13 +56,13 @@ bool has_writers(const std::filesystem::path& path) {
 }
 
 /// False, with nothing changed, if the file no longer holds `before`.
-bool change_file(const std::filesystem::path& path, std::uintmax_t most_bytes, std::string_view before,
+bool change_file(const std::filesystem::path& path, std::uintmax_t max_bytes, std::string_view before,
                  std::string_view after) {
   // Hard links and open descriptors would go on leading to the old file if it were replaced.
   if (!has_hard_links(path) && !has_writers(path)) {
-    return replace_file(path, most_bytes, before, after);
+    return replace_file(path, max_bytes, before, after);
   }
-  if (text_or_nothing(path, most_bytes) != before) {
+  if (text_or_nothing(path, max_bytes) != before) {
     return false;
   }
   if (after.size() > before.size()) {
@@ -75,19 +75,19 @@ bool change_file(const std::filesystem::path& path, std::uintmax_t most_bytes, s
 
 }  // namespace
 
-void edit_text(const std::filesystem::path& path, std::uintmax_t most_bytes,
+void edit_text(const std::filesystem::path& path, std::uintmax_t max_bytes,
                const std::function<std::string(std::string)>& edit) {
   for (;;) {
-    const std::string before = text_or_nothing(path, most_bytes);
+    const std::string before = text_or_nothing(path, max_bytes);
     const std::string after = edit(before);
-    if (after == before || change_file(path, most_bytes, before, after)) {
+    if (after == before || change_file(path, max_bytes, before, after)) {
       return;
     }
   }
 }
 
-std::string text_or_nothing(const std::filesystem::path& path, std::uintmax_t most_bytes) {
-  return io::is_there(path) ? io::read_text(path, most_bytes) : "";
+std::string text_or_nothing(const std::filesystem::path& path, std::uintmax_t max_bytes) {
+  return io::is_there(path) ? io::read_text(path, max_bytes) : "";
 }
 
 }  // namespace certa::mersenne

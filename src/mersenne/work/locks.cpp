@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "io/whole_file.hpp"
 
 namespace certa::mersenne {
@@ -103,7 +103,7 @@ FileLock::FileLock(const std::vector<fs::path>& files, const Waiting& waiting) {
     }
   }
   const auto take_turn = [&](platform::File file, std::int64_t which) {
-    for (const core::Stopwatch watch; !file.try_lock(which); std::this_thread::sleep_for(retry_interval)) {
+    for (const base::Stopwatch watch; !file.try_lock(which); std::this_thread::sleep_for(retry_interval)) {
       waiting("another certa process, which uses or waits for a file beside " + files[0].string(), watch.seconds());
     }
     turns_.push_back(std::move(file));
@@ -125,7 +125,7 @@ FileLock::Held::Held(const fs::path& file, const Waiting& waiting)
     remove_if_abandoned(lock_);
     erase(mark_);
   }
-  for (const core::Stopwatch watch;; std::this_thread::sleep_for(retry_interval)) {
+  for (const base::Stopwatch watch;; std::this_thread::sleep_for(retry_interval)) {
     if (!is_there(lock_)) {
       platform::File::create_new(mark_);
       if (platform::File::create_new(lock_)) {

@@ -35,7 +35,7 @@ bool RunningLine::poll_removal() {
   if (version_ != version) {
     version_ = version;
     try {
-      missing_for_ = follow(folder_.peek_at_work()) ? std::nullopt : std::optional(core::Stopwatch());
+      missing_for_ = follow(folder_.peek_at_work()) ? std::nullopt : std::optional(base::Stopwatch());
     } catch (const Error&) {
       missing_for_.reset();
     }
@@ -45,7 +45,7 @@ bool RunningLine::poll_removal() {
 }
 
 std::string RunningLine::present_text() {
-  for (const core::Stopwatch watch; !text_.empty() && !follow(folder_.read_work_or_nothing());
+  for (const base::Stopwatch watch; !text_.empty() && !follow(folder_.read_work_or_nothing());
        std::this_thread::sleep_for(time_between_reads)) {
     if (watch.seconds() >= seconds_until_removed) {
       return "";

@@ -1,7 +1,7 @@
 // The line under test, which users and AutoPrimeNet may edit or remove while it runs.
 #pragma once
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "mersenne/work/work_folder.hpp"
 
 namespace certa::mersenne {
@@ -27,7 +27,7 @@ class RunningLine {
   std::string text_;
   /// The file's time and size when it was last read.
   std::optional<std::pair<std::filesystem::file_time_type, std::uintmax_t>> version_;
-  std::optional<core::Stopwatch> missing_for_;
+  std::optional<base::Stopwatch> missing_for_;
   bool was_removed_ = false;
 };
 

@@ -19,14 +19,14 @@ namespace fs = std::filesystem;
 using io::is_there;
 
 constexpr std::uintmax_t largest_work_file = 16 << 20;
-constexpr std::int64_t most_work_lines = 100'000;
+constexpr std::int64_t max_work_lines = 100'000;
 constexpr std::uintmax_t largest_results_file = 256 << 20;
 
 /// Each line that stays costs a message, so a wrong file of short lines must not get that far.
 std::string read_work_lines(const fs::path& path) {
   std::string text = io::read_text(path, largest_work_file);
-  if (std::ranges::any_of(io::lines_of(text), [](const io::Line& line) { return line.number > most_work_lines; })) {
-    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} lines", path.string(), most_work_lines),
+  if (std::ranges::any_of(io::lines_of(text), [](const io::Line& line) { return line.number > max_work_lines; })) {
+    throw Error(ErrorCode::invalid_input, fmt::format("{} has over {} lines", path.string(), max_work_lines),
                 "Check that it is the right file, or keep the later lines elsewhere for now.");
   }
   return text;

@@ -93,9 +93,9 @@ constexpr std::string_view no_factoring = "it asks for P-1 factoring first, whic
 
 /// A larger number is a field out of place, such as the exponent.
 void require_bits(std::string_view text) {
-  constexpr double most_bits = 128;
-  if (number<double>(text, "bits") > most_bits) {
-    refuse(fmt::format("its field bits is {}, and no trial factoring goes past {}", text, most_bits),
+  constexpr double max_bits = 128;
+  if (number<double>(text, "bits") > max_bits) {
+    refuse(fmt::format("its field bits is {}, and no trial factoring goes past {}", text, max_bits),
            "Put the exponent first, and the bits after it.");
   }
 }

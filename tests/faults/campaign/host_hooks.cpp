@@ -66,8 +66,8 @@ extern "C" void* __wrap_mmap(void* address, std::size_t bytes, int protection, i
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
-std::shared_ptr<void> allocate(std::int64_t bytes) asm("__real__ZN5certa4core16allocate_on_hostEl");
-std::shared_ptr<void> allocate_watched(std::int64_t bytes) asm("__wrap__ZN5certa4core16allocate_on_hostEl");
+std::shared_ptr<void> allocate(std::int64_t bytes) asm("__real__ZN5certa3cpu16allocate_on_hostEl");
+std::shared_ptr<void> allocate_watched(std::int64_t bytes) asm("__wrap__ZN5certa3cpu16allocate_on_hostEl");
 std::shared_ptr<void> allocate_watched(std::int64_t bytes) {
   std::shared_ptr<void> memory = allocate(bytes);
   if (const Aside aside; aside.plan() != nullptr && !aside.plan()->on_gpu) {
@@ -78,9 +78,9 @@ std::shared_ptr<void> allocate_watched(std::int64_t bytes) {
 }
 
 void loop(int threads, std::int64_t count,
-          const Body& body) asm("__real__ZN5certa4core12parallel_forEilRKSt8functionIFvlEE");
+          const Body& body) asm("__real__ZN5certa3cpu12parallel_forEilRKSt8functionIFvlEE");
 void loop_as_kernel(int threads, std::int64_t count,
-                    const Body& body) asm("__wrap__ZN5certa4core12parallel_forEilRKSt8functionIFvlEE");
+                    const Body& body) asm("__wrap__ZN5certa3cpu12parallel_forEilRKSt8functionIFvlEE");
 void loop_as_kernel(int threads, std::int64_t count, const Body& body) {
   if (const Aside aside;
       aside.plan() != nullptr && !aside.plan()->on_gpu && aside.plan()->fault == Fault::flipped_bit) {

@@ -6,8 +6,8 @@
 #include <random>
 #include <thread>
 
+#include "base/stopwatch.hpp"
 #include "certa/certa.hpp"
-#include "core/stopwatch.hpp"
 #include "faults/campaign/trial.hpp"
 
 namespace certa::testing::faults {
@@ -111,7 +111,7 @@ int run(int argc, char** argv) {
   app.add_flag("--list", lists_all, "A line for every trial, not just for the failures");
   CLI11_PARSE(app, argc, argv);
 
-  const core::Stopwatch watch;
+  const base::Stopwatch watch;
   const bool on_gpu = device != "cpu" && has_gpu();
   if (device == "cuda" && !on_gpu) {
     throw std::runtime_error("no GPU works here: run certa doctor");

@@ -11,7 +11,7 @@
 #include <map>
 #include <system_error>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "faults/campaign/trial.hpp"
 
 namespace certa::testing::faults {
@@ -46,7 +46,7 @@ bool is_foreseen(const Trial& trial, int signal) {
        i < range.end && has_time() && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
     slots[i].state = Slot::started;
     alarm(hang_seconds);
-    const core::Stopwatch watch;
+    const base::Stopwatch watch;
     slots[i].outcome = trials[i].run(trials[i].plan);
     slots[i].outcome.seconds = watch.seconds();
     slots[i].state = Slot::done;
@@ -65,7 +65,7 @@ void* shared_memory(std::size_t bytes) {
 }
 
 std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double seconds) {
-  const auto has_time = [watch = core::Stopwatch(), seconds] { return watch.seconds() < seconds; };
+  const auto has_time = [watch = base::Stopwatch(), seconds] { return watch.seconds() < seconds; };
   auto* const slots = static_cast<Slot*>(shared_memory(trials.size() * sizeof(Slot)));
   std::deque<Range> waiting;
   for (std::size_t i = 0; i < trials.size(); ++i) {

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <thread>
 
-#include "core/executor.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "cuda/stream.hpp"
 #include "faults/workloads.hpp"
+#include "runtime/executor.hpp"
 
 namespace certa::testing {
 namespace {
@@ -59,7 +59,7 @@ int run(int argc, char** argv) {
       "{} threads on {}\n\n| Seconds | Calls | Host MiB | Free on the GPU, MiB | Bytes that a context holds |\n"
       "|---|---|---|---|---|\n",
       threads, contexts[0].device_name());
-  const core::Stopwatch watch;
+  const base::Stopwatch watch;
   std::atomic<std::int64_t> calls{0};
   std::atomic<int> failures{0};
   double next_report = 0;

@@ -1,0 +1,1 @@
+#include "cli/bench/kernel_list.hpp"

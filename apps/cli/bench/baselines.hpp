@@ -1,0 +1,84 @@
+// The textbook methods that the table times beside certa's. Nothing checks them.
+#pragma once
+
+#include "certa/random.hpp"
+#include "runtime/task.hpp"
+
+namespace certa::cli {
+
+struct BookColumns {
+  const double *spot, *strike, *expiry, *rate, *dividend, *volatility;
+  double* value;
+};
+
+/// An arithmetic Asian call by plain Monte Carlo.
+struct SimulateAsian {
+  static constexpr int paths = 1024;
+  static constexpr int steps = 32;
+  BookColumns book;
+
+  CERTA_INLINE void operator()(std::int64_t row) const {
+    const double step = book.expiry[row] / steps;
+    const double spread = book.volatility[row] * std::sqrt(step);
+    const double drift = (book.rate[row] - book.dividend[row]) * step - spread * spread / 2;
+    double payoffs = 0;
+    for (int path = 0; path < paths; ++path) {
+      double spot = book.spot[row];
+      double trapezoids = spot / 2;
+      for (int k = 0; k < steps; ++k) {
+        spot *= std::exp(drift + spread * random_normal(row, path, k));
+        trapezoids += spot;
+      }
+      payoffs += std::fmax((trapezoids - spot / 2) / steps - book.strike[row], 0.0);
+    }
+    book.value[row] = std::exp(-book.rate[row] * book.expiry[row]) * payoffs / paths;
+  }
+};
+
+/// An American put on Cox, Ross and Rubinstein's tree.
+struct ClimbTree {
+  static constexpr int steps = 512;
+  BookColumns book;
+
+  CERTA_INLINE void operator()(std::int64_t row) const {
+    const double step = book.expiry[row] / steps;
+    const double up = std::exp(book.volatility[row] * std::sqrt(step));
+    const double chance = (std::exp((book.rate[row] - book.dividend[row]) * step) - 1 / up) / (up - 1 / up);
+    const double discount = std::exp(-book.rate[row] * step);
+    const double strike = book.strike[row];
+    double values[steps + 2] = {};
+    double lowest = book.spot[row] * std::pow(up, -steps);
+    for (int level = steps; level >= 0; --level) {
+      double spot = lowest;
+      for (int node = 0; node <= level; ++node) {
+        const double held = discount * (chance * values[node + 1] + (1 - chance) * values[node]);
+        values[node] = held > strike - spot ? held : strike - spot;
+        spot *= up * up;
+      }
+      lowest *= up;
+    }
+    book.value[row] = values[0];
+  }
+};
+
+/// Both signs of a netting set's values on one date, summed for each of 32 interleaved groups of paths.
+struct SumExposures {
+  static constexpr int groups = 32;
+  const double* values;
+  double* sums;
+  int points;
+
+  CERTA_INLINE void operator()(std::int64_t index) const {
+    const double* const own = values + index / groups * points * groups + index % groups;
+    double net = 0;
+    double size = 0;
+    for (std::int64_t point = 0; point < points; ++point) {
+      net += own[point * groups];
+      size += std::fabs(own[point * groups]);
+    }
+    sums[2 * index] = (size + net) / 2;
+    sums[2 * index + 1] = (size - net) / 2;
+  }
+};
+
+}  // namespace certa::cli

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include "arrays/dense/library.hpp"
+#include "certa/cva.hpp"
+#include "certa/pricing.hpp"
+#include "cli/bench/data.hpp"
+#include "cli/bench/details.hpp"
+#include "cli/bench/kernel_list.hpp"
+#include "cli/bench/table.hpp"
+
+namespace certa::cli {
+namespace {
+
+/// Six numbers and two codes go in, and a value and its bound come out.
+constexpr double bytes_of_option = 6 * 8 + 2 + 2 * 8;
+
+/// With the book already on the device, which favours the baseline.
+template <class Method>
+std::function<void()> by_textbook(Table& table, const OptionBook& on_host) {
+  const OptionBook book = on_device(table.context(), on_host);
+  const Array values = Array::empty(table.context(), DType::float64, book.spot.shape());
+  return table.bare([=](const runtime::Queue& queue) {
+    const auto of = runtime::elements<double>;
+    queue.run(Method{{of(book.spot), of(book.strike), of(book.expiry), of(book.rate), of(book.dividend),
+                      of(book.volatility), of(values)}},
+              values.size(), 1 << 16);
+  });
+}
+
+void add_option_rows(Table& table, std::uint64_t seed) {
+  const std::int64_t rows = table.shrunk(100'000);
+  const double bytes = bytes_of_option * static_cast<double>(rows);
+  OptionBook book = benchmark_book(rows, seed);
+  // Next to a baseline that takes a thousand times as long, a call would always start cold.
+  const auto add = [&](std::string work, const OptionBook& options, const NamedTime& baseline, NamedTime floor) {
+    table.add({std::move(work), table.time({[&] { price(table.context(), options); }})[0], std::nullopt, baseline,
+               std::move(floor)});
+  };
+  const NamedTime simulation{fmt::format("Monte Carlo, {} paths", SimulateAsian::paths),
+                             race({by_textbook<SimulateAsian>(table, book)}, {.rounds = 1, .seconds = 0})[0]};
+  add(fmt::format("{} Asians", rows), book, simulation, table.link_floor(bytes));
+  if (table.on_gpu()) {
+    add(fmt::format("{} Asians on the GPU", rows), on_device(table.context(), book), simulation,
+        table.memory_floor(bytes));
+  }
+  book.contract = Array::scalar(Contract::american);
+  book.type = Array::scalar(OptionType::put);
+  add(fmt::format("{} American puts", rows), book,
+      {fmt::format("binomial tree, {} steps", ClimbTree::steps), table.time({by_textbook<ClimbTree>(table, book)})[0]},
+      table.link_floor(bytes));
+}
+
+/// The baseline is only the bank's product of weights and bond prices, a date at a time, and its reduction.
+void add_cva_row(Table& table, std::uint64_t seed) {
+  constexpr int dates = 60;
+  constexpr int points = 313;
+  constexpr std::int64_t paths = std::int64_t{points} * SumExposures::groups;
+  constexpr std::int64_t bonds_of_date = 20;
+  const std::int64_t sets = table.shrunk(10'000);
+  Context& context = table.context();
+  const Array weights = random_array(DType::float64, {sets, bonds_of_date}).to_device(context);
+  const Array bonds = random_array(DType::float64, {bonds_of_date, paths}).to_device(context);
+  const Array values = Array::empty(context, DType::float64, {sets, paths});
+  const Array sums = Array::empty(context, DType::float64, {sets, SumExposures::groups, 2});
+  const auto by_blas = table.bare([&](const runtime::Queue& queue) {
+    for (int date = 0; date < dates; ++date) {
+      arrays::dense::call_vendor(queue, {.routine = arrays::dense::Routine::gemm,
+                                         .dtype = DType::float64,
+                                         .m = paths,
+                                         .n = sets,
+                                         .k = bonds_of_date,
+                                         .alpha = {1, 0},
+                                         .a = {bonds.data(), paths},
+                                         .b = {weights.data(), bonds_of_date},
+                                         .c = {values.data(), paths}});
+      queue.run(SumExposures{runtime::elements<double>(values), runtime::elements<double>(sums), points},
+                sets * SumExposures::groups, points);
+    }
+  });
+  CvaRun run = benchmark_bank({.netting_sets = static_cast<int>(sets), .seed = seed});
+  // The baseline values the sets on the 60 dates alone.
+  run.simulation.integration = Integration::grid;
+  table.compare(
+      fmt::format("Grid CVA of {} netting sets", sets), [&](Context& on) { cva(on, run); },
+      table.on_gpu() ? "cuBLAS, the product alone" : "OpenBLAS, the product alone", by_blas,
+      table.arithmetic_floor(static_cast<double>(sets * paths * bonds_of_date * dates * 2)));
+}
+
+}  // namespace
+
+void add_finance_rows(Table& table, std::uint64_t seed) {
+  add_option_rows(table, seed);
+  add_cva_row(table, seed);
+}
+
+}  // namespace certa::cli

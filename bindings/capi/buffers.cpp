@@ -1,0 +1,70 @@
+#include "capi/buffers.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "runtime/arrays.hpp"
+
+namespace certa::capi {
+
+void require_pointer(const void* pointer, std::string_view name) {
+  if (pointer == nullptr) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{} is a null pointer", name),
+                "Pass the address of memory for it.");
+  }
+}
+
+void require_range(std::int64_t value, std::int64_t least, std::int64_t most, std::string_view name) {
+  if (value < least || value > most) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{} is {}", name, value),
+                fmt::format("Give a value from {} to {}, with the width that certa.h declares.", least, most));
+  }
+}
+
+Array Buffer::room(DType dtype, const Shape& shape) const {
+  const std::int64_t needed = runtime::bytes_of(dtype, shape) / element_size;
+  if (length < needed) {
+    throw Error(ErrorCode::buffer_too_small,
+                fmt::format("{} has length {}, and {} of shape {} needs {}", name, length, certa::name(dtype),
+                            to_string(shape), needed),
+                "Pass a buffer of that length. A complex number counts as two.");
+  }
+  if (needed > 0) {
+    require_pointer(data, name);
+  }
+  return Array::borrow(const_cast<void*>(data), dtype, shape);
+}
+
+Array Buffer::whole(DType dtype, const Shape& shape) const {
+  Array array = room(dtype, shape);
+  if (length != array.bytes() / element_size) {
+    throw Error(ErrorCode::shape_mismatch,
+                fmt::format("{} has length {}, and {} of shape {} has {}", name, length, certa::name(dtype),
+                            to_string(shape), array.bytes() / element_size),
+                "Pass the sizes of what the buffer holds.");
+  }
+  return array;
+}
+
+void deliver(Context& context, const Array& result, const Array& room) {
+  if (result.size() > 0) {
+    std::memcpy(room.data(), result.to_host(context).data(), result.bytes());
+  }
+}
+
+void deliver(std::string_view value, char* buffer, std::int64_t length, std::int64_t* needed) {
+  if (needed != nullptr) {
+    *needed = std::ssize(value) + 1;
+  }
+  if (buffer != nullptr && length > 0) {
+    std::size_t size = std::min<std::size_t>(value.size(), length - 1);
+    while (size > 0 && size < value.size() && (value[size] & 0xC0) == 0x80) {
+      --size;  // Cut between characters.
+    }
+    buffer[value.copy(buffer, size)] = '\0';
+  }
+  Buffer(buffer, length, "text").room(DType::uint8, {std::ssize(value) + 1});
+}
+
+}  // namespace certa::capi

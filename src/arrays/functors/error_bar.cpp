@@ -1,0 +1,279 @@
+#include "arrays/functors/error_bar.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <numeric>
+#include <vector>
+
+namespace certa::detail {
+namespace {
+
+/// The widened interval is meant to hold at this many standard errors.
+constexpr double errors_covered = 3;
+/// By Student's t, the mean of 8 normal values misses by three errors in 2% of runs. Fewer miss more often.
+constexpr std::size_t min_scrambles = 8;
+/// Cochran's rule, n > 25 skewness^2, as a limit on the skewness of the mean.
+constexpr double max_skewness_of_mean = 0.2;
+/// The skewness of the mean is at most the root of the largest share that one value has of the variance.
+constexpr double negligible_share = max_skewness_of_mean * max_skewness_of_mean;
+/// The usual least count of events for a normal approximation. No tail is fitted to fewer values either.
+constexpr std::size_t min_tail_values = 10;
+/// A tail is at most a quarter of the sample, so no smaller sample can be examined.
+constexpr std::size_t min_sample = 4 * min_tail_values;
+/// A tail P(X > x) ~ x^-index has a finite variance only if its index is above 2.
+constexpr double min_tail_index = 2;
+/// With that index, the largest of 10 tail values is below 1.5 times the least in only (1 - 1.5^-2)^9 = 0.5% of
+/// samples. Values so close together are a rare jump of a fixed size.
+constexpr double min_tail_spread = 1.5;
+/// A tail with a lower shape has a finite fourth moment, so the sample variance itself is well estimated.
+constexpr double max_light_shape = 0.25;
+/// The mean beyond the sample grows without limit as the shape nears 1, where no estimate of it is exact enough.
+constexpr double max_extrapolated_shape = 0.75;
+/// A few paths that make more of the variance than this leave it unknown.
+constexpr double dominant_share = 0.5;
+/// Where no tail can be fitted, one path may make no more of the variance than this.
+constexpr double max_share_without_fit = 0.25;
+/// Values that differ by less than this fraction of their size differ only by rounding.
+constexpr double rounding = 64 * DBL_EPSILON;
+
+/// Suppose that each of 16 scrambles has a chance p of putting one more point beyond a step. With probability
+/// (1 - p)^16 none does, and the mean is then off by 16 p times step / n. An error of 0.75 step / n misses that bias by
+/// three errors if 16 p > 2.25. Over a uniform p and both sides, that is (2 / 17) (1 - 2.25 / 16)^17 = 0.9% of runs.
+constexpr double paths_across_step = 0.75;
+
+constexpr const char* rare_event_remedy = "Use more paths, or importance sampling.";
+
+double square(double x) { return x * x; }
+
+/// `side` is 1 for the upper tail and -1 for the lower.
+double deviation_of_extreme(const Moments& paths, const Moments& part, double side) {
+  return side * ((side > 0 ? part.highest : part.lowest) - paths.mean);
+}
+
+double share_of_extreme(const Moments& paths, double side) {
+  return square(deviation_of_extreme(paths, paths, side)) / paths.squares;
+}
+
+/// Wilson's interval, for a mean whose variance moves by `skew` times any move of the mean itself. Only the skewness
+/// beyond Cochran's limit counts, so the error of a sample within that limit is unchanged.
+double widened(double error, double skew) {
+  const double half = errors_covered * std::max(skew - max_skewness_of_mean * error, 0.0) / 2;
+  return half + std::hypot(error, half);
+}
+
+/// The q of error_bar.hpp. It is exact for blocks of one path. In a larger block the cubes are taken to be the squares
+/// times the excess of one extreme deviation over the other, which is exact for two distinct values and otherwise
+/// tends to overstate them.
+double skew_of_blocks(const Moments& paths, std::span<const Moments> blocks) {
+  double skew = 0;
+  for (const Moments& block : blocks) {
+    const double share = (block.squares + block.count * square(block.mean - paths.mean)) / paths.squares;
+    skew += share * (std::max(block.highest - paths.mean, 0.0) + std::min(block.lowest - paths.mean, 0.0));
+  }
+  return skew / paths.count;
+}
+
+/// The same for Sobol points. These integrate the bulk so well that the scrambles' means differ by a few points each.
+double skew_of_scrambles(const Moments& paths, std::span<const Moments> scrambles) {
+  // A step in the integrand makes most scrambles agree exactly. The others have one point more or fewer beyond it.
+  std::vector<double> means(scrambles.size());
+  std::ranges::transform(scrambles, means.begin(), &Moments::mean);
+  std::ranges::sort(means);
+  const double tolerance = rounding * std::max(std::abs(paths.lowest), std::abs(paths.highest));
+  const std::size_t half = means.size() / 2;
+  for (std::size_t first = 0; first + half < means.size(); ++first) {
+    if (means[first + half] - means[first] <= tolerance) {
+      return (paths.highest - paths.lowest) / paths.count;
+    }
+  }
+  // An unbounded integrand makes them differ by their extreme points.
+  double above = 0;
+  double below = 0;
+  for (const Moments& scramble : scrambles) {
+    above += paths.highest - scramble.highest;
+    below += scramble.lowest - paths.lowest;
+  }
+  return (above - below) / static_cast<double>(means.size()) / paths.count;
+}
+
+/// A step in the integrand may put the points of all the scrambles on one side of it, and then their spread does not
+/// show it. That leaves a bias of a few paths times the step, which is at most the range that every scramble covers.
+double error_of_unseen_step(const Moments& paths, std::span<const Moments> scrambles) {
+  const double highest = std::ranges::min(scrambles, {}, &Moments::highest).highest;
+  const double lowest = std::ranges::max(scrambles, {}, &Moments::lowest).lowest;
+  return paths_across_step * (highest - lowest) / paths.count;
+}
+
+/// The largest deviations from the mean on one side, in falling order, which all exceed the threshold.
+struct Tail {
+  std::vector<double> deviations;
+  double threshold = 0;
+};
+
+/// Each block contributes its most extreme value.
+Tail tail_of(const Moments& paths, std::span<const Moments> blocks, double side) {
+  std::vector<double> deviations(blocks.size());
+  std::ranges::transform(blocks, deviations.begin(),
+                         [&](const Moments& block) { return deviation_of_extreme(paths, block, side); });
+  // The tail holds 3 sqrt(n) values, as in Pareto-smoothed importance sampling, or those of a quarter of the blocks.
+  const auto length = std::min(std::ssize(blocks) / 4, static_cast<std::ptrdiff_t>(3 * std::sqrt(paths.count)));
+  std::ranges::nth_element(deviations, deviations.begin() + length, std::greater{});
+  const double threshold = deviations[length];
+  deviations.resize(length);
+  std::erase(deviations, threshold);
+  std::ranges::sort(deviations, std::greater{});
+  return {.deviations = std::move(deviations), .threshold = threshold};
+}
+
+/// The shape, or 1 / tail index, of the generalised Pareto distribution that fits the excesses over the threshold.
+/// It is 0 where there is no tail to fit.
+double pareto_shape(const Tail& tail) {
+  const std::vector<double>& deviations = tail.deviations;
+  if (deviations.size() < min_tail_values || deviations[0] < min_tail_spread * deviations[min_tail_values - 1]) {
+    return 0;
+  }
+  // The moments E[X] and E[X (1 - F(X))], each times the count.
+  double plain = 0;
+  double weighted = 0;
+  for (std::size_t rank = 0; rank < deviations.size(); ++rank) {
+    const double excess = deviations[rank] - tail.threshold;
+    plain += excess;
+    weighted += excess * static_cast<double>(rank) / static_cast<double>(deviations.size() - 1);
+  }
+  return plain > 2 * weighted ? 2 - plain / (plain - 2 * weighted) : 0;
+}
+
+/// Hill's estimate of the shape, from the upper half of the tail. It overstates a light tail. But unlike the fit above
+/// it still sees a heavy tail in a sample that happens to lack its very largest values.
+double hill_shape(const Tail& tail) {
+  const std::size_t count = tail.deviations.size() / 2;
+  if (tail.deviations.size() < min_tail_values || tail.deviations[count] <= 0) {
+    return 0;
+  }
+  double sum = 0;
+  for (std::size_t rank = 0; rank < count; ++rank) {
+    sum += std::log(tail.deviations[rank] / tail.deviations[count]);
+  }
+  return sum / static_cast<double>(count);
+}
+
+struct TailFinding {
+  /// What the values beyond the most extreme one are expected to add to the mean, if the tail may be heavy.
+  double unseen = 0;
+  std::string doubt;
+};
+
+/// One path in n lies beyond the extreme x, and there a Pareto tail exceeds x by x shape / (1 - shape) on average.
+double unseen_mean(const Moments& paths, double side, double shape) {
+  shape = std::min(shape, max_extrapolated_shape);
+  return deviation_of_extreme(paths, paths, side) / paths.count * shape / (1 - shape);
+}
+
+/// Sobol points remove most of the bulk's variance, so a tail can rule the error while it makes little of the paths'
+/// variance. It then shows in how far the scrambles' extremes differ.
+double unseen_mean_of_scrambles(const Moments& paths, std::span<const Moments> scrambles, double side) {
+  std::vector<double> deviations(scrambles.size());
+  std::ranges::transform(scrambles, deviations.begin(),
+                         [&](const Moments& scramble) { return deviation_of_extreme(paths, scramble, side); });
+  std::ranges::sort(deviations, std::greater{});
+  Tail tail{.deviations = {deviations.begin(), deviations.end() - 1}, .threshold = deviations.back()};
+  const double shape = std::max(hill_shape(tail), pareto_shape(tail));
+  return shape > 1 / min_tail_index ? unseen_mean(paths, side, shape) : 0;
+}
+
+std::string dominated_by_one(const Moments& paths, double share) {
+  return fmt::format("one of the {:.0f} paths makes {:.0f}% of the variance. {}", paths.count, 100 * share,
+                     rare_event_remedy);
+}
+
+TailFinding examine_tail(const Moments& paths, std::span<const Moments> blocks, double side) {
+  const double share = share_of_extreme(paths, side);
+  if (blocks.size() < min_sample) {
+    // A run of very many items keeps too few blocks of each for a fit, so the heaviest acceptable tail is assumed.
+    return {.unseen = unseen_mean(paths, side, 1 / min_tail_index),
+            .doubt = share > max_share_without_fit ? dominated_by_one(paths, share) : ""};
+  }
+  const Tail tail = tail_of(paths, blocks, side);
+  const std::vector<double>& deviations = tail.deviations;
+  const double tail_share =
+      std::inner_product(deviations.begin(), deviations.end(), deviations.begin(), 0.0) / paths.squares;
+
+  // `shape` decides whether there is an error bar. Hill's estimate errs on the high side, and widens the bar.
+  const double shape = pareto_shape(tail);
+  TailFinding finding;
+  if (const double hill = shape > max_light_shape ? hill_shape(tail) : 0; hill > 1 / min_tail_index) {
+    finding.unseen = unseen_mean(paths, side, hill);
+  }
+  if (shape > 1 / min_tail_index) {
+    finding.doubt = fmt::format(
+        "the {} values have a tail index of about {:.2f}, and below {} the variance is infinite or out of the "
+        "paths' reach. Use importance sampling, or bound the integrand.",
+        side > 0 ? "highest" : "lowest", 1 / shape, min_tail_index);
+  } else if (share > dominant_share) {
+    finding.doubt = dominated_by_one(paths, share);
+  } else if (deviations.size() < min_tail_values && tail_share > dominant_share) {
+    finding.doubt = fmt::format("only {} of the {:.0f} paths make {:.0f}% of the variance. {}", deviations.size(),
+                                paths.count, 100 * tail_share, rare_event_remedy);
+  }
+  return finding;
+}
+
+/// The doubts that the totals alone can raise.
+std::string doubt_about_totals(const Moments& paths, std::size_t scrambles) {
+  if (paths.highest - paths.lowest <= rounding * std::abs(paths.mean)) {
+    // The rule of three: (1 - 3 / n)^n is about 5%.
+    return fmt::format(
+        "all {:.0f} paths gave {:.15g}. That is exact for a constant integrand, but an event with a probability of up "
+        "to {:.1g} may have been missed. {}",
+        paths.count, paths.mean, std::min(3 / paths.count, 1.0), rare_event_remedy);
+  }
+  if (paths.count < min_sample) {
+    return fmt::format("it rests on only {} paths. Use at least {}.", paths.count, min_sample);
+  }
+  if (scrambles > 1 && scrambles < min_scrambles) {
+    return fmt::format("it rests on only {} scrambles. Use at least {}.", scrambles, min_scrambles);
+  }
+  // The variance of the mean can be as small as (range / n)^2, and less with Sobol points.
+  if (square((paths.highest - paths.lowest) / paths.count) < DBL_MIN / DBL_EPSILON) {
+    return "the variance underflows. Scale the values up.";
+  }
+  return std::isfinite(paths.squares) ? "" : "the variance overflows. Scale the values down.";
+}
+
+}  // namespace
+
+bool needs_examining(const Moments& paths) {
+  return share_of_extreme(paths, -1) > negligible_share || share_of_extreme(paths, 1) > negligible_share;
+}
+
+ErrorBar judge_error_bar(const Sample& sample) {
+  const Moments& paths = sample.paths;
+  std::string doubt = doubt_about_totals(paths, sample.scrambles.size());
+  if (!doubt.empty()) {
+    return {.standard_error = sample.plain_error, .doubt = std::move(doubt)};
+  }
+  double error = sample.plain_error;
+  double skew = 0;
+  if (sample.scrambles.size() > 1) {
+    error = std::max(error, error_of_unseen_step(paths, sample.scrambles));
+    skew = std::max({std::abs(skew_of_scrambles(paths, sample.scrambles)),
+                     unseen_mean_of_scrambles(paths, sample.scrambles, -1),
+                     unseen_mean_of_scrambles(paths, sample.scrambles, 1)});
+  } else if (needs_examining(paths)) {
+    skew = std::abs(skew_of_blocks(paths, sample.blocks));
+  }
+  for (const double side : {-1.0, 1.0}) {
+    if (share_of_extreme(paths, side) > negligible_share) {
+      TailFinding finding = examine_tail(paths, sample.blocks, side);
+      skew = std::max(skew, finding.unseen);
+      if (!finding.doubt.empty()) {
+        doubt = std::move(finding.doubt);
+      }
+    }
+  }
+  return {.standard_error = widened(error, skew), .doubt = std::move(doubt)};
+}
+
+}  // namespace certa::detail

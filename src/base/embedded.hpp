@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+namespace certa::base {
+
+/// A file that the build put into the program (cmake/Embed.cmake). GPU code is empty without CUDA.
+struct Embedded {
+  const unsigned char* begin;
+  const unsigned char* end;
+
+  std::size_t size() const { return end - begin; }
+};
+
+}  // namespace certa::base

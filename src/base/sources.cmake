@@ -1,0 +1,1 @@
+certa_sources()

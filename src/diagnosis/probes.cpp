@@ -1,0 +1,168 @@
+#include "diagnosis/probes.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "certa/certa.hpp"
+#include "runtime/arrays.hpp"
+
+namespace certa::diagnosis {
+namespace {
+
+template <class Found, class Expected>
+void require_known_answer(bool right, const Context& context, Found found, Expected expected) {
+  if (!right) {
+    throw Error(
+        ErrorCode::wrong_answer,
+        fmt::format("{} computed {} where the answer is {}", to_string(context.device()), found, expected),
+        "Run it again. If the wrong answer is the same, rebuild certa and reinstall the driver. If it changes, the "
+        "device is unstable: undo any overclocking, or use another.");
+  }
+}
+
+/// A closed form, a table entry (case 5 of Linetsky 2004) and the general method.
+void probe_price(Context& context) {
+  const std::array<std::pair<Option, double>, 3> cases{{
+      {{Contract::european, OptionType::call, 42, 40, 0.5, 0.1, 0, 0.2}, 4.75942239287153},
+      {{Contract::asian_arithmetic, OptionType::call, 2, 2, 1, 0.05, 0, 0.5}, 0.246415690493387},
+      {{Contract::asian_arithmetic, OptionType::call, 100, 100, 20, 0.05, 0, 0.7}, 45.6020189544882},
+  }};
+  for (const auto& [option, known] : cases) {
+    const double value = price(context, option).value;
+    require_known_answer(std::abs(value - known) <= 1e-8 * option.spot, context, value, known);
+  }
+}
+
+/// LabVIEW's failing product, and an identity large enough for tensor cores, which TF32 would round.
+void probe_matmul(Context& context) {
+  const std::vector<double> ones(4, 1);
+  const double sum =
+      matmul(context, runtime::view_of(Array::view(ones), {1, 2}), runtime::view_of(Array::view(ones), {2, 2}))
+          .array.values<double>()[1];
+  require_known_answer(sum == 2, context, sum, 2);
+
+  constexpr std::int64_t order = 256;
+  const std::vector<float> fine(order * order, 1 + 0x1p-20F);
+  std::vector<float> identity(order * order);
+  for (std::int64_t i = 0; i < order; ++i) {
+    identity[i * (order + 1)] = 1;
+  }
+  const Array product = matmul(context, runtime::view_of(Array::view(identity), {order, order}),
+                               runtime::view_of(Array::view(fine), {order, order}))
+                            .array;
+  if (!std::equal(fine.begin(), fine.end(), product.values<float>().begin())) {
+    throw Error(
+        ErrorCode::wrong_answer,
+        fmt::format("{} rounds float32 operands, as TF32 does, without being asked", to_string(context.device())),
+        "Unset NVIDIA_TF32_OVERRIDE and any CUBLAS_EMULATE variable.");
+  }
+}
+
+/// Ten points, as failed in Mathematica. Entry 5 of the transform of 1 to 10 is their alternating sum.
+void probe_fft(Context& context) {
+  const std::vector<double> x{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  const std::complex<double> middle = fft(context, Array::view(x)).array.values<std::complex<double>>()[5];
+  require_known_answer(std::abs(middle + 5.0) < 1e-13, context, middle.real(), -5);
+}
+
+/// A lower triangle of ones, listed column by column so that it must be sorted.
+void probe_spmv(Context& context) {
+  const std::vector<std::int32_t> rows{0, 1, 2, 1, 2, 2};
+  const std::vector<std::int32_t> columns{0, 0, 0, 1, 1, 2};
+  const std::vector<double> ones(6, 1);
+  const std::vector<double> x{1, 10, 100};
+  const SparseMatrix a =
+      SparseMatrix::from_triplets(context, {3, 3}, {Array::view(rows), Array::view(columns), Array::view(ones)});
+  const Array y = matmul(context, a, Array::view(x)).array;
+  const std::string found = fmt::format("{}", fmt::join(y.values<double>(), " "));
+  require_known_answer(found == "1 11 111", context, found, "1 11 111");
+}
+
+/// 1 to n, out of order.
+Array jumbled(std::int64_t count) {
+  Array x = Array::empty(DType::float64, {count});
+  for (std::int64_t i = 0; i < count; ++i) {
+    runtime::elements<double>(x)[i] = static_cast<double>(i * 7919 % count + 1);
+  }
+  return x;
+}
+
+void probe_reduce(Context& context) {
+  const Array x = jumbled(10'000);
+  const double squares = sum(context, map(context, Arithmetic::multiply, x, x).array).array.values<double>()[0];
+  require_known_answer(squares == 333'383'335'000, context, squares, 333'383'335'000);
+}
+
+void probe_scan(Context& context) {
+  const double last = scan(context, Scan::sum, jumbled(10'000)).array.values<double>().back();
+  require_known_answer(last == 50'005'000, context, last, 50'005'000);
+}
+
+void probe_sort(Context& context) {
+  const double middle = sort(context, jumbled(10'000)).array.values<double>()[4999];
+  require_known_answer(middle == 5000, context, middle, 5000);
+}
+
+void probe_user_kernel(Context& context) {
+  const Array x = jumbled(100);
+  UserKernel(context, "__global__ void scale(double* x, int factor) { x[threadIdx.x] *= factor; }", "scale")
+      .launch(context, {.threads = {100, 1, 1}}, {x, 3});
+  require_known_answer(x.values<double>()[1] == 60, context, x.values<double>()[1], 60);
+}
+
+/// A 10-year annual swap, whose exposures are swaptions that Jamshidian's formula prices.
+void probe_cva(Context& context) {
+  constexpr double known = 26784.8895975694;
+  CvaRun run{.currency = "USD", .simulation = {4096, 1, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, Integration::grid}};
+  run.trades = {{.id = "swap",
+                 .counterparty = "A",
+                 .currency = "USD",
+                 .notional = 1e7,
+                 .fixed_rate = 0.03,
+                 .maturity = 10,
+                 .payments_per_year = 1}};
+  run.counterparties = {{"A", {.hazard_rates = {0.02}, .recovery = 0.4}}};
+  run.rates["USD"] = {YieldCurve{.zero_rates = {0.03}}, 0.03, {{0.01}}};
+  const double found = cva(context, run).total.cva.value;
+  require_known_answer(std::abs(found - known) < 0.01 * known, context, found, known);
+
+  // In continuous time, a six-month FX forward against the integral of Black's formula over the default time.
+  constexpr double known_integral = 59349;
+  run.simulation = {1024, 1, {1}};
+  run.trades = {{.id = "forward",
+                 .counterparty = "A",
+                 .type = TradeType::fx_forward,
+                 .direction = Direction::bought,
+                 .currency = "EUR",
+                 .notional = 1e8,
+                 .maturity = 0.5,
+                 .strike = 1}};
+  run.rates["USD"] = run.rates["EUR"] = {YieldCurve{.zero_rates = {0.03}}, 0.03, {{0}}};
+  run.fx["EURUSD"] = {1.1, {{0.1}}};
+  const double integral = cva(context, run).total.cva.value;
+  require_known_answer(std::abs(integral - known_integral) < 0.01 * known_integral, context, integral, known_integral);
+}
+
+/// A thousand iterations on a transform, which must need no second try.
+void probe_mersenne(Context& context) {
+  constexpr std::uint64_t known = 0x2fd5120bec41f449;
+  const MersenneStatus status = test_mersenne(context, 173431, {.test = MersenneTest::ll, .iterations = 1000}).status;
+  require_known_answer(status.res64 == known && status.faults.total() == 0, context,
+                       fmt::format("{:016x} with {} faults", status.res64, status.faults.total()),
+                       fmt::format("{:016x}", known));
+}
+
+}  // namespace
+
+std::span<const Probe> probes() {
+  static constexpr std::array all{Probe{"price", probe_price},   Probe{"matmul", probe_matmul},
+                                  Probe{"fft", probe_fft},       Probe{"spmv", probe_spmv},
+                                  Probe{"reduce", probe_reduce}, Probe{"scan", probe_scan},
+                                  Probe{"sort", probe_sort},     Probe{"kernel", probe_user_kernel, true},
+                                  Probe{"cva", probe_cva},       Probe{"mersenne", probe_mersenne}};
+  return all;
+}
+
+}  // namespace certa::diagnosis

@@ -1,0 +1,1 @@
+certa_sources(COLD array_file.cpp foreign_formats.cpp npy.cpp)

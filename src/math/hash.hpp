@@ -1,0 +1,19 @@
+#pragma once
+
+#include "math/portable.hpp"
+
+namespace certa::math {
+
+/// The finaliser of SplitMix64 (Steele, Lea and Flood 2014): one to one, and every bit moves all others.
+CERTA_INLINE std::uint64_t mix(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+/// The `index`-th number of the random sequence that `seed` names.
+CERTA_INLINE std::uint64_t random_word(std::uint64_t seed, std::uint64_t index) {
+  return mix(seed + (index + 1) * 0x9e3779b97f4a7c15);
+}
+
+}  // namespace certa::math

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace certa::math {
+
+/// The CPU's team, for code that several threads share on a GPU.
+struct OneThread {
+  static constexpr int size = 1;
+  static int rank() { return 0; }
+  static void wait() {}
+};
+
+}  // namespace certa::math

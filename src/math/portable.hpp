@@ -1,0 +1,56 @@
+// Lets one source of the mathematics compile for scalars, SIMD lanes and CUDA.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define CERTA_INLINE __host__ __device__ __forceinline__
+#define CERTA_MAY_INLINE __host__ __device__ inline
+#define CERTA_NO_INLINE __host__ __device__ inline __noinline__
+#define CERTA_UNROLL _Pragma("unroll")
+#define CERTA_PRAGMA(text) _Pragma(#text)
+#define CERTA_UNROLL_ON_GPU(times) CERTA_PRAGMA(unroll times)
+#else
+// Forced, so that a template takes on the instruction set of the SIMD function that calls it.
+#define CERTA_INLINE inline __attribute__((always_inline))
+#define CERTA_MAY_INLINE inline
+#define CERTA_NO_INLINE inline
+#define CERTA_UNROLL _Pragma("GCC unroll 64")
+#define CERTA_UNROLL_ON_GPU(times)
+#endif
+
+/// The vocabulary of the formulas for plain doubles. cpu/lanes-inl.hpp gives it for SIMD lanes.
+namespace certa::math {
+
+using std::exp;
+using std::expm1;
+using std::fabs;
+using std::floor;
+using std::fma;
+using std::fmax;
+using std::fmin;
+using std::log;
+using std::sqrt;
+
+inline constexpr double pi = 3.14159265358979323846;
+inline constexpr double epsilon = 0x1p-52;
+
+CERTA_INLINE double select(bool condition, double yes, double no) { return condition ? yes : no; }
+CERTA_INLINE bool any(bool condition) { return condition; }
+CERTA_INLINE double normal_cdf(double x) { return 0.5 * std::erfc(-0.70710678118654752440 * x); }
+
+CERTA_INLINE double normal_density(double x) { return 0.39894228040143267794 * exp(-0.5 * x * x); }
+
+/// Calls `function`, which maps doubles to a pair of doubles, on each lane.
+template <class Function, class... Arguments>
+CERTA_INLINE void per_lane(const Function& function, double& first, double& second, Arguments... arguments) {
+  function(first, second, arguments...);
+}
+
+template <class Real>
+CERTA_INLINE Real clamp(Real x, Real low, Real high) {
+  return fmin(fmax(x, low), high);
+}
+
+}  // namespace certa::math

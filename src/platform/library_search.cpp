@@ -1,0 +1,114 @@
+#include "platform/library_search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "certa/error.hpp"
+
+namespace certa::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> searched_folders(const LibrarySpec& spec) {
+  std::vector<std::string> folders;
+  for (const auto& group : {spec.folders, platform::loader_folders(), spec.last_folders}) {
+    for (const fs::path& folder : group) {
+      if (std::find(folders.begin(), folders.end(), folder.string()) == folders.end()) {
+        folders.push_back(folder.string());
+      }
+    }
+  }
+  return folders;
+}
+
+/// Another major version of `file` in the folder, or an empty path.
+fs::path other_version(const fs::path& folder, const std::string& file) {
+  const std::string stem = file.substr(0, file.rfind('.') + 1);
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(stem) && !name.starts_with(file)) {
+      return entry.path();
+    }
+  }
+  return {};
+}
+
+Error explain_absence(const LibrarySpec& spec, const std::string& loader_failure) {
+  const std::vector<std::string> folders = searched_folders(spec);
+  const auto error = [&](ErrorCode code, const std::string& found, std::string_view also) {
+    return Error(
+        code, fmt::format("{} {} (searched {}, and the loader's cache)", spec.title, found, fmt::join(folders, ", ")),
+        spec.install + std::string(also));
+  };
+  for (const fs::path folder : folders) {
+    const fs::path file = folder / spec.file;
+    std::error_code unreadable;
+    if (platform::library_bits(file) == 32) {
+      return error(ErrorCode::library_wrong_bitness, fmt::format("at {} is 32-bit, and certa is 64-bit", file.string()),
+                   " Take the 64-bit package.");
+    }
+    if (fs::exists(file, unreadable)) {
+      return error(ErrorCode::library_missing,
+                   fmt::format("at {} does not load: {}", file.string(), platform::open_library(file).failure),
+                   " That also brings the libraries it depends on.");
+    }
+  }
+  for (const fs::path folder : folders) {
+    if (const fs::path other = other_version(folder, spec.file); !other.empty()) {
+      return error(ErrorCode::library_wrong_version,
+                   fmt::format("is the wrong version: found {}, but {} is needed", other.string(), spec.file),
+                   " Both versions can be installed side by side.");
+    }
+  }
+  return error(ErrorCode::library_missing, fmt::format("is missing: {}", loader_failure), "");
+}
+
+platform::Library open_in(const std::vector<fs::path>& folders, const std::string& file) {
+  for (const fs::path& folder : folders) {
+    if (platform::Library library = platform::open_library(folder / file); library.handle != nullptr) {
+      return library;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<fs::path> preferred_folders(const fs::path& in_site_packages) {
+  std::vector<fs::path> folders = platform::folders_in("CERTA_LIBRARY_PATH");
+  if (const fs::path own = platform::own_folder(); own.filename() == "certa") {
+    folders.push_back(own.parent_path() / in_site_packages);
+  }
+  return folders;
+}
+
+platform::Library load_library(const LibrarySpec& spec) {
+  // A copy that the host program loaded wins: two copies of a driver cannot share a process.
+  platform::Library library =
+      platform::is_library_loaded(spec.file) ? platform::Library{} : open_in(spec.folders, spec.file);
+  if (library.handle == nullptr) {
+    library = platform::open_library(spec.file);
+  }
+  const std::string loader_failure = library.failure;
+  if (library.handle == nullptr) {
+    library = open_in(spec.last_folders, spec.file);
+  }
+  if (library.handle == nullptr) {
+    throw explain_absence(spec, loader_failure);
+  }
+  return library;
+}
+
+void* require_symbol(const platform::Library& library, const std::string& name) {
+  void* symbol = library.symbol(name.c_str());
+  if (symbol == nullptr) {
+    throw Error(ErrorCode::library_wrong_version, fmt::format("{} lacks the function {}", library.path.string(), name),
+                "Remove that file, and install a current release of the library.");
+  }
+  return symbol;
+}
+
+}  // namespace certa::platform

@@ -1,0 +1,220 @@
+#include "certa/array.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstring>
+
+#include "certa/error.hpp"
+#include "cpu/host_memory.hpp"
+#include "runtime/arrays.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/kernel_list.hpp"
+#include "runtime/queue.hpp"
+#include "runtime/strided_copy_on_host.hpp"
+
+namespace certa {
+namespace {
+
+struct TypeFacts {
+  std::string_view name;
+  std::int64_t size;
+};
+
+constexpr std::array<TypeFacts, 7> type_facts{
+    {{"uint8", 1}, {"int32", 4}, {"int64", 8}, {"float32", 4}, {"float64", 8}, {"complex64", 8}, {"complex128", 16}}};
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis > 1; --axis) {
+    strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
+  }
+  return strides;
+}
+
+/// Gathers an array's elements into row-major order at `packed`, which is on the same device, or scatters them from
+/// there.
+void repack(const runtime::Queue& queue, const Array& array, void* packed, bool scatters) {
+  if (!array.device().is_cuda()) {
+    return runtime::repack_on_host(queue, array, packed, scatters);
+  }
+  const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
+  runtime::StridedCopy copy{.word_bytes = static_cast<int>(item_size(array.dtype()) / words),
+                            .strided = array.data(),
+                            .packed = packed,
+                            .scatters = scatters};
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    copy.shape[copy.dimensions] = array.shape()[axis];
+    copy.strides[copy.dimensions++] = array.strides()[axis] * words;
+  }
+  copy.shape[copy.dimensions] = words;
+  copy.strides[copy.dimensions++] = 1;
+  queue.run(copy, array.size() * words, 2 * copy.dimensions);
+  queue.wait();
+}
+
+}  // namespace
+
+std::int64_t runtime::bytes_of(DType dtype, const Shape& shape) {
+  std::int64_t bytes = item_size(dtype);
+  for (const std::int64_t length : shape) {
+    if (length < 0 || shape.size() > runtime::StridedCopy::max_dimensions ||
+        __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) {
+      throw Error(ErrorCode::invalid_argument, fmt::format("an array cannot have the shape {}", to_string(shape)),
+                  "Give at most 32 lengths, none negative, that come to less than 2^63 bytes.");
+    }
+  }
+  return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : bytes;
+}
+
+bool runtime::is_resident(const Context& context, const Array& array) {
+  if (array.device().is_cuda() && array.device() != context.device()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("an array is on {}, but the context is on {}", to_string(array.device()),
+                            to_string(context.device())),
+                "Bring it to the host with a context on its own device first.");
+  }
+  if (array.device().is_cuda() && reinterpret_cast<std::uintptr_t>(array.data()) % item_size(array.dtype()) != 0) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a device array of {} starts at {}", name(array.dtype()), array.data()),
+                "Align it to the size of its elements: the GPU faults otherwise.");
+  }
+  return array.device().is_cuda();
+}
+
+Array runtime::packed(Context& context, const Array& array) {
+  const bool resident = is_resident(context, array);
+  if (array.is_contiguous()) {
+    return array;
+  }
+  Array copy =
+      resident ? Array::empty(context, array.dtype(), array.shape()) : Array::empty(array.dtype(), array.shape());
+  repack(Queue(context.executor(), array.device(), "packing an array"), array, copy.data(), false);
+  return copy;
+}
+
+void runtime::require_writable(const Context& context, std::string_view operation, const Array& array) {
+  is_resident(context, array);
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() > 0) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("{}: the output has strides {}, so its elements share memory", operation,
+                              to_string(array.strides())),
+                  "Pass an output with memory for every element.");
+    }
+  }
+}
+
+void runtime::assign(Context& context, const Array& to, const Array& from) {
+  if (to.size() == 0) {
+    return;
+  }
+  const Queue queue(context.executor(), to.device(), "copying an array", Cancellation::ignored);
+  if (to.is_contiguous()) {
+    queue.copy(to.data(), from.data(), to.bytes());
+    queue.wait();
+  } else {
+    repack(queue, to, from.data(), true);
+  }
+}
+
+std::string_view name(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].name; }
+std::int64_t item_size(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].size; }
+
+std::string to_string(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+Array Array::empty(DType dtype, Shape shape) {
+  std::shared_ptr<void> memory = cpu::allocate_on_host(runtime::bytes_of(dtype, shape));
+  Array array = borrow(memory.get(), dtype, std::move(shape));
+  array.owner_ = std::move(memory);
+  return array;
+}
+
+Array Array::empty(Context& context, DType dtype, Shape shape) {
+  if (!context.device().is_cuda()) {
+    return empty(dtype, std::move(shape));
+  }
+  const runtime::Queue queue(context.executor(), context.device(), "allocating an array");
+  Array array = queue.array(dtype, std::move(shape));
+  // Other streams may use the array, so the stream-ordered allocation must have happened.
+  queue.wait();
+  return array;
+}
+
+Array Array::borrow(void* data, DType dtype, Shape shape, Shape strides, Device device, std::function<void()> release) {
+  if (runtime::bytes_of(dtype, shape) > 0 && data == nullptr) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("an array of shape {} has a null pointer", to_string(shape)),
+                "Pass the address of its first element.");
+  }
+  if (!strides.empty() && strides.size() != shape.size()) {
+    throw Error(ErrorCode::shape_mismatch,
+                fmt::format("an array has shape {} but strides {}", to_string(shape), to_string(strides)),
+                "Give one stride for each dimension, or none for row-major order.");
+  }
+  if (device == Device::automatic()) {
+    throw Error(ErrorCode::invalid_argument, "borrowed memory cannot be on the device 'auto'", "Say where it is.");
+  }
+  Array array;
+  array.dtype_ = dtype;
+  array.strides_ = strides.empty() ? row_major_strides(shape) : std::move(strides);
+  array.shape_ = std::move(shape);
+  array.device_ = device;
+  array.data_ = data;
+  if (release) {
+    array.owner_ = std::shared_ptr<void>(data, [release = std::move(release)](void*) { release(); });
+  }
+  return array;
+}
+
+std::int64_t Array::size() const { return runtime::bytes_of(DType::uint8, shape_); }
+
+bool Array::is_contiguous() const {
+  std::int64_t expected = 1;
+  for (std::size_t axis = shape_.size(); axis-- > 0;) {
+    if (shape_[axis] > 1 && strides_[axis] != expected) {
+      return size() == 0;
+    }
+    expected *= shape_[axis];
+  }
+  return true;
+}
+
+Array Array::to_host(Context& context) const {
+  Array source = runtime::packed(context, *this);
+  if (!device_.is_cuda()) {
+    return source;
+  }
+  Array copy = empty(dtype_, shape_);
+  runtime::Queue(context.executor(), device_, "copying an array to the host")
+      .download(copy.data_, source.data_, bytes());
+  return copy;
+}
+
+Array Array::to_device(Context& context) const {
+  Array source = runtime::packed(context, *this);
+  if (device_ == context.device()) {
+    return source;
+  }
+  Array copy = empty(context, dtype_, shape_);
+  const runtime::Queue queue(context.executor(), context.device(), "copying an array to the device");
+  queue.upload(copy.data_, source.data_, bytes());
+  queue.wait();
+  return copy;
+}
+
+void Array::require_host_values(DType wanted) const {
+  if (dtype_ != wanted) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("an array of {} was read as {}", name(dtype_), name(wanted)),
+                "Read it as its own type.");
+  }
+  if (device_.is_cuda() || !is_contiguous()) {
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("the elements of {} array were read in place", device_.is_cuda() ? "a device" : "a strided"),
+        "Call to_host first.");
+  }
+}
+
+}  // namespace certa

@@ -1,0 +1,53 @@
+// What the capabilities need of arrays beyond the public interface.
+#pragma once
+
+#include "certa/array.hpp"
+
+namespace certa::runtime {
+
+/// Throws if no array can have that shape.
+std::int64_t bytes_of(DType dtype, const Shape& shape);
+
+/// Whether the array is on a GPU. Throws if that is not the context's, or if it is misaligned there.
+bool is_resident(const Context& context, const Array& array);
+
+/// A row-major array on the same device: this one if it is so already, otherwise a copy.
+Array packed(Context& context, const Array& array);
+
+/// Throws unless each element of the output `array` has memory of its own that the context can reach.
+void require_writable(const Context& context, std::string_view operation, const Array& array);
+/// Copies a row-major array into one of the same shape, type and device, with any strides.
+void assign(Context& context, const Array& to, const Array& from);
+
+/// A row-major array on `device`, which is the CPU or the context's own.
+inline Array placed_on(Context& context, Device device, const Array& array) {
+  return device.is_cuda() ? array.to_device(context) : array.to_host(context);
+}
+
+/// Throws unless `dtype` is one of the four floating-point types.
+void require_floating(std::string_view operation, DType dtype);
+
+/// The narrowest floating-point type that holds both of these.
+DType common_floating(DType a, DType b);
+/// A host array of a floating-point type, as another such type.
+Array converted(Context& context, const Array& array, DType dtype);
+
+template <class T>
+T* elements(const Array& array) {
+  return static_cast<T*>(array.data());
+}
+
+inline bool is_integer(DType dtype) { return dtype == DType::int32 || dtype == DType::int64; }
+inline bool is_complex(DType dtype) { return dtype == DType::complex64 || dtype == DType::complex128; }
+
+/// The type of a complex number's parts, or any other type itself.
+inline DType real_type(DType dtype) {
+  return dtype == DType::complex64 ? DType::float32 : dtype == DType::complex128 ? DType::float64 : dtype;
+}
+
+/// The same memory under another shape and strides.
+inline Array view_of(const Array& array, Shape shape, Shape strides = {}) {
+  return Array::borrow(array.data(), array.dtype(), std::move(shape), std::move(strides), array.device(), [array] {});
+}
+
+}  // namespace certa::runtime

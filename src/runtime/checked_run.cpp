@@ -1,0 +1,125 @@
+#include "runtime/checked_run.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "base/stopwatch.hpp"
+#include "certa/error.hpp"
+#include "platform/arithmetic.hpp"
+#include "platform/system.hpp"
+
+namespace certa {
+
+std::string_view name(Outcome outcome) noexcept {
+  switch (outcome) {
+    case Outcome::passed: return "passed";
+    case Outcome::inconclusive: return "inconclusive";
+    case Outcome::off: return "off";
+    case Outcome::none: break;
+  }
+  return "none";
+}
+
+namespace runtime {
+namespace {
+
+constexpr std::array<std::pair<Doubt, std::string_view>, 4> doubt_reasons{{
+    {Doubt::non_finite_input, "an input holds NaN or infinity"},
+    {Doubt::overflow,
+     "values reach the limit of their floating-point type, and may have overflowed. Scale the data down"},
+    {Doubt::underflow, "values are too close to zero for their floating-point type. Scale the data up"},
+    {Doubt::wide_error_bound,
+     "rounding errors may be as large as the entries themselves. Use double precision, or fewer terms in each sum"},
+}};
+
+void attempt_once(Report& report, const std::function<AttemptReport(Device)>& attempt) {
+  AttemptReport found = attempt(report.device);
+  if (found.outcome != Outcome::off && !(found.residual <= found.bound && std::isfinite(found.bound))) {
+    throw base::failed_check(report.operation, report.device,
+                             fmt::format("the check '{}' failed, with residual {:.3g} against bound {:.3g}",
+                                         found.check, found.residual, found.bound));
+  }
+  report.method = std::move(found.method);
+  report.check = std::move(found.check);
+  report.outcome = found.outcome;
+  report.residual = found.residual;
+  report.bound = found.bound;
+  report.warnings.insert(report.warnings.end(), found.warnings.begin(), found.warnings.end());
+  for (const auto& [doubt, reason] : doubt_reasons) {
+    if ((found.doubts & static_cast<std::uint64_t>(doubt)) != 0) {
+      report.warnings.push_back(
+          fmt::format("{}: the result could not be checked, because {}", report.operation, reason));
+    }
+  }
+}
+
+/// What a failed check found, without the operation and the device that its message begins with.
+std::string finding_of(const Error& error) { return error.message().substr(error.message().find(": ") + 1); }
+
+Error repeated_failure(const Error& error) {
+  return {
+      error.code(), error.message(),
+      "The result was discarded. The same failure came twice, so it is not a random error of the hardware. Try another "
+      "device or another version of the driver, and please report this with the input."};
+}
+
+void move_to_cpu(Report& report, std::string reason) {
+  report.device = Device::cpu();
+  report.device_name = platform::cpu_name();
+  report.device_reason = std::move(reason);
+}
+
+}  // namespace
+
+void AttemptReport::add(const CheckResult& result) {
+  residual = std::max(residual, result.worst_ratio);
+  doubts |= result.doubts;
+  if (result.is_inconclusive()) {
+    outcome = Outcome::inconclusive;
+  }
+}
+
+Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
+                   const std::function<AttemptReport(Device)>& attempt) {
+  const base::Stopwatch watch;
+  const platform::DefaultArithmetic arithmetic;
+  Report report;
+  report.operation = operation;
+  report.device = executor.device();
+  report.device_name = executor.device_name();
+  report.device_reason = executor.device_reason();
+  const bool may_move = inputs == Inputs::on_host && executor.options().device == Device::automatic();
+
+  if (inputs == Inputs::held_on_host && report.device.is_cuda()) {
+    move_to_cpu(report, "the operand is held on the host");
+  }
+
+  std::string last_finding;
+  for (;; ++report.retries) {
+    try {
+      attempt_once(report, attempt);
+      report.seconds = watch.seconds();
+      return report;
+    } catch (const Error& error) {
+      const bool wrong = error.code() == ErrorCode::check_failed;
+      const bool failed_device = exit_status(error.code()) == exit_status(ErrorCode::device_lost);
+      const bool repeats = wrong && std::exchange(last_finding, finding_of(error)) == finding_of(error);
+      if (wrong && report.retries == 0 && inputs != Inputs::overwritten) {
+        report.warnings.push_back(error.message() + "; it was run again");
+      } else if ((wrong || failed_device) && may_move && report.device.is_cuda()) {
+        move_to_cpu(report, "the GPU failed: " + error.message());
+        report.warnings.push_back(error.message() + "; it was recomputed on the CPU");
+      } else if (repeats) {
+        throw repeated_failure(error);
+      } else {
+        throw;
+      }
+    }
+  }
+}
+
+}  // namespace runtime
+}  // namespace certa

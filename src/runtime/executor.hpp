@@ -1,0 +1,66 @@
+// What a Context holds, as the capabilities see it.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <string>
+#include <typeindex>
+
+#include "base/memory_budget.hpp"
+#include "base/stopwatch.hpp"
+#include "certa/context.hpp"
+
+namespace certa::cuda {
+class Stream;
+}
+
+namespace certa::runtime {
+
+class Executor {
+ public:
+  explicit Executor(ContextOptions options);
+
+  const ContextOptions& options() const { return options_; }
+  Device device() const { return device_; }
+  const std::string& device_name() const { return device_name_; }
+  const std::string& device_reason() const { return device_reason_; }
+  int threads() const { return options_.threads; }
+  base::MemoryBudget& budget() const { return *budget_; }
+  /// Only for a context on a GPU.
+  cuda::Stream& stream() const { return *stream_; }
+
+  /// The context's one `T`, such as a library's handle, made from this executor on first use.
+  template <class T>
+  T& cache() {
+    std::shared_ptr<void>& kept = caches_[typeid(T)];
+    if (!kept) {
+      kept = std::make_shared<T>(*this);
+    }
+    return *static_cast<T*>(kept.get());
+  }
+
+  void cancel() noexcept { cancelled_ = true; }
+  /// Uses up a pending `cancel`.
+  bool take_cancellation();
+  void throw_if_cancelled(std::string_view operation);
+  /// The same for frequent calls: it asks the caller's `should_cancel` at most once every few milliseconds.
+  void poll_cancellation(std::string_view operation);
+  void report_progress(std::string_view operation, std::int64_t done, std::int64_t total) const;
+
+ private:
+  void use_gpu(int index);
+  void choose_device();
+
+  ContextOptions options_;
+  Device device_ = Device::cpu();
+  std::string device_name_;
+  std::string device_reason_ = "asked for by name";
+  std::shared_ptr<base::MemoryBudget> budget_;
+  std::shared_ptr<cuda::Stream> stream_;
+  std::map<std::type_index, std::shared_ptr<void>> caches_;
+  std::atomic<bool> cancelled_{false};
+  base::Stopwatch since_last_poll_;
+};
+
+}  // namespace certa::runtime

@@ -1,0 +1,12 @@
+// The runtime's own kernels.
+#pragma once
+
+#include "runtime/strided_copy.hpp"
+
+namespace certa::runtime {
+
+extern const base::Embedded kernel_image;
+
+CERTA_TASK_KERNEL(strided_copy, StridedCopy)
+
+}  // namespace certa::runtime

@@ -1,0 +1,1 @@
+#include "runtime/kernel_list.hpp"

@@ -1,0 +1,191 @@
+#include "runtime/queue.hpp"
+
+#include <cstring>
+#include <limits>
+#include <random>
+#include <utility>
+
+#include "base/stopwatch.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/thread_pool.hpp"
+#include "math/hash.hpp"
+
+namespace certa::runtime {
+namespace {
+
+constexpr double max_slice_growth = 4;
+/// The slowest supported GPU does this many operations in about one slice.
+constexpr std::int64_t operations_in_first_gpu_slice = 10'000'000'000;
+/// Fewer blocks would leave multiprocessors idle, and finish no sooner.
+constexpr std::int64_t min_blocks_in_slice = 128;
+/// A transfer of this size takes about one slice on a slow link.
+constexpr std::int64_t transfer_piece_bytes = 128 << 20;
+constexpr std::int64_t checks_per_block = 16;
+
+}  // namespace
+
+std::uint64_t fresh_seed() {
+  thread_local std::uint64_t state = std::uint64_t{std::random_device()()} << 32;
+  return math::random_word(0, ++state);
+}
+
+Queue::Queue(Executor& executor, Device device, std::string_view operation, Cancellation cancellation)
+    : executor_(executor), operation_(operation), cancellation_(cancellation) {
+  if (device.is_cuda()) {
+    scope_.emplace(stream().gpu(), operation);
+  }
+}
+
+std::int64_t Queue::available(std::int64_t wanted) const {
+  if (!on_gpu()) {
+    return std::numeric_limits<std::int64_t>::max();
+  }
+  constexpr std::int64_t assumed_free = 256 << 20;
+  const std::int64_t budget = executor_.budget().available();
+  if (wanted < assumed_free) {
+    return budget;
+  }
+  // A fifth is left for the vendors' libraries. The pool's idle memory is not counted, which errs on the safe side.
+  return std::min(budget, std::max(stream().gpu().free_memory() / 10 * 8, assumed_free));
+}
+
+std::shared_ptr<void> Queue::allocate(std::int64_t bytes) const {
+  return on_gpu() ? stream().allocate(bytes) : cpu::allocate_on_host(bytes);
+}
+
+Array Queue::array(DType dtype, Shape shape) const {
+  const std::shared_ptr<void> memory = allocate(bytes_of(dtype, shape));
+  return Array::borrow(memory.get(), dtype, std::move(shape), {}, device(), [memory] {});
+}
+
+void Queue::zero(void* data, std::int64_t bytes) const {
+  if (on_gpu() && bytes > 0) {
+    return stream().zero(data, bytes);
+  }
+  transfer_in_pieces(
+      bytes, [&](std::int64_t offset, std::int64_t size) { std::memset(static_cast<char*>(data) + offset, 0, size); });
+}
+
+void Queue::copy(void* to, const void* from, std::int64_t bytes) const {
+  if (on_gpu() && bytes > 0) {
+    return stream().copy_on_device(to, from, bytes);
+  }
+  transfer_in_pieces(bytes, [&](std::int64_t offset, std::int64_t size) {
+    std::memcpy(static_cast<char*>(to) + offset, static_cast<const char*>(from) + offset, size);
+  });
+}
+
+void Queue::upload(void* to, const void* from_host, std::int64_t bytes) const {
+  if (!on_gpu()) {
+    return copy(to, from_host, bytes);
+  }
+  transfer_in_pieces(bytes, [&](std::int64_t offset, std::int64_t size) {
+    stream().upload(static_cast<char*>(to) + offset, static_cast<const char*>(from_host) + offset, size);
+  });
+}
+
+void Queue::download(void* to_host, const void* from, std::int64_t bytes) const {
+  if (!on_gpu()) {
+    return copy(to_host, from, bytes);
+  }
+  transfer_in_pieces(bytes, [&](std::int64_t offset, std::int64_t size) {
+    stream().download(static_cast<char*>(to_host) + offset, static_cast<const char*>(from) + offset, size);
+  });
+}
+
+void Queue::transfer_in_pieces(std::int64_t bytes,
+                               const std::function<void(std::int64_t, std::int64_t)>& transfer) const {
+  for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece_bytes) {
+    if (offset > 0) {
+      throw_if_cancelled();
+    }
+    transfer(offset, std::min(transfer_piece_bytes, bytes - offset));
+  }
+}
+
+void Queue::wait() const {
+  if (on_gpu()) {
+    stream().synchronize();
+  }
+}
+
+void Queue::throw_if_cancelled() const {
+  if (cancellation_ == Cancellation::honoured && std::this_thread::get_id() == owner_) {
+    executor_.poll_cancellation(operation_);
+  }
+}
+
+void Queue::for_slices(std::int64_t total, Slicing slicing,
+                       const std::function<void(std::int64_t, std::int64_t)>& run) const {
+  std::int64_t size = std::min(slicing.first, slicing.largest);
+  for (std::int64_t done = 0; done < total;) {
+    if (cancellation_ == Cancellation::honoured) {
+      executor_.throw_if_cancelled(operation_);
+    }
+    const std::int64_t count = std::min(size, total - done);
+    const base::Stopwatch watch;
+    run(done, count);
+    done += count;
+    if (done < total) {
+      wait();
+    }
+    const double growth = std::min(slice_seconds / watch.seconds(), max_slice_growth);
+    // Below the first size a slice no longer fills the device, so a smaller one is no shorter.
+    size = std::max(static_cast<std::int64_t>(static_cast<double>(count) * growth), slicing.first);
+    size = std::min(size, slicing.largest);
+    if (slicing.reports_progress) {
+      executor_.report_progress(operation_, done, total);
+    }
+  }
+}
+
+void Queue::for_block_slices(std::int64_t blocks, std::int64_t block_cost,
+                             const std::function<void(std::int64_t, std::int64_t)>& launch_blocks) const {
+  constexpr std::int64_t max_blocks_in_grid = std::int64_t{1} << 30;
+  const std::int64_t first =
+      std::max(operations_in_first_gpu_slice / std::max<std::int64_t>(block_cost, 1), min_blocks_in_slice);
+  for_slices(blocks, {.first = first, .largest = max_blocks_in_grid, .reports_progress = false}, launch_blocks);
+}
+
+void Queue::parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body) const {
+  cpu::parallel_for(threads(), count, [&](std::int64_t i) {
+    throw_if_cancelled();
+    body(i);
+  });
+}
+
+AttemptReport Queue::begin_report(std::string method, std::string check) const {
+  return {.method = std::move(method),
+          .check = checks() ? std::move(check) : "",
+          .outcome = checks() ? Outcome::passed : Outcome::off,
+          .residual = 0,
+          .bound = 1};
+}
+
+CheckResult* Queue::defer_check() const {
+  constexpr std::int64_t block_bytes = checks_per_block * sizeof(CheckResult);
+  if (deferred_checks_ % checks_per_block == 0) {
+    std::shared_ptr<void> block = allocate(block_bytes);
+    zero(block.get(), block_bytes);
+    check_blocks_.push_back(std::move(block));
+  }
+  return static_cast<CheckResult*>(check_blocks_.back().get()) + deferred_checks_++ % checks_per_block;
+}
+
+std::vector<CheckResult> Queue::resolve_checks() const {
+  const std::vector<std::shared_ptr<void>> blocks = std::exchange(check_blocks_, {});
+  std::vector<CheckResult> results(std::exchange(deferred_checks_, 0));
+  for (std::int64_t first = 0; first < std::ssize(results); first += checks_per_block) {
+    const std::int64_t count = std::min(checks_per_block, std::ssize(results) - first);
+    download(&results[first], blocks[first / checks_per_block].get(), count * sizeof(CheckResult));
+  }
+  return results;
+}
+
+void Queue::require_that(bool holds, std::string_view finding) const {
+  if (!holds) {
+    throw base::failed_check(operation_, device(), finding);
+  }
+}
+
+}  // namespace certa::runtime

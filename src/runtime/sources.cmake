@@ -1,0 +1,2 @@
+certa_sources()
+certa_kernels(certa_library certa::runtime::kernel_image kernels.cu)

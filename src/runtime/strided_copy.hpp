@@ -1,0 +1,44 @@
+#pragma once
+
+#include "runtime/task.hpp"
+
+namespace certa::runtime {
+
+/// Gathers elements of any strides into row-major order, or scatters them back.
+struct StridedCopy {
+  static constexpr int max_dimensions = 32;
+
+  /// In words of 1, 4 or 8 bytes; a complex128 is an innermost dimension of two.
+  int word_bytes;
+  int dimensions = 0;
+  std::int64_t shape[max_dimensions + 1]{};
+  std::int64_t strides[max_dimensions + 1]{};
+  void* strided;
+  void* packed;
+  bool scatters;
+
+  template <class Word>
+  CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
+    Word& apart = static_cast<Word*>(strided)[offset];
+    Word& together = static_cast<Word*>(packed)[index];
+    (scatters ? apart : together) = scatters ? together : apart;
+  }
+
+  CERTA_INLINE void operator()(std::int64_t index) const {
+    std::int64_t offset = 0;
+    std::int64_t rest = index;
+    for (int axis = dimensions - 1; axis >= 0; --axis) {
+      offset += rest % shape[axis] * strides[axis];
+      rest /= shape[axis];
+    }
+    if (word_bytes == 8) {
+      move<std::uint64_t>(index, offset);
+    } else if (word_bytes == 4) {
+      move<std::uint32_t>(index, offset);
+    } else {
+      move<std::uint8_t>(index, offset);
+    }
+  }
+};
+
+}  // namespace certa::runtime

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/queue.hpp"
+
+namespace certa::runtime {
+
+/// Gathers the elements of a host array, which is not empty, into row-major order at `packed`, or scatters them from
+/// there.
+void repack_on_host(const Queue& queue, const Array& array, void* packed, bool scatters);
+
+}  // namespace certa::runtime

@@ -1,0 +1,62 @@
+// Tasks: loops that are written once, and that a Queue runs as a kernel or on the host's threads.
+//
+// A task is a struct that holds a loop's operands, and whose `CERTA_INLINE operator()(std::int64_t index) const` is the
+// loop's body. A reduction is a task that returns a `Value`. That type has a `merge(other)`, and all zeros is its
+// neutral element. To run on a GPU, each needs a line in its capability's kernel_list.hpp.
+#pragma once
+
+#include "cuda/kernel.hpp"
+#include "math/element.hpp"
+
+namespace certa::runtime {
+
+/// The arguments of a kernel that runs the task for each index from `begin` up to `end`.
+template <class Task>
+struct TaskSlice {
+  Task task;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// The arguments of a reduction's two launches. In the first, each block leaves a partial result. The second has one
+/// block, which merges the first `partials_to_merge` of those into the slot after them.
+template <class Task>
+struct ReductionStep {
+  Task task;
+  std::int64_t count;
+  typename Task::Value* partials;
+  int partials_to_merge;
+};
+
+inline constexpr int task_threads = 256;
+inline constexpr int reduction_threads = 256;
+
+/// The longest chain of merges in a reduction of `count` values, on either device. Error bounds depend on it.
+CERTA_INLINE std::int64_t reduction_depth(std::int64_t count) { return count < 512 ? count : 512 + count / 65536; }
+
+#ifdef __CUDACC__
+template <class Task>
+__device__ __forceinline__ void run_task(const TaskSlice<Task>& slice) {
+  const std::int64_t index = slice.begin + std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (index < slice.end) {
+    slice.task(index);
+  }
+}
+#endif
+
+}  // namespace certa::runtime
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+/// Lists the kernel through which Queue::run runs a task.
+#define CERTA_TASK_KERNEL(name, Task)                                                                                  \
+  CERTA_DEFINE_KERNEL(name, certa::runtime::TaskSlice<Task>, certa::runtime::run_task, certa::runtime::task_threads, ) \
+  CERTA_LIST_BY_TYPE(name, certa::runtime::TaskSlice<Task>)
+
+/// The same with launch bounds: the threads of a block, and the blocks that should fit on a multiprocessor together.
+#define CERTA_TUNED_TASK_KERNEL(name, Task, threads, blocks) \
+  CERTA_KERNEL(name, certa::runtime::TaskSlice<Task>, certa::runtime::run_task, threads, blocks)
+
+/// Lists the kernel through which Queue::reduce runs a reduction. The .cu file must include runtime/reduction.cuh.
+#define CERTA_REDUCTION_KERNEL(name, Task) \
+  CERTA_KERNEL(name, certa::runtime::ReductionStep<Task>, certa::runtime::reduce, certa::runtime::reduction_threads, 4)
+// NOLINTEND(bugprone-macro-parentheses)
