@@ -16,7 +16,7 @@ nanobind_add_module(certa_module NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_definitions(certa_module PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa_module PRIVATE certa::certa certa_internals deps::json)
 target_link_options(certa_module PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
-target_precompile_headers(certa_module PRIVATE core/session.hpp)
+target_precompile_headers(certa_module PRIVATE <nanobind/nanobind.h> <fmt/format.h> <complex> <filesystem> <functional> <map> <optional>)
 certa_unity(certa_module)
 set_target_properties(certa_module PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
