@@ -4,7 +4,8 @@
 
 namespace certa::base {
 
-/// A file that the build put into the program (cmake/Embed.cmake). GPU code is empty without CUDA.
+/// A file that the build put into the program (cmake/Embed.cmake). In a build without CUDA, a file of GPU code is
+/// empty.
 struct Embedded {
   const unsigned char* begin;
   const unsigned char* end;

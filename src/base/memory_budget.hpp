@@ -9,7 +9,7 @@ namespace certa::base {
 /// Counts a context's working memory against its limit. It has no lock, so it still works in a forked child.
 class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
  public:
-  /// A limit of 0 is none.
+  /// A limit of 0 means that there is none.
   explicit MemoryBudget(std::int64_t limit) : limit_(limit) {}
 
   /// Holds `bytes` until the result is dropped. Throws out_of_memory past the limit.

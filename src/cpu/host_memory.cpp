@@ -12,10 +12,12 @@
 namespace certa::cpu {
 namespace {
 
+/// Smaller requests go to `new`, whose allocator reuses them itself.
 constexpr std::int64_t smallest_block = 1 << 18;
-constexpr std::int64_t max_kept = 256 << 20;
+constexpr std::int64_t max_kept_bytes = 256 << 20;
 constexpr std::size_t max_blocks = 32;
 
+/// Freed blocks, the newest first. A block is reused only for a request of exactly its size.
 class SpareBlocks {
  public:
   /// `keep` runs in destructors, so it must not allocate.
@@ -36,7 +38,7 @@ class SpareBlocks {
   void keep(std::shared_ptr<void> memory, std::int64_t bytes) {
     const std::scoped_lock lock(platform::process_state_mutex());
     blocks_.insert(blocks_.begin(), {std::move(memory), bytes});
-    for (kept_ += bytes; kept_ > max_kept || blocks_.size() > max_blocks; blocks_.pop_back()) {
+    for (kept_ += bytes; kept_ > max_kept_bytes || blocks_.size() > max_blocks; blocks_.pop_back()) {
       kept_ -= blocks_.back().bytes;
     }
   }
@@ -57,7 +59,7 @@ std::shared_ptr<void> allocate_on_host(std::int64_t bytes) {
   if (bytes < smallest_block) {
     return {::operator new(bytes), [](void* data) { ::operator delete(data); }};
   }
-  if (bytes > max_kept) {
+  if (bytes > max_kept_bytes) {
     return platform::allocate_pages(bytes);
   }
   // Never destroyed, as arrays in static storage may still be freed at exit.

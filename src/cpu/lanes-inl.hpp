@@ -1,5 +1,5 @@
-// SIMD lanes with the vocabulary of math/portable.hpp. Highway includes this file once for each
-// instruction set, so its guard toggles.
+// A SIMD vector of doubles with the functions of math/portable.hpp, so that a formula runs on all its lanes at once.
+// Highway compiles a file once for each instruction set, and includes this header each time, so its guard toggles.
 #if defined(CERTA_CPU_LANES_INL_) == defined(HWY_TARGET_TOGGLE)
 #ifdef CERTA_CPU_LANES_INL_
 #undef CERTA_CPU_LANES_INL_
@@ -50,7 +50,7 @@ inline LaneMask operator&&(LaneMask a, LaneMask b) { return {hn::And(a.raw, b.ra
 inline LaneMask operator!(LaneMask a) { return {hn::Not(a.raw)}; }
 inline bool any(LaneMask mask) { return !hn::AllFalse(LaneTag(), mask.raw); }
 inline Lanes select(LaneMask mask, Lanes yes, Lanes no) { return hn::IfThenElse(mask.raw, yes.raw, no.raw); }
-// Fused by the compiler wherever the target can, along with any negation.
+// The compiler fuses this wherever the target can, along with any negation.
 inline Lanes fma(Lanes a, Lanes b, Lanes c) { return a * b + c; }
 inline Lanes fabs(Lanes a) { return hn::Abs(a.raw); }
 inline Lanes floor(Lanes a) { return hn::Floor(a.raw); }

@@ -1,6 +1,6 @@
-// A thread's double with the vocabulary of math/portable.hpp, as cpu/lanes-inl.hpp gives it for SIMD. CUDA's own
-// division, root and exponential branch on rare arguments, and the compiler never interleaves work across a branch.
-// These have none, so the chains of several calls overlap.
+// A GPU thread's double, with the functions of math/portable.hpp. CUDA's own division, square root and exponential
+// branch on rare arguments, and the compiler never interleaves work across a branch. These versions have no branch, so
+// the dependency chains of several calls overlap. In return, each has a limited domain.
 #pragma once
 
 #include <numbers>
@@ -34,25 +34,27 @@ __device__ inline BranchFreeDouble fmax(BranchFreeDouble a, BranchFreeDouble b) 
 __device__ inline BranchFreeDouble expm1(BranchFreeDouble a) { return ::expm1(a.raw); }
 __device__ inline BranchFreeDouble log(BranchFreeDouble a) { return ::log(a.raw); }
 
-/// For a divisor that is finite and normal. One cubic step takes the guess's 20 bits to all 53.
+/// The divisor must be finite and normal. The hardware's estimate r of 1 / b has 20 good bits. With e = 1 - b r, the
+/// third-order correction r (1 + e + e^2) has all 53.
 __device__ inline BranchFreeDouble operator/(BranchFreeDouble a, BranchFreeDouble b) {
   double guess = 0;
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(b.raw));
-  const BranchFreeDouble miss = fma(-b, guess, 1.0);
-  return a * fma(fma(miss, miss, miss), guess, guess);
+  const BranchFreeDouble error = fma(-b, guess, 1.0);
+  return a * fma(fma(error, error, error), guess, guess);
 }
 
-/// By the same step, for a finite argument. It is 0 below 1e-300.
+/// The argument must be finite, and the result is 0 below 1e-300. From the hardware's estimate r of 1 / sqrt(a), with
+/// e = 1 - a r^2, the root is a r (1 + e / 2 + 3 e^2 / 8).
 __device__ inline BranchFreeDouble sqrt(BranchFreeDouble a) {
   double guess = 0;
   asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a.raw));
   const BranchFreeDouble root = a * guess;
-  const BranchFreeDouble miss = fma(-root, guess, 1.0);
-  return select(a < 1e-300, 0.0, fma(fma(0.375, miss, 0.5), miss * root, root));
+  const BranchFreeDouble error = fma(-root, guess, 1.0);
+  return select(a < 1e-300, 0.0, fma(fma(0.375, error, 0.5), error * root, root));
 }
 
-// An instruction reads these as they lie, where a literal would take two more to load.
-static __constant__ math::TailSeries lane_tail_series = math::tail_series;
+// An instruction can take an operand straight from constant memory, whereas a 64-bit literal takes two more to load.
+static __constant__ math::TailSeries constant_tail_series = math::tail_series;
 static __constant__ std::array<double, 12> inverse_factorials = [] {
   std::array<double, 12> from_two{};
   double factorial = 1;
@@ -62,9 +64,12 @@ static __constant__ std::array<double, 12> inverse_factorials = [] {
   return from_two;
 }();
 
-/// For arguments up to 709, and 0 below -708.
+/// The argument must be at most 709, and the result is 0 below -708. With a = n log 2 + r (the reduction of Cody and
+/// Waite), exp(a) is 2^n times the Taylor series of exp(r).
 __device__ inline BranchFreeDouble exp(BranchFreeDouble a) {
+  // Adding this rounds to an integer, which is then in the low bits.
   constexpr double rounder = 0x1.8p52;
+  // What log 2 loses when it is rounded to double.
   constexpr double log_two_tail = 2.3190468138462996e-17;
   const BranchFreeDouble shifted = fma(a, std::numbers::log2e, rounder);
   const BranchFreeDouble twos = shifted - rounder;
@@ -79,7 +84,7 @@ __device__ inline BranchFreeDouble exp(BranchFreeDouble a) {
 }
 
 __device__ inline BranchFreeDouble normal_cdf(BranchFreeDouble x) {
-  return math::normal_cdf_by_series(x, lane_tail_series);
+  return math::normal_cdf_by_series(x, constant_tail_series);
 }
 
 }  // namespace certa::cuda

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string>
 
+#include "cuda/driver_error.hpp"
+#include "cuda/driver_functions.hpp"
 #include "platform/library.hpp"
 
 namespace certa::cuda {
@@ -19,18 +21,18 @@ const platform::Library& driver_library();
 /// Whether this process is a forked child, and the driver came to it already loaded by another library.
 bool inherited_the_driver();
 
-/// Null if the driver lacks it.
+/// The address of one of the driver's functions, or null if the driver lacks it.
 void* find_entry(const char* name);
 
 /// Throws the diagnosis of a driver call that returned `status`.
 [[noreturn]] void fail(int status, const char* call);
 
-inline constexpr int status_out_of_memory = 2;
-inline constexpr int status_entry_missing = 36;
-inline constexpr int status_context_destroyed = 709;
+template <class Signature>
+class Entry;
 
+/// One function of the driver. Calling it throws the diagnosis of a failure, and `status` returns the CUresult instead.
 template <class... Arguments>
-class Entry {
+class Entry<int(Arguments...)> {
  public:
   constexpr explicit Entry(const char* name) : name_(name) {}
 
@@ -39,7 +41,8 @@ class Entry {
     if (address == nullptr) {
       address_ = address = find_entry(name_);
     }
-    return address == nullptr ? status_entry_missing : reinterpret_cast<int (*)(Arguments...)>(address)(arguments...);
+    return address == nullptr ? driver_error::call_requires_newer_driver
+                              : reinterpret_cast<int (*)(Arguments...)>(address)(arguments...);
   }
 
   void operator()(Arguments... arguments) const {
@@ -56,17 +59,20 @@ class Entry {
 /// Contexts, streams, pools, modules, functions and graphs are all opaque pointers.
 using Handle = void*;
 
-/// CUmemPoolProps.
+/// CUmemPoolProps, for ordinary memory on one device.
 struct PoolProperties {
+  /// CU_MEM_ALLOCATION_TYPE_PINNED, the only type that a device's pool can have.
   int allocation_type = 1;
   int handle_types = 0;
+  /// CU_MEM_LOCATION_TYPE_DEVICE.
   int location_type = 1;
   int device = 0;
   std::uint64_t reserved[9] = {};
 };
 
-/// CUlaunchAttribute, set to let a kernel start while the one before it drains.
-struct OverlapAttribute {
+/// The CUlaunchAttribute that allows a programmatic dependent launch.
+struct DependentLaunchAttribute {
+  /// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION.
   int id = 6;
   alignas(8) int value[16] = {1};
 };
@@ -77,11 +83,11 @@ struct LaunchConfig {
   unsigned block[3];
   unsigned shared_bytes;
   Handle stream;
-  const OverlapAttribute* attributes;
+  const DependentLaunchAttribute* attributes;
   unsigned attribute_count;
 };
 
-/// CUdevice_attribute. The other axes follow each `_x`.
+/// CUdevice_attribute. The attributes of the y and z axes have the numbers that follow each one that ends in `_x`.
 enum class Attribute {
   threads_per_block = 1,
   block_x = 2,
@@ -112,57 +118,26 @@ enum class Attribute {
   memory_pools = 115,
 };
 
+/// CUfunction_attribute.
+enum class FunctionAttribute { max_threads_per_block = 0, static_shared_bytes = 1, max_dynamic_shared_bytes = 8 };
+
+/// CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: the bytes of freed memory that a pool keeps.
+inline constexpr int pool_release_threshold = 4;
+/// CU_STREAM_NON_BLOCKING: the stream does not wait for the default stream.
+inline constexpr unsigned stream_non_blocking = 1;
+
 /// CUcomputemode.
 enum class ComputeMode { shared = 0, prohibited = 2, exclusive_process = 3 };
 
 namespace api {
 
-using std::size_t;
-
-inline const Entry<unsigned> init{"cuInit"};
-inline const Entry<int*> driver_version{"cuDriverGetVersion"};
-inline const Entry<int, const char**> error_name{"cuGetErrorName"};
-inline const Entry<int*> device_count{"cuDeviceGetCount"};
-inline const Entry<char*, int, int> device_name{"cuDeviceGetName"};
-inline const Entry<unsigned char*, int> device_uuid{"cuDeviceGetUuid_v2"};
-inline const Entry<size_t*, int> device_memory{"cuDeviceTotalMem_v2"};
-inline const Entry<int*, Attribute, int> device_attribute{"cuDeviceGetAttribute"};
-inline const Entry<Handle*, int> retain_context{"cuDevicePrimaryCtxRetain"};
-inline const Entry<int> release_context{"cuDevicePrimaryCtxRelease_v2"};
-inline const Entry<int, unsigned*, int*> context_state{"cuDevicePrimaryCtxGetState"};
-inline const Entry<Handle, unsigned long long*> context_id{"cuCtxGetId"};
-inline const Entry<Handle> push_context{"cuCtxPushCurrent_v2"};
-inline const Entry<Handle*> pop_context{"cuCtxPopCurrent_v2"};
-inline const Entry<size_t*, size_t*> memory_info{"cuMemGetInfo_v2"};
-inline const Entry<Handle*, const PoolProperties*> create_pool{"cuMemPoolCreate"};
-inline const Entry<Handle, int, void*> set_pool_attribute{"cuMemPoolSetAttribute"};
-inline const Entry<Handle, size_t> trim_pool{"cuMemPoolTrimTo"};
-inline const Entry<void**, size_t, Handle, Handle> allocate_from_pool{"cuMemAllocFromPoolAsync"};
-inline const Entry<void*, Handle> free_to_pool{"cuMemFreeAsync"};
-inline const Entry<void**, size_t> allocate{"cuMemAlloc_v2"};
-inline const Entry<void*> free{"cuMemFree_v2"};
-inline const Entry<void**, size_t, unsigned> allocate_pinned{"cuMemHostAlloc"};
-inline const Entry<void*> free_pinned{"cuMemFreeHost"};
-inline const Entry<void*, const void*, size_t, Handle> copy{"cuMemcpyAsync"};
-inline const Entry<void*, unsigned char, size_t, Handle> fill{"cuMemsetD8Async"};
-inline const Entry<Handle*, unsigned> create_stream{"cuStreamCreate"};
-inline const Entry<Handle> destroy_stream{"cuStreamDestroy_v2"};
-inline const Entry<Handle> synchronize{"cuStreamSynchronize"};
-inline const Entry<> synchronize_all{"cuCtxSynchronize"};
-inline const Entry<Handle*, const void*> load_module{"cuModuleLoadData"};
-inline const Entry<Handle> unload_module{"cuModuleUnload"};
-inline const Entry<int*, int, Handle> function_attribute{"cuFuncGetAttribute"};
-inline const Entry<Handle*, Handle, const char*> module_function{"cuModuleGetFunction"};
-inline const Entry<int*, Handle, int, size_t> blocks_per_multiprocessor{"cuOccupancyMaxActiveBlocksPerMultiprocessor"};
-inline const Entry<Handle, int, int> set_function_attribute{"cuFuncSetAttribute"};
-inline const Entry<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**>
-    launch{"cuLaunchKernel"};
-
-inline const Entry<const LaunchConfig*, Handle, void**, void**> launch_with{"cuLaunchKernelEx"};
+#define CERTA_DECLARE_ENTRY(name, symbol, ...) inline const Entry<__VA_ARGS__> name{#symbol};
+CERTA_DRIVER_FUNCTIONS(CERTA_DECLARE_ENTRY)
+#undef CERTA_DECLARE_ENTRY
 
 }  // namespace api
 
-/// 13000 is CUDA 13.0. A stub gives 0.
+/// The CUDA version that the driver supports, such as 13000 for 13.0. The toolkit's stub library gives 0.
 int driver_version();
 /// "13.0" for 13000.
 std::string version_text(int version);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
 
@@ -22,10 +24,16 @@ int attribute_or_zero(Attribute attribute) {
   return value;
 }
 
+/// Whether the error leaves CUDA unusable for the rest of the process.
 bool is_sticky(int status) {
-  return (status >= 714 && status <= 719) || status == 214 || status == 220 || status == 226 || status == 700 ||
-         status == 702 || status == status_context_destroyed || status == 710 || status == 721 || status == 810 ||
-         status == 911;
+  constexpr std::array sticky{
+      driver_error::ecc_uncorrectable,  driver_error::nvlink_uncorrectable,  driver_error::contained,
+      driver_error::illegal_address,    driver_error::launch_timeout,        driver_error::context_is_destroyed,
+      driver_error::assertion,          driver_error::hardware_stack_error,  driver_error::illegal_instruction,
+      driver_error::misaligned_address, driver_error::invalid_address_space, driver_error::invalid_pc,
+      driver_error::launch_failed,      driver_error::tensor_memory_leak,    driver_error::mps_client_terminated,
+      driver_error::external_device};
+  return std::ranges::find(sticky, status) != sticky.end();
 }
 
 Error no_kernel_image_error() {
@@ -76,107 +84,113 @@ Error mps_error(ErrorCode code, std::string_view cause, std::string_view remedy)
           fmt::format("{} Its logs are in $CUDA_MPS_LOG_DIRECTORY, by default /var/log/nvidia-mps.", remedy)};
 }
 
+/// The cause and the remedy of a failed call of the driver. The caller adds what was being done.
 Error cause_of(int status, std::string_view call) {
   constexpr const char* restart = "Restart the process: CUDA cannot recover inside it.";
-  if (call == "cuDevicePrimaryCtxRetain" && (status == 46 || status == 101 || status == 999)) {
+  if (call == "cuDevicePrimaryCtxRetain" &&
+      (status == driver_error::device_unavailable || status == driver_error::invalid_device ||
+       status == driver_error::unknown)) {
     if (const auto refusal = compute_mode_error()) {
       return *refusal;
     }
   }
   switch (status) {
-    case 2: return out_of_memory_error();
-    case 3: return not_initialised_error();
-    case 4:
+    case driver_error::out_of_memory: return out_of_memory_error();
+    case driver_error::not_initialized: return not_initialised_error();
+    case driver_error::deinitialized:
       return {ErrorCode::process_exiting, "CUDA has shut down, as the process is exiting",
               "Finish GPU work before main returns, not in the destructor of a static object."};
-    case 9:
-    case 701:
+    case driver_error::invalid_configuration:
+    case driver_error::launch_out_of_resources:
       return {ErrorCode::bad_launch, "a launch asked for more threads, registers or shared memory than the GPU has",
               "The GPU still works. Report this with the output of `certa devices`, and use --device cpu meanwhile."};
-    case 34: return stub_driver_error();
-    case 35: return old_driver_error();
-    case 36:
+    case driver_error::stub_library: return stub_driver_error();
+    case driver_error::insufficient_driver: return old_driver_error();
+    case driver_error::call_requires_newer_driver:
       return {ErrorCode::driver_too_old,
               fmt::format("the driver, for CUDA {}, lacks this one call", version_text(driver_version())),
               install_driver_advice()};
-    case 46:
+    case driver_error::device_unavailable:
       return {ErrorCode::device_busy, "the GPU is busy or unavailable, and refused this process",
               "See in nvidia-smi what is using it and what its compute mode is, or choose another GPU."};
-    case 98:
-    case 209: return no_kernel_image_error();
-    case 100: return no_device_error();
-    case 101:
+    case driver_error::invalid_device_function:
+    case driver_error::no_binary_for_gpu: return no_kernel_image_error();
+    case driver_error::no_device: return no_device_error();
+    case driver_error::invalid_device:
       return {ErrorCode::invalid_device, "the driver knows no GPU of that number",
               "Choose one that `certa devices` lists, and check CUDA_VISIBLE_DEVICES."};
-    case 102:
+    case driver_error::device_not_licensed:
       return {ErrorCode::device_not_ready, "the virtual GPU has no licence to compute",
               "Check the licence with `nvidia-smi -q`, and that nvidia-gridd is running."};
-    case 201:
-    case status_context_destroyed:
+    case driver_error::invalid_context:
+    case driver_error::context_is_destroyed:
       return {
           ErrorCode::device_lost,
           "other code in this process reset or destroyed the GPU's context, and certa's memory and kernels with it",
           "Restart the process, and do not call cudaDeviceReset, or a wrapper such as numba.cuda.close, while certa is "
           "in use."};
-    case 214:
+    case driver_error::ecc_uncorrectable:
       return {ErrorCode::hardware_fault,
               "the GPU's memory had an uncorrectable ECC error, so its data cannot be trusted",
               "Restart the process and check `nvidia-smi -q -d ECC`. Replace the card if it recurs."};
-    case 220:
+    case driver_error::nvlink_uncorrectable:
       return {ErrorCode::hardware_fault, "NVLink had an uncorrectable error, so the GPU's data cannot be trusted",
               "Restart the process and check `nvidia-smi nvlink -e`. Have the link serviced if it recurs."};
-    case 218: return ptx_error("the driver could not compile it", "Update the driver");
-    case 221: return ptx_error("the driver's PTX compiler library is missing", "Install libnvidia-ptxjitcompiler");
-    case 222:
+    case driver_error::invalid_ptx: return ptx_error("the driver could not compile it", "Update the driver");
+    case driver_error::jit_compiler_not_found:
+      return ptx_error("the driver's PTX compiler library is missing", "Install libnvidia-ptxjitcompiler");
+    case driver_error::unsupported_ptx_version:
       return ptx_error(fmt::format("toolkit {} is newer than the driver's CUDA {}", version_text(toolkit_version),
                                    version_text(driver_version())),
                        "Update the driver to that version");
-    case 223: return ptx_error("compiling PTX is switched off", "Unset CUDA_DISABLE_PTX_JIT");
-    case 304:
+    case driver_error::jit_compilation_disabled:
+      return ptx_error("compiling PTX is switched off", "Unset CUDA_DISABLE_PTX_JIT");
+    case driver_error::operating_system:
       return {ErrorCode::device_not_ready, "the operating system refused a call that the driver made",
               "Check that this user, container or sandbox may use /dev/nvidia* and /proc, and raise `ulimit -n` and "
               "`ulimit -l`."};
-    case 400:
+    case driver_error::invalid_handle:
       return {ErrorCode::invalid_handle, "a CUDA stream is not valid: it was destroyed, or belongs to another GPU",
               "Give the context a stream of its own device, and keep that stream alive while you make calls on the "
               "context."};
-    case 702:
+    case driver_error::launch_timeout:
       return {ErrorCode::watchdog_timeout, "the display watchdog stopped a launch that ran too long",
               "Restart the process, and close other programs that load the GPU or use one that drives no display."};
-    case 802:
+    case driver_error::system_not_ready:
       return {ErrorCode::device_not_ready, "the system is not ready, as a driver daemon is not running",
               "Start it (systemctl start nvidia-fabricmanager on NVSwitch machines), and try again."};
-    case 803:
+    case driver_error::system_driver_mismatch:
       return {ErrorCode::driver_mismatch,
               fmt::format("the kernel's display driver and {} are different versions", driver_library().path.string()),
               "Reboot if the driver was just upgraded. Otherwise reinstall it, and remove stray copies of libcuda."};
-    case 804:
+    case driver_error::compat_not_supported_on_device:
       return {ErrorCode::forward_compatibility,
               fmt::format("{} is a forward-compatibility driver, which this GPU does not support",
                           driver_library().path.string()),
               "Take the cuda-compat folder off the library path, and update the system's own driver."};
-    case 805:
+    case driver_error::mps_connection_failed:
       return mps_error(
           ErrorCode::device_not_ready, "could not be reached",
           "Start nvidia-cuda-mps-control, and check that CUDA_MPS_PIPE_DIRECTORY names its folder and that "
           "its server runs as this user.");
-    case 806:
+    case driver_error::mps_rpc_failure:
       return mps_error(ErrorCode::device_not_ready, "broke off a request from this process",
                        "Restart its server, and then this process.");
-    case 807:
+    case driver_error::mps_server_not_ready:
       return mps_error(ErrorCode::device_not_ready,
                        "is not ready for new clients, as it may be recovering from a fault",
                        "Try again when its other clients have exited.");
-    case 808:
+    case driver_error::mps_max_clients_reached:
       return mps_error(ErrorCode::device_busy, "has as many clients as the GPU allows",
                        "Run fewer processes on this GPU.");
-    case 809:
+    case driver_error::mps_max_connections_reached:
       return mps_error(ErrorCode::device_busy, "has run out of connections to the GPU",
                        "Run fewer processes on this GPU, or lower CUDA_DEVICE_MAX_CONNECTIONS.");
-    case 810: return mps_error(ErrorCode::device_lost, "ended this process's use of the GPU", restart);
-    case 900:
-    case 901:
-    case 906:
+    case driver_error::mps_client_terminated:
+      return mps_error(ErrorCode::device_lost, "ended this process's use of the GPU", restart);
+    case driver_error::stream_capture_unsupported:
+    case driver_error::stream_capture_invalidated:
+    case driver_error::stream_capture_implicit:
       return {ErrorCode::invalid_argument,
               "a CUDA graph is being captured, and certa must wait for the GPU to check a result",
               "Call certa outside the capture."};
@@ -184,7 +198,8 @@ Error cause_of(int status, std::string_view call) {
   }
   if (is_sticky(status)) {
     return {
-        ErrorCode::kernel_fault, status == 700 ? "a kernel read or wrote an illegal address" : "a kernel faulted",
+        ErrorCode::kernel_fault,
+        status == driver_error::illegal_address ? "a kernel read or wrote an illegal address" : "a kernel faulted",
         fmt::format("{} Check the size and lifetime of device memory lent to certa, and other GPU code in the process.",
                     restart)};
   }

@@ -69,9 +69,8 @@ Gpu::Gpu(int index) : index_(index), name_(device_name(index)) {
     const PoolProperties properties{.device = index};
     api::create_pool(&pool_, &properties);
     // Freed memory stays in the pool until the last stream that used it closes.
-    constexpr int release_threshold = 4;
     std::uint64_t everything = std::numeric_limits<std::uint64_t>::max();
-    api::set_pool_attribute(pool_, release_threshold, &everything);
+    api::set_pool_attribute(pool_, pool_release_threshold, &everything);
   }
 }
 
@@ -81,7 +80,7 @@ void Gpu::require_same_context() const {
     api::context_id(context_, &id);
   }
   if (id != context_id_) {
-    fail(status_context_destroyed, "cuCtxGetId");
+    fail(driver_error::context_is_destroyed, "cuCtxGetId");
   }
 }
 

@@ -40,7 +40,7 @@ class Gpu {
   /// Throws device_lost if other code has reset the context, since every handle that certa holds is then dead.
   void require_same_context() const;
 
-  /// These two need a Scope.
+  /// These two need a Scope. `function` loads the fat binary on its first use.
   std::int64_t free_memory() const;
   Handle function(const base::Embedded& image, const char* symbol);
 
@@ -73,7 +73,8 @@ class Scope {
   Activity outer_;
 };
 
-/// For destructors: after a sticky fault or a fork there is nothing left to release.
+/// Calls `release` in a Scope and ignores any error, as a destructor must. After a sticky fault or a fork there is
+/// nothing left to release.
 template <class Release>
 void release_quietly(const Gpu& gpu, const Release& release) noexcept {
   try {

@@ -17,7 +17,7 @@
 namespace certa::cuda {
 namespace {
 
-double patience_seconds() {
+double driver_timeout_seconds() {
   const std::string text = platform::environment("CERTA_DRIVER_TIMEOUT").value_or("20");
   double seconds = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), seconds);
@@ -33,7 +33,8 @@ bool driver_is_too_old() { return driver_version() / 1000 < toolkit_version / 10
 int count_devices() {
   const int status = api::init.status(0);
   // A stub, or a driver too old, is the cause of whatever else it reports.
-  if (driver_version() == 0 && (status == 0 || status == 35 || status == status_entry_missing)) {
+  if (driver_version() == 0 && (status == 0 || status == driver_error::insufficient_driver ||
+                                status == driver_error::call_requires_newer_driver)) {
     throw stub_driver_error();
   }
   if (status != 0) {
@@ -41,7 +42,7 @@ int count_devices() {
   }
   int count = 0;
   if (const int counted = api::device_count.status(&count); counted != 0) {
-    fail(driver_is_too_old() ? 35 : counted, "cuDeviceGetCount");
+    fail(driver_is_too_old() ? driver_error::insufficient_driver : counted, "cuDeviceGetCount");
   }
   if (count == 0) {
     throw no_device_error();
@@ -105,7 +106,7 @@ void compute_known_answer(Gpu& gpu) {
 }  // namespace
 
 std::string run_guarded(std::string_view operation, bool in_child, std::function<std::string()> job) {
-  const double seconds = patience_seconds();
+  const double seconds = driver_timeout_seconds();
   const bool forks = in_child && !platform::is_library_loaded(driver_file);
   const platform::Isolated result =
       forks ? platform::run_in_child(job, seconds) : platform::run_on_thread(std::move(job), seconds);

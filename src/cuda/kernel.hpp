@@ -46,23 +46,17 @@ struct Grid {
   }
 };
 
-/// The second parameter of every kernel. The first thread writes `number` to `slot`, which is in pinned host memory, so
-/// the stream can tell that the kernel ran without asking the GPU.
-struct LaunchReceipt {
-  std::uint32_t* slot;
-  std::uint32_t number;
-};
-
 }  // namespace certa::cuda
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #ifdef __CUDACC__
 
+// Every kernel adds one to its stream's count of launches, by which the stream can tell that it ran.
 #define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                       \
   extern "C" __global__ void bounds certa_##name(const __grid_constant__ Arguments arguments, \
-                                                 const certa::cuda::LaunchReceipt receipt) {  \
+                                                 std::uint32_t* launches) {                   \
     if (blockIdx.x == 0 && threadIdx.x == 0) {                                                \
-      *receipt.slot = receipt.number;                                                         \
+      atomicAdd(launches, 1);                                                                 \
     }                                                                                         \
     function(arguments);                                                                      \
   }

@@ -1,4 +1,4 @@
-// The kernels with which the driver layer tests a GPU and its transfers.
+// The kernels with which the driver layer tests a GPU, its transfers and its launches.
 #pragma once
 
 #include "cuda/integrity.hpp"
@@ -10,5 +10,6 @@ extern const base::Embedded kernel_image;
 
 CERTA_KERNEL(probe, ProbeArguments, compute_probe_answers, 128)
 CERTA_KERNEL(hash, HashArguments, hash_transfer, 256)
+CERTA_KERNEL(read_back, ReadBackArguments, read_back, 1024)
 
 }  // namespace certa::cuda

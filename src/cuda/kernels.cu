@@ -16,6 +16,16 @@ __device__ void hash_transfer(const HashArguments& arguments) {
   }
 }
 
+__device__ void read_back(const ReadBackArguments& arguments) {
+  for (std::int64_t word = threadIdx.x; word < arguments.words; word += blockDim.x) {
+    arguments.to_host[word] = arguments.from[word];
+  }
+  if (threadIdx.x == 0) {
+    // The load is volatile, so that it sees this thread's own addition for this launch.
+    arguments.to_host[arguments.words] = *static_cast<const volatile std::uint32_t*>(arguments.launches);
+  }
+}
+
 }  // namespace
 }  // namespace certa::cuda
 

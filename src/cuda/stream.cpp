@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <vector>
@@ -14,9 +15,15 @@
 namespace certa::cuda {
 namespace {
 
+/// Transfers pass through pinned memory in pieces, so that the host fills one while the GPU fetches another.
 constexpr std::int64_t staging_bytes = 16 << 20;
 constexpr std::int64_t transfer_piece = 4 << 20;
+constexpr std::int64_t staging_alignment = 256;
+/// What one host thread copies at a time.
 constexpr std::int64_t host_piece = 64 << 10;
+/// Up to this size, one block of threads writes a result to the host as fast as a copy engine would.
+constexpr std::int64_t max_read_back_bytes = 16 << 10;
+constexpr std::int64_t word_bytes = sizeof(std::uint32_t);
 
 }  // namespace
 
@@ -24,13 +31,13 @@ Stream::Stream(Gpu& gpu, StreamSettings settings)
     : gpu_(gpu), settings_(std::move(settings)), handle_(settings_.borrowed.value_or(nullptr)) {
   const Scope scope(gpu_, "making a stream");
   if (!settings_.borrowed) {
-    constexpr unsigned non_blocking = 1;
-    api::create_stream(&handle_, non_blocking);
+    api::create_stream(&handle_, stream_non_blocking);
   }
 }
 
 Stream::~Stream() {
   constants_.clear();
+  launch_counter_.reset();
   release_quietly(gpu_, [this] {
     if (may_be_destroyed_by_caller()) {
       gpu_.deferred_frees().wait_and_free_all();
@@ -40,7 +47,6 @@ Stream::~Stream() {
     if (staging_ != nullptr) {
       api::free_pinned.status(staging_);
     }
-    launches_.release();
     if (!settings_.borrowed) {
       api::destroy_stream.status(handle_);
     }
@@ -55,24 +61,26 @@ bool Stream::may_be_destroyed_by_caller() const {
   return settings_.borrowed && reinterpret_cast<std::uintptr_t>(handle_) > last_default_stream;
 }
 
-Buffer Stream::allocate(std::int64_t bytes) { return allocate(bytes, shared_from_this()); }
+Buffer Stream::allocate(std::int64_t bytes) {
+  if (bytes == 0) {
+    return nullptr;
+  }
+  // The buffer keeps its share of the budget, and the stream that will free it.
+  return allocate_holding(bytes, settings_.budget->reserve(bytes), shared_from_this());
+}
 
 const void* Stream::constant(const base::Embedded& file) {
   Buffer& kept = constants_[file.begin];
   if (!kept) {
     const auto bytes = static_cast<std::int64_t>(file.size());
-    const Buffer copy = allocate(bytes, nullptr);
+    const Buffer copy = allocate_holding(bytes, settings_.budget->reserve(bytes), nullptr);
     upload(copy.get(), file.begin, bytes);
     kept = copy;
   }
   return kept.get();
 }
 
-Buffer Stream::allocate(std::int64_t bytes, std::shared_ptr<Stream> owner) {
-  if (bytes == 0) {
-    return nullptr;
-  }
-  const std::shared_ptr<void> reservation = settings_.budget->reserve(bytes);
+Buffer Stream::allocate_holding(std::int64_t bytes, std::shared_ptr<void> reservation, std::shared_ptr<Stream> owner) {
   void* data = nullptr;
   const bool pooled = gpu_.pool() != nullptr;
   DeferredFrees::Blocks deferred;
@@ -85,12 +93,12 @@ Buffer Stream::allocate(std::int64_t bytes, std::shared_ptr<Stream> owner) {
                   : api::allocate.status(&data, bytes);
   };
   int status = attempt();
-  if (status == status_out_of_memory && pooled) {
+  if (status == driver_error::out_of_memory && pooled) {
     gpu_.deferred_frees().wait_and_free_all();
     api::trim_pool(gpu_.pool(), 0);
     status = attempt();
   }
-  if (status == status_out_of_memory) {
+  if (status == driver_error::out_of_memory) {
     throw Error(ErrorCode::out_of_memory,
                 fmt::format("{} on cuda:{}: {} bytes are needed, and {} are free", current_activity().operation,
                             gpu_.index(), bytes, gpu_.free_memory()),
@@ -99,7 +107,7 @@ Buffer Stream::allocate(std::int64_t bytes, std::shared_ptr<Stream> owner) {
   if (status != 0) {
     fail(status, "allocation");
   }
-  auto release = [this, owner = std::move(owner), reservation, pooled,
+  auto release = [this, owner = std::move(owner), reservation = std::move(reservation), pooled,
                   deferred = std::move(deferred)](void* memory) mutable {
     release_quietly(gpu_, [&] {
       if (!deferred.empty()) {
@@ -120,10 +128,10 @@ char* Stream::take_staging(std::int64_t bytes) {
     api::allocate_pinned(&staging_, staging_bytes, 0);
   }
   if (staging_used_ + bytes > staging_bytes) {
-    synchronize();
+    drain();
   }
   char* start = static_cast<char*>(staging_) + staging_used_;
-  staging_used_ += (bytes + 255) / 256 * 256;
+  staging_used_ += (bytes + staging_alignment - 1) / staging_alignment * staging_alignment;
   return start;
 }
 
@@ -146,14 +154,42 @@ void Stream::upload(void* to, const void* from, std::int64_t bytes) {
 }
 
 void Stream::download(void* to, const void* from, std::int64_t bytes) {
-  for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
-    const std::int64_t size = std::min(transfer_piece, bytes - offset);
-    char* staged = take_staging(size);
-    api::copy(staged, static_cast<const char*>(from) + offset, size, handle_);
-    synchronize();
-    copy_on_host(static_cast<char*>(to) + offset, staged, size);
+  const bool is_whole_words = (bytes | reinterpret_cast<std::uintptr_t>(from)) % word_bytes == 0;
+  if (launches_ != verified_launches_ && bytes <= max_read_back_bytes && is_whole_words) {
+    read_back(to, from, bytes);
+  } else {
+    if (launches_ != verified_launches_) {
+      read_back(nullptr, nullptr, 0);
+    }
+    for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
+      const std::int64_t size = std::min(transfer_piece, bytes - offset);
+      char* staged = take_staging(size);
+      api::copy(staged, static_cast<const char*>(from) + offset, size, handle_);
+      drain();
+      copy_on_host(static_cast<char*>(to) + offset, staged, size);
+    }
   }
   verify(to, from, bytes, "from");
+}
+
+void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
+  const std::int64_t words = bytes / word_bytes;
+  auto* const staged = reinterpret_cast<std::uint32_t*>(take_staging(bytes + word_bytes));
+  // This launch is counted too. If it does not run, the count keeps this value, which is one short.
+  staged[words] = launches_;
+  launch(read_back_kernel, {.blocks = 1, .threads = words <= 32 ? 32 : read_back_kernel.threads},
+         {.from = static_cast<const std::uint32_t*>(from),
+          .words = words,
+          .launches = static_cast<const std::uint32_t*>(launch_counter_.get()),
+          .to_host = staged});
+  drain();
+  if (staged[words] != launches_) {
+    zero(launch_counter_.get(), word_bytes);
+    launches_ = verified_launches_ = 0;
+    throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");
+  }
+  verified_launches_ = launches_;
+  std::copy_n(reinterpret_cast<const char*>(staged), bytes, static_cast<char*>(to));
 }
 
 void Stream::verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction) {
@@ -192,28 +228,40 @@ void Stream::copy_on_device(void* to, const void* from, std::int64_t bytes) { ap
 void Stream::zero(void* to, std::int64_t bytes) { api::fill(to, 0, bytes, handle_); }
 
 void Stream::synchronize() {
-  api::synchronize(handle_);
-  staging_used_ = 0;
-  if (launches_.collect_missing_receipts() > 0) {
-    throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");
+  if (launches_ != verified_launches_) {
+    read_back(nullptr, nullptr, 0);
+  } else {
+    drain();
   }
 }
 
+void Stream::drain() {
+  api::synchronize(handle_);
+  staging_used_ = 0;
+}
+
 void Stream::launch(Handle function, Grid grid, void* arguments) {
-  if (launches_.is_full()) {
-    synchronize();
+  if (!launch_counter_) {
+    Buffer counter = allocate_holding(word_bytes, nullptr, nullptr);
+    zero(counter.get(), word_bytes);
+    launch_counter_ = std::move(counter);
   }
-  LaunchReceipt receipt = launches_.next_receipt();
-  std::array<void*, 2> parameters{arguments, &receipt};
+  void* counter = launch_counter_.get();
+  std::array<void*, 2> parameters{arguments, static_cast<void*>(&counter)};
   if (grid.is_dependent_launch) {
-    const OverlapAttribute overlap;
-    const LaunchConfig config{{grid.blocks, 1, 1}, {grid.threads, 1, 1}, grid.shared_bytes, handle_, &overlap, 1};
+    const DependentLaunchAttribute attribute;
+    const LaunchConfig config{.grid = {grid.blocks, 1, 1},
+                              .block = {grid.threads, 1, 1},
+                              .shared_bytes = grid.shared_bytes,
+                              .stream = handle_,
+                              .attributes = &attribute,
+                              .attribute_count = 1};
     api::launch_with(&config, function, parameters.data(), nullptr);
   } else {
     api::launch(function, grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes, handle_, parameters.data(),
                 nullptr);
   }
-  launches_.count_launch();
+  ++launches_;
 }
 
 }  // namespace certa::cuda

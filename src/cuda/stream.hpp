@@ -6,7 +6,6 @@
 #include "base/memory_budget.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernel.hpp"
-#include "cuda/launch_log.hpp"
 
 namespace certa::cuda {
 
@@ -21,7 +20,8 @@ struct StreamSettings {
   bool verify_transfers = false;
 };
 
-/// An ordered queue of work on one GPU. Its methods need a Scope.
+/// A CUDA stream, with the memory that is allocated in its order. It counts its launches, because a driver can report
+/// success for a kernel that never ran. Its methods need a Scope.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   Stream(Gpu& gpu, StreamSettings settings);
@@ -38,7 +38,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   const void* constant(const base::Embedded& file);
   /// Returns as soon as `from` may be changed.
   void upload(void* to, const void* from, std::int64_t bytes);
-  /// Returns when `to` is filled.
+  /// Returns when `to` is filled. Like `synchronize`, it verifies the launches so far.
   void download(void* to, const void* from, std::int64_t bytes);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);
@@ -58,13 +58,18 @@ class Stream : public std::enable_shared_from_this<Stream> {
   }
 
  private:
-  /// `owner` is kept alive for as long as the memory is.
-  Buffer allocate(std::int64_t bytes, std::shared_ptr<Stream> owner);
+  /// The memory holds its `reservation` in the budget and its `owner` until it is freed. Either may be null.
+  Buffer allocate_holding(std::int64_t bytes, std::shared_ptr<void> reservation, std::shared_ptr<Stream> owner);
   /// False for certa's own stream and for CUDA's default streams, which cannot be destroyed.
   bool may_be_destroyed_by_caller() const;
   void launch(Handle function, Grid grid, void* arguments);
+  /// Downloads a few whole words together with the launch counter, and throws check_failed if a kernel did not run.
+  void read_back(void* to, const void* from, std::int64_t bytes);
+  /// Waits for the stream, without looking at the launch counter.
+  void drain();
   char* take_staging(std::int64_t bytes);
   void copy_on_host(char* to, const char* from, std::int64_t bytes) const;
+  /// Under `Check::strict`, compares the hashes of both ends of a transfer.
   void verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction);
 
   Gpu& gpu_;
@@ -74,7 +79,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void* staging_ = nullptr;
   std::int64_t staging_used_ = 0;
   std::map<const void*, Buffer> constants_;
-  LaunchLog launches_;
+  /// A counter in device memory to which every kernel adds one, the value that it should have, and the value that it
+  /// was last seen to have.
+  Buffer launch_counter_;
+  std::uint32_t launches_ = 0;
+  std::uint32_t verified_launches_ = 0;
 };
 
 }  // namespace certa::cuda

@@ -24,6 +24,7 @@ __device__ __forceinline__ T shuffled(T value, unsigned from) {
   return value;
 }
 
+/// Every lane gets the sum over the warp.
 template <class T>
 __device__ inline T warp_sum(T value) {
   for (int distance = 16; distance > 0; distance /= 2) {

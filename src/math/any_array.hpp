@@ -1,4 +1,4 @@
-// Integers beside the floating-point types, and arrays whose type is known only at run time.
+// Conversions between the element types, and dispatch on a DType that is known only at run time.
 #pragma once
 
 #include <cstring>
@@ -14,6 +14,7 @@ inline constexpr bool is_complex_type = std::is_class_v<T>;
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
+/// As std::bit_cast, which device code cannot call.
 template <class To, class From>
 CERTA_INLINE To same_bits(From from) {
   To to;
@@ -21,7 +22,7 @@ CERTA_INLINE To same_bits(From from) {
   return to;
 }
 
-/// Summed over an array, it changes with any one bit.
+/// An element's bits as an integer. The sum of these over an array changes if any one bit flips.
 template <class T>
 CERTA_INLINE std::uint64_t checksum_of(T value) {
   if constexpr (is_complex_type<T>) {
@@ -40,7 +41,7 @@ CERTA_INLINE bool is_nan(T x) {
   }
 }
 
-/// Processors differ in the NaN that they make.
+/// Replaces any NaN by the positive quiet NaN with no payload, because processors differ in the NaN that they make.
 template <class T>
 CERTA_INLINE T canonical(T x) {
   if constexpr (is_complex_type<T>) {
@@ -52,7 +53,7 @@ CERTA_INLINE T canonical(T x) {
   }
 }
 
-/// A real type drops the imaginary part.
+/// Converts between any two element types. A real type drops the imaginary part.
 template <class Number, class From>
 CERTA_INLINE Number cast(From x) {
   if constexpr (is_complex_type<Number> && is_complex_type<From>) {

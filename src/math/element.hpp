@@ -1,11 +1,13 @@
-// The four floating-point types as kernels see them, widened to double precision for checking.
+// The element types of arrays as kernels see them. Checks and sums widen an element to 64 bits, compute in that type,
+// and narrow the result again.
 #pragma once
 
 #include <type_traits>
 
 #include "math/complex.hpp"
 
-// One load on the GPU. On the host, std::complex promises only the alignment of its parts.
+// This alignment lets a GPU load a complex number with one instruction. On the host, std::complex promises only the
+// alignment of its parts.
 #ifdef __CUDA_ARCH__
 #define CERTA_DEVICE_ALIGNED(bytes) alignas(bytes)
 #else
@@ -14,6 +16,7 @@
 
 namespace certa::math {
 
+/// A complex number as it lies in an array. Arithmetic is done on math::Complex.
 template <class Real>
 struct CERTA_DEVICE_ALIGNED(2 * sizeof(Real)) StoredComplex {
   Real re;
@@ -54,16 +57,17 @@ CERTA_INLINE Number from_complex(Complex<double> z) {
 CERTA_INLINE Complex<double> to_complex(double x) { return {x, 0}; }
 CERTA_INLINE Complex<double> to_complex(Complex<double> z) { return z; }
 CERTA_INLINE double conj(double x) { return x; }
-/// Within a factor of root 2 above the modulus, and free of overflow and underflow.
+/// |re| + |im|, which is between the modulus and sqrt(2) times that. It has no squares to overflow or underflow.
 CERTA_INLINE double magnitude(double x) { return fabs(x); }
 CERTA_INLINE double magnitude(Complex<double> z) { return fabs(z.re) + fabs(z.im); }
 
-/// The letter that BLAS gives the type, or i or l for an integer. It ends the names of kernels.
+/// The letter that BLAS gives the type, or i or l for an integer.
 template <class T>
 inline constexpr char type_letter = std::is_integral_v<T>         ? (sizeof(T) == 4 ? 'i' : 'l')
                                     : std::is_floating_point_v<T> ? (sizeof(T) == 4 ? 's' : 'd')
                                                                   : (sizeof(T) == 8 ? 'c' : 'z');
 
+/// The limits of a floating-point type that error bounds need. `largest` is the largest power of two.
 struct Precision {
   double unit_roundoff;
   double smallest_normal;
@@ -72,8 +76,10 @@ struct Precision {
 
 template <class T>
 CERTA_INLINE constexpr Precision precision_of() {
-  return type_letter<T> == 's' || type_letter<T> == 'c' ? Precision{0x1p-24, 0x1p-126, 0x1p127}
-                                                        : Precision{0x1p-53, 0x1p-1022, 0x1p1023};
+  if (type_letter<T> == 's' || type_letter<T> == 'c') {
+    return {.unit_roundoff = 0x1p-24, .smallest_normal = 0x1p-126, .largest = 0x1p127};
+  }
+  return {.unit_roundoff = 0x1p-53, .smallest_normal = 0x1p-1022, .largest = 0x1p1023};
 }
 
 }  // namespace certa::math

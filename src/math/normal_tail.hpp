@@ -1,4 +1,7 @@
-// The normal distribution without branches, for the lanes of a CPU or a GPU.
+// The standard normal distribution function without branches, for SIMD lanes and GPU threads.
+//
+// For x >= 0, with c = tail_centre and t = (x - c) / (x + c), the upper tail is P(Z > x) = exp(-x^2 / 2) g(t) / (x +
+// c). The function g is nearly flat on [-1, 1] (Shepherd and Laframboise 1981), so a short polynomial gives it.
 #pragma once
 
 #include <array>
@@ -7,11 +10,9 @@
 
 namespace certa::math {
 
-/// With t = (x - tail_centre) / (x + tail_centre), (x + tail_centre) exp(x^2 / 2) P(Z > x) is nearly
-/// flat in t (Shepherd and Laframboise 1981).
 inline constexpr double tail_centre = 5;
 using TailSeries = std::array<double, 24>;
-/// The polynomial that meets it at the 24 Chebyshev nodes of [-1, 1], found in long double. Highest power first.
+/// The polynomial that interpolates g at the 24 Chebyshev nodes, found in long double. The highest power comes first.
 inline constexpr TailSeries tail_series{
     -1.4174621960298333e-10, -7.844005398741845e-10,  1.3210989568792364e-09, 9.269367942228781e-09,
     -7.065520003385948e-09,  -6.74034110956114e-08,   3.874969817174751e-08,  4.334586920904491e-07,
@@ -23,10 +24,12 @@ inline constexpr TailSeries tail_series{
 /// The relative error is within 4 + x^2 units in the last place, down to x = -37.
 template <class Real>
 CERTA_INLINE Real normal_cdf_by_series(Real x, const TailSeries& series = tail_series) {
+  // Beyond 40 the tail underflows to zero.
   const Real distance = fmin(fabs(x), Real(40.0));
   const Real scale = 1.0 / (distance + tail_centre);
   const Real t = (distance - tail_centre) * scale;
   const Real square = t * t;
+  // Horner's rule runs on the odd and the even powers apart, as two chains that the processor can overlap.
   Real odd(series[0]);
   Real even(series[1]);
   CERTA_UNROLL

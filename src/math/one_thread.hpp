@@ -2,7 +2,7 @@
 
 namespace certa::math {
 
-/// The CPU's team, for code that several threads share on a GPU.
+/// A cooperative group of one thread. The CPU runs with it the code that several threads share on a GPU.
 struct OneThread {
   static constexpr int size = 1;
   static int rank() { return 0; }

@@ -7,17 +7,20 @@
 
 namespace certa::math {
 
-/// exp(-2 pi i k / length), each rounded once, from two short tables in extended precision.
+/// The roots of unity exp(-2 pi i k / length), for twiddle factors. The root for k is the product of a coarse root, for
+/// the high bits of k, and a fine one, for the low bits. Both tables have about sqrt(length) entries in extended
+/// precision, so each root is rounded to double only once.
 class RootTable {
  public:
   explicit RootTable(std::int64_t length);
   math::Complex<double> operator()(std::int64_t k) const;
 
  private:
-  int fine_bits_;
   struct Extended {
     long double re, im;
   };
+
+  int fine_bits_;
   std::int64_t length_;
   std::vector<Extended> coarse_;
   std::vector<Extended> fine_;

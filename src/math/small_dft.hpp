@@ -1,4 +1,8 @@
-// Small Fourier transforms in registers, of any length, for scalars and SIMD lanes alike.
+// Discrete Fourier transforms of a small length that is known at compile time, held in registers:
+// X[k] = sum over j of x[j] exp(-2 pi i j k / Length). They are the butterflies of certa's larger transforms.
+//
+// A composite length is split by the algorithm of Cooley and Tukey, or by that of Good and Thomas if its factors are
+// coprime. The compiler unrolls every loop and folds the twiddle factors into constants.
 #pragma once
 
 #include <numeric>
@@ -7,12 +11,12 @@
 
 namespace certa::math {
 
-/// exp(-2 pi i k / Length) for every k, computed by the compiler.
+/// exp(-2 pi i k / Length) for every k, computed by the compiler from the Taylor series of cos and sin.
 template <int Length>
 struct Roots {
   double re[Length];
   double im[Length];
-  /// The smaller part over the larger.
+  /// The smaller of `re` and `im` over the larger, which is the tangent or the cotangent.
   double slope[Length];
 
   consteval Roots() : re(), im(), slope() {
@@ -47,6 +51,8 @@ CERTA_INLINE Complex<Real> rotate(const Complex<Real>& z, int k) {
   return Complex<Real>{fma(slope, z.re, -z.im), fma(slope, z.im, z.re)} * roots.im[k];
 }
 
+/// X[k] and X[Length - k] share their cosines and have opposite sines. So both come from the sums and the differences
+/// of x[j] and x[Length - j], with half the multiplications.
 template <int Length, class Real>
 CERTA_INLINE void odd_prime_dft(Complex<Real> (&v)[Length]) {
   constexpr Roots<Length> roots;
@@ -96,7 +102,7 @@ CERTA_INLINE void dft(Complex<Real> (&v)[Length]) {
   } else if constexpr (second == 1) {
     odd_prime_dft(v);
   } else {
-    // Coprime factors need no rotations between them (Good and Thomas).
+    // Coprime factors need no twiddle factors between them (Good and Thomas).
     constexpr bool coprime = std::gcd(first, second) == 1;
     Complex<Real> grid[first][second];
     CERTA_UNROLL

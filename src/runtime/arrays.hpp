@@ -5,7 +5,7 @@
 
 namespace certa::runtime {
 
-/// Throws if no array can have that shape.
+/// The size of a row-major array. Throws if no array can have that shape.
 std::int64_t bytes_of(DType dtype, const Shape& shape);
 
 /// Whether the array is on a GPU. Throws if that is not the context's, or if it is misaligned there.
@@ -29,7 +29,7 @@ void require_floating(std::string_view operation, DType dtype);
 
 /// The narrowest floating-point type that holds both of these.
 DType common_floating(DType a, DType b);
-/// A host array of a floating-point type, as another such type.
+/// The array itself if it has that floating-point type, and otherwise a converted copy on the host.
 Array converted(Context& context, const Array& array, DType dtype);
 
 template <class T>

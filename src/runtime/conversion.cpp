@@ -2,7 +2,7 @@
 
 #include "certa/error.hpp"
 #include "math/any_array.hpp"
-#include "runtime/arrays.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::runtime {
 
@@ -30,9 +30,9 @@ Array converted(Context& context, const Array& array, DType dtype) {
   Array to = Array::empty(dtype, array.shape());
   const math::AnyArray source{from.data(), from.dtype()};
   const math::AnyArray target{to.data(), dtype};
-  for (std::int64_t i = 0, size = to.size(); i < size; ++i) {
-    target.store(i, source.load<math::Complex<double>>(i));
-  }
+  const Queue host(context.executor(), Device::cpu(), "converting an array");
+  constexpr std::int64_t cost = 4;
+  host.for_each(to.size(), cost, [&](std::int64_t i) { target.store(i, source.load<math::Complex<double>>(i)); });
   return to;
 }
 

@@ -18,11 +18,12 @@ constexpr int max_threads = 1024;
 
 ContextOptions validated(ContextOptions options) {
   if (options.threads < 0 || options.threads > max_threads) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("{} threads were asked for", options.threads),
+    throw Error(ErrorCode::invalid_argument, fmt::format("a context cannot have {} threads", options.threads),
                 fmt::format("Ask for 1 to {}, or 0 for one per core.", max_threads));
   }
   if (options.memory_limit < 0) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("the memory limit is {} bytes", options.memory_limit),
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("a context cannot have a memory limit of {} bytes", options.memory_limit),
                 "Give a positive limit, or 0 for none.");
   }
   if (options.stream.value_or(nullptr) != nullptr && !options.device.is_cuda()) {
@@ -56,22 +57,25 @@ void Executor::use_gpu(int index) {
   device_name_ = gpu.name();
 }
 
+/// Takes the first GPU that works, or else stays on the CPU and records why.
 void Executor::choose_device() {
   device_reason_ = "no GPU is usable";
   int count = 0;
-  const auto attempt = [this](const auto& step) {
+  try {
+    count = cuda::start_driver(options_.screen_driver);
+  } catch (const Error& error) {
+    // Having no GPU is normal, and gets a few words. `certa doctor` lists the folders that were searched.
+    const bool has_no_driver = error.code() == ErrorCode::no_driver;
+    device_reason_ += has_no_driver ? "; no NVIDIA driver was found" : "; " + error.message();
+  }
+  for (int index = 0; index < count; ++index) {
     try {
-      step();
+      use_gpu(index);
+      device_reason_ = "the first GPU that passed its probe";
+      return;
     } catch (const Error& error) {
       device_reason_ += "; " + error.message();
     }
-  };
-  attempt([&] { count = cuda::start_driver(options_.screen_driver); });
-  for (int index = 0; index < count && !stream_; ++index) {
-    attempt([&] { use_gpu(index); });
-  }
-  if (stream_) {
-    device_reason_ = "the first GPU that passed its probe";
   }
 }
 

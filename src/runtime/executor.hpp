@@ -1,4 +1,5 @@
-// What a Context holds, as the capabilities see it.
+// The state behind a public Context: its device, stream, memory budget, caches and cancellation. It outlives calls,
+// whereas a Queue lasts for one attempt.
 #pragma once
 
 #include <atomic>
@@ -10,10 +11,7 @@
 #include "base/memory_budget.hpp"
 #include "base/stopwatch.hpp"
 #include "certa/context.hpp"
-
-namespace certa::cuda {
-class Stream;
-}
+#include "cuda/stream.hpp"
 
 namespace certa::runtime {
 
@@ -41,7 +39,7 @@ class Executor {
   }
 
   void cancel() noexcept { cancelled_ = true; }
-  /// Uses up a pending `cancel`.
+  /// Whether the caller wants the work to stop. It uses up a pending `cancel`.
   bool take_cancellation();
   void throw_if_cancelled(std::string_view operation);
   /// The same for frequent calls: it asks the caller's `should_cancel` at most once every few milliseconds.

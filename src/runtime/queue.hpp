@@ -50,7 +50,6 @@ class Queue {
   Device device() const { return on_gpu() ? executor_.device() : Device::cpu(); }
   std::string_view operation() const { return operation_; }
   int threads() const { return executor_.threads(); }
-  bool on_gpu() const { return scope_.has_value(); }
 
   /// A capability calls this in one place, to choose between the two implementations of its kernel interface.
   template <class T>
@@ -150,6 +149,7 @@ class Queue {
   void require_that(bool holds, std::string_view finding) const;
 
  private:
+  bool on_gpu() const { return scope_.has_value(); }
   template <class Task>
   typename Task::Value reduce_on_gpu(const Task& task, std::int64_t count) const;
   template <class Task>

@@ -4,11 +4,13 @@
 
 namespace certa::runtime {
 
-/// Gathers elements of any strides into row-major order, or scatters them back.
+/// A task that gathers elements of any strides into row-major order, or scatters them back. An index is one word of
+/// the row-major side.
 struct StridedCopy {
   static constexpr int max_dimensions = 32;
 
-  /// In words of 1, 4 or 8 bytes; a complex128 is an innermost dimension of two.
+  /// A word has 1, 4 or 8 bytes, and the shape and strides count words. A complex128 adds an innermost dimension of
+  /// two.
   int word_bytes;
   int dimensions = 0;
   std::int64_t shape[max_dimensions + 1]{};
@@ -19,9 +21,11 @@ struct StridedCopy {
 
   template <class Word>
   CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
-    Word& apart = static_cast<Word*>(strided)[offset];
-    Word& together = static_cast<Word*>(packed)[index];
-    (scatters ? apart : together) = scatters ? together : apart;
+    if (scatters) {
+      static_cast<Word*>(strided)[offset] = static_cast<const Word*>(packed)[index];
+    } else {
+      static_cast<Word*>(packed)[index] = static_cast<const Word*>(strided)[offset];
+    }
   }
 
   CERTA_INLINE void operator()(std::int64_t index) const {

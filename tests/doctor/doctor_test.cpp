@@ -226,7 +226,7 @@ TEST_F(FailingGpu, LaterCallsNameTheFirstStickyFault) {
 TEST_F(FailingGpu, AKernelThatNeverRunsIsAnErrorOrMovesToTheCpu) {
   in_fresh_process([&] {
     Context named({.device = Device::cuda(), .check = Check::off});
-    EXPECT_THAT(error_of([&] { price(named, option); }).message(), HasSubstr("0 of 1 were"));
+    EXPECT_THAT(error_of([&] { price(named, option); }).message(), HasSubstr("price on cuda:0: a kernel did not run"));
     Context automatic;
     const Price moved = price(automatic, option);
     EXPECT_NEAR(moved.value, 4.75942239287153, 1e-11);

@@ -3,6 +3,7 @@
 // to return (or hang, crash or leave), or one of the settings read below.
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -10,7 +11,6 @@
 #include <string>
 
 #include "cuda/integrity.hpp"
-#include "cuda/kernel.hpp"
 #include "pricing/kernels.hpp"
 
 namespace {
@@ -58,6 +58,7 @@ int some_object = 0;
 void* const handle = &some_object;
 int probe_function = 0;
 int hash_function = 0;
+int read_back_function = 0;
 int retained_contexts = 0;
 int pool_blocks = 0;
 
@@ -185,16 +186,23 @@ int cuMemcpyAsync(void* to, const void* from, std::size_t bytes, void* /*stream*
 }
 
 int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
-  void* other = std::string_view(name) == "certa_hash" ? &hash_function : handle;
-  return give<void*>(__func__, function, std::string_view(name) == "certa_probe" ? &probe_function : other);
+  const std::string_view symbol = name;
+  void* found = handle;
+  if (symbol == "certa_probe") {
+    found = &probe_function;
+  } else if (symbol == "certa_hash") {
+    found = &hash_function;
+  } else if (symbol == "certa_read_back") {
+    found = &read_back_function;
+  }
+  return give(__func__, function, found);
 }
 
 int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned threads, unsigned /*y*/,
                    unsigned /*z*/, unsigned /*shared*/, void* /*stream*/, void** parameters, void** /*extra*/) {
   using namespace certa::cuda;
   if (function != handle || number("prices_are_zero", 0) != 0) {
-    const auto& receipt = *static_cast<LaunchReceipt*>(parameters[1]);
-    *receipt.slot = receipt.number;
+    ++**static_cast<std::uint32_t**>(parameters[1]);
   }
   if (function == &probe_function && number("idle", 0) == 0) {
     const auto& arguments = *static_cast<ProbeArguments*>(parameters[0]);
@@ -210,6 +218,9 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z
     for (std::int64_t word = 0; 8 * word < arguments.size; ++word) {
       *arguments.sum += hash_share(arguments.bytes, arguments.size, word);
     }
+  } else if (function == &read_back_function) {
+    const auto& arguments = *static_cast<ReadBackArguments*>(parameters[0]);
+    *std::copy_n(arguments.from, arguments.words, arguments.to_host) = *arguments.launches;
   }
   return status(__func__);
 }

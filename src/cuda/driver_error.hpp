@@ -1,0 +1,60 @@
+// The values of CUresult that certa explains, under NVIDIA's names. The CUDA runtime, through which CUB and users'
+// functors launch, gives the same numbers, and adds invalid_configuration, insufficient_driver and
+// invalid_device_function.
+#pragma once
+
+namespace certa::cuda::driver_error {
+
+enum : int {
+  out_of_memory = 2,
+  not_initialized = 3,
+  deinitialized = 4,
+  invalid_configuration = 9,
+  stub_library = 34,
+  insufficient_driver = 35,
+  call_requires_newer_driver = 36,
+  device_unavailable = 46,
+  invalid_device_function = 98,
+  no_device = 100,
+  invalid_device = 101,
+  device_not_licensed = 102,
+  invalid_context = 201,
+  no_binary_for_gpu = 209,
+  ecc_uncorrectable = 214,
+  invalid_ptx = 218,
+  nvlink_uncorrectable = 220,
+  jit_compiler_not_found = 221,
+  unsupported_ptx_version = 222,
+  jit_compilation_disabled = 223,
+  contained = 226,
+  operating_system = 304,
+  invalid_handle = 400,
+  illegal_address = 700,
+  launch_out_of_resources = 701,
+  launch_timeout = 702,
+  context_is_destroyed = 709,
+  assertion = 710,
+  hardware_stack_error = 714,
+  illegal_instruction = 715,
+  misaligned_address = 716,
+  invalid_address_space = 717,
+  invalid_pc = 718,
+  launch_failed = 719,
+  tensor_memory_leak = 721,
+  system_not_ready = 802,
+  system_driver_mismatch = 803,
+  compat_not_supported_on_device = 804,
+  mps_connection_failed = 805,
+  mps_rpc_failure = 806,
+  mps_server_not_ready = 807,
+  mps_max_clients_reached = 808,
+  mps_max_connections_reached = 809,
+  mps_client_terminated = 810,
+  stream_capture_unsupported = 900,
+  stream_capture_invalidated = 901,
+  stream_capture_implicit = 906,
+  external_device = 911,
+  unknown = 999,
+};
+
+}  // namespace certa::cuda::driver_error
