@@ -53,6 +53,7 @@ EXCEPTIONS = {
     ("cli", "arrays/fft/transform.hpp"),  # The benchmark times the bare vendor call.
     #
     ("cli", "arrays/sparse/file.hpp"),  # Errors name the file's line.
+    ("cli", "arrays/sparse/spmv.hpp"),  # Errors name the command, and a wrong shape is refused before the file is read.
     #
     ("cli", "mersenne/lengths.hpp"),  # The screen spells a length as the errors do.
     ("cli", "mersenne/residue_log.hpp"),  # The screen's lines can be read back as a log.

@@ -1,10 +1,12 @@
+// The command `certa spmv`.
+#include "arrays/sparse/spmv.hpp"
+
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
 #include "arrays/integers/integer_product.hpp"
 #include "arrays/sparse/file.hpp"
-#include "certa/sparse.hpp"
 #include "cli/array_files.hpp"
 #include "io/array_file.hpp"
 #include "io/text.hpp"
@@ -13,7 +15,16 @@
 namespace certa::cli {
 namespace {
 
-std::optional<Shape> shape_for(const Arguments& arguments) {
+constexpr const char* spmv_name = "spmv";
+
+Op op_option(const Arguments& arguments) {
+  if (arguments.has("--adjoint")) {
+    return Op::adjoint;
+  }
+  return arguments.has("--transpose") ? Op::transpose : Op::none;
+}
+
+std::optional<Shape> matrix_shape_option(const Arguments& arguments) {
   const std::string name = "--shape";
   if (!arguments.has(name)) {
     return std::nullopt;
@@ -23,33 +34,42 @@ std::optional<Shape> shape_for(const Arguments& arguments) {
     throw Error(ErrorCode::invalid_argument, "--shape takes two numbers",
                 "Give the rows and the columns with no separators of thousands, such as --shape 10000,300000.");
   }
-  constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
-  return Shape{items[0].count(name, 0, 0, most), items[1].count(name, 0, 0, most)};
+  constexpr std::int64_t max_length = std::numeric_limits<std::int32_t>::max();
+  return Shape{items[0].count(name, 0, 0, max_length), items[1].count(name, 0, 0, max_length)};
 }
 
 /// Triplets are read by position, so a header in another order would transpose the matrix unseen.
 void require_triplet_order(const std::string& path, const std::vector<std::string>& names) {
-  for (std::size_t place = 0; place < 3 && names.size() == 3; ++place) {
+  if (names.size() != 3) {
+    return;
+  }
+  for (std::size_t place = 0; place < names.size(); ++place) {
     const std::string word = io::keyword(names[place]);
     const bool names_rows = word == "i" || word.starts_with("row");
     const bool names_columns = word == "j" || word == "col" || word == "cols" || word == "column" || word == "columns";
     if ((names_rows && place != 0) || (names_columns && place != 1)) {
       throw Error(ErrorCode::invalid_input,
-                  fmt::format("{}: {} is column {} of the header", path, io::quoted(names[place]), place + 1),
+                  fmt::format("{}: {} is column {} of the header, but triplets are read by position", path,
+                              io::quoted(names[place]), place + 1),
                   "Put the columns in the order row, column, value.");
     }
   }
 }
 
-/// In a type that holds both its own values and those of `x`. A matrix takes memory for every row, however few its
-/// entries, so a shape that does not suit `x` is refused first.
-SparseMatrix read_matrix(Context& context, const Arguments& arguments, Json& json, Op op, const Array& x,
-                         std::vector<std::string>& notes) {
+struct MatrixFromFile {
+  SparseMatrix matrix;
+  /// What the file's reader had to assume.
+  std::vector<std::string> warnings;
+};
+
+/// Reads the matrix in a type that holds both its own values and those of `x`. A matrix takes memory for every row,
+/// however few its entries, so a shape that does not suit `x` is refused first.
+MatrixFromFile read_matrix(Context& context, const Arguments& arguments, Json& json, Op op, const Array& x) {
   const std::string path = arguments.text("A");
-  const std::optional<Shape> shape = shape_for(arguments);
-  const DType other = x.dtype();
+  const std::optional<Shape> shape = matrix_shape_option(arguments);
+  const auto choose_type = [&](DType in_file) { return arrays::integers::product_type(in_file, x.dtype()); };
   const auto inspect_shape = [&](const Shape& matrix) {
-    arrays::sparse::require_operand_shape(matrix, op, "x", x.shape());
+    arrays::sparse::require_operand_shape(spmv_name, matrix, op, arrays::sparse::Operand::x, x.shape());
   };
   io::InputStream input(path);
   const bool is_market = io::format_of(input) == io::ArrayFormat::matrix_market;
@@ -58,31 +78,30 @@ SparseMatrix read_matrix(Context& context, const Arguments& arguments, Json& jso
                 "Pass a .csv or .npy file with --shape, or leave it out.");
   }
   if (is_market) {
-    return arrays::sparse::read_market(
-        context, input, shape, [&](DType own) { return arrays::integers::product_type(own, other); }, inspect_shape);
+    return {.matrix = arrays::sparse::from_matrix_market(
+                context, input, {.shape = shape, .choose_type = choose_type, .inspect_shape = inspect_shape}),
+            .warnings = {}};
   }
   if (shape) {
     inspect_shape(*shape);
   }
   const io::ArrayFile file = read_input(arguments, json, "A", input, io::Integers::kept);
-  notes = file.warnings;
-  if (shape) {
-    require_triplet_order(path, file.column_names);
+  const Array table = runtime::converted(context, file.array, choose_type(file.array.dtype()));
+  if (!shape) {
+    return {.matrix = SparseMatrix::from_dense(context, table), .warnings = file.warnings};
   }
-  const Array& table = file.array;
-  const Array values = runtime::converted(context, table, arrays::integers::product_type(table.dtype(), other));
-  return shape ? arrays::sparse::from_table(context, path, *shape, values,
-                                            static_cast<int>(arguments.count("--base", 0, 0, 1)))
-               : SparseMatrix::from_dense(context, values);
+  require_triplet_order(path, file.column_names);
+  const auto base = static_cast<int>(arguments.count("--base", 0, 0, 1));
+  return {.matrix = arrays::sparse::from_table(context, path, *shape, table, base), .warnings = file.warnings};
 }
 
 void run_spmv(const Arguments& arguments, Json& json) {
-  const Op op = arguments.has("--adjoint") ? Op::adjoint : arguments.has("--transpose") ? Op::transpose : Op::none;
+  const Op op = op_option(arguments);
   run_on_files(arguments, json, {"X"}, io::Integers::kept, [&](Context& context, const std::vector<io::ArrayFile>& in) {
-    std::vector<std::string> notes;
-    const SparseMatrix a = read_matrix(context, arguments, json, op, in[0].array, notes);
-    Result result = matmul(context, a, in[0].array, op);
-    result.report.warnings.insert(result.report.warnings.begin(), notes.begin(), notes.end());
+    const Array& x = in[0].array;
+    const auto [a, warnings] = read_matrix(context, arguments, json, op, x);
+    Result result = arrays::sparse::named_matmul(context, spmv_name, a, x, op);
+    result.report.warnings.insert(result.report.warnings.begin(), warnings.begin(), warnings.end());
     json["matrix"] = {{"shape", a.shape()}, {"entries", a.entries()}, {"bytes", a.bytes()}};
     print_message("matrix: {} with {} entries, built in {:.3f} s\n", to_string(a.shape()), a.entries(),
                   a.report().seconds);

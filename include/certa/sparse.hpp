@@ -12,7 +12,7 @@
 #include "certa/dense.hpp"
 
 namespace certa::arrays::sparse {
-struct Held;
+struct MatrixState;
 }
 
 #pragma GCC visibility push(default)
@@ -73,11 +73,11 @@ class SparseMatrix {
   void write(Context& context, const std::filesystem::path& path) const;
 
   /// For certa's own sources.
-  explicit SparseMatrix(std::shared_ptr<arrays::sparse::Held> held) : held_(std::move(held)) {}
-  arrays::sparse::Held& held() const { return *held_; }
+  explicit SparseMatrix(std::shared_ptr<arrays::sparse::MatrixState> state) : state_(std::move(state)) {}
+  arrays::sparse::MatrixState& state() const { return *state_; }
 
  private:
-  std::shared_ptr<arrays::sparse::Held> held_;
+  std::shared_ptr<arrays::sparse::MatrixState> state_;
 };
 
 /// op(a) x, for a dense vector or matrix x. The result is on the GPU if x is. Types are promoted as in SciPy. A product

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include "arrays/sparse/storage.hpp"
+#include "arrays/sparse/state.hpp"
+#include "runtime/queue.hpp"
 #include "sparse/reference.hpp"
 
 namespace certa::testing {
@@ -9,23 +10,23 @@ namespace {
 using SparseProduct = OnEachDevice;
 CERTA_ON_EACH_DEVICE(SparseProduct);
 
-/// Returns the method.
-std::string expect_reference(Context& context, std::mt19937_64& random, const Listed& listed, Op op,
+/// Compares spmv, for random vectors and scalars, with the definition. Returns the method that it reported.
+std::string expect_reference(Context& context, std::mt19937_64& random, const TestEntries& entries, Op op,
                              std::int64_t width) {
-  const DType dtype = listed.values.dtype();
-  SCOPED_TRACE(fmt::format("{} {} with {} entries, op {}, width {}", name(dtype), to_string(listed.shape),
-                           listed.rows.size(), static_cast<int>(op), width));
-  const Array x = random_array(random, dtype, {listed.shape[op == Op::none ? 1 : 0], width});
-  const Array y = random_array(random, dtype, {listed.shape[op == Op::none ? 0 : 1], width});
+  const DType dtype = entries.values.dtype();
+  SCOPED_TRACE(fmt::format("{} {} with {} entries, op {}, width {}", name(dtype), to_string(entries.shape),
+                           entries.rows.size(), static_cast<int>(op), width));
+  const Array x = random_array(random, dtype, {entries.shape[op == Op::none ? 1 : 0], width});
+  const Array y = random_array(random, dtype, {entries.shape[op == Op::none ? 0 : 1], width});
   const Scalar alpha = random() % 2 == 0 ? 1 : Scalar(-1.5, runtime::is_complex(dtype) ? 0.5 : 0);
   const Scalar beta = random() % 2 == 0 ? 0 : Scalar(0.25, runtime::is_complex(dtype) ? -1 : 0);
-  Values expected = reference_product(context, listed, op, values_of(context, x), width);
+  Values expected = reference_product(context, entries, op, values_of(context, x), width);
   const Values old = values_of(context, y);
   for (std::size_t i = 0; i < old.size(); ++i) {
     expected[i] = alpha * expected[i] + beta * old[i];
   }
   const Array out = random() % 2 == 0 ? y : y.to_device(context);
-  const Report report = spmv(context, op, alpha, listed.matrix(context), x, beta, out);
+  const Report report = spmv(context, op, alpha, entries.matrix(context), x, beta, out);
   EXPECT_EQ(report.outcome, Outcome::passed);
   EXPECT_EQ(report.retries, 0);
   EXPECT_TRUE(near(values_of(context, out), expected, dtype, 200));
@@ -40,21 +41,21 @@ TEST_P(SparseProduct, AgreesWithTheDefinition) {
       return static_cast<std::int64_t>(word % (2 << random() % bits));
     };
     const Shape shape{draw(10), draw(10)};
-    const Listed listed = random_entries(random, floating_types[trial % 4], shape,
-                                         std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);
-    expect_reference(context(), random, listed, static_cast<Op>(trial % 3), trial % 7 < 4 ? 1 : draw(4));
+    const TestEntries entries = random_entries(random, floating_types[trial % 4], shape,
+                                               std::min(draw(13), 2 * shape[0] * shape[1]), 1 + trial % 5);
+    expect_reference(context(), random, entries, static_cast<Op>(trial % 3), trial % 7 < 4 ? 1 : draw(4));
   }
 }
 
 TEST_P(SparseProduct, UsesPanelsForLongRowsAndSharesOutUnevenOnes) {
   std::mt19937_64 random(2);
   for (const DType dtype : floating_types) {
-    const Listed wide = random_entries(random, dtype, {200, 9001}, 90'000, 3);
-    Listed gappy = random_entries(random, dtype, {50, 20'000}, 150'000, 2);
-    std::ranges::replace(gappy.rows, 7, 8);
-    const Listed uneven = random_entries(random, dtype, {30'000, 70'000}, 90'000, 12);
+    const TestEntries wide = random_entries(random, dtype, {200, 9001}, 90'000, 3);
+    TestEntries with_empty_row = random_entries(random, dtype, {50, 20'000}, 150'000, 2);
+    std::ranges::replace(with_empty_row.rows, 7, 8);
+    const TestEntries uneven = random_entries(random, dtype, {30'000, 70'000}, 90'000, 12);
     EXPECT_THAT(expect_reference(context(), random, wide, Op::none, 1), HasSubstr("panels"));
-    EXPECT_THAT(expect_reference(context(), random, gappy, Op::none, 2), HasSubstr("panels"));
+    EXPECT_THAT(expect_reference(context(), random, with_empty_row, Op::none, 2), HasSubstr("panels"));
     EXPECT_THAT(expect_reference(context(), random, uneven, Op::none, 1), HasSubstr("CSR"));
     expect_reference(context(), random, wide, Op::none, 5);
     expect_reference(context(), random, wide, Op::adjoint, 1);
@@ -67,11 +68,11 @@ TEST(SparseProductOnHost, IsRightOnEveryInstructionSetAndEqualOnAnyThreads) {
   Context five({.device = Device::cpu(), .threads = 5});
   for (const DType dtype : {DType::float32, DType::float64}) {
     for (const std::int64_t columns : {3000, 100'000}) {
-      const Listed listed = random_entries(random, dtype, {500, columns}, 140'000, 2);
-      const SparseMatrix a = listed.matrix(one);
-      const SparseMatrix b = listed.matrix(five);
+      const TestEntries entries = random_entries(random, dtype, {500, columns}, 140'000, 2);
+      const SparseMatrix a = entries.matrix(one);
+      const SparseMatrix b = entries.matrix(five);
       const Array x = random_array(random, dtype, {columns});
-      const Values expected = reference_product(one, listed, Op::none, values_of(one, x), 1);
+      const Values expected = reference_product(one, entries, Op::none, values_of(one, x), 1);
       on_each_instruction_set([&] {
         const Values y = values_of(one, matmul(one, a, x).array);
         EXPECT_TRUE(near(y, expected, dtype, 50));
@@ -84,10 +85,10 @@ TEST(SparseProductOnHost, IsRightOnEveryInstructionSetAndEqualOnAnyThreads) {
 TEST_P(SparseProduct, RepeatsBitForBit) {
   std::mt19937_64 random(4);
   for (const Shape& shape : {Shape{40, 5000}, Shape{9000, 90'000}}) {
-    const Listed listed = random_entries(random, DType::float32, shape, 100'000, 6, Flavour::badly_scaled);
+    const TestEntries entries = random_entries(random, DType::float32, shape, 100'000, 6, Flavour::badly_scaled);
     for (const Op op : {Op::none, Op::transpose}) {
       const Array x = random_array(random, DType::float32, {shape[op == Op::none ? 1 : 0]});
-      const auto run = [&] { return values_of(context(), matmul(context(), listed.matrix(context()), x, op).array); };
+      const auto run = [&] { return values_of(context(), matmul(context(), entries.matrix(context()), x, op).array); };
       EXPECT_EQ(run(), run());
     }
   }
@@ -110,19 +111,20 @@ TEST_P(SparseProduct, NeverRaisesAFalseAlarm) {
   }
 }
 
-TEST_P(SparseProduct, CatchesOneSpoiltEntryOrIndex) {
+TEST_P(SparseProduct, CatchesOneCorruptedEntryOrIndex) {
   std::mt19937_64 random(6);
   const runtime::Queue queue(context().executor(), context().device(), "sabotage");
   for (const DType dtype : floating_types) {
     for (const Shape& shape : {Shape{100, 3000}, Shape{5000, 5000}}) {
-      const Listed listed = random_entries(random, dtype, shape, 40'000);
+      const TestEntries entries = random_entries(random, dtype, shape, 40'000);
       const Array x = random_array(random, dtype, {shape[1]});
       for (const auto part : {&arrays::sparse::Storage::values, &arrays::sparse::Storage::indices}) {
-        const SparseMatrix a = listed.matrix(context());
+        const SparseMatrix a = entries.matrix(context());
         EXPECT_EQ(matmul(context(), a, x).report.outcome, Outcome::passed);
-        const Array& spoilt = a.held().storage.*part;
-        const std::int64_t item = spoilt.bytes() / a.held().storage.values.size();
-        queue.zero(static_cast<char*>(spoilt.data()) + 20 * item, part == &arrays::sparse::Storage::values ? item : 1);
+        const Array& corrupted = a.state().storage.*part;
+        const std::int64_t item = corrupted.bytes() / a.state().storage.values.size();
+        queue.zero(static_cast<char*>(corrupted.data()) + 20 * item,
+                   part == &arrays::sparse::Storage::values ? item : 1);
         const Array y = array_of(dtype, {shape[0]}, Values(shape[0], 7));
         EXPECT_EQ(error_of([&] { spmv(context(), Op::none, 1, a, x, 0, y); }).code(), ErrorCode::check_failed);
         EXPECT_EQ(values_of(context(), y), Values(shape[0], 7));
@@ -133,8 +135,8 @@ TEST_P(SparseProduct, CatchesOneSpoiltEntryOrIndex) {
 }
 
 TEST_P(SparseProduct, FollowsTheRulesOfBlasAndWritesAnyStrides) {
-  const Listed listed{{2, 2}, {0, 1, 1}, {1, 0, 1}, array_of(DType::float64, {3}, {2, 3, 4})};
-  const SparseMatrix a = listed.matrix(context());
+  const TestEntries entries{{2, 2}, {0, 1, 1}, {1, 0, 1}, array_of(DType::float64, {3}, {2, 3, 4})};
+  const SparseMatrix a = entries.matrix(context());
   const Array nans = array_of(DType::float64, {2}, {NAN, NAN});
   const Array y = array_of(DType::float64, {2}, {1, 10}).to_device(context());
   EXPECT_EQ(spmv(context(), Op::none, 0, a, nans, 2, y).outcome, Outcome::passed);
@@ -160,12 +162,59 @@ TEST_P(SparseProduct, TakesAMillionColumnsInEitherLayout) {
 }
 
 TEST_P(SparseProduct, NamesAVectorOfTheOtherDimension) {
-  const SparseMatrix a = Listed{{2, 3}, {}, {}, {}}.matrix(context());
+  const SparseMatrix a = TestEntries{{2, 3}, {}, {}, {}}.matrix(context());
   const Error error = error_of([&] { matmul(context(), a, array_of(DType::float64, {2}, {1, 1})); });
   EXPECT_EQ(error.code(), ErrorCode::shape_mismatch);
   EXPECT_THAT(error.message(), ::testing::AllOf(HasSubstr("(2,)"), HasSubstr("(2, 3)"), HasSubstr("swapped")));
   EXPECT_THAT(error_of([&] { matmul(context(), a, Array::empty(DType::uint8, {3})); }).message(),
               HasSubstr("x holds uint8"));
+}
+
+TEST_P(SparseProduct, NamesTheFunctionThatWasCalled) {
+  const SparseMatrix a = SparseMatrix::from_dense(context(), array_of(DType::float64, {1, 2}, {1, 2}));
+  const Array x = array_of(DType::float64, {2}, {1, 1});
+  const Array y = array_of(DType::float64, {1}, {0});
+  EXPECT_EQ(matmul(context(), a, x).report.operation, "matmul");
+  EXPECT_EQ(spmv(context(), Op::none, 1, a, x, 0, y).operation, "spmv");
+  EXPECT_THAT(error_of([&] { matmul(context(), a, y); }).message(), HasSubstr("matmul: x has shape (1,)"));
+  EXPECT_THAT(error_of([&] { spmv(context(), Op::none, 1, a, x, 0, x); }).message(),
+              HasSubstr("spmv: y has shape (2,)"));
+}
+
+TEST_P(SparseProduct, TellsNonFiniteInputFromOverflow) {
+  const auto names_input = ::testing::ElementsAre(HasSubstr("an input holds NaN or infinity"));
+  const auto names_overflow = ::testing::ElementsAre(HasSubstr("may have overflowed"));
+  for (const DType dtype : floating_types) {
+    SCOPED_TRACE(name(dtype));
+    const double huge = runtime::real_type(dtype) == DType::float32 ? 3e38 : 1.5e308;
+    const auto row_of = [&](const Values& values) {
+      return SparseMatrix::from_dense(context(), array_of(dtype, {1, 2}, values));
+    };
+    const auto warnings_of = [&](const Values& row, const Values& x, double addend) {
+      const Report report =
+          spmv(context(), Op::none, 1, row_of(row), array_of(dtype, {2}, x), 1, array_of(dtype, {1}, {addend}));
+      EXPECT_EQ(report.outcome, Outcome::inconclusive);
+      return report.warnings;
+    };
+    EXPECT_THAT(warnings_of({1, NAN}, {1, 1}, 0), names_input);
+    EXPECT_THAT(warnings_of({1, 1}, {INFINITY, 1}, 0), names_input);
+    EXPECT_THAT(warnings_of({1, 1}, {1, 1}, NAN), names_input);
+    EXPECT_THAT(warnings_of({1, 1}, {huge, huge}, 0), names_overflow);
+    EXPECT_THAT(warnings_of({huge, huge}, {1, 1}, 0), names_overflow);
+    EXPECT_THAT(row_of({1, NAN}).report().warnings, names_input);
+    EXPECT_THAT(row_of({huge, huge}).report().warnings, names_overflow);
+  }
+}
+
+TEST_P(SparseProduct, LeavesTheOutputUnchangedWhenCancelled) {
+  const SparseMatrix a = SparseMatrix::from_dense(context(), array_of(DType::float64, {2, 2}, {1, 2, 3, 4}));
+  for (const std::int64_t width : {1, 2, 5}) {
+    const Array x = array_of(DType::float64, {2, width}, Values(2 * width, 1));
+    const Array y = array_of(DType::float64, {2, width}, Values(2 * width, 7));
+    context().cancel();
+    EXPECT_EQ(error_of([&] { spmv(context(), Op::none, 1, a, x, 1, y); }).code(), ErrorCode::cancelled);
+    EXPECT_EQ(values_of(context(), y), Values(2 * width, 7));
+  }
 }
 
 TEST_P(SparseProduct, PromotesTypesAndKeepsIntegersExactOnTheDevice) {

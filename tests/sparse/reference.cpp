@@ -2,19 +2,22 @@
 
 namespace certa::testing {
 
-Listed random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count, double skew,
-                      Flavour flavour) {
+TestEntries random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count, double skew,
+                           Flavour flavour) {
   count = shape[0] * shape[1] == 0 ? 0 : count;
-  Listed listed{shape, Indices(count), Indices(count), random_array(random, dtype, {count}, flavour)};
+  TestEntries entries{.shape = shape,
+                      .rows = Indices(count),
+                      .columns = Indices(count),
+                      .values = random_array(random, dtype, {count}, flavour)};
   std::uniform_real_distribution<double> uniform;
   for (std::int64_t k = 0; k < count; ++k) {
-    listed.rows[k] = static_cast<std::int32_t>(std::pow(uniform(random), skew) * static_cast<double>(shape[0]));
-    listed.columns[k] = static_cast<std::int32_t>(random() % shape[1]);
+    entries.rows[k] = static_cast<std::int32_t>(std::pow(uniform(random), skew) * static_cast<double>(shape[0]));
+    entries.columns[k] = static_cast<std::int32_t>(random() % shape[1]);
   }
-  return listed;
+  return entries;
 }
 
-Values reference_product(Context& context, const Listed& a, Op op, const Values& x, std::int64_t width) {
+Values reference_product(Context& context, const TestEntries& a, Op op, const Values& x, std::int64_t width) {
   using Long = std::complex<long double>;
   const Values values = values_of(context, a.values);
   const Indices& targets = op == Op::none ? a.rows : a.columns;

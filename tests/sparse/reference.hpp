@@ -7,7 +7,8 @@ namespace certa::testing {
 
 using Indices = std::vector<std::int32_t>;
 
-struct Listed {
+/// Triplets on the host, from which both the matrix and its reference products are made.
+struct TestEntries {
   Shape shape;
   Indices rows;
   Indices columns;
@@ -19,10 +20,10 @@ struct Listed {
 };
 
 /// With `skew` above 1 the entries crowd into the first rows, and many rows are empty.
-Listed random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count, double skew = 1,
-                      Flavour flavour = Flavour::normal);
+TestEntries random_entries(std::mt19937_64& random, DType dtype, const Shape& shape, std::int64_t count,
+                           double skew = 1, Flavour flavour = Flavour::normal);
 
 /// op(a) x in long double, for a row-major x of `width` columns.
-Values reference_product(Context& context, const Listed& a, Op op, const Values& x, std::int64_t width);
+Values reference_product(Context& context, const TestEntries& a, Op op, const Values& x, std::int64_t width);
 
 }  // namespace certa::testing

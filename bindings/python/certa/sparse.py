@@ -21,7 +21,10 @@ _INDICES = types(int32="bBhHi", int64="IlLqQ")
 
 
 def _narrowed(array: Any, dtype: np.dtype[Any]) -> Any:
-    """A NumPy array in one of SciPy's types that the library lacks. For masks, a sum is `or`."""
+    """Converts a result to the caller's type, such as int8 or bool, which the library computes in a wider one.
+
+    An integer that does not fit is an error. For bool, any sum above 0 becomes True, as in SciPy.
+    """
     if array.dtype != dtype and dtype.kind in "iu" and array.size > 0:
         limits = np.iinfo(dtype)
         if int(array.min()) < limits.min or int(array.max()) > limits.max:
@@ -45,40 +48,41 @@ class Matrix:
     __array_ufunc__ = None  # So that NumPy leaves `x @ matrix` to this class.
     ndim = 2
 
-    def __init__(self, held: _core.SparseMatrix, dtype: np.dtype[Any] | None = None) -> None:
-        self._held = held
-        self._dtype = np.dtype(held.dtype) if dtype is None else dtype
-        # Those of the rows and of the columns, if it was made from a DataFrame.
+    def __init__(self, native: _core.SparseMatrix, dtype: np.dtype[Any] | None = None) -> None:
+        self._native = native
+        self._dtype = np.dtype(native.dtype) if dtype is None else dtype
+        # The labels of the rows and of the columns, if it was made from a DataFrame.
         self._labels: list[Any] = []
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Rows and columns."""
-        return self._held.shape
+        """The numbers of rows and of columns."""
+        return self._native.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """That of its values."""
+        """The type of its values."""
         return self._dtype
 
     @property
     def nnz(self) -> int:
-        """The entries that it stores."""
-        return self._held.entries
+        """The number of entries that it stores, including any explicit zeros."""
+        return self._native.entries
 
     @property
     def device(self) -> str:
-        """Where it is held."""
-        return self._held.device
+        """The device that holds it."""
+        return self._native.device
 
     @property
     def T(self) -> Matrix:  # noqa: N802
         """The transpose, as a new matrix. For a product, `x @ matrix` needs none."""
-        transposed = Matrix(self._held.transposed(current(self.device)), self._dtype)
+        transposed = Matrix(self._native.transposed(current(self.device)), self._dtype)
         transposed._labels = self._labels[::-1]
         return transposed
 
     def _require_labels(self, own_axis: int, x: Array, x_axis: int) -> None:
+        """If both operands have pandas labels, those of the two axes that are summed over must be equal."""
         if self._labels and (labels := labels_of(x)):
             require_equal_labels("the matrix", self._labels[own_axis], "x", labels[x_axis])
 
@@ -88,15 +92,16 @@ class Matrix:
         Types are promoted as in SciPy. A product of integers is exact, and its overflow is an error.
         """
         if isinstance(x, Matrix) or hasattr(x, "tocsr"):
-            raise InputError("unsupported", "both operands of a product are sparse", "Make one of them dense.")
+            raise InputError("unsupported", "matmul: both operands are sparse", "Make one of them dense.")
         call = Call((x,), self.device)
         operation = choice(_core.Op, op, "op")
         self._require_labels(1 if operation == _core.Op.none else 0, x, 0)
         if call.library:
-            return call.receive(self._held.matmul(call.session, call.send(x), operation))
+            # x belongs to another array library, such as CuPy, which also gets the result.
+            return call.receive(self._native.matmul(call.session, call.send(x), operation))
         array = exact_array(x, NUMBERS)
         dtype = self._dtype if array.dtype is self._dtype else _product_type(self._dtype, array.dtype)
-        return _narrowed(self._held.matmul(call.session, on_host(array, NUMBERS, dtype), operation), dtype)
+        return _narrowed(self._native.matmul(call.session, on_host(array, NUMBERS, dtype), operation), dtype)
 
     def matvec(self, x: Array) -> Array:
         """matrix @ x. With `rmatvec`, it lets SciPy's iterative solvers take the matrix."""
@@ -127,16 +132,23 @@ class Matrix:
         sparse = optional_module("scipy.sparse", "scipy")
         session = current(self.device)
         if format == "coo":
-            rows, columns, values = self._held.to_triplets(session)
+            rows, columns, values = self._native.to_triplets(session)
             return sparse.coo_array((_narrowed(values, self._dtype), (rows, columns)), shape=self.shape)
         if format not in ("csr", "csc"):
-            raise InputError("invalid_argument", f"format is {format!r}", "Give 'csr', 'csc' or 'coo'.")
-        offsets, indices, values = (self._held.to_csr if format == "csr" else self._held.to_csc)(session)
-        return getattr(sparse, f"{format}_array")((_narrowed(values, self._dtype), indices, offsets), shape=self.shape)
+            raise InputError(
+                "invalid_argument", f"to_scipy: the format {format!r} is unknown", "Give 'csr', 'csc' or 'coo'."
+            )
+        if format == "csr":
+            offsets, indices, values = self._native.to_csr(session)
+            array_type = sparse.csr_array
+        else:
+            offsets, indices, values = self._native.to_csc(session)
+            array_type = sparse.csc_array
+        return array_type((_narrowed(values, self._dtype), indices, offsets), shape=self.shape)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Saves it as a Matrix Market file, which is replaced whole or not at all."""
-        self._held.write(current(self.device), path)
+        self._native.write(current(self.device), path)
 
     def __repr__(self) -> str:
         return f"<certa.sparse.Matrix {self.shape} of {self.dtype}, with {self.nnz} entries, on {self.device}>"
@@ -149,6 +161,7 @@ def _shape(shape: Any) -> list[int]:
 def _indices(call: Call, given: Array) -> Any:
     array = as_array(given)
     if type(array) is np.ndarray and array.size == 0:
+        # NumPy gives an empty list the type float64, which would be refused.
         return array.astype(np.int32)
     return call.operands((array,), _INDICES)[0]
 
@@ -157,30 +170,34 @@ def _is_pair_of_vectors(given: Any) -> bool:
     return hasattr(given, "__len__") and len(given) == 2 and len(shape_of(given[0])) == 1
 
 
-def _in_given_type(call: Call, held: _core.SparseMatrix, given: Any, count: int) -> Matrix:
-    """The matrix that was made from `count` values of the type `given`, which it keeps if they are integers."""
-    if call.library or given.kind not in "biu" or given == held.dtype:
-        return Matrix(held)
+def _with_given_type(call: Call, native: _core.SparseMatrix, given: Any, count: int) -> Matrix:
+    """Wraps a matrix that was made from `count` values of the NumPy type `given`.
+
+    The library widens bool and short or unsigned integers. The wrapper keeps their type, as SciPy does.
+    """
+    if call.library or given.kind not in "biu" or given == native.dtype:
+        return Matrix(native)
     dtype = np.dtype(given.char)
-    if held.entries < count:
+    if native.entries < count:
         # The sums of duplicates must fit that type too.
-        rows, columns, sums = held.to_triplets(call.session)
+        rows, columns, sums = native.to_triplets(call.session)
         values = _narrowed(sums, dtype).astype(sums.dtype)
         if (values != sums).any():
-            held = _core.SparseMatrix.from_triplets(call.session, rows, columns, values, list(held.shape), 0)
-    return Matrix(held, dtype)
+            native = _core.SparseMatrix.from_triplets(call.session, rows, columns, values, list(native.shape), 0)
+    return Matrix(native, dtype)
 
 
-def _build(layout: str, values: Array, first: Array, second: Array, shape: Any, base: int) -> Matrix:
+def _build(form: str, values: Array, first: Array, second: Array, shape: Any, base: int) -> Matrix:
+    """`first` and `second` are rows and columns for "triplets", and offsets and indices for "csr" or "csc"."""
     if shape is None:
-        raise InputError("invalid_argument", "a sparse matrix has no shape", "Pass shape=(rows, columns).")
+        raise InputError("invalid_argument", "sparse.matrix: no shape was given", "Pass shape=(rows, columns).")
     call = Call((values, first, second))
-    make = getattr(_core.SparseMatrix, f"from_{layout}")
+    make = getattr(_core.SparseMatrix, f"from_{form}")
     (sent,), given = call.typed_operands((values,), NUMBERS)
-    held = make(
+    native = make(
         call.session, _indices(call, first), _indices(call, second), sent, _shape(shape), whole(base, "base", 32)
     )
-    return _in_given_type(call, held, given, shape_of(values)[0])
+    return _with_given_type(call, native, given, shape_of(values)[0])
 
 
 def matrix(source: Any, shape: tuple[int, int] | None = None, *, base: int = 0) -> Matrix:
@@ -201,7 +218,7 @@ def matrix(source: Any, shape: tuple[int, int] | None = None, *, base: int = 0) 
     if isinstance(source, tuple) or (shape is not None and tuple(shape) != shape_of(source)) or base != 0:
         raise InputError(
             "invalid_argument",
-            "a sparse matrix's source does not suit its shape or base",
+            "sparse.matrix: the source is in no known form, or does not suit the shape or the base",
             "Pass (values, (rows, columns)) or (values, columns, offsets) with a shape, or a matrix alone.",
         )
     if getattr(source, "format", None) in ("csr", "csc"):
@@ -211,8 +228,8 @@ def matrix(source: Any, shape: tuple[int, int] | None = None, *, base: int = 0) 
         return _build("triplets", entries.data, entries.row, entries.col, source.shape, 0)
     call = Call((source,))
     (sent,), given = call.typed_operands((source,), NUMBERS)
-    held = _core.SparseMatrix.from_dense(call.session, sent)
-    made = _in_given_type(call, held, given, held.entries)
+    native = _core.SparseMatrix.from_dense(call.session, sent)
+    made = _with_given_type(call, native, given, native.entries)
     made._labels = labels_of(source)
     return made
 

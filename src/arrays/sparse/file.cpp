@@ -2,76 +2,106 @@
 
 #include <fmt/core.h>
 
-#include "arrays/sparse/storage.hpp"
+#include "arrays/sparse/assembly/build.hpp"
+#include "arrays/sparse/ordered_loop.hpp"
 #include "io/matrix_market.hpp"
 #include "math/any_array.hpp"
 
 namespace certa {
+namespace arrays::sparse {
+namespace {
 
-SparseMatrix arrays::sparse::read_market(Context& context, io::InputStream& input, const std::optional<Shape>& shape,
-                                         const std::function<DType(DType)>& choose_type,
-                                         const std::function<void(const Shape&)>& inspect_shape) {
-  const io::MarketMatrix file =
-      io::read_matrix_market(input, {.threads = context.threads(), .shape = shape, .inspect_shape = inspect_shape});
-  const DType dtype = choose_type(file.is_integer ? DType::int64 : file.values.dtype());
-  return build(context, {file.is_coordinate ? Form::triplets : Form::dense_with_zeros, file.shape, file.rows,
-                         file.columns, runtime::converted(context, file.values, dtype), 1,
-                         fmt::format("{}, line {}", input.path().string(), file.first_stray_line)});
+constexpr std::int64_t table_columns = 3;
+
+/// Views of the three columns of a row-major table of integers on the host.
+Triplets columns_of_integer_table(const Array& table) {
+  const std::int64_t count = table.shape()[0];
+  const auto column = [&](int place) {
+    void* const first = count > 0 ? static_cast<char*>(table.data()) + place * item_size(table.dtype()) : nullptr;
+    return Array::borrow(first, table.dtype(), {count}, {table_columns});
+  };
+  return {.rows = column(0), .columns = column(1), .values = column(2)};
 }
 
-SparseMatrix arrays::sparse::from_table(Context& context, const std::filesystem::path& path, const Shape& shape,
-                                        const Array& table, int base) {
-  if (table.shape().size() != 2 || table.shape()[1] != 3) {
+/// Copies of the three columns of a row-major floating-point table on the host, with the indices as int64.
+template <class T>
+Triplets columns_of_floating_table(const runtime::Queue& host, const std::filesystem::path& path, const Array& table) {
+  // From here on, neighbouring indices may have been rounded to the same number.
+  constexpr double first_inexact = 1 / precision_of<T>().unit_roundoff;
+  const auto as_index = [&](T cell, std::int64_t entry, std::string_view role) {
+    const Complex<double> index = to_complex(widen(cell));
+    if (index.im != 0 || index.re != floor(index.re) || fabs(index.re) >= first_inexact) {
+      throw Error(ErrorCode::invalid_input,
+                  fmt::format("{}: entry {} has the {} {}, which is no exact whole number in {}", path.string(), entry,
+                              role, index.re, name(table.dtype())),
+                  "Put the row and the column before the value, and save them in double precision.");
+    }
+    return static_cast<std::int64_t>(index.re);
+  };
+  const std::int64_t count = table.shape()[0];
+  Triplets entries{.rows = host.array(DType::int64, {count}),
+                   .columns = host.array(DType::int64, {count}),
+                   .values = host.array(table.dtype(), {count})};
+  for_each_in_order(host, count, [&](std::int64_t k) {
+    const T* const cells = runtime::elements<T>(table) + table_columns * k;
+    runtime::elements<std::int64_t>(entries.rows)[k] = as_index(cells[0], k, "row");
+    runtime::elements<std::int64_t>(entries.columns)[k] = as_index(cells[1], k, "column");
+    runtime::elements<T>(entries.values)[k] = cells[2];
+  });
+  return entries;
+}
+
+}  // namespace
+
+SparseMatrix from_matrix_market(Context& context, io::InputStream& input, const MarketReadOptions& options) {
+  const io::MarketMatrix file = io::read_matrix_market(
+      input, {.threads = context.threads(), .shape = options.shape, .inspect_shape = options.inspect_shape});
+  const DType dtype = options.choose_type(file.is_integer ? DType::int64 : file.values.dtype());
+  return build(context,
+               {.format = file.is_coordinate ? InputFormat::triplets : InputFormat::dense_with_zeros,
+                .shape = file.shape,
+                .rows_or_offsets = file.rows,
+                .indices = file.columns,
+                .values = runtime::converted(context, file.values, dtype),
+                .base = 1,
+                .first_outside_line = fmt::format("{}, line {}", input.path().string(), file.first_stray_line)});
+}
+
+SparseMatrix from_table(Context& context, const std::filesystem::path& path, const Shape& shape, const Array& table,
+                        int base) {
+  if (table.shape().size() != 2 || table.shape()[1] != table_columns) {
     throw Error(
         ErrorCode::shape_mismatch,
-        fmt::format("{} has shape {}, and triplets need three columns", path.string(), to_string(table.shape())),
+        fmt::format("{} has shape {}, but triplets need three columns", path.string(), to_string(table.shape())),
         "Give a row, a column and a value on each line. For a dense matrix, leave the shape out.");
   }
   const Array cells = table.to_host(context);
-  const Shape length{table.shape()[0]};
   if (runtime::is_integer(cells.dtype())) {
-    const auto column = [&](int place) {
-      void* const first = length[0] > 0 ? static_cast<char*>(cells.data()) + place * item_size(cells.dtype()) : nullptr;
-      return Array::borrow(first, cells.dtype(), length, {3});
-    };
-    return SparseMatrix::from_triplets(context, shape, {column(0), column(1), column(2)}, base);
+    return SparseMatrix::from_triplets(context, shape, columns_of_integer_table(cells), base);
   }
-  const Triplets entries{Array::empty(DType::int64, length), Array::empty(DType::int64, length),
-                         Array::empty(table.dtype(), length)};
-  math::visit_floating(table.dtype(), [&]<class T>(T) {
-    // Past this, neighbouring indices may have been rounded together.
-    constexpr double largest_exact = 1 / precision_of<T>().unit_roundoff;
-    for (std::int64_t k = 0; k < length[0]; ++k) {
-      for (const int side : {0, 1}) {
-        const Complex<double> index = to_complex(widen(runtime::elements<T>(cells)[3 * k + side]));
-        if (index.im != 0 || index.re != floor(index.re) || fabs(index.re) >= largest_exact) {
-          throw Error(ErrorCode::invalid_input,
-                      fmt::format("{}: entry {} has the {} {}, which is no exact whole number in {}", path.string(), k,
-                                  side == 0 ? "row" : "column", index.re, name(table.dtype())),
-                      "Put the row and the column before the value, and save them in double precision.");
-        }
-        runtime::elements<std::int64_t>(side == 0 ? entries.rows : entries.columns)[k] =
-            static_cast<std::int64_t>(index.re);
-      }
-      runtime::elements<T>(entries.values)[k] = runtime::elements<T>(cells)[3 * k + 2];
-    }
-  });
+  const runtime::Queue host(context.executor(), Device::cpu(), build_operation);
+  const Triplets entries =
+      visit_floating(cells.dtype(), [&]<class T>(T) { return columns_of_floating_table<T>(host, path, cells); });
   return SparseMatrix::from_triplets(context, shape, entries, base);
 }
 
+}  // namespace arrays::sparse
+
 SparseMatrix SparseMatrix::read(Context& context, const std::filesystem::path& path, const SparseReadOptions& options) {
-  runtime::require_floating("sparse matrix", options.dtype.value_or(DType::float64));
-  io::InputStream input(path);
-  return arrays::sparse::read_market(context, input, options.shape, [&](DType own) {
-    const DType dtype =
-        options.dtype.value_or(runtime::is_integer(own) && !options.keeps_integers ? DType::float64 : own);
-    if (runtime::is_complex(own) && !runtime::is_complex(dtype)) {
+  runtime::require_floating(arrays::sparse::build_operation, options.dtype.value_or(DType::float64));
+  const auto choose_type = [&](DType in_file) {
+    if (!options.dtype) {
+      return runtime::is_integer(in_file) && !options.keeps_integers ? DType::float64 : in_file;
+    }
+    if (runtime::is_complex(in_file) && !runtime::is_complex(*options.dtype)) {
       throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{} is complex, and {} was asked for", path.string(), name(dtype)),
+                  fmt::format("{} holds complex numbers, but {} was asked for", path.string(), name(*options.dtype)),
                   "Ask for a complex type.");
     }
-    return dtype;
-  });
+    return *options.dtype;
+  };
+  io::InputStream input(path);
+  return arrays::sparse::from_matrix_market(context, input, {.shape = options.shape, .choose_type = choose_type});
 }
 
 void SparseMatrix::write(Context& context, const std::filesystem::path& path) const {

@@ -1,131 +1,147 @@
-// The public products.
+// The public products, matmul and spmv. They validate the operands, promote their types, and run the checked product.
+#include "arrays/sparse/spmv.hpp"
+
 #include <fmt/core.h>
 
-#include "arrays/sparse/operand.hpp"
-#include "arrays/sparse/storage.hpp"
+#include <mutex>
+
+#include "arrays/integers/integer_product.hpp"
+#include "arrays/sparse/check/product_check.hpp"
+#include "arrays/sparse/product/product.hpp"
+#include "arrays/sparse/state.hpp"
 
 namespace certa {
 namespace arrays::sparse {
 namespace {
 
-constexpr std::string_view operation = "spmv";
+std::string_view letter_of(Operand operand) { return operand == Operand::x ? "x" : "y"; }
 
-/// `role` is x or y.
-void inspect_operand(const SparseMatrix& a, Op op, std::string_view role, const Array& operand) {
-  if (operand.dtype() == DType::uint8) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("spmv: {} holds uint8", role),
+void validate_operand(std::string_view operation, const SparseMatrix& a, Op op, Operand operand, const Array& array) {
+  if (array.dtype() == DType::uint8) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{}: {} holds uint8, which is not supported", operation, letter_of(operand)),
                 "Pass integers or floating-point numbers of 32 or 64 bits.");
   }
-  require_operand_shape(a.shape(), op, role, operand.shape());
+  require_operand_shape(operation, a.shape(), op, operand, array.shape());
 }
 
-/// The shape of op(a) x.
-Shape inspect_product(const SparseMatrix& a, Op op, const Array& x) {
-  const std::int64_t rows = a.shape()[op == Op::none ? 0 : 1];
-  inspect_operand(a, op, "x", x);
+/// The shape of op(a) x, for a validated x.
+Shape result_shape(const SparseMatrix& a, Op op, const Array& x) {
   Shape shape = x.shape();
-  shape[0] = rows;
+  shape[0] = a.shape()[op == Op::none ? 0 : 1];
   return shape;
 }
 
-/// Scattering would need atomics, whose order varies, so a transposed product has a layout of its own.
-SparseMatrix operator_for(Context& context, const SparseMatrix& a, Op op) {
-  if (op == Op::none) {
-    return a;
+/// A transposed product from the same storage would scatter with atomic additions, whose order varies from run to run.
+/// So the matrix keeps a transposed copy.
+SparseMatrix cached_transpose(Context& context, const SparseMatrix& a) {
+  MatrixState& state = a.state();
+  const std::scoped_lock lock(state.mutex);
+  if (!state.transpose) {
+    state.transpose = a.transposed(context);
   }
-  const std::scoped_lock lock(a.held().mutex);
-  std::optional<SparseMatrix>& kept = a.held().transpose;
-  if (!kept) {
-    kept = a.transposed(context);
-  }
-  return *kept;
+  return *state.transpose;
 }
 
 /// The matrix with its storage in the floating-point type `dtype`. A copy is kept, as a solver repeats its product.
-SparseMatrix promoted(Context& context, const SparseMatrix& a, DType dtype) {
-  Held& held = a.held();
-  if (held.storage.dtype() == dtype) {
+SparseMatrix cached_promotion(Context& context, const SparseMatrix& a, DType dtype) {
+  MatrixState& state = a.state();
+  if (state.storage.dtype() == dtype) {
     return a;
   }
-  const std::scoped_lock lock(held.mutex);
-  if (!held.promoted.contains(dtype)) {
+  const std::scoped_lock lock(state.mutex);
+  if (!state.promoted.contains(dtype)) {
     Triplets entries = a.to_triplets(context);
     entries.values = runtime::converted(context, entries.values, dtype);
-    held.promoted.emplace(dtype, SparseMatrix::from_triplets(context, a.shape(), entries));
+    state.promoted.emplace(dtype, SparseMatrix::from_triplets(context, a.shape(), entries));
   }
-  return held.promoted.at(dtype);
+  return state.promoted.at(dtype);
 }
 
-/// In the floating-point type of x, into a new array on `destination`.
-Result compute(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta,
-               const Array& addend, const Shape& shape, Device destination) {
-  const SparseMatrix matrix = operator_for(context, promoted(context, a, x.dtype()), op);
-  const Storage& storage = matrix.held().storage;
+/// What alpha op(A) x + beta addend needs beside A.
+struct ProductRequest {
+  std::string_view operation;
+  Op op;
+  /// Its floating-point type is that of the whole product.
+  Array x;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  /// It is read only if beta is not 0.
+  Array addend{};
+  Device result_device;
+};
+
+/// Computes and checks the product, in a new array.
+Result checked_product(Context& context, const SparseMatrix& a, const ProductRequest& request) {
+  const SparseMatrix promoted = cached_promotion(context, a, request.x.dtype());
+  const SparseMatrix matrix = request.op == Op::none ? promoted : cached_transpose(context, promoted);
+  const Storage& storage = matrix.state().storage;
+  const Shape shape = result_shape(a, request.op, request.x);
   Result result;
-  result.report = runtime::run_checked(context.executor(), operation, inputs_of(context, matrix), [&](Device device) {
-    const runtime::Queue queue(context.executor(), device, operation);
-    const Array operand = runtime::placed_on(context, device, x);
-    const Array old = beta != 0.0 ? runtime::placed_on(context, device, addend) : Array();
+  const auto attempt = [&](Device device) {
+    const runtime::Queue queue(context.executor(), device, request.operation);
+    const Array x = runtime::placed_on(context, device, request.x);
+    const Array addend = request.beta != 0.0 ? runtime::placed_on(context, device, request.addend) : Array();
     const Array y = queue.array(x.dtype(), shape);
-    const Product product{.layout = storage.layout(),
-                          .conjugates = op == Op::adjoint,
-                          .width = shape.size() == 2 ? shape[1] : 1,
-                          .x = operand.data(),
-                          .y = y.data(),
-                          .addend = old.data(),
-                          .alpha = {alpha.real(), alpha.imag()},
-                          .beta = {beta.real(), beta.imag()},
-                          .scales = alpha != 1.0 || beta != 0.0};
-    runtime::AttemptReport verdict =
-        queue.begin_report(multiply(queue, storage, product), "projection on the original entries");
+    const Spmv spmv{.matrix = storage.view(),
+                    .conjugates = request.op == Op::adjoint,
+                    .width = shape.size() == 2 ? shape[1] : 1,
+                    .x = x.data(),
+                    .y = y.data(),
+                    .addend = addend.data(),
+                    .alpha = {request.alpha.real(), request.alpha.imag()},
+                    .beta = {request.beta.real(), request.beta.imag()},
+                    .is_scaled = request.alpha != 1.0 || request.beta != 0.0};
+    std::string method = multiply(queue, storage, spmv);
+    runtime::AttemptReport report = queue.begin_report(std::move(method), product_check_name);
     if (queue.checks()) {
-      verdict.add(check_product(queue, storage, product));
+      report.add(check_product(queue, storage, spmv));
     }
     queue.wait();
-    result.array = runtime::placed_on(context, destination, y);
-    return verdict;
-  });
+    result.array = runtime::placed_on(context, request.result_device, y);
+    return report;
+  };
+  result.report = runtime::run_checked(context.executor(), request.operation,
+                                       location_of(context, request.operation, matrix), attempt);
   return result;
 }
 
-Result multiply_integers(Context& context, Op op, const SparseMatrix& a, int bit_length, const Array& x,
-                         const Shape& shape) {
-  const auto product_by = [&](arrays::integers::Digit digit) -> arrays::integers::DigitProduct {
-    const SparseMatrix digits = digit.width >= bit_length ? a : digit_of(context, a, digit);
-    return
-        [&, digits](const Array& right) { return compute(context, op, 1, digits, right, 0, {}, shape, Device::cpu()); };
+/// A float64 matrix that holds one digit of each of a's integers.
+SparseMatrix digit_matrix(Context& context, const SparseMatrix& a, integers::Digit digit) {
+  Triplets entries = a.to_triplets(context);
+  entries.values = integers::digit_of(entries.values.to_host(context), digit);
+  return SparseMatrix::from_triplets(context, a.shape(), entries);
+}
+
+/// The exact product of integers, as a sum of float64 products of their digits. See integers/integer_product.hpp.
+Result exact_integer_product(Context& context, std::string_view operation, const SparseMatrix& a, const Array& x,
+                             Op op) {
+  const int bit_length = a.state().integers->bit_length;
+  const auto product_by = [&](integers::Digit digit) -> integers::DigitProduct {
+    const SparseMatrix digits = digit.width >= bit_length ? a : digit_matrix(context, a, digit);
+    return [&context, operation, op, digits](const Array& x_digits) {
+      return checked_product(context, digits,
+                             {.operation = operation, .op = op, .x = x_digits, .result_device = Device::cpu()});
+    };
   };
-  const arrays::integers::IntegerOperator left{
+  const integers::IntegerOperator left{
       .bit_length = bit_length, .terms = std::min(x.shape()[0], a.entries()), .product_by = product_by};
-  Result result = arrays::integers::integer_product(context, operation, left, x,
-                                                    arrays::integers::product_type(a.dtype(), x.dtype()));
+  Result result = integers::integer_product(context, operation, left, x, integers::product_type(a.dtype(), x.dtype()));
   result.array = runtime::placed_on(context, x.device(), result.array);
   return result;
 }
 
-}  // namespace
-}  // namespace arrays::sparse
-
-Result matmul(Context& context, const SparseMatrix& a, const Array& x, Op op) {
-  const Shape shape = arrays::sparse::inspect_product(a, op, x);
-  if (const std::optional<arrays::sparse::Integers>& integers = a.held().integers;
-      integers && runtime::is_integer(x.dtype())) {
-    return arrays::sparse::multiply_integers(context, op, a, integers->bit_length, x, shape);
-  }
-  const Array operand = runtime::converted(context, x, runtime::common_floating(a.dtype(), x.dtype()));
-  return arrays::sparse::compute(context, op, 1, a, operand, 0, {}, shape, x.device());
-}
-
-Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y) {
-  const Shape shape = arrays::sparse::inspect_product(a, op, x);
-  arrays::sparse::inspect_operand(a, op, "y", y);
-  if (y.shape() != shape) {
+/// Throws unless y can receive alpha op(a) x + beta y, for a validated x.
+void validate_spmv_output(Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y) {
+  validate_operand("spmv", a, op, Operand::y, y);
+  if (const Shape shape = result_shape(a, op, x); y.shape() != shape) {
     throw Error(ErrorCode::shape_mismatch,
-                fmt::format("spmv: x has shape {} and y has shape {}", to_string(x.shape()), to_string(y.shape())),
+                fmt::format("spmv: x has shape {} and y has shape {}, but they need the same number of columns",
+                            to_string(x.shape()), to_string(y.shape())),
                 fmt::format("Give y the shape {}.", to_string(shape)));
   }
-  if (const DType needed = runtime::common_floating(a.dtype(), x.dtype());
-      runtime::common_floating(needed, y.dtype()) != y.dtype()) {
+  const DType needed = runtime::common_floating(a.dtype(), x.dtype());
+  if (runtime::common_floating(needed, y.dtype()) != y.dtype()) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("spmv: the matrix holds {} and x holds {}, but y holds {}", name(a.dtype()),
                             name(x.dtype()), name(y.dtype())),
@@ -133,12 +149,67 @@ Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const 
   }
   if (!runtime::is_complex(y.dtype()) && (alpha.imag() != 0 || beta.imag() != 0)) {
     throw Error(ErrorCode::invalid_argument,
-                fmt::format("spmv: alpha or beta is complex, and y holds {}", name(y.dtype())),
+                fmt::format("spmv: alpha or beta is complex, but y holds {}", name(y.dtype())),
                 "Pass real numbers, or a complex y.");
   }
-  runtime::require_writable(context, arrays::sparse::operation, y);
-  Result result = arrays::sparse::compute(context, op, alpha, a, runtime::converted(context, x, y.dtype()), beta, y,
-                                          shape, y.device());
+}
+
+}  // namespace
+
+void require_operand_shape(std::string_view operation, const Shape& matrix, Op op, Operand operand,
+                           const Shape& shape) {
+  const int x_axis = op == Op::none ? 1 : 0;
+  const int axis = operand == Operand::x ? x_axis : 1 - x_axis;
+  const bool is_vector_or_matrix = shape.size() == 1 || shape.size() == 2;
+  if (is_vector_or_matrix && shape[0] == matrix[axis]) {
+    return;
+  }
+  const std::string problem =
+      fmt::format("{}: {} has shape {}, but {}a matrix of shape {} needs a length of {}", operation, letter_of(operand),
+                  to_string(shape), op == Op::none ? "" : "the transpose of ", to_string(matrix), matrix[axis]);
+  if (is_vector_or_matrix && shape[0] == matrix[1 - axis]) {
+    throw Error(ErrorCode::shape_mismatch,
+                problem + "; it has that of the other dimension, as if rows and columns were swapped",
+                "Swap the matrix's rows and columns, or change whether the product is transposed.");
+  }
+  if (shape.size() == 2 && shape[1] == matrix[axis]) {
+    throw Error(ErrorCode::shape_mismatch, problem, fmt::format("Transpose {}.", letter_of(operand)));
+  }
+  throw Error(ErrorCode::shape_mismatch, problem, "Pass a vector of that length, or a matrix with that many rows.");
+}
+
+Result named_matmul(Context& context, std::string_view operation, const SparseMatrix& a, const Array& x, Op op) {
+  validate_operand(operation, a, op, Operand::x, x);
+  if (runtime::is_integer(a.dtype()) && runtime::is_integer(x.dtype())) {
+    return exact_integer_product(context, operation, a, x, op);
+  }
+  return checked_product(context, a,
+                         {.operation = operation,
+                          .op = op,
+                          .x = runtime::converted(context, x, runtime::common_floating(a.dtype(), x.dtype())),
+                          .result_device = x.device()});
+}
+
+}  // namespace arrays::sparse
+
+Result matmul(Context& context, const SparseMatrix& a, const Array& x, Op op) {
+  return arrays::sparse::named_matmul(context, "matmul", a, x, op);
+}
+
+Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y) {
+  constexpr std::string_view operation = "spmv";
+  arrays::sparse::validate_operand(operation, a, op, arrays::sparse::Operand::x, x);
+  arrays::sparse::validate_spmv_output(op, alpha, a, x, beta, y);
+  runtime::require_writable(context, operation, y);
+  // The product goes to a new array first, so that y may overlap x, and is unchanged by an error or a cancellation.
+  Result result = arrays::sparse::checked_product(context, a,
+                                                  {.operation = operation,
+                                                   .op = op,
+                                                   .x = runtime::converted(context, x, y.dtype()),
+                                                   .alpha = alpha,
+                                                   .beta = beta,
+                                                   .addend = y,
+                                                   .result_device = y.device()});
   runtime::assign(context, y, result.array);
   return std::move(result.report);
 }

@@ -1,0 +1,60 @@
+#include "arrays/sparse/assembly/build.hpp"
+
+#include "arrays/sparse/assembly/compression.hpp"
+#include "arrays/sparse/assembly/integers.hpp"
+#include "arrays/sparse/assembly/validation.hpp"
+#include "arrays/sparse/backend.hpp"
+#include "arrays/sparse/check/storage_check.hpp"
+#include "arrays/sparse/state.hpp"
+
+namespace certa::arrays::sparse {
+namespace {
+
+runtime::Inputs location_of_input(const Context& context, const MatrixInput& input) {
+  runtime::Inputs location = runtime::Inputs::on_host;
+  for (const Array* array : {&input.rows_or_offsets, &input.indices, &input.values}) {
+    if (runtime::is_resident(context, *array)) {
+      location = runtime::Inputs::on_device;
+    }
+  }
+  return location;
+}
+
+}  // namespace
+
+Assembly assemble_on_queue(Context& context, const runtime::Queue& queue, const MatrixInput& input) {
+  const ValidatedEntries entries = validate_entries(context, queue, input);
+  Assembly assembly{.storage = compress(queue, entries, Panels::if_faster),
+                    .row_sums = sum_rows(queue, entries),
+                    .method = "radix sort"};
+  assembly.storage.checksum = make_checksum(queue, entries, assembly.row_sums);
+  return assembly;
+}
+
+SparseMatrix build(Context& context, const MatrixInput& input) {
+  validate_types_and_lengths(input);
+  if (runtime::is_integer(input.values.dtype())) {
+    return build_from_integers(context, input);
+  }
+  const auto state = std::make_shared<MatrixState>();
+  state->shape = input.shape;
+  const auto attempt = [&](Device device) {
+    // A failed attempt's memory is freed before the next needs its own.
+    state->storage = Storage();
+    const runtime::Queue queue(context.executor(), device, build_operation);
+    const Backend& backend = backend_of(queue);
+    Assembly assembly = backend.assemble(context, queue, input);
+    backend.prepare_for_products(queue, assembly.storage);
+    runtime::AttemptReport report = queue.begin_report(assembly.method, storage_check_name);
+    if (queue.checks()) {
+      report.add(check_storage(queue, assembly.storage, assembly.row_sums));
+    }
+    queue.wait();
+    state->storage = std::move(assembly.storage);
+    return report;
+  };
+  state->report = runtime::run_checked(context.executor(), build_operation, location_of_input(context, input), attempt);
+  return SparseMatrix(state);
+}
+
+}  // namespace certa::arrays::sparse

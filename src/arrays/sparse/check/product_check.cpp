@@ -1,0 +1,117 @@
+#include "arrays/sparse/check/product_check.hpp"
+
+#include "arrays/sparse/check/rounding.hpp"
+#include "arrays/sparse/cuda/kernel_list.hpp"
+#include "math/any_array.hpp"
+
+namespace certa::arrays::sparse {
+namespace {
+
+using runtime::CheckResult;
+using runtime::elements;
+using runtime::Queue;
+
+/// The signs of r are independent of the rows' rounding errors. So by Hoeffding's inequality, the weighted sum of those
+/// errors exceeds this many times their root sum of squares with a probability of at most 2 exp(-10^2 / 2) < 1e-21.
+constexpr double hoeffding_factor = 10;
+/// The check's own sums may have overflowed if its bound is this large.
+constexpr double max_usable_bound = 0x1p1000;
+
+template <class T, bool Simple>
+CheckSides sum_check_sides(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
+  const RandomWeights column_weights{.seed = runtime::fresh_seed()};
+  const SumCheckSides<T, Simple> task{
+      .result_term = {.row_weights = {.seed = checksum.seed,
+                                      .exponents = elements<std::int16_t>(checksum.row_exponents)},
+                      .column_weights = column_weights,
+                      .width = spmv.width,
+                      .y = static_cast<const T*>(spmv.y),
+                      .addend = static_cast<const T*>(spmv.addend),
+                      .beta = spmv.beta},
+      .operand_term = {.column_sums = elements<Wide<T>>(checksum.column_sums),
+                       .column_magnitudes = elements<float>(checksum.column_magnitudes),
+                       .conjugates = spmv.conjugates,
+                       .column_weights = column_weights,
+                       .width = spmv.width,
+                       .x = static_cast<const T*>(spmv.x)},
+      .y_elements = spmv.matrix.rows * spmv.width,
+      // As in BLAS, x is not read if alpha is 0.
+      .x_elements = magnitude(spmv.alpha) == 0 ? 0 : spmv.matrix.columns * spmv.width};
+  return queue.reduce(task, std::max(task.y_elements, task.x_elements));
+}
+
+/// How far the two sides of a correct product may differ.
+template <class T>
+double residual_bound(const Checksum& checksum, const Spmv& spmv, const CheckSides& sides) {
+  const auto& [result, operand] = sides;
+  const double alpha = magnitude(spmv.alpha);
+  const std::int64_t terms = std::max(spmv.matrix.rows, spmv.matrix.columns) * spmv.width;
+  // What the check's own sums can lose to underflow. A square on the side of x has more factors, and gets a margin.
+  const double underflow = static_cast<double>(terms + 1) * precision_of<double>().smallest_normal;
+  const double magnitudes = alpha * operand.term_magnitudes + result.term_magnitudes;
+  const double root_sum_of_squares = alpha * std::sqrt(operand.squared_term_magnitudes + underflow * 0x1p40) +
+                                     std::sqrt(result.squared_term_magnitudes + underflow);
+
+  // The columns' errors are combined by the Cauchy-Schwarz inequality, or by Hoeffding's again if that is tighter.
+  const double factor = hoeffding_factor * std::min(std::sqrt(static_cast<double>(spmv.width)), hoeffding_factor);
+  const double product_error = relative_error<T>(checksum) * std::fmin(magnitudes, factor * root_sum_of_squares);
+
+  // The check rounds once for each entry in a column of z, along both reductions, and a few times within a term.
+  const double own_roundings =
+      checksum.max_column_length + static_cast<double>(2 * runtime::reduction_depth(terms) + 16);
+  const double own_error = double_precision_error<T>(own_roundings) * magnitudes;
+
+  const double underflow_error =
+      (absolute_error<T>(checksum) * result.weight_magnitudes + underflow) * std::max(alpha, 1.0);
+  return product_error + own_error + underflow_error;
+}
+
+/// Whether NaN or infinity is among the inputs that the product read. An array is searched only if its norm is not
+/// finite.
+template <class T>
+bool has_non_finite_input(const Queue& queue, const Checksum& checksum, const Spmv& spmv, const CheckSides& sides) {
+  for (const double part : {spmv.alpha.re, spmv.alpha.im, spmv.beta.re, spmv.beta.im}) {
+    if (!std::isfinite(part)) {
+      return true;
+    }
+  }
+  const auto holds_non_finite = [&](const void* array, std::int64_t rows, double norm) {
+    return !std::isfinite(norm) &&
+           queue.reduce(CountNonFinite<T>{static_cast<const T*>(array)}, rows * spmv.width).non_finite > 0;
+  };
+  return checksum.has_non_finite_entry || holds_non_finite(spmv.x, spmv.matrix.columns, sides.operand.input_norm) ||
+         (spmv.addend != nullptr && holds_non_finite(spmv.addend, spmv.matrix.rows, sides.result.input_norm));
+}
+
+template <class T>
+CheckResult check_product_as(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
+  const bool is_simple = spmv.width == 1 && spmv.addend == nullptr;
+  const CheckSides sides =
+      is_simple ? sum_check_sides<T, true>(queue, checksum, spmv) : sum_check_sides<T, false>(queue, checksum, spmv);
+  const double residual = magnitude(sides.result.dot_product - spmv.alpha * sides.operand.dot_product);
+  const double bound = residual_bound<T>(checksum, spmv, sides);
+
+  // The comparisons are written so that NaN counts as out of range.
+  const double alpha = magnitude(spmv.alpha);
+  const double row_norm = alpha > 0 ? checksum.max_row_norm : 0;
+  const bool check_is_in_range = bound < max_usable_bound && row_norm < max_checkable_row_norm;
+  const double largest_intermediate =
+      std::max(row_norm, 1.0) * std::max(sides.operand.input_norm, 1.0) * std::max(alpha, 1.0) +
+      sides.result.input_norm;
+  const bool product_is_in_range = largest_intermediate < precision_of<T>().largest;
+  // A result that is not finite fails the check, unless an overflow could explain it.
+  if (check_is_in_range && (product_is_in_range || std::isfinite(residual))) {
+    return CheckResult::of(residual, bound);
+  }
+  return CheckResult::in_doubt(has_non_finite_input<T>(queue, checksum, spmv, sides) ? runtime::Doubt::non_finite_input
+                                                                                     : runtime::Doubt::overflow);
+}
+
+}  // namespace
+
+CheckResult check_product(const Queue& queue, const Storage& storage, const Spmv& spmv) {
+  return visit_floating(storage.dtype(),
+                        [&]<class T>(T) { return check_product_as<T>(queue, storage.checksum, spmv); });
+}
+
+}  // namespace certa::arrays::sparse

@@ -1,0 +1,39 @@
+// The tasks of storage_check.hpp.
+#pragma once
+
+#include "arrays/sparse/check/checksum_tasks.hpp"
+#include "runtime/check_result.hpp"
+
+namespace certa::arrays::sparse {
+
+template <class T>
+struct FillWithWeights {
+  RandomWeights weights;
+  T* x;
+
+  CERTA_INLINE void operator()(std::int64_t j) const { x[j] = narrow<T>(from_complex<Wide<T>>({weights[j], 0})); }
+};
+
+/// Compares element i of the stored matrix's product with the same sum over the entries.
+template <class T>
+struct CompareRows {
+  using Value = runtime::CheckResult;
+  const LineSums* expected;
+  const T* y;
+  double relative_error;
+  double absolute_error;
+  /// What to report of a row whose norm is beyond the range of T.
+  runtime::Doubt doubt_if_out_of_range;
+
+  CERTA_INLINE Value operator()(std::int64_t i) const {
+    const LineSums row = expected[i];
+    const double norm = row.field[LineSums::magnitudes];
+    if (!(norm < precision_of<T>().largest)) {
+      return Value::in_doubt(doubt_if_out_of_range);
+    }
+    const Complex<double> sum{row.field[LineSums::real], row.field[LineSums::imaginary]};
+    return Value::of(magnitude(to_complex(widen(y[i])) - sum), relative_error * norm + absolute_error);
+  }
+};
+
+}  // namespace certa::arrays::sparse
