@@ -10,9 +10,9 @@ namespace certa {
 struct MonteCarloOptions {
   std::int64_t paths = 1 << 16;
   std::uint64_t seed = 0;
-  /// So many of a path's draws come from Sobol points, and the rest are pseudo-random.
+  /// The first this many draws of each path come from Sobol points, and the rest are pseudo-random.
   int sobol_dimensions = 0;
-  /// With Sobol points the error comes from the spread of independent scrambles. It divides `paths`.
+  /// With Sobol points the error comes from the spread of this many independent scrambles. It must divide `paths`.
   int scrambles = 16;
   SliceOptions slicing{};
 };
@@ -23,7 +23,8 @@ struct Draws {
   std::uint64_t seed;
   const std::uint32_t* directions;
   int sobol_dimensions;
-  std::uint32_t scramble, point;
+  std::uint32_t scramble;
+  std::uint32_t point;
 
   CERTA_HOST_DEVICE double uniform(int k) const {
     return k >= 0 && k < sobol_dimensions ? sobol_uniform(directions, seed, scramble, point, k)
@@ -40,18 +41,21 @@ struct Estimate {
 
 namespace detail {
 
+inline constexpr std::int64_t no_bad_path = INT64_MAX;
+
 /// The mean, the sum of squared deviations and the extremes of some paths, merged by Chan, Golub and LeVeque's formula.
 /// Each fused product is written out, so that no compiler rounds differently.
 struct Moments {
   double count = 0;
   double mean = 0;
-  double squares = 0;
+  double squared_deviations = 0;
   double lowest = 0;
   double highest = 0;
   /// The first path whose value is not finite. `mean` is then that value.
-  std::int64_t bad_path = INT64_MAX;
+  std::int64_t bad_path = no_bad_path;
 
   CERTA_HOST_DEVICE Moments operator+(const Moments& other) const {
+    // The side with the earlier bad path wins outright, and so does the other side of an empty total.
     if (bad_path != other.bad_path || count == 0) {
       return bad_path < other.bad_path ? *this : other;
     }
@@ -59,42 +63,54 @@ struct Moments {
     const double share = other.count / (count + other.count);
     return {.count = count + other.count,
             .mean = std::fma(gap, share, mean),
-            .squares = std::fma(gap * gap, count * share, squares + other.squares),
+            .squared_deviations = std::fma(gap * gap, count * share, squared_deviations + other.squared_deviations),
             .lowest = lowest < other.lowest ? lowest : other.lowest,
             .highest = highest > other.highest ? highest : other.highest,
-            .bad_path = INT64_MAX};
+            .bad_path = no_bad_path};
   }
 };
 
-/// Reorders each whole run of 64 points by a hash of its place. The sweep sums every 2^k-th index into one block, and
-/// in their own order those Sobol points would be one stratum, so that a single block would hold the whole tail.
+/// Reorders each whole run of 64 points by a hash of the run's number. The sweep sums every 2^k-th index into one
+/// accumulator. In their own order those Sobol points would be one stratum, so one accumulator would hold the whole
+/// tail, and the fit of the tail would see a single value of it.
 CERTA_HOST_DEVICE inline std::int64_t shuffled_point(std::int64_t index, std::int64_t points) {
-  return (index | 63) < points ? index ^ (static_cast<std::uint32_t>(index >> 6) * 0x9e3779b1U >> 26) : index;
+  // Fibonacci hashing: the top 6 bits of the product with a prime near 2^32 over the golden ratio.
+  constexpr std::uint32_t golden_multiplier = 0x9e3779b1U;
+  const bool run_is_whole = (index | 63) < points;
+  return run_is_whole ? index ^ (static_cast<std::uint32_t>(index >> 6) * golden_multiplier >> 26) : index;
 }
 
-/// A row of the index space is one scramble of one item.
+/// How the paths are divided. Pseudo-random paths make one scramble.
+struct Scrambles {
+  std::int64_t count;
+  std::int64_t points_in_each;
+};
+
+/// Adapts the user's functor to a sweep, each of whose items is one scramble of one of the user's items.
 template <class Functor>
 struct Sampler {
   Functor functor;
-  Draws shared;
-  IndexSpace each;
+  /// The fields that are the same for all paths.
+  Draws common;
+  Scrambles scrambles;
 
-  CERTA_HOST_DEVICE Moments operator()(std::int64_t row, std::int64_t index) const {
-    const std::int64_t point = shared.sobol_dimensions > 0 ? shuffled_point(index, each.paths) : index;
-    Draws draws = shared;
-    draws.scramble = static_cast<std::uint32_t>(row % each.items);
+  CERTA_HOST_DEVICE Moments operator()(std::int64_t sweep_item, std::int64_t index) const {
+    const std::int64_t point = common.sobol_dimensions > 0 ? shuffled_point(index, scrambles.points_in_each) : index;
+    Draws draws = common;
+    draws.scramble = static_cast<std::uint32_t>(sweep_item % scrambles.count);
     draws.point = static_cast<std::uint32_t>(point);
-    draws.path = draws.scramble * each.paths + point;
-    const double value = functor(row / each.items, draws);
+    draws.path = draws.scramble * scrambles.points_in_each + point;
+    const double value = functor(sweep_item / scrambles.count, draws);
     return {.count = 1,
             .mean = value,
-            .squares = 0,
+            .squared_deviations = 0,
             .lowest = value,
             .highest = value,
-            .bad_path = std::isfinite(value) ? INT64_MAX : draws.path};
+            .bad_path = std::isfinite(value) ? no_bad_path : draws.path};
   }
 };
 
+/// Adapts `functor(draws)` to the form with items.
 template <class Functor>
 struct WithoutItem {
   Functor functor;
@@ -102,10 +118,10 @@ struct WithoutItem {
   CERTA_HOST_DEVICE double operator()(std::int64_t /*item*/, const Draws& draws) const { return functor(draws); }
 };
 
-/// The scrambles, and the points in each. Throws for bad options.
-IndexSpace split_paths(const MonteCarloOptions& options);
+/// Throws for bad options.
+Scrambles split_paths(const MonteCarloOptions& options);
 /// Judges each item's sample, and records any doubt in the report. Throws if a path's value was not finite.
-Reduced<std::vector<Estimate>> estimates_from(Context& context, Swept swept, std::int64_t scrambles);
+Reduced<std::vector<Estimate>> estimates_from(Context& context, SweepResult sweep, std::int64_t scrambles);
 
 }  // namespace detail
 
@@ -117,22 +133,27 @@ inline namespace CERTA_COMPILER_NAMESPACE {
 template <class Functor>
 Reduced<std::vector<Estimate>> monte_carlo(Context& context, std::int64_t items, const Functor& functor,
                                            const MonteCarloOptions& options = {}) {
-  const IndexSpace each = detail::split_paths(options);
+  const detail::Scrambles scrambles = detail::split_paths(options);
   const FunctorData<std::uint32_t> directions(context, sobol_directions(options.sobol_dimensions));
-  const detail::Sampler<Functor> sampler{
-      functor, {0, options.seed, directions.data(), options.sobol_dimensions, 0, 0}, each};
-  const IndexSpace rows{.items = detail::calls_in({items, each.items}), .paths = each.paths};
-  return detail::estimates_from(context,
-                                sweeps::run<detail::Moments>(context, "monte_carlo", rows, detail::Pairing{0}, sampler,
-                                                             Plus{}, options.slicing, /*to_host=*/true),
-                                each.items);
+  const Draws common{.path = 0,
+                     .seed = options.seed,
+                     .directions = directions.data(),
+                     .sobol_dimensions = options.sobol_dimensions,
+                     .scramble = 0,
+                     .point = 0};
+  const detail::Sampler<Functor> sampler{.functor = functor, .common = common, .scrambles = scrambles};
+  const IndexSpace space{.items = detail::calls_in("monte_carlo", {.items = items, .paths = scrambles.count}),
+                         .paths = scrambles.points_in_each};
+  detail::SweepResult sweep = sweeps::run<detail::Moments>(context, "monte_carlo", space, detail::PairSource{}, sampler,
+                                                           Plus{}, options.slicing, /*to_host=*/true);
+  return detail::estimates_from(context, std::move(sweep), scrambles.count);
 }
 
 /// The mean of `functor(draws)`.
 template <class Functor>
 Reduced<Estimate> monte_carlo(Context& context, const Functor& functor, const MonteCarloOptions& options = {}) {
   auto all = monte_carlo(context, 1, detail::WithoutItem<Functor>{functor}, options);
-  return {all.value[0], std::move(all.report), all.slices};
+  return {.value = all.value[0], .report = std::move(all.report), .slices = all.slices};
 }
 
 }  // namespace CERTA_COMPILER_NAMESPACE

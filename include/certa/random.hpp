@@ -14,20 +14,25 @@ struct RandomBits {
   std::uint32_t word[4];
 };
 
-/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011), with `index` and `stream` as its counter.
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011), with `seed` as its key, and `index` and `stream` as its counter.
 CERTA_HOST_DEVICE inline RandomBits random_bits(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
   using Word = std::uint32_t;
+  // The paper's multipliers, and its increments of the key, which are the fractions of the golden ratio and of root 3.
+  constexpr std::uint64_t multiplier_0 = 0xd2511f53;
+  constexpr std::uint64_t multiplier_1 = 0xcd9e8d57;
+  constexpr Word key_increment_0 = 0x9e3779b9;
+  constexpr Word key_increment_1 = 0xbb67ae85;
   RandomBits bits{{Word(index), Word(index >> 32), Word(stream), Word(stream >> 32)}};
   for (Word round = 0; round < 10; ++round) {
-    const std::uint64_t first = std::uint64_t{0xd2511f53} * bits.word[0];
-    const std::uint64_t second = std::uint64_t{0xcd9e8d57} * bits.word[2];
-    bits = {{Word(second >> 32) ^ bits.word[1] ^ (Word(seed) + round * 0x9e3779b9), Word(second),
-             Word(first >> 32) ^ bits.word[3] ^ (Word(seed >> 32) + round * 0xbb67ae85), Word(first)}};
+    const std::uint64_t first = multiplier_0 * bits.word[0];
+    const std::uint64_t second = multiplier_1 * bits.word[2];
+    bits = {{Word(second >> 32) ^ bits.word[1] ^ (Word(seed) + round * key_increment_0), Word(second),
+             Word(first >> 32) ^ bits.word[3] ^ (Word(seed >> 32) + round * key_increment_1), Word(first)}};
   }
   return bits;
 }
 
-/// Strictly between 0 and 1.
+/// A uniform number with 52 random bits. It is the middle of its interval, so it is strictly between 0 and 1.
 CERTA_HOST_DEVICE inline double random_uniform(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
   const RandomBits bits = random_bits(seed, stream, index);
   return (static_cast<double>(std::uint64_t{bits.word[0]} << 20 | bits.word[1] >> 12) + 0.5) * 0x1p-52;
@@ -35,8 +40,10 @@ CERTA_HOST_DEVICE inline double random_uniform(std::uint64_t seed, std::uint64_t
 
 namespace detail {
 
-// These also serve SIMD vectors. They are always inlined, so that they take on their caller's instruction set.
+// The three rational approximations of Wichura's algorithm AS 241, with his coefficients and break points. They also
+// serve SIMD vectors, and are always inlined so that they take on their caller's instruction set.
 
+/// Horner's rule, with the coefficients in order of increasing power.
 template <class Real, class... Higher>
 [[gnu::always_inline]] CERTA_HOST_DEVICE inline Real polynomial(Real x, double constant, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
@@ -52,6 +59,7 @@ inline constexpr double far_tail_depth = 5;
 /// The normal quantile of 0.5 + `offset`, for an offset within `central_reach`.
 template <class Real>
 [[gnu::always_inline]] CERTA_HOST_DEVICE inline Real central_quantile(Real offset) {
+  // The constant is the square of `central_reach`.
   const Real r = 0.180625 - offset * offset;
   return offset *
          polynomial(r, 3.3871328727963666080, 133.14166789178437745, 1971.5909503065514427, 13731.693765509461125,
@@ -60,7 +68,7 @@ template <class Real>
                     39307.895800092710610, 28729.085735721942674, 5226.4952788528545610);
 }
 
-/// The size of the quantile of a tail whose probability is exp(-depth^2), for a depth up to `far_tail_depth`.
+/// The magnitude of the quantile of a tail whose probability is exp(-depth^2), for a depth up to `far_tail_depth`.
 template <class Real>
 [[gnu::always_inline]] CERTA_HOST_DEVICE inline Real tail_quantile(Real depth) {
   const Real r = depth - 1.6;
@@ -97,6 +105,7 @@ CERTA_HOST_DEVICE inline double normal_quantile(double probability) {
   return offset < 0 ? -size : size;
 }
 
+/// A standard normal number, by inversion of `random_uniform`.
 CERTA_HOST_DEVICE inline double random_normal(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
   return normal_quantile(random_uniform(seed, stream, index));
 }
@@ -110,28 +119,37 @@ std::vector<std::uint32_t> sobol_directions(int dimensions);
 /// scrambling, by a hash in which a digit depends only on those before it (Laine and Karras 2011).
 CERTA_HOST_DEVICE inline double sobol_uniform(const std::uint32_t* directions, std::uint64_t seed,
                                               std::uint32_t scramble, std::uint32_t point, int dimension) {
+  // The point is the xor of the directions that the bits of its number select. Its first digit is in the lowest bit.
   std::uint32_t digits = 0;
-  for (const std::uint32_t* direction = directions + 32 * dimension; point != 0; point >>= 1, ++direction) {
+  const std::uint32_t* direction = directions + 32 * dimension;
+  for (; point != 0; point >>= 1) {
     digits ^= (point & 1) * *direction;
+    ++direction;
   }
+  // Sums and products carry only towards higher bits, which are later digits. Each step is also one to one, as the
+  // first multiplier is odd and the second even.
   const RandomBits key = random_bits(seed, ~std::uint64_t{scramble}, dimension);
   for (const std::uint32_t word : key.word) {
     digits = (digits + word) * (word >> 15 | 1);
     digits ^= digits * 0x9e3779b6;
   }
+  // The bits are reversed by swapping halves, then quarters, and so on. The masks are 0x0000ffff, 0x00ff00ff, ...
   for (std::uint32_t width = 16, mask = 0xffff; width > 0; width /= 2, mask ^= mask << width) {
     digits = (digits & mask) << width | (digits >> width & mask);
   }
   return (digits + 0.5) * 0x1p-32;
 }
 
-/// Sets one point of a Brownian path from two that are set already. -1 stands for the origin.
+/// Sets one point of a Brownian path from two that are set already:
+/// path[at] = left_weight * path[left] + right_weight * path[right] + deviation * (a normal draw).
+/// An index of -1 stands for the origin, where the path is 0.
 struct BridgeStep {
   int at, left, right;
   double left_weight, right_weight, deviation;
 };
 
-/// For rising positive times: the last, and then midpoints, so that Sobol's first dimensions decide most.
+/// The steps for increasing positive times. They set the last point first and then midpoints, so that the first draws,
+/// for which Sobol points are the most uniform, decide most of the path's variance.
 std::vector<BridgeStep> brownian_bridge(const std::vector<double>& times);
 
 /// Fills `path` at the bridge's `count` times. `normal(k)` gives the draw for step k.

@@ -13,7 +13,8 @@
 #include "certa/detail/sweep.hpp"
 #include "certa/error.hpp"
 
-// Files of both kinds may be linked into one program.
+// Files from g++ and from nvcc may be linked into one program. The templates below differ between the two, so each
+// compiler puts them in a namespace of its own.
 #ifdef __CUDACC__
 #include "certa/detail/sweep.cuh"
 #define CERTA_COMPILER_NAMESPACE with_gpu_code
@@ -24,6 +25,7 @@
 #pragma GCC visibility push(default)
 namespace certa {
 
+/// The default merge.
 struct Plus {
   template <class Value>
   CERTA_HOST_DEVICE Value operator()(const Value& a, const Value& b) const {
@@ -40,35 +42,50 @@ struct Reduced {
 
 namespace detail {
 
-// A source turns an item and a path into the functor's arguments. One of the two is 0 wherever they are added.
+// A source gives the functor its arguments: `fetch(item, path)` makes an input, and `apply(functor, input)` makes the
+// call. They are separate so that a GPU can fetch several inputs before it needs the first.
+//
+// Over one dimension, a transform is n items of one path and a reduction is one item of n paths. Either way one of the
+// two numbers is 0, so their sum is the index.
 
-struct Call {
+struct UnarySource {
   template <class Functor, class Input>
   CERTA_HOST_DEVICE static auto apply(const Functor& functor, const Input& input) {
     return functor(input);
   }
 };
 
-struct Counting : Call {
+/// Calls `functor(i)`.
+struct IndexSource : UnarySource {
+  static constexpr bool reads_array = false;
+
   CERTA_HOST_DEVICE static std::int64_t fetch(std::int64_t item, std::int64_t path) { return item + path; }
 };
 
+/// Calls `functor(x[i])`.
 template <class T>
-struct Reading : Call {
+struct ArraySource : UnarySource {
+  static constexpr bool reads_array = true;
   const T* x;
 
+  explicit ArraySource(const T* elements) : x(elements) {}
   CERTA_HOST_DEVICE T fetch(std::int64_t item, std::int64_t path) const { return x[item + path]; }
 };
 
-/// With `paths` above 0, one long item stands for all.
-struct Pairing {
+/// Calls `functor(item, path)`.
+struct PairSource {
+  static constexpr bool reads_array = false;
   struct Pair {
-    std::int64_t item, path;
+    std::int64_t item;
+    std::int64_t path;
   };
-  std::int64_t paths;
+  /// To merge all the values into one, the sweep runs a single item whose paths are the user's items laid end to end.
+  /// This is then the number of paths in each of the user's items. It is 0 if the sweep's items are the user's.
+  std::int64_t flattened_paths = 0;
 
   CERTA_HOST_DEVICE Pair fetch(std::int64_t item, std::int64_t path) const {
-    return paths > 0 ? Pair{path / paths, path % paths} : Pair{item, path};
+    return flattened_paths > 0 ? Pair{.item = path / flattened_paths, .path = path % flattened_paths}
+                               : Pair{.item = item, .path = path};
   }
   template <class Functor>
   CERTA_HOST_DEVICE static auto apply(const Functor& functor, const Pair& pair) {
@@ -76,6 +93,7 @@ struct Pairing {
   }
 };
 
+/// The merge of a transform. It is never called, as each item has one path.
 struct KeepFirst {
   template <class Value>
   CERTA_HOST_DEVICE Value operator()(const Value& a, const Value& /*b*/) const {
@@ -83,14 +101,16 @@ struct KeepFirst {
   }
 };
 
+/// The part of a sweep that depends on the user's types. A GPU gets it as a kernel's argument.
 template <class Source, class Functor, class Merge>
 struct Work {
-  static constexpr bool fetches = requires(Source source) { source.x; };
+  static constexpr bool reads_array = Source::reads_array;
   Source source;
   Functor functor;
   Merge merge;
 };
 
+/// The type of a complex number's parts, or any other type itself.
 template <class T>
 struct PartOf {
   using Type = T;
@@ -125,8 +145,8 @@ constexpr bool adds_integers() {
          (std::is_same_v<Merge, Plus> || std::is_same_v<Merge, std::plus<>> || std::is_same_v<Merge, std::plus<Value>>);
 }
 
-/// Throws if a count is negative, or their product is too large.
-std::int64_t calls_in(IndexSpace space);
+/// The product of the two counts. Throws if one is negative, or the product is too large.
+std::int64_t calls_in(const char* operation, IndexSpace space);
 
 }  // namespace detail
 
@@ -153,93 +173,117 @@ class FunctorData {
  private:
   void place(Context& context) {
 #ifdef __CUDACC__
-    array_ = detail::place_for_functors(context, array_, true);
+    array_ = detail::place_for_functors(context, array_, /*has_gpu_code=*/true);
 #else
-    array_ = detail::place_for_functors(context, array_, false);
+    array_ = detail::place_for_functors(context, array_, /*has_gpu_code=*/false);
 #endif
   }
 
   Array array_;
 };
 
+// What the public functions below share. Nothing here is for users to call.
 namespace sweeps {
 
+/// Erases the types of the functor and its merge, and hands them to the library.
 template <class Value, class Source, class Functor, class Merge>
-detail::Swept run(Context& context, const char* operation, IndexSpace space, const Source& source,
-                  const Functor& functor, const Merge& merge, const SliceOptions& options, bool to_host) {
+detail::SweepResult run(Context& context, const char* operation, IndexSpace space, const Source& source,
+                        const Functor& functor, const Merge& merge, const SliceOptions& options, bool to_host) {
   static_assert(std::is_trivially_copyable_v<Value> && alignof(Value) <= 16,
-                "values are moved between devices as bytes");
-  const detail::Work<Source, Functor, Merge> work{source, functor, merge};
-  detail::Sweep sweep{operation, space, sizeof(Value), work.fetches,
-                      [&](const detail::Pass& pass, std::int64_t step, std::int64_t begin, std::int64_t end) {
-                        detail::sweep_on_host<Value>(work, pass, step, begin, end);
-                      }};
+                "a functor's values are moved between devices as bytes, so they must be trivially copyable and aligned "
+                "to at most 16 bytes");
+  const detail::Work<Source, Functor, Merge> work{.source = source, .functor = functor, .merge = merge};
+  const auto accumulate = [&](const detail::SweepLevel& level, std::int64_t step, std::int64_t begin,
+                              std::int64_t end) { detail::accumulate_on_host<Value>(work, level, step, begin, end); };
+  const auto merge_level = [&](const detail::SweepLevel& level, std::int64_t begin, std::int64_t end) {
+    detail::merge_on_host<Value>(work, level, begin, end);
+  };
+  detail::Sweep sweep{.operation = operation,
+                      .space = space,
+                      .value_bytes = sizeof(Value),
+                      .reads_array = Source::reads_array,
+                      .accumulate = accumulate,
+                      .merge = merge_level};
 #ifdef __CUDACC__
-  sweep.on_gpu = [&](const detail::Pass& pass, unsigned blocks, void* stream) {
-    return detail::sweep_on_gpu<Value>(work, pass, blocks, stream);
+  sweep.launch = [&](detail::SweepKernel kernel, const detail::SweepLevel& level, unsigned blocks, void* stream) {
+    return detail::launch_sweep_kernel<Value>(work, kernel, level, blocks, stream);
   };
   sweep.architectures = {__CUDA_ARCH_LIST__};
 #endif
   return detail::run_sweep(context, sweep, options, to_host);
 }
 
+/// Merges `initial` with the values of each item's paths.
 template <class Value, class Source, class Functor, class Merge>
-Reduced<std::vector<Value>> reduce_items(Context& context, IndexSpace space, const Source& source,
-                                         const Functor& functor, const Value& initial, const Merge& merge,
-                                         const SliceOptions& options) {
+Reduced<std::vector<Value>> reduce_items(Context& context, const char* operation, IndexSpace space,
+                                         const Source& source, const Functor& functor, const Value& initial,
+                                         const Merge& merge, const SliceOptions& options) {
   static_assert(!detail::narrows<decltype(source.apply(functor, source.fetch(0, 0))), Value>(),
                 "the initial value's type would narrow the functor's values: give it their type, as in 0.0 or "
                 "std::int64_t{0}");
   if constexpr (detail::adds_integers<Value, Merge>()) {
-    auto sums = reduce_items(context, space, source, functor, detail::IntegerSum(initial), Plus{}, options);
-    std::vector<Value> values(sums.value.size());
-    std::transform(sums.value.begin(), sums.value.end(), values.begin(), detail::narrowed_sum<Value>);
-    return {std::move(values), std::move(sums.report), sums.slices};
-  } else {
-    detail::Swept swept = run<Value>(context, "transform_reduce", space, source, functor, merge, options, true);
-    std::vector<Value> values(space.items, initial);
-    for (std::int64_t item = 0; item < space.items && space.paths > 0; ++item) {
-      values[item] = merge(initial, static_cast<const Value*>(swept.values.data())[item]);
+    // The sum is formed in 128 bits, so that an overflow is seen.
+    auto sums = reduce_items(context, operation, space, source, functor, detail::IntegerSum(initial), Plus{}, options);
+    std::vector<Value> values;
+    values.reserve(sums.value.size());
+    for (const detail::IntegerSum& sum : sums.value) {
+      values.push_back(detail::narrowed_sum<Value>(operation, sum));
     }
-    return {std::move(values), std::move(swept.report), swept.slices};
+    return {.value = std::move(values), .report = std::move(sums.report), .slices = sums.slices};
+  } else {
+    detail::SweepResult result =
+        run<Value>(context, operation, space, source, functor, merge, options, /*to_host=*/true);
+    std::vector<Value> values(space.items, initial);
+    if (space.paths > 0) {
+      const auto* const totals = static_cast<const Value*>(result.values.data());
+      for (std::int64_t item = 0; item < space.items; ++item) {
+        values[item] = merge(initial, totals[item]);
+      }
+    }
+    return {.value = std::move(values), .report = std::move(result.report), .slices = result.slices};
   }
 }
 
-template <class Value, class... Rest>
-Reduced<Value> reduce_all(Context& context, std::int64_t count, const Rest&... rest) {
-  auto reduced = reduce_items<Value>(context, {1, count}, rest...);
-  return {reduced.value[0], std::move(reduced.report), reduced.slices};
+/// Merges `initial` with all `count` values, as one item.
+template <class Value, class Source, class Functor, class Merge>
+Reduced<Value> reduce_all(Context& context, std::int64_t count, const Source& source, const Functor& functor,
+                          const Value& initial, const Merge& merge, const SliceOptions& options) {
+  auto reduced = reduce_items<Value>(context, "transform_reduce", {.items = 1, .paths = count}, source, functor,
+                                     initial, merge, options);
+  return {.value = reduced.value[0], .report = std::move(reduced.report), .slices = reduced.slices};
 }
 
+/// Keeps all `count` values, as items of one path each. Numbers come back as an array of `shape`.
 template <class Value, class Source, class Functor>
 Result map_items(Context& context, Shape shape, std::int64_t count, const Source& source, const Functor& functor,
                  const SliceOptions& options, bool to_host) {
-  detail::Swept swept =
-      run<Value>(context, "transform", {count, 1}, source, functor, detail::KeepFirst{}, options, to_host);
-  const Array bytes = swept.values;
+  detail::SweepResult result = run<Value>(context, "transform", {.items = count, .paths = 1}, source, functor,
+                                          detail::KeepFirst{}, options, to_host);
+  const Array bytes = result.values;
   if constexpr (std::is_arithmetic_v<Value>) {
-    return {Array::borrow(bytes.data(), dtype_of<Value>(), std::move(shape), {}, bytes.device(), [bytes] {}),
-            std::move(swept.report)};
+    return {.array = Array::borrow(bytes.data(), dtype_of<Value>(), std::move(shape), {}, bytes.device(), [bytes] {}),
+            .report = std::move(result.report)};
   } else {
-    return {bytes, std::move(swept.report)};
+    return {.array = bytes, .report = std::move(result.report)};
   }
 }
 
 }  // namespace sweeps
 
-/// `functor(i)` for each i below `count`, on the device where it ran. A struct gives a row of bytes for each.
+/// Returns `functor(i)` for each i below `count`, on the device where it ran. If the functor returns a struct, the
+/// result has a row of bytes for each i.
 template <class Functor>
 Result transform(Context& context, std::int64_t count, const Functor& functor, const SliceOptions& options = {}) {
-  return sweeps::map_items<decltype(functor(count))>(context, {count}, count, detail::Counting{}, functor, options,
-                                                     false);
+  return sweeps::map_items<decltype(functor(count))>(context, {count}, count, detail::IndexSource{}, functor, options,
+                                                     /*to_host=*/false);
 }
 
-/// `functor(element)` for each element of an array of T. The result is on the GPU if x is.
+/// Returns `functor(element)` for each element of an array of T. The result is on the GPU if x is.
 template <class T, class Functor>
 Result transform(Context& context, const Array& x, const Functor& functor, const SliceOptions& options = {}) {
   const FunctorData<T> placed(context, x);
-  return sweeps::map_items<decltype(functor(T{}))>(context, x.shape(), x.size(), detail::Reading<T>{{}, placed.data()},
-                                                   functor, options, !x.device().is_cuda());
+  return sweeps::map_items<decltype(functor(T{}))>(context, x.shape(), x.size(), detail::ArraySource<T>(placed.data()),
+                                                   functor, options, /*to_host=*/!x.device().is_cuda());
 }
 
 /// Merges `initial` and `functor(i)` for each i below `count`, in the type of `initial`. It does not compile if that
@@ -247,7 +291,7 @@ Result transform(Context& context, const Array& x, const Functor& functor, const
 template <class Functor, class Value, class Merge = Plus>
 Reduced<Value> transform_reduce(Context& context, std::int64_t count, const Functor& functor, const Value& initial,
                                 const Merge& merge = {}, const SliceOptions& options = {}) {
-  return sweeps::reduce_all<Value>(context, count, detail::Counting{}, functor, initial, merge, options);
+  return sweeps::reduce_all<Value>(context, count, detail::IndexSource{}, functor, initial, merge, options);
 }
 
 /// The same for `functor(element)` over an array of T.
@@ -255,25 +299,27 @@ template <class T, class Functor, class Value, class Merge = Plus>
 Reduced<Value> transform_reduce(Context& context, const Array& x, const Functor& functor, const Value& initial,
                                 const Merge& merge = {}, const SliceOptions& options = {}) {
   const FunctorData<T> placed(context, x);
-  return sweeps::reduce_all<Value>(context, x.size(), detail::Reading<T>{{}, placed.data()}, functor, initial, merge,
+  return sweeps::reduce_all<Value>(context, x.size(), detail::ArraySource<T>(placed.data()), functor, initial, merge,
                                    options);
 }
 
-/// The same for `functor(item, path)`. A few thousand items that each loop over their paths cannot fill a GPU or be
-/// interrupted; this can.
+/// The same for `functor(item, path)` over all the pairs of `space`. Prefer this to a functor that loops over its own
+/// paths: a few thousand long calls can neither fill a GPU nor be interrupted.
 template <class Functor, class Value, class Merge = Plus>
 Reduced<Value> transform_reduce(Context& context, IndexSpace space, const Functor& functor, const Value& initial,
                                 const Merge& merge = {}, const SliceOptions& options = {}) {
-  return sweeps::reduce_all<Value>(context, detail::calls_in(space), detail::Pairing{space.paths}, functor, initial,
-                                   merge, options);
+  return sweeps::reduce_all<Value>(context, detail::calls_in("transform_reduce", space),
+                                   detail::PairSource{.flattened_paths = space.paths}, functor, initial, merge,
+                                   options);
 }
 
-/// One result for each item, over its own paths.
+/// The same, but with one result for each item, merged over its own paths.
 template <class Functor, class Value, class Merge = Plus>
 Reduced<std::vector<Value>> transform_reduce_by_item(Context& context, IndexSpace space, const Functor& functor,
                                                      const Value& initial, const Merge& merge = {},
                                                      const SliceOptions& options = {}) {
-  return sweeps::reduce_items<Value>(context, space, detail::Pairing{0}, functor, initial, merge, options);
+  return sweeps::reduce_items<Value>(context, "transform_reduce_by_item", space, detail::PairSource{}, functor, initial,
+                                     merge, options);
 }
 
 }  // namespace CERTA_COMPILER_NAMESPACE

@@ -109,7 +109,10 @@ void poisoned(Context& context, const MonteCarloOptions& options) {
   monte_carlo(
       context, 3,
       [] CERTA_HOST_DEVICE(std::int64_t item, const Draws& draws) {
-        return item < 2 || draws.path < 77 ? 1.0 : draws.path == 77 ? NAN : HUGE_VAL;
+        if (item < 2 || draws.path < 77) {
+          return 1.0;
+        }
+        return draws.path == 77 ? NAN : HUGE_VAL;
       },
       options);
 }

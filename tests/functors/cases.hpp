@@ -25,7 +25,7 @@ int sum_as_int(Context& context, int count);
 /// The sum of `terms`, from an initial value of type `Sum`.
 template <class Sum, class Term>
 Sum sum_as(Context& context, const std::vector<Term>& terms);
-/// Item i gets 7 plus the sum of 1000 i + path; and then all in one sum.
+/// Sums 1000 item + path from an initial value of 7, first for each item and then over all of them.
 std::pair<std::vector<std::int64_t>, std::int64_t> sum_pairs(Context& context, IndexSpace space);
 /// Element k of the value for i is (i + k) % 3.
 Profile sum_profiles(Context& context, std::int64_t count);
@@ -41,7 +41,7 @@ Reduced<std::vector<Estimate>> integrate(Context& context, const std::vector<Int
                                          const MonteCarloOptions& options);
 /// Item 2 gives NaN on path 77 and infinity later.
 void poisoned(Context& context, const MonteCarloOptions& options);
-/// From a file built for no GPU that the tests run on.
+/// Runs a functor from a file that was compiled for a GPU on which no test runs.
 void run_foreign(Context& context);
 
 }  // namespace certa::testing::functors

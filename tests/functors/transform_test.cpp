@@ -38,7 +38,9 @@ TEST_P(Functors, VisitEveryPairOnce) {
     EXPECT_TRUE(by_item == expected) << items << " by " << paths;
     EXPECT_EQ(total, std::accumulate(expected.begin(), expected.end(), 7 - 7 * items));
   }
-  EXPECT_EQ(error_of([&] { sum_pairs(context(), {-1, 2}); }).code(), ErrorCode::invalid_argument);
+  const Error negative = error_of([&] { sum_pairs(context(), {-1, 2}); });
+  EXPECT_EQ(negative.code(), ErrorCode::invalid_argument);
+  EXPECT_THAT(negative.message(), HasSubstr("transform_reduce_by_item: a functor cannot be called -1 by 2 times"));
 }
 
 // Thrust's issue 655 gave 1410065408 for ten billion.

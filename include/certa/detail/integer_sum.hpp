@@ -31,14 +31,14 @@ struct IntegerSum {
   friend bool operator==(const IntegerSum&, const IntegerSum&) = default;
 };
 
-[[noreturn]] void throw_integer_overflow(IntegerSum sum, int bits, bool is_signed);
+[[noreturn]] void throw_integer_overflow(const char* operation, IntegerSum sum, int bits, bool is_signed);
 
 /// The sum as an `Integer`. Throws if it does not fit.
 template <class Integer>
-Integer narrowed_sum(IntegerSum sum) {
+Integer narrowed_sum(const char* operation, IntegerSum sum) {
   const auto narrowed = static_cast<Integer>(sum.low);
   if (IntegerSum(narrowed) != sum) {
-    throw_integer_overflow(sum, 8 * sizeof(Integer), std::is_signed_v<Integer>);
+    throw_integer_overflow(operation, sum, 8 * sizeof(Integer), std::is_signed_v<Integer>);
   }
   return narrowed;
 }

@@ -1,5 +1,5 @@
-// The GPU's side of certa/detail/sweep.hpp. A launch watches the clock and stops itself, so no trial launches are
-// needed, and calls of very unequal cost are safe.
+// The GPU's side of certa/detail/sweep.hpp, with a thread for each accumulator. A launch watches the clock and stops
+// itself at the end of its slice, so no trial launches are needed, and calls of very unequal cost are safe.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,139 +8,150 @@
 
 namespace certa::detail {
 
-/// The same for a whole warp.
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+/// The GPU's clock in nanoseconds. All the lanes of a warp get the same time, so they all stop after the same step.
 __device__ inline unsigned long long warp_time() {
   unsigned long long now = 0;
   __syncwarp();
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return __shfl_sync(~0U, now, 0);
+  return __shfl_sync(all_lanes, now, 0);
 }
 
-/// A slice starts when its first warp finds work.
-__device__ inline unsigned long long deadline_of(const Pass& pass, unsigned long long now) {
+/// The time at which this slice ends. The first warp to find work sets its start to `now`.
+__device__ inline unsigned long long slice_deadline(const SweepLevel& level, unsigned long long now) {
   unsigned long long start = 0;
-  if (threadIdx.x % 32 == 0) {
-    start = __ldcg(&pass.counters->start_ns);
-    start = start != 0 ? start : atomicCAS(&pass.counters->start_ns, 0, now);
+  if (threadIdx.x % sweep_warp_size == 0) {
+    start = __ldcg(&level.counters->start_ns);
+    start = start != 0 ? start : atomicCAS(&level.counters->start_ns, 0, now);
   }
-  start = __shfl_sync(~0U, start, 0);
-  return (start != 0 ? start : now) + pass.budget_ns;
+  start = __shfl_sync(all_lanes, start, 0);
+  return (start != 0 ? start : now) + level.slice_ns;
 }
 
-/// Merges the next `count` steps of one column, fetching `Ahead` inputs at a time.
+/// Makes `count` steps of one accumulator, starting at `path`. It fetches `Ahead` inputs before it uses any, which
+/// keeps that many loads in flight.
 template <int Ahead, class Value, class Work>
-__device__ Value merge_steps(const Work& work, Value total, std::int64_t item, std::int64_t path, int lanes,
-                             int count) {
-  const auto merge_some = [&](int some) {
+__device__ Value accumulate_steps(const Work& work, Value total, std::int64_t item, std::int64_t path, int width,
+                                  int count) {
+  const auto make_steps = [&](int steps) {
     decltype(work.source.fetch(0, 0)) inputs[Ahead]{};
 #pragma unroll
-    for (int k = 0; k < Ahead; ++k, path += lanes) {
-      if (k < some) {
+    for (int k = 0; k < Ahead; ++k) {
+      if (k < steps) {
         inputs[k] = work.source.fetch(item, path);
       }
+      path += width;
     }
 #pragma unroll
     for (int k = 0; k < Ahead; ++k) {
-      if (k < some) {
+      if (k < steps) {
         total = work.merge(total, static_cast<Value>(work.source.apply(work.functor, inputs[k])));
       }
     }
   };
 #pragma unroll 1
   for (; count >= Ahead; count -= Ahead) {
-    merge_some(Ahead);
+    make_steps(Ahead);
   }
   if (Ahead > 1 && count > 0) {
-    merge_some(count);
+    make_steps(count);
   }
   return total;
 }
 
 template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
-    sweep_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Work work) {
-  // Once calls prove quick, the clock is read less often and several inputs are fetched at once.
-  constexpr int batch = Work::fetches ? 128 : 32;
-  constexpr int ahead = Work::fetches && sizeof(Value) <= 32 ? 16 : 1;
+    accumulate_kernel(const __grid_constant__ SweepLevel level, const __grid_constant__ Work work) {
+  // Steps are made in batches, with one reading of the clock for each, while a slice has room for 8 such batches.
+  constexpr int steps_per_batch = Work::reads_array ? 128 : 32;
+  constexpr int min_batches_per_slice = 8;
+  constexpr int inputs_ahead = Work::reads_array && sizeof(Value) <= 32 ? 16 : 1;
 
-  const int lanes = static_cast<int>(pass.lanes);
-  const std::int64_t columns = pass.space.items * pass.lanes;
-  const std::int64_t whole_steps = pass.space.paths / pass.lanes;
-  const std::int64_t steps = whole_steps + (whole_steps * pass.lanes < pass.space.paths ? 1 : 0);
+  const int width = static_cast<int>(level.width);
+  const std::int64_t accumulators = level.space.items * level.width;
+  // In a full step every slot has a path. One partial step may follow those.
+  const std::int64_t full_steps = level.space.paths / level.width;
+  const std::int64_t steps = full_steps + (full_steps * level.width < level.space.paths ? 1 : 0);
 
   unsigned long long deadline = 0;
-  unsigned long long longest = 0;
+  unsigned long long longest_call = 0;
   unsigned long long calls = 0;
-  for (std::int64_t column = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x; column / 32 * 32 < columns;
-       column += std::int64_t{gridDim.x} * sweep_threads) {
-    std::int64_t step = pass.progress[column / 32];
+  // A warp stays together for as long as its first lane has an accumulator, because `warp_time` needs all its lanes.
+  for (std::int64_t index = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
+       index / sweep_warp_size * sweep_warp_size < accumulators; index += std::int64_t{gridDim.x} * sweep_threads) {
+    std::int64_t step = level.steps_done[index / sweep_warp_size];
     if (step == steps) {
       continue;
     }
     unsigned long long now = warp_time();
-    deadline = deadline != 0 ? deadline : deadline_of(pass, now);
+    deadline = deadline != 0 ? deadline : slice_deadline(level, now);
     if (now > deadline) {
       break;
     }
-    const bool is_column = column < columns;
-    const std::int64_t item = pass.lanes == 1 ? column : column / pass.lanes;
-    const std::int64_t lane = column - item * pass.lanes;
-    Value* const total = static_cast<Value*>(pass.columns) + column;
-    for (bool is_quick = false; step < steps && now <= deadline;) {
-      const int count =
-          is_quick && whole_steps > step ? static_cast<int>(::min(whole_steps - step, std::int64_t{batch})) : 1;
-      std::int64_t path = step * pass.lanes + lane;
-      if (is_column && count == 1 && path < pass.space.paths) {
+    const bool has_accumulator = index < accumulators;
+    const std::int64_t item = level.width == 1 ? index : index / level.width;
+    const std::int64_t slot = index - item * level.width;
+    Value* const total = static_cast<Value*>(level.accumulators) + index;
+    bool calls_are_quick = false;
+    while (step < steps && now <= deadline) {
+      const int count = calls_are_quick && full_steps > step
+                            ? static_cast<int>(::min(full_steps - step, std::int64_t{steps_per_batch}))
+                            : 1;
+      const std::int64_t path = step * level.width + slot;
+      if (has_accumulator && count == 1 && path < level.space.paths) {
         const Value value = static_cast<Value>(work.source.apply(work.functor, work.source.fetch(item, path)));
         *total = step == 0 ? value : static_cast<Value>(work.merge(*total, value));
         ++calls;
-      } else if (is_column && count > 1) {
-        *total = merge_steps<ahead>(work, *total, item, path, lanes, count);
+      } else if (has_accumulator && count > 1) {
+        *total = accumulate_steps<inputs_ahead>(work, *total, item, path, width, count);
         calls += count;
       }
       step += count;
-      const unsigned long long took = warp_time() - now;
-      now += took;
-      is_quick = took * (8 * batch) < pass.budget_ns * count;
-      longest = count == 1 && took > longest ? took : longest;
+      const unsigned long long elapsed = warp_time() - now;
+      now += elapsed;
+      calls_are_quick = elapsed * (min_batches_per_slice * steps_per_batch) < level.slice_ns * count;
+      longest_call = count == 1 && elapsed > longest_call ? elapsed : longest_call;
     }
-    if (threadIdx.x % 32 == 0) {
-      pass.progress[column / 32] = step;
+    if (threadIdx.x % sweep_warp_size == 0) {
+      level.steps_done[index / sweep_warp_size] = step;
     }
   }
-  for (int distance = 16; distance > 0; distance /= 2) {
-    calls += __shfl_down_sync(~0U, calls, distance);
+
+  for (int distance = sweep_warp_size / 2; distance > 0; distance /= 2) {
+    calls += __shfl_down_sync(all_lanes, calls, distance);
   }
-  if (threadIdx.x % 32 == 0 && calls > 0) {
-    atomicAdd(&pass.counters->calls, calls);
-    if (longest > pass.budget_ns) {
-      atomicMax(&pass.counters->longest_call_ns, longest);
+  if (threadIdx.x % sweep_warp_size == 0 && calls > 0) {
+    atomicAdd(&level.counters->calls, calls);
+    if (longest_call > level.slice_ns) {
+      atomicMax(&level.counters->longest_call_ns, longest_call);
     }
   }
 }
 
+/// This is queued after every slice, and does nothing until all the calls are made. That saves the host a wait to learn
+/// which slice was the last.
 template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
-    merge_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Work work) {
-  const std::int64_t column = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
-  // It is queued after every slice, which saves waiting to learn which one was the last.
-  if (static_cast<std::int64_t>(pass.counters->calls) != pass.space.items * pass.space.paths) {
+    merge_kernel(const __grid_constant__ SweepLevel level, const __grid_constant__ Work work) {
+  const std::int64_t target = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
+  if (static_cast<std::int64_t>(level.counters->calls) != level.space.items * level.space.paths) {
     return;
   }
-  if (column < pass.space.items * pass.kept) {
-    merge_lanes<Value>(pass, column, work.merge);
+  if (target < level.space.items * level.next_width) {
+    merge_into_next_level<Value>(level, target, work.merge);
   }
-  if (column + 1 == pass.space.items * pass.kept) {
-    ++pass.counters->merges;
+  if (target + 1 == level.space.items * level.next_width) {
+    ++level.counters->merged_levels;
   }
 }
 
 template <class Value, class Work>
-int sweep_on_gpu(const Work& work, const Pass& pass, unsigned blocks, void* stream) {
-  // The program may have left an error of its own.
+int launch_sweep_kernel(const Work& work, SweepKernel which, const SweepLevel& level, unsigned blocks, void* stream) {
+  // This clears any error that the user's program left, which would otherwise be taken for this launch's.
   cudaGetLastError();
-  const auto kernel = pass.kept == 0 ? sweep_kernel<Value, Work> : merge_kernel<Value, Work>;
-  kernel<<<blocks, sweep_threads, 0, static_cast<cudaStream_t>(stream)>>>(pass, work);
+  const auto kernel = which == SweepKernel::accumulate ? accumulate_kernel<Value, Work> : merge_kernel<Value, Work>;
+  kernel<<<blocks, sweep_threads, 0, static_cast<cudaStream_t>(stream)>>>(level, work);
   return cudaGetLastError();
 }
 

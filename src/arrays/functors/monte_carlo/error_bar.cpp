@@ -1,4 +1,4 @@
-#include "arrays/functors/error_bar.hpp"
+#include "arrays/functors/monte_carlo/error_bar.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,9 @@
 #include <numeric>
 #include <vector>
 
-namespace certa::detail {
+#include "arrays/functors/monte_carlo/tail_index.hpp"
+
+namespace certa::arrays::functors {
 namespace {
 
 /// The widened interval is meant to hold at this many standard errors.
@@ -18,15 +20,10 @@ constexpr std::size_t min_scrambles = 8;
 constexpr double max_skewness_of_mean = 0.2;
 /// The skewness of the mean is at most the root of the largest share that one value has of the variance.
 constexpr double negligible_share = max_skewness_of_mean * max_skewness_of_mean;
-/// The usual least count of events for a normal approximation. No tail is fitted to fewer values either.
-constexpr std::size_t min_tail_values = 10;
 /// A tail is at most a quarter of the sample, so no smaller sample can be examined.
 constexpr std::size_t min_sample = 4 * min_tail_values;
 /// A tail P(X > x) ~ x^-index has a finite variance only if its index is above 2.
 constexpr double min_tail_index = 2;
-/// With that index, the largest of 10 tail values is below 1.5 times the least in only (1 - 1.5^-2)^9 = 0.5% of
-/// samples. Values so close together are a rare jump of a fixed size.
-constexpr double min_tail_spread = 1.5;
 /// A tail with a lower shape has a finite fourth moment, so the sample variance itself is well estimated.
 constexpr double max_light_shape = 0.25;
 /// The mean beyond the sample grows without limit as the shape nears 1, where no estimate of it is exact enough.
@@ -36,7 +33,7 @@ constexpr double dominant_share = 0.5;
 /// Where no tail can be fitted, one path may make no more of the variance than this.
 constexpr double max_share_without_fit = 0.25;
 /// Values that differ by less than this fraction of their size differ only by rounding.
-constexpr double rounding = 64 * DBL_EPSILON;
+constexpr double relative_rounding = 64 * DBL_EPSILON;
 
 /// Suppose that each of 16 scrambles has a chance p of putting one more point beyond a step. With probability
 /// (1 - p)^16 none does, and the mean is then off by 16 p times step / n. An error of 0.75 step / n misses that bias by
@@ -47,13 +44,16 @@ constexpr const char* rare_event_remedy = "Use more paths, or importance samplin
 
 double square(double x) { return x * x; }
 
-/// `side` is 1 for the upper tail and -1 for the lower.
-double deviation_of_extreme(const Moments& paths, const Moments& part, double side) {
-  return side * ((side > 0 ? part.highest : part.lowest) - paths.mean);
+enum class Side { lower, upper };
+
+/// How far the most extreme value of `part` lies beyond the mean of all the paths.
+double deviation_of_extreme(const Moments& paths, const Moments& part, Side side) {
+  return side == Side::upper ? part.highest - paths.mean : paths.mean - part.lowest;
 }
 
-double share_of_extreme(const Moments& paths, double side) {
-  return square(deviation_of_extreme(paths, paths, side)) / paths.squares;
+/// The share of the variance that the most extreme path makes.
+double share_of_extreme(const Moments& paths, Side side) {
+  return square(deviation_of_extreme(paths, paths, side)) / paths.squared_deviations;
 }
 
 /// Wilson's interval, for a mean whose variance moves by `skew` times any move of the mean itself. Only the skewness
@@ -69,7 +69,8 @@ double widened(double error, double skew) {
 double skew_of_blocks(const Moments& paths, std::span<const Moments> blocks) {
   double skew = 0;
   for (const Moments& block : blocks) {
-    const double share = (block.squares + block.count * square(block.mean - paths.mean)) / paths.squares;
+    const double share =
+        (block.squared_deviations + block.count * square(block.mean - paths.mean)) / paths.squared_deviations;
     skew += share * (std::max(block.highest - paths.mean, 0.0) + std::min(block.lowest - paths.mean, 0.0));
   }
   return skew / paths.count;
@@ -81,7 +82,7 @@ double skew_of_scrambles(const Moments& paths, std::span<const Moments> scramble
   std::vector<double> means(scrambles.size());
   std::ranges::transform(scrambles, means.begin(), &Moments::mean);
   std::ranges::sort(means);
-  const double tolerance = rounding * std::max(std::abs(paths.lowest), std::abs(paths.highest));
+  const double tolerance = relative_rounding * std::max(std::abs(paths.lowest), std::abs(paths.highest));
   const std::size_t half = means.size() / 2;
   for (std::size_t first = 0; first + half < means.size(); ++first) {
     if (means[first + half] - means[first] <= tolerance) {
@@ -106,79 +107,36 @@ double error_of_unseen_step(const Moments& paths, std::span<const Moments> scram
   return paths_across_step * (highest - lowest) / paths.count;
 }
 
-/// The largest deviations from the mean on one side, in falling order, which all exceed the threshold.
-struct Tail {
-  std::vector<double> deviations;
-  double threshold = 0;
-};
-
-/// Each block contributes its most extreme value.
-Tail tail_of(const Moments& paths, std::span<const Moments> blocks, double side) {
+/// The tail of the blocks' most extreme values on one side.
+Tail tail_of(const Moments& paths, std::span<const Moments> blocks, Side side) {
   std::vector<double> deviations(blocks.size());
   std::ranges::transform(blocks, deviations.begin(),
                          [&](const Moments& block) { return deviation_of_extreme(paths, block, side); });
   // The tail holds 3 sqrt(n) values, as in Pareto-smoothed importance sampling, or those of a quarter of the blocks.
   const auto length = std::min(std::ssize(blocks) / 4, static_cast<std::ptrdiff_t>(3 * std::sqrt(paths.count)));
-  std::ranges::nth_element(deviations, deviations.begin() + length, std::greater{});
-  const double threshold = deviations[length];
-  deviations.resize(length);
-  std::erase(deviations, threshold);
-  std::ranges::sort(deviations, std::greater{});
-  return {.deviations = std::move(deviations), .threshold = threshold};
+  return largest_of(std::move(deviations), length);
 }
 
-/// The shape, or 1 / tail index, of the generalised Pareto distribution that fits the excesses over the threshold.
-/// It is 0 where there is no tail to fit.
-double pareto_shape(const Tail& tail) {
-  const std::vector<double>& deviations = tail.deviations;
-  if (deviations.size() < min_tail_values || deviations[0] < min_tail_spread * deviations[min_tail_values - 1]) {
-    return 0;
-  }
-  // The moments E[X] and E[X (1 - F(X))], each times the count.
-  double plain = 0;
-  double weighted = 0;
-  for (std::size_t rank = 0; rank < deviations.size(); ++rank) {
-    const double excess = deviations[rank] - tail.threshold;
-    plain += excess;
-    weighted += excess * static_cast<double>(rank) / static_cast<double>(deviations.size() - 1);
-  }
-  return plain > 2 * weighted ? 2 - plain / (plain - 2 * weighted) : 0;
-}
-
-/// Hill's estimate of the shape, from the upper half of the tail. It overstates a light tail. But unlike the fit above
-/// it still sees a heavy tail in a sample that happens to lack its very largest values.
-double hill_shape(const Tail& tail) {
-  const std::size_t count = tail.deviations.size() / 2;
-  if (tail.deviations.size() < min_tail_values || tail.deviations[count] <= 0) {
-    return 0;
-  }
-  double sum = 0;
-  for (std::size_t rank = 0; rank < count; ++rank) {
-    sum += std::log(tail.deviations[rank] / tail.deviations[count]);
-  }
-  return sum / static_cast<double>(count);
-}
-
-struct TailFinding {
+struct TailAssessment {
   /// What the values beyond the most extreme one are expected to add to the mean, if the tail may be heavy.
-  double unseen = 0;
+  double unseen_mean = 0;
   std::string doubt;
 };
 
 /// One path in n lies beyond the extreme x, and there a Pareto tail exceeds x by x shape / (1 - shape) on average.
-double unseen_mean(const Moments& paths, double side, double shape) {
+double unseen_mean(const Moments& paths, Side side, double shape) {
   shape = std::min(shape, max_extrapolated_shape);
   return deviation_of_extreme(paths, paths, side) / paths.count * shape / (1 - shape);
 }
 
 /// Sobol points remove most of the bulk's variance, so a tail can rule the error while it makes little of the paths'
 /// variance. It then shows in how far the scrambles' extremes differ.
-double unseen_mean_of_scrambles(const Moments& paths, std::span<const Moments> scrambles, double side) {
+double unseen_mean_of_scrambles(const Moments& paths, std::span<const Moments> scrambles, Side side) {
   std::vector<double> deviations(scrambles.size());
   std::ranges::transform(scrambles, deviations.begin(),
                          [&](const Moments& scramble) { return deviation_of_extreme(paths, scramble, side); });
   std::ranges::sort(deviations, std::greater{});
-  Tail tail{.deviations = {deviations.begin(), deviations.end() - 1}, .threshold = deviations.back()};
+  const Tail tail{.deviations = {deviations.begin(), deviations.end() - 1}, .threshold = deviations.back()};
   const double shape = std::max(hill_shape(tail), pareto_shape(tail));
   return shape > 1 / min_tail_index ? unseen_mean(paths, side, shape) : 0;
 }
@@ -188,41 +146,42 @@ std::string dominated_by_one(const Moments& paths, double share) {
                      rare_event_remedy);
 }
 
-TailFinding examine_tail(const Moments& paths, std::span<const Moments> blocks, double side) {
+TailAssessment assess_tail(const Moments& paths, std::span<const Moments> blocks, Side side) {
   const double share = share_of_extreme(paths, side);
   if (blocks.size() < min_sample) {
     // A run of very many items keeps too few blocks of each for a fit, so the heaviest acceptable tail is assumed.
-    return {.unseen = unseen_mean(paths, side, 1 / min_tail_index),
+    return {.unseen_mean = unseen_mean(paths, side, 1 / min_tail_index),
             .doubt = share > max_share_without_fit ? dominated_by_one(paths, share) : ""};
   }
   const Tail tail = tail_of(paths, blocks, side);
   const std::vector<double>& deviations = tail.deviations;
   const double tail_share =
-      std::inner_product(deviations.begin(), deviations.end(), deviations.begin(), 0.0) / paths.squares;
+      std::inner_product(deviations.begin(), deviations.end(), deviations.begin(), 0.0) / paths.squared_deviations;
 
   // `shape` decides whether there is an error bar. Hill's estimate errs on the high side, and widens the bar.
   const double shape = pareto_shape(tail);
-  TailFinding finding;
-  if (const double hill = shape > max_light_shape ? hill_shape(tail) : 0; hill > 1 / min_tail_index) {
-    finding.unseen = unseen_mean(paths, side, hill);
+  TailAssessment assessment;
+  const double hill = shape > max_light_shape ? hill_shape(tail) : 0;
+  if (hill > 1 / min_tail_index) {
+    assessment.unseen_mean = unseen_mean(paths, side, hill);
   }
   if (shape > 1 / min_tail_index) {
-    finding.doubt = fmt::format(
+    assessment.doubt = fmt::format(
         "the {} values have a tail index of about {:.2f}, and below {} the variance is infinite or out of the "
         "paths' reach. Use importance sampling, or bound the integrand.",
-        side > 0 ? "highest" : "lowest", 1 / shape, min_tail_index);
+        side == Side::upper ? "highest" : "lowest", 1 / shape, min_tail_index);
   } else if (share > dominant_share) {
-    finding.doubt = dominated_by_one(paths, share);
+    assessment.doubt = dominated_by_one(paths, share);
   } else if (deviations.size() < min_tail_values && tail_share > dominant_share) {
-    finding.doubt = fmt::format("only {} of the {:.0f} paths make {:.0f}% of the variance. {}", deviations.size(),
-                                paths.count, 100 * tail_share, rare_event_remedy);
+    assessment.doubt = fmt::format("only {} of the {:.0f} paths make {:.0f}% of the variance. {}", deviations.size(),
+                                   paths.count, 100 * tail_share, rare_event_remedy);
   }
-  return finding;
+  return assessment;
 }
 
 /// The doubts that the totals alone can raise.
 std::string doubt_about_totals(const Moments& paths, std::size_t scrambles) {
-  if (paths.highest - paths.lowest <= rounding * std::abs(paths.mean)) {
+  if (paths.highest - paths.lowest <= relative_rounding * std::abs(paths.mean)) {
     // The rule of three: (1 - 3 / n)^n is about 5%.
     return fmt::format(
         "all {:.0f} paths gave {:.15g}. That is exact for a constant integrand, but an event with a probability of up "
@@ -239,41 +198,42 @@ std::string doubt_about_totals(const Moments& paths, std::size_t scrambles) {
   if (square((paths.highest - paths.lowest) / paths.count) < DBL_MIN / DBL_EPSILON) {
     return "the variance underflows. Scale the values up.";
   }
-  return std::isfinite(paths.squares) ? "" : "the variance overflows. Scale the values down.";
+  return std::isfinite(paths.squared_deviations) ? "" : "the variance overflows. Scale the values down.";
 }
 
 }  // namespace
 
-bool needs_examining(const Moments& paths) {
-  return share_of_extreme(paths, -1) > negligible_share || share_of_extreme(paths, 1) > negligible_share;
+bool has_influential_path(const Moments& paths) {
+  return share_of_extreme(paths, Side::lower) > negligible_share ||
+         share_of_extreme(paths, Side::upper) > negligible_share;
 }
 
-ErrorBar judge_error_bar(const Sample& sample) {
+ErrorBar assess_error_bar(const Sample& sample) {
   const Moments& paths = sample.paths;
   std::string doubt = doubt_about_totals(paths, sample.scrambles.size());
   if (!doubt.empty()) {
-    return {.standard_error = sample.plain_error, .doubt = std::move(doubt)};
+    return {.standard_error = sample.textbook_error, .doubt = std::move(doubt)};
   }
-  double error = sample.plain_error;
+  double error = sample.textbook_error;
   double skew = 0;
   if (sample.scrambles.size() > 1) {
     error = std::max(error, error_of_unseen_step(paths, sample.scrambles));
     skew = std::max({std::abs(skew_of_scrambles(paths, sample.scrambles)),
-                     unseen_mean_of_scrambles(paths, sample.scrambles, -1),
-                     unseen_mean_of_scrambles(paths, sample.scrambles, 1)});
-  } else if (needs_examining(paths)) {
+                     unseen_mean_of_scrambles(paths, sample.scrambles, Side::lower),
+                     unseen_mean_of_scrambles(paths, sample.scrambles, Side::upper)});
+  } else if (has_influential_path(paths)) {
     skew = std::abs(skew_of_blocks(paths, sample.blocks));
   }
-  for (const double side : {-1.0, 1.0}) {
+  for (const Side side : {Side::lower, Side::upper}) {
     if (share_of_extreme(paths, side) > negligible_share) {
-      TailFinding finding = examine_tail(paths, sample.blocks, side);
-      skew = std::max(skew, finding.unseen);
-      if (!finding.doubt.empty()) {
-        doubt = std::move(finding.doubt);
+      TailAssessment assessment = assess_tail(paths, sample.blocks, side);
+      skew = std::max(skew, assessment.unseen_mean);
+      if (!assessment.doubt.empty()) {
+        doubt = std::move(assessment.doubt);
       }
     }
   }
   return {.standard_error = widened(error, skew), .doubt = std::move(doubt)};
 }
 
-}  // namespace certa::detail
+}  // namespace certa::arrays::functors

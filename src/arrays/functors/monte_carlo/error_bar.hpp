@@ -18,7 +18,9 @@
 
 #include "certa/monte_carlo.hpp"
 
-namespace certa::detail {
+namespace certa::arrays::functors {
+
+using detail::Moments;
 
 /// One item's paths, whose values were all finite.
 struct Sample {
@@ -26,10 +28,11 @@ struct Sample {
   Moments paths;
   /// The totals of each scramble. Pseudo-random paths make a single one.
   std::span<const Moments> scrambles;
-  /// The totals of disjoint blocks that hold all the paths. They may be left out unless `needs_examining`.
+  /// The totals of disjoint blocks that hold all the paths, which are the accumulators of one level of the sweep. They
+  /// may be left out unless `has_influential_path`.
   std::span<const Moments> blocks;
   /// The textbook standard error, from the spread of the paths or of the scrambles' means.
-  double plain_error = 0;
+  double textbook_error = 0;
 };
 
 struct ErrorBar {
@@ -39,7 +42,7 @@ struct ErrorBar {
 };
 
 /// Whether one path carries so much of the variance that the totals alone cannot vouch for the error.
-bool needs_examining(const Moments& paths);
-ErrorBar judge_error_bar(const Sample& sample);
+bool has_influential_path(const Moments& paths);
+ErrorBar assess_error_bar(const Sample& sample);
 
-}  // namespace certa::detail
+}  // namespace certa::arrays::functors

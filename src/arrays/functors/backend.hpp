@@ -1,0 +1,32 @@
+// The one thing that a sweep does differently on the CPU and on a GPU: making the calls and the merges, in slices.
+#pragma once
+
+#include "certa/detail/sweep.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::functors {
+
+struct SweepSettings {
+  double slice_seconds;
+  /// Whether the caller wants the values on the host. A backend may then leave them there, if that saves a transfer.
+  bool to_host;
+};
+
+/// What one attempt at a sweep gave. SweepResult describes the first three.
+struct SweepAttempt {
+  Array values;
+  std::vector<Array> levels{};
+  Slices slices{};
+  /// An estimate, which may be 0 if no call outlasted a slice.
+  double longest_call_seconds = 0;
+};
+
+struct Backend {
+  /// The sweep has at least one call. Fails the operation's check unless every call and every merge was made.
+  SweepAttempt (*run)(const runtime::Queue& queue, const detail::Sweep& sweep, const SweepSettings& settings);
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+
+}  // namespace certa::arrays::functors

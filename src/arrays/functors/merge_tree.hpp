@@ -1,0 +1,38 @@
+// The memory of a sweep's accumulators. certa/detail/sweep.hpp explains how they are used.
+#pragma once
+
+#include "certa/detail/sweep.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::functors {
+
+inline std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// The accumulators of each item in the first level. The sweep must have at least one call.
+std::int64_t first_level_width(const detail::Sweep& sweep);
+
+/// All the levels in one allocation, from the widest to the last, which has one accumulator for each item. Some bytes
+/// for the Backend's own use follow the last level, so that one transfer can fetch both.
+class MergeTree {
+ public:
+  MergeTree(const runtime::Queue& queue, const detail::Sweep& sweep, std::int64_t trailer_bytes);
+
+  /// Their fields for the GPU are not set.
+  const std::vector<detail::SweepLevel>& levels() const { return levels_; }
+  /// Aligned to 16 bytes.
+  char* trailer() const { return trailer_; }
+
+  /// Views of the memory, as SweepResult describes them.
+  std::vector<Array> level_arrays() const;
+  Array values() const;
+
+ private:
+  Array view(const detail::SweepLevel& level, Shape shape) const;
+
+  std::int64_t value_bytes_;
+  Array memory_;
+  std::vector<detail::SweepLevel> levels_;
+  char* trailer_;
+};
+
+}  // namespace certa::arrays::functors
