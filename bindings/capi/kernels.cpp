@@ -1,3 +1,4 @@
+// The C interface to certa/user_kernel.hpp.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 
@@ -6,9 +7,24 @@ using namespace certa::capi;
 
 namespace {
 
-KernelArgument number_in(const Array& scalar) {
-  return scalar.dtype() == DType::int64 ? KernelArgument(scalar.values<std::int64_t>()[0])
-                                        : KernelArgument(scalar.values<double>()[0]);
+/// Three counts of blocks, three of threads, and the bytes of shared memory.
+constexpr std::int64_t launch_size_length = 7;
+
+LaunchSize launch_size_in(const std::int64_t* size, std::int64_t length) {
+  Buffer(size, length, "size").whole(DType::int64, {launch_size_length});
+  return {.blocks = {size[0], size[1], size[2]}, .threads = {size[3], size[4], size[5]}, .shared_bytes = size[6]};
+}
+
+/// C passes a number as an array of rank 0, so only the parameter's type tells a number from a pointer to one.
+KernelArgument kernel_argument_in(Context& context, const Array& array, const std::string& parameter) {
+  if (!array.shape().empty() || parameter.find('*') != std::string::npos) {
+    return array;
+  }
+  const Array scalar = array.to_host(context);
+  if (scalar.dtype() == DType::int64) {
+    return scalar.values<std::int64_t>()[0];
+  }
+  return scalar.values<double>()[0];
 }
 
 }  // namespace
@@ -22,17 +38,16 @@ int32_t certa_kernel_compile(uint64_t context, const char* source, const char* n
 int32_t certa_kernel_launch(uint64_t context, uint64_t kernel, const int64_t* size, int64_t size_length,
                             const uint64_t* arguments, int64_t argument_count) {
   return guarded(context, [&](Session& session) {
-    const auto& own = session.get<UserKernel>(kernel, "a kernel");
-    Buffer(size, size_length, "size").whole(DType::int64, {7});
-    require_range(argument_count, std::ssize(own.parameters()), std::ssize(own.parameters()), "argument_count");
+    const auto& compiled = session.get<UserKernel>(kernel, "a kernel");
+    const std::vector<std::string>& parameters = compiled.parameters();
+    const LaunchSize launch_size = launch_size_in(size, size_length);
+    require_range(argument_count, std::ssize(parameters), std::ssize(parameters), "argument_count");
     Buffer(arguments, argument_count, "arguments").whole(DType::int64, {argument_count});
     std::vector<KernelArgument> given;
+    given.reserve(parameters.size());
     for (std::int64_t i = 0; i < argument_count; ++i) {
-      const Array& array = session.array(arguments[i]);
-      const bool is_number = array.shape().empty() && own.parameters()[i].find('*') == std::string::npos;
-      given.push_back(is_number ? number_in(array.to_host(session.context())) : array);
+      given.push_back(kernel_argument_in(session.context(), session.array(arguments[i]), parameters[i]));
     }
-    session.report =
-        own.launch(session.context(), {{size[0], size[1], size[2]}, {size[3], size[4], size[5]}, size[6]}, given);
+    session.report = compiled.launch(session.context(), launch_size, given);
   });
 }

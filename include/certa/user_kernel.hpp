@@ -9,27 +9,29 @@
 #include "certa/result.hpp"
 
 namespace certa::arrays::user_kernels {
-struct Compiled;
+struct CompiledKernel;
 }
 
 #pragma GCC visibility push(default)
 namespace certa {
 
 struct CompileOptions {
-  /// What compile errors call the source.
+  /// The name by which compile errors refer to the source.
   std::string file_name = "kernel.cu";
-  /// NVRTC's, such as -DSIZE=8.
+  /// Options for NVRTC, such as -DSIZE=8.
   std::vector<std::string> flags{};
 };
 
 struct LaunchSize {
   std::array<std::int64_t, 3> blocks{1, 1, 1};
   std::array<std::int64_t, 3> threads{1, 1, 1};
+  /// The dynamic shared memory of each block.
   std::int64_t shared_bytes = 0;
 
   /// At least `count` threads, in one dimension.
   static LaunchSize covering(std::int64_t count) {
-    return {{count / 256 + (count % 256 > 0 ? 1 : 0), 1, 1}, {256, 1, 1}};
+    constexpr std::int64_t block_size = 256;
+    return {.blocks = {count / block_size + (count % block_size > 0 ? 1 : 0), 1, 1}, .threads = {block_size, 1, 1}};
   }
 };
 
@@ -42,7 +44,7 @@ class UserKernel {
   /// disk. A context on the CPU can compile but not launch.
   UserKernel(Context& context, const std::string& source, const std::string& name, const CompileOptions& options = {});
 
-  /// Their types, such as "double const*".
+  /// The types of the kernel's parameters, such as "double const*".
   const std::vector<std::string>& parameters() const;
   bool was_cached() const;
 
@@ -50,7 +52,7 @@ class UserKernel {
   Report launch(Context& context, const LaunchSize& size, const std::vector<KernelArgument>& arguments) const;
 
  private:
-  std::shared_ptr<arrays::user_kernels::Compiled> compiled_;
+  std::shared_ptr<arrays::user_kernels::CompiledKernel> compiled_;
 };
 
 }  // namespace certa

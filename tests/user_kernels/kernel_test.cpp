@@ -56,6 +56,15 @@ TEST_P(UserKernels, AreCachedUnlessTheFileIsDamaged) {
   EXPECT_TRUE(was_cached("-DA"));
 }
 
+TEST_P(UserKernels, ListParametersWhoseTypesHoldCommasAndBrackets) {
+  const std::string source = R"(template <class A, class B> struct Pair { A a; B b; };
+__global__ void none() {}
+extern "C" __global__ void nested(const Pair<int, float>* pairs, int (*rows)[3], short count) {})";
+  EXPECT_THAT(UserKernel(context(), source, "none").parameters(), ElementsAre());
+  EXPECT_THAT(UserKernel(context(), source, "nested").parameters(),
+              ElementsAre("Pair<int, float> const*", "int (*) [3]", "short"));
+}
+
 TEST_P(UserKernels, CheckTheirArguments) {
   const UserKernel kernel(context(), axpy, "axpy<double>");
   EXPECT_THAT(kernel.parameters(), ElementsAre("int", "double", "double const*", "double*"));

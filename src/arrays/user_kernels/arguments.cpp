@@ -1,96 +1,143 @@
-// Matches a caller's arguments to the types of a kernel's parameters.
+#include "arrays/user_kernels/arguments.hpp"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
-#include "arrays/user_kernels/compiled.hpp"
 #include "certa/error.hpp"
-#include "io/text.hpp"
 
 namespace certa::arrays::user_kernels {
 namespace {
 
-struct KnownType {
+/// A parameter's type, or the type that it points to.
+struct ParameterType {
   std::string_view name;
-  /// The array that a pointer to it takes.
-  std::optional<DType> dtype;
-  /// For an integer: the bits of its magnitude.
-  int bits = 0;
+  /// The array that a pointer to it takes. A type that no array has, such as a struct, takes raw bytes.
+  DType dtype = DType::uint8;
+  /// For an integer, the most bits that an argument's magnitude can have. It is 0 for any other type.
+  int magnitude_bits = 0;
   bool is_signed = false;
 };
 
-constexpr KnownType known_types[]{{"bool", DType::uint8, 1},
-                                  {"char", DType::uint8, 7, true},
-                                  {"signed char", DType::uint8, 7, true},
-                                  {"unsigned char", DType::uint8, 8},
-                                  {"short", {}, 15, true},
-                                  {"unsigned short", {}, 16},
-                                  {"int", DType::int32, 31, true},
-                                  {"unsigned int", DType::int32, 32},
-                                  {"long", DType::int64, 63, true},
-                                  {"unsigned long", DType::int64, 63},
-                                  {"long long", DType::int64, 63, true},
-                                  {"unsigned long long", DType::int64, 63},
-                                  {"float", DType::float32},
-                                  {"double", DType::float64},
-                                  {"float2", DType::complex64},
-                                  {"double2", DType::complex128},
-                                  {"float3", DType::float32},
-                                  {"float4", DType::float32}};
+// An integer argument is an int64, so it has at most 63 bits even for an unsigned parameter.
+constexpr ParameterType known_types[]{
+    {.name = "bool", .magnitude_bits = 1},
+    {.name = "char", .magnitude_bits = 7, .is_signed = true},
+    {.name = "signed char", .magnitude_bits = 7, .is_signed = true},
+    {.name = "unsigned char", .magnitude_bits = 8},
+    {.name = "short", .magnitude_bits = 15, .is_signed = true},
+    {.name = "unsigned short", .magnitude_bits = 16},
+    {.name = "int", .dtype = DType::int32, .magnitude_bits = 31, .is_signed = true},
+    {.name = "unsigned int", .dtype = DType::int32, .magnitude_bits = 32},
+    {.name = "long", .dtype = DType::int64, .magnitude_bits = 63, .is_signed = true},
+    {.name = "unsigned long", .dtype = DType::int64, .magnitude_bits = 63},
+    {.name = "long long", .dtype = DType::int64, .magnitude_bits = 63, .is_signed = true},
+    {.name = "unsigned long long", .dtype = DType::int64, .magnitude_bits = 63},
+    {.name = "float", .dtype = DType::float32},
+    {.name = "double", .dtype = DType::float64},
+    {.name = "float2", .dtype = DType::complex64},
+    {.name = "double2", .dtype = DType::complex128},
+    {.name = "float3", .dtype = DType::float32},
+    {.name = "float4", .dtype = DType::float32},
+};
 
-KnownType type_of(std::string_view parameter) {
-  parameter.remove_suffix(parameter.ends_with('*') ? 1 : 0);
-  for (const std::string_view qualifier : {" volatile", " const"}) {
-    parameter.remove_suffix(parameter.ends_with(qualifier) ? qualifier.size() : 0);
+ParameterType underlying_type(std::string_view parameter) {
+  for (const std::string_view suffix : {"*", " volatile", " const"}) {
+    if (parameter.ends_with(suffix)) {
+      parameter.remove_suffix(suffix.size());
+    }
   }
-  const auto* const found = std::ranges::find(known_types, parameter, &KnownType::name);
-  return found != std::end(known_types) ? *found : KnownType{parameter, {}};
+  const auto* const known = std::ranges::find(known_types, parameter, &ParameterType::name);
+  return known != std::end(known_types) ? *known : ParameterType{.name = parameter};
+}
+
+bool is_in_range(std::int64_t integer, const ParameterType& type) {
+  // Only copies of the sign bit may lie above the magnitude.
+  const std::int64_t high_bits = integer >> type.magnitude_bits;
+  return high_bits == 0 || (type.is_signed && high_bits == -1);
+}
+
+/// Empty for an array.
+std::optional<double> as_real(const KernelArgument& argument) {
+  if (const auto* const integer = std::get_if<std::int64_t>(&argument)) {
+    return static_cast<double>(*integer);
+  }
+  if (const auto* const real = std::get_if<double>(&argument)) {
+    return *real;
+  }
+  return std::nullopt;
+}
+
+std::string description_of(const KernelArgument& argument) {
+  if (const auto* const array = std::get_if<Array>(&argument)) {
+    return fmt::format("an array of {}", name(array->dtype()));
+  }
+  if (const auto* const integer = std::get_if<std::int64_t>(&argument)) {
+    return fmt::format("the integer {}", *integer);
+  }
+  return fmt::format("the real number {}", std::get<double>(argument));
+}
+
+BoundArgument bind_argument(std::string_view operation, const CompiledKernel& kernel, std::size_t index,
+                            const KernelArgument& argument) {
+  const std::string& parameter = kernel.parameters[index];
+  const ParameterType type = underlying_type(parameter);
+  const auto mismatch = [&](const std::string& remedy) {
+    return Error(ErrorCode::invalid_argument,
+                 fmt::format("{}: argument {} of {} is {}, but its parameter is {}", operation, index + 1,
+                             kernel.parameters.size(), description_of(argument), parameter),
+                 remedy);
+  };
+
+  if (parameter.ends_with('*')) {
+    const auto* const array = std::get_if<Array>(&argument);
+    if (array == nullptr || (array->dtype() != type.dtype && type.name != "void")) {
+      throw mismatch(fmt::format("Pass an array of {}.", name(type.dtype)));
+    }
+    return {.array = array, .is_output = !parameter.ends_with(" const*")};
+  }
+  if (type.magnitude_bits > 0) {
+    const auto* const integer = std::get_if<std::int64_t>(&argument);
+    if (integer == nullptr || !is_in_range(*integer, type)) {
+      throw mismatch("Pass an integer in that type's range, or widen the parameter.");
+    }
+    return {.bits = static_cast<std::uint64_t>(*integer)};
+  }
+  const std::optional<double> real = as_real(argument);
+  if (type.name == "double") {
+    if (!real) {
+      throw mismatch("Pass a number.");
+    }
+    return {.bits = std::bit_cast<std::uint64_t>(*real)};
+  }
+  if (type.name == "float") {
+    if (!real || (std::isfinite(*real) && std::abs(*real) > std::numeric_limits<float>::max())) {
+      throw mismatch("Pass a number in that type's range.");
+    }
+    return {.bits = std::bit_cast<std::uint32_t>(static_cast<float>(*real))};
+  }
+  throw mismatch("Give the kernel pointers and plain numbers, and pass a struct by its fields.");
 }
 
 }  // namespace
 
-bool is_written(const std::string& parameter) { return !parameter.ends_with(" const*"); }
-
-std::uint64_t convert_argument(const Compiled& kernel, std::size_t index, const KernelArgument& argument) {
-  const std::string& parameter = kernel.parameters[index];
-  const KnownType type = type_of(parameter);
-  const Array* const array = std::get_if<Array>(&argument);
-  const std::int64_t* const whole = std::get_if<std::int64_t>(&argument);
-  const double real = whole != nullptr   ? static_cast<double>(*whole)
-                      : array == nullptr ? std::get<double>(argument)
-                                         : 0;
-  const auto refusal = [&](const std::string& remedy) {
-    const std::string given = array != nullptr   ? fmt::format("an array of {}", name(array->dtype()))
-                              : whole != nullptr ? fmt::format("the integer {}", *whole)
-                                                 : fmt::format("the real number {}", real);
-    return Error(ErrorCode::invalid_argument,
-                 fmt::format("kernel {}: argument {} of {} is {}, but its parameter is {}", io::quoted(kernel.name),
-                             index + 1, kernel.parameters.size(), given, parameter),
-                 remedy);
-  };
-  if (parameter.ends_with('*')) {
-    const DType wanted = type.dtype.value_or(DType::uint8);
-    if (array == nullptr || (array->dtype() != wanted && type.name != "void")) {
-      throw refusal(fmt::format("Pass an array of {}.", name(wanted)));
-    }
-    return 0;
+std::vector<BoundArgument> bind_arguments(std::string_view operation, const CompiledKernel& kernel,
+                                          const std::vector<KernelArgument>& arguments) {
+  if (arguments.size() != kernel.parameters.size()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} takes {} arguments ({}), and was given {}", operation, kernel.parameters.size(),
+                            fmt::join(kernel.parameters, ", "), arguments.size()),
+                "Pass one for each parameter.");
   }
-  if (type.bits > 0) {
-    if (whole == nullptr || (*whole >> type.bits != 0 && !(type.is_signed && *whole >> type.bits == -1))) {
-      throw refusal("Pass an integer in that type's range, or widen the parameter.");
-    }
-    return *whole;
+  std::vector<BoundArgument> bound;
+  bound.reserve(arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    bound.push_back(bind_argument(operation, kernel, i, arguments[i]));
   }
-  if (type.name != "float" && type.name != "double") {
-    throw refusal("Give the kernel pointers and plain numbers, and pass a struct by its fields.");
-  }
-  if (array != nullptr ||
-      (type.name == "float" && std::isfinite(real) && std::abs(real) > std::numeric_limits<float>::max())) {
-    throw refusal("Pass a number in that type's range.");
-  }
-  return type.name == "float" ? std::bit_cast<std::uint32_t>(static_cast<float>(real))
-                              : std::bit_cast<std::uint64_t>(real);
+  return bound;
 }
 
 }  // namespace certa::arrays::user_kernels

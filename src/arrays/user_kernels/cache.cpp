@@ -1,11 +1,12 @@
-// A file holds a version line, a checksum, and then the key and the binary's parts, each after its length.
+// A file's first line is "certa kernel 1" and the CRC-32 of the rest. The key and the four parts of the Binary follow,
+// each after a line that gives its length.
+#include "arrays/user_kernels/cache.hpp"
+
 #include <fmt/core.h>
 
 #include <fstream>
 #include <sstream>
 
-#include "arrays/user_kernels/compiled.hpp"
-#include "certa/error.hpp"
 #include "io/atomic_file.hpp"
 #include "io/digest.hpp"
 #include "platform/system.hpp"
@@ -13,11 +14,11 @@
 namespace certa::arrays::user_kernels {
 namespace {
 
-std::filesystem::path path_for(const std::string& key) {
+std::filesystem::path cache_path(const std::string& key) {
   return platform::cache_folder() / "kernels" / fmt::format("{:016x}", std::hash<std::string>()(key));
 }
 
-std::string contents_for(const std::string& key, const Binary& binary) {
+std::string file_contents(const std::string& key, const Binary& binary) {
   std::string body;
   for (const std::string* part : {&key, &binary.cubin, &binary.symbol, &binary.signature, &binary.log}) {
     body += fmt::format("{}\n{}", part->size(), *part);
@@ -25,28 +26,43 @@ std::string contents_for(const std::string& key, const Binary& binary) {
   return fmt::format("certa kernel 1 {}\n{}", io::crc32(body), body);
 }
 
-}  // namespace
-
-std::optional<Binary> find_cached(const std::string& key) {
-  std::stringstream file;
-  file << std::ifstream(path_for(key), std::ios::binary).rdbuf();
-  Binary binary;
-  std::string skipped;
-  std::getline(file, skipped);
-  for (std::string* part : {&skipped, &binary.cubin, &binary.symbol, &binary.signature, &binary.log}) {
-    std::size_t size = 0;
-    file >> size;
-    part->resize(std::min(size, file.view().size()));
-    file.ignore().read(part->data(), std::ssize(*part));
-  }
-  return file.view() == contents_for(key, binary) ? std::optional(binary) : std::nullopt;
+/// A damaged file gives a wrong part, but never one longer than the file.
+std::string read_part(std::stringstream& file) {
+  std::size_t length = 0;
+  file >> length;
+  file.ignore();
+  std::string part(std::min(length, file.view().size()), '\0');
+  file.read(part.data(), std::ssize(part));
+  return part;
 }
 
-void keep_cached(const std::string& key, const Binary& binary) {
-  std::error_code shown_by_the_write;
-  std::filesystem::create_directories(path_for(key).parent_path(), shown_by_the_write);
-  io::AtomicFile file(path_for(key));
-  file.write(contents_for(key, binary));
+}  // namespace
+
+std::optional<Binary> load_from_cache(const std::string& key) {
+  std::stringstream file;
+  file << std::ifstream(cache_path(key), std::ios::binary).rdbuf();
+  // The first line and the key are skipped here, because the comparison below covers them.
+  std::string first_line;
+  std::getline(file, first_line);
+  read_part(file);
+  Binary binary;
+  for (std::string* part : {&binary.cubin, &binary.symbol, &binary.signature, &binary.log}) {
+    *part = read_part(file);
+  }
+  // Writing the file again must give the same bytes, which verifies its version, its key and its checksum at once.
+  if (file.view() != file_contents(key, binary)) {
+    return std::nullopt;
+  }
+  return binary;
+}
+
+void store_in_cache(const std::string& key, const Binary& binary) {
+  const std::filesystem::path path = cache_path(key);
+  // If the folder cannot be made, opening the file reports that.
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  io::AtomicFile file(path);
+  file.write(file_contents(key, binary));
   file.commit();
 }
 

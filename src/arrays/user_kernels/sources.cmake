@@ -1,1 +1,1 @@
-certa_sources(COLD *.cpp)
+certa_sources(COLD *.cpp cuda/*.cpp)

@@ -1,0 +1,14 @@
+#include <nvrtc.h>
+
+#include "arrays/user_kernels/cuda/nvrtc_api.hpp"
+#include "interfaces/same_abi.hpp"
+
+namespace certa::arrays::user_kernels {
+
+#define CERTA_ASSERT_NVRTC_FUNCTION(name, symbol, ...) CERTA_ASSERT_SIGNATURE(symbol, NvrtcStatus(__VA_ARGS__))
+CERTA_NVRTC_FUNCTIONS(CERTA_ASSERT_NVRTC_FUNCTION)
+#undef CERTA_ASSERT_NVRTC_FUNCTION
+
+CERTA_ASSERT_VALUE(nvrtc_success, NVRTC_SUCCESS);
+
+}  // namespace certa::arrays::user_kernels
