@@ -45,12 +45,12 @@ CAPABILITIES = {component for component in HEIGHT if HEIGHT["io"] < HEIGHT[compo
 SHARED_TABLES = {"names.hpp", "schema.hpp"}
 # A capability's other headers that a front end may include all the same.
 EXCEPTIONS = {
-    ("blas", "arrays/dense/front.hpp"),  # BLAS's trsm must not refuse a zero on the diagonal.
-    ("blas", "arrays/dense/library.hpp"),  # The routines' names.
-    ("cli", "arrays/dense/library.hpp"),  # The benchmark times the bare vendor call.
-    ("diagnosis", "arrays/dense/library.hpp"),  # What the environment asks of cuBLAS.
+    ("blas", "arrays/dense/front/level3.hpp"),  # BLAS's trsm must not refuse a zero on the diagonal.
+    ("blas", "arrays/dense/routine.hpp"),  # The nine routines and their families.
+    ("cli", "arrays/dense/backend.hpp"),  # The benchmark times the bare vendor call.
+    ("diagnosis", "arrays/dense/cuda/cublas.hpp"),  # What the environment asks of cuBLAS.
     #
-    ("cli", "arrays/fft/transform.hpp"),  # The benchmark times the bare vendor call.
+    ("cli", "arrays/fft/backend.hpp"),  # The benchmark times the bare vendor call.
     #
     ("cli", "arrays/sparse/file.hpp"),  # Errors name the file's line.
     ("cli", "arrays/sparse/spmv.hpp"),  # Errors name the command, and a wrong shape is refused before the file is read.

@@ -1,34 +1,15 @@
-// BLAS's level-3 arguments, as both its interfaces give them.
+// Runs a call of BLAS through certa's checked routines.
+//
+// An invalid argument goes to xerbla_. BLAS cannot return any other error, so that prints its diagnosis and aborts.
 #pragma once
 
-#include "arrays/dense/library.hpp"
-#include "certa/array.hpp"
+#include "blas/arguments.hpp"
 
 namespace certa::blas {
 
-/// Column-major. A routine ignores the fields that it lacks; trmm and trsm have their `b` in `c` too.
-struct Arguments {
-  arrays::dense::Routine routine;
-  DType dtype;
-  char side = 'L';
-  char triangle = 'L';
-  char op_a = 'N';
-  char op_b = 'N';
-  char diagonal = 'N';
-  int m = 0, n = 0, k = 0;
-  std::complex<double> alpha{}, beta{};
-  const void* a = nullptr;
-  int lda = 0;
-  const void* b = nullptr;
-  int ldb = 0;
-  void* c = nullptr;
-  int ldc = 0;
-};
+void run_fortran_call(Arguments call) noexcept;
 
-/// Passes a bad argument to xerbla_. Any other error prints its diagnosis and aborts.
-void call(Arguments x) noexcept;
-
-/// The same for CBLAS, whose enumerators are in the fields as letters.
-void call(int layout, Arguments x) noexcept;
+/// `layout` is CblasRowMajor or CblasColMajor. The other enumerators have been turned into letters.
+void run_cblas_call(int layout, const Arguments& call) noexcept;
 
 }  // namespace certa::blas

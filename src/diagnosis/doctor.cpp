@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "arrays/dense/library.hpp"
+#include "arrays/dense/cuda/cublas.hpp"
 #include "cuda/build.hpp"
 #include "cuda/guard.hpp"
 #include "cuda/vendor.hpp"

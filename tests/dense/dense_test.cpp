@@ -2,12 +2,15 @@
 
 #include <numeric>
 
-#include "arrays/dense/front.hpp"
+#include "arrays/dense/compute/compute.hpp"
+#include "arrays/dense/front/level3.hpp"
+#include "arrays/dense/front/operands.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
 namespace {
 
+namespace dense = arrays::dense;
 using ::testing::Each;
 using ::testing::ElementsAre;
 
@@ -38,19 +41,21 @@ Array random_matrix(Context& context, std::mt19937_64& random, DType dtype, std:
 
 class Dense : public OnEachDevice {
  protected:
-  /// One of the nine routines, with random flags, layouts and scalars.
-  Report random_call(Context& context, std::int64_t largest, bool resident, bool tame) {
+  /// One of the nine routines, with random flags, layouts and scalars. Unless `is_well_scaled`, it takes extreme values
+  /// too.
+  Report random_call(Context& context, std::int64_t largest, bool resident, bool is_well_scaled) {
     const DType dtype = floating_types[random() % 4];
     const auto size = [&] { return static_cast<std::int64_t>(random() % (largest + 1)); };
     const std::int64_t m = size(), n = size(), k = size();
     const auto matrix = [&](std::int64_t rows, std::int64_t columns, Op op = Op::none) {
-      const auto flavour = tame ? Flavour::normal : static_cast<Flavour>(random() % static_cast<int>(Flavour::count));
+      const auto flavour =
+          is_well_scaled ? Flavour::normal : static_cast<Flavour>(random() % static_cast<int>(Flavour::count));
       return random_matrix(context, random, dtype, op == Op::none ? rows : columns, op == Op::none ? columns : rows,
                            resident, flavour);
     };
     const auto scalar = [&] {
       return std::vector<Scalar>{
-          0, 1, {-0.7, runtime::is_complex(dtype) ? 0.3 : 0}, 1e-9, 1e9}[random() % (tame ? 3 : 5)];
+          0, 1, {-0.7, runtime::is_complex(dtype) ? 0.3 : 0}, 1e-9, 1e9}[random() % (is_well_scaled ? 3 : 5)];
     };
     const Scalar alpha = scalar(), beta = scalar();
     const auto op = static_cast<Op>(random() % 3), other = static_cast<Op>(random() % 3);
@@ -68,8 +73,8 @@ class Dense : public OnEachDevice {
       case 6: return her2k(context, triangle, op, alpha, matrix(n, k, op), matrix(n, k, op), beta.real(), matrix(n, n));
       case 7: return trmm(context, side, triangle, op, diagonal, alpha, matrix(order, order), matrix(m, n));
       default:
-        return arrays::dense::trsm_allowing_zeros(context, side, triangle, op, diagonal, alpha, matrix(order, order),
-                                                  matrix(m, n));
+        return dense::trsm_allowing_zeros(context, side, triangle, op, diagonal, alpha, matrix(order, order),
+                                          matrix(m, n));
     }
   }
 
@@ -101,12 +106,10 @@ TEST_P(Dense, MatmulMatchesExtendedPrecisionOnAnyLayoutAndInTiles) {
 TEST_P(Dense, LongWorkIsCutIntoLaunches) {
   const Array a = random_array(random, DType::float64, {3, 70, 50}), b = random_array(random, DType::float64, {50, 90}),
               c = Array::empty(DType::float64, {3, 70, 90});
-  const Report report = arrays::dense::solve(context().executor(), "test",
-                                             {.batch = 3,
-                                              .a = arrays::dense::matrix_of(a),
-                                              .b = arrays::dense::matrix_of(b),
-                                              .result = arrays::dense::matrix_of(c)},
-                                             arrays::dense::call_vendor, 1e5);
+  const Report report =
+      dense::compute(context().executor(), "test",
+                     {.batch = 3, .a = dense::matrix_of(a), .b = dense::matrix_of(b), .result = dense::matrix_of(c)},
+                     {.max_tile_operations = 1e5});
   EXPECT_THAT(report.method, HasSubstr("in 24 tiles"));
   EXPECT_TRUE(near(values(c), naive_product(values(a), values(b), 210, 50, 90), DType::float64, 50));
 }
@@ -121,17 +124,21 @@ TEST_P(Dense, VectorsAndBatchesFollowNumPy) {
                               array_of(DType::float64, {3, 2, 1}, {1, 0, 0, 1, 1, 1}));
   EXPECT_THAT(stack.array.shape(), ElementsAre(2, 3, 1, 1));
   EXPECT_THAT(values(stack.array), ElementsAre(1, 2, 3, 3, 4, 7));
-  const Result turned =
+  const Result transposed =
       transpose(context(), array_of(DType::complex64, {2, 1, 2}, {{1, 1}, 2, 3, 4}).to_device(context()));
-  EXPECT_THAT(turned.array.shape(), ElementsAre(2, 2, 1));
+  EXPECT_THAT(transposed.array.shape(), ElementsAre(2, 2, 1));
   EXPECT_THAT(values(transpose(context(), matrix).array), ElementsAre(1, 3, 2, 4));
 }
 
-TEST_P(Dense, GetsRightWhatOthersWereReportedToGetWrong) {
+// The next five cases are ones that other libraries were reported to get wrong.
+
+TEST_P(Dense, ASmallProductWithTheIdentityIsExact) {
   const Array small = array_of(DType::float32, {2, 2}, {1, 2, 3, 4});
   EXPECT_THAT(values(matmul(context(), array_of(DType::float32, {2, 2}, {1, 0, 0, 1}), small).array),
               ElementsAre(1, 2, 3, 4));
+}
 
+TEST_P(Dense, AProductOfNoDepthIsZero) {
   EXPECT_THAT(
       values(matmul(context(), filled(DType::float32, {10, 1, 0}, 0), filled(DType::float32, {10, 0, 43200}, 0)).array),
       Each(0.0));
@@ -139,15 +146,21 @@ TEST_P(Dense, GetsRightWhatOthersWereReportedToGetWrong) {
   gemm(context(), Op::none, Op::none, 1, filled(DType::float32, {1, 0}, 0), filled(DType::float32, {0, 43200}, 0), 0,
        old);
   EXPECT_THAT(values(old), Each(0.0));
+}
 
+TEST_P(Dense, AVeryTallProductIsComplete) {
   const Values tall =
       values(matmul(context(), filled(DType::float32, {(1 << 21) + 1, 2}, 1), filled(DType::float32, {2, 2}, 1)).array);
   EXPECT_EQ(std::count(tall.begin(), tall.end(), 2.0), (1 << 22) + 2);
+}
 
+TEST_P(Dense, AnOutputMayBeItsOwnInput) {
   const Array ones = filled(DType::float64, {999, 999}, 1);
   gemm(context(), Op::none, Op::none, 1, ones, ones, 0, ones);
   EXPECT_TRUE(values(ones) == Values(999 * 999, 999));
+}
 
+TEST_P(Dense, Float32KeepsAllItsBits) {
   Values identity(512 * 512);
   for (int i = 0; i < 512; ++i) {
     identity[i * 513] = 1;
@@ -211,24 +224,29 @@ TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
       const Array a = random_array(random, dtype, {n, n}).to_device(context()),
                   b = random_array(random, dtype, {n, n}).to_device(context());
       const Array c = Array::empty(context(), dtype, {n, n});
-      const arrays::dense::Problem problem{.dtype = dtype,
-                                           .resident = GetParam().is_cuda(),
-                                           .a = arrays::dense::matrix_of(a),
-                                           .b = arrays::dense::matrix_of(b),
-                                           .result = arrays::dense::matrix_of(c)};
-      EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem).outcome, Outcome::passed);
+      const dense::Problem problem{.dtype = dtype,
+                                   .resident = GetParam().is_cuda(),
+                                   .a = dense::matrix_of(a),
+                                   .b = dense::matrix_of(b),
+                                   .result = dense::matrix_of(c)};
+      EXPECT_EQ(dense::compute(context().executor(), "test", problem).outcome, Outcome::passed);
       for (int kind = 0; kind < static_cast<int>(Sabotage::count); ++kind) {
         int failures_left = 0;
-        const arrays::dense::Library broken = [&](const runtime::Queue& queue, const arrays::dense::BlasCall& call) {
-          const auto compute = [&] { arrays::dense::call_vendor(queue, call); };
-          failures_left-- > 0 ? sabotage(context(), static_cast<Sabotage>(kind), c, compute) : compute();
+        const dense::Library broken = [&](const runtime::Queue& queue, const dense::BlasCall& call) {
+          const auto compute = [&] { dense::call_vendor(queue, call); };
+          if (failures_left-- > 0) {
+            sabotage(context(), static_cast<Sabotage>(kind), c, compute);
+          } else {
+            compute();
+          }
         };
         failures_left = 2;
-        EXPECT_EQ(error_of([&] { arrays::dense::solve(context().executor(), "test", problem, broken); }).code(),
+        EXPECT_EQ(error_of([&] { dense::compute(context().executor(), "test", problem, {.library = broken}); }).code(),
                   ErrorCode::check_failed)
             << n << ' ' << kind;
         failures_left = 1;
-        EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem, broken).retries, 1) << n << ' ' << kind;
+        EXPECT_EQ(dense::compute(context().executor(), "test", problem, {.library = broken}).retries, 1)
+            << n << ' ' << kind;
       }
     }
   }
@@ -237,14 +255,15 @@ TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
 TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
   const Array a = array_of(DType::complex128, {2, 2}, {{0, 2}, NAN, 1, 4}),
               b = array_of(DType::complex128, {2, 1}, {{0, 2}, 9}), x = Array::empty(DType::complex128, {2, 1});
-  arrays::dense::Problem problem{.routine = arrays::dense::Routine::trsm,
-                                 .dtype = DType::complex128,
-                                 .a = arrays::dense::matrix_of(a),
-                                 .b = arrays::dense::matrix_of(b),
-                                 .result = arrays::dense::matrix_of(x)};
-  problem.a.structure = arrays::dense::Structure::triangular;
+  dense::Problem problem{.routine = dense::Routine::trsm,
+                         .dtype = DType::complex128,
+                         .a = dense::matrix_of(a),
+                         .b = dense::matrix_of(b),
+                         .result = dense::matrix_of(x)};
+  problem.a.structure = dense::Structure::triangular;
   problem.a.lower = true;
-  EXPECT_THAT(arrays::dense::solve(context().executor(), "test", problem, [](const auto&, const auto&) {}).warnings,
+  const auto does_nothing = [](const runtime::Queue&, const dense::BlasCall&) {};
+  EXPECT_THAT(dense::compute(context().executor(), "test", problem, {.library = does_nothing}).warnings,
               ElementsAre(HasSubstr("substitution")));
   EXPECT_THAT(values(x), ElementsAre(1, 2));
 }
@@ -252,19 +271,20 @@ TEST_P(Dense, AWrongSolveIsRedoneBySubstitution) {
 TEST_P(Dense, ASolutionThatAFaultMadeInfiniteIsNotPassedOn) {
   const Array a = array_of(DType::float64, {1, 1}, Values(1, 1)), b = array_of(DType::float64, {1, 1}, Values(1, 3)),
               x = Array::empty(DType::float64, {1, 1});
-  arrays::dense::Problem problem{.routine = arrays::dense::Routine::trsm,
-                                 .dtype = DType::float64,
-                                 .a = arrays::dense::matrix_of(a),
-                                 .b = arrays::dense::matrix_of(b),
-                                 .result = arrays::dense::matrix_of(x)};
-  problem.a.structure = arrays::dense::Structure::triangular;
+  dense::Problem problem{.routine = dense::Routine::trsm,
+                         .dtype = DType::float64,
+                         .a = dense::matrix_of(a),
+                         .b = dense::matrix_of(b),
+                         .result = dense::matrix_of(x)};
+  problem.a.structure = dense::Structure::triangular;
   int calls = 0;
-  const auto spoils_once = [&](const runtime::Queue& queue, const arrays::dense::BlasCall& call) {
+  const auto overflows_once = [&](const runtime::Queue& queue, const dense::BlasCall& call) {
     const double answer = calls++ == 0 ? HUGE_VAL : 3;
-    queue.on_gpu() ? queue.upload(call.c.data, &answer, 8) : queue.copy(call.c.data, &answer, 8);
+    queue.upload(call.c.data, &answer, sizeof(answer));
     queue.wait();
   };
-  EXPECT_EQ(arrays::dense::solve(context().executor(), "test", problem, spoils_once).outcome, Outcome::passed);
+  EXPECT_EQ(dense::compute(context().executor(), "test", problem, {.library = overflows_once}).outcome,
+            Outcome::passed);
   EXPECT_THAT(values(x), ElementsAre(3));
 }
 
@@ -276,7 +296,7 @@ TEST_P(Dense, BadOperandsAreExplainedAndTheOutputIsUntouched) {
   EXPECT_EQ(error_of([&] { matmul(context(), ones(2, 3), ones(5, 2)); }).remedy(),
             "They would fit after swapping a and b.");
   EXPECT_THAT(error_of([&] { matmul(context(), ones(2, 2), filled(DType::float32, {2, 2}, 1)); }).message(),
-              HasSubstr("float64 and another float32"));
+              HasSubstr("matmul: a holds float64 but b holds float32"));
   const Array b = ones(2, 2);
   EXPECT_THAT(error_of([&] {
                 trsm(context(), Side::left, Triangle::lower, Op::none, Diagonal::stored, 1,
@@ -284,6 +304,84 @@ TEST_P(Dense, BadOperandsAreExplainedAndTheOutputIsUntouched) {
               }).message(),
               HasSubstr("entry (1, 1) of a is 0"));
   EXPECT_THAT(values(b), Each(1.0));
+}
+
+TEST_P(Dense, AnErrorNamesTheRoutineAndTheOperand) {
+  const Array square = filled(DType::float64, {2, 2}, 1);
+  const Array vector = filled(DType::float64, {2}, 1);
+  const Array wide = filled(DType::float64, {2, 3}, 1);
+  EXPECT_EQ(error_of([&] { gemm(context(), Op::none, Op::none, 1, square, vector, 0, square); }).message(),
+            "gemm: b has shape (2,), but it must be a matrix");
+  EXPECT_EQ(error_of([&] { syrk(context(), Triangle::lower, Op::none, 1, square, {0, 1}, square); }).message(),
+            "syrk: beta is complex, but the matrices hold float64");
+  EXPECT_EQ(error_of([&] { symm(context(), Side::left, Triangle::lower, 1, wide, square, 0, square); }).message(),
+            "symm: a has shape (2, 3), but it must be square");
+  EXPECT_EQ(error_of([&] { transpose(context(), vector); }).message(),
+            "transpose: a has shape (2,), which has too few dimensions");
+}
+
+TEST_P(Dense, AnInconclusiveCheckGivesItsCause) {
+  const auto warnings_for = [&](DType dtype, const Shape& shape, double value) {
+    const Array a = filled(dtype, shape, value);
+    const Report report = matmul(context(), a, a).report;
+    EXPECT_EQ(report.outcome, Outcome::inconclusive);
+    return report.warnings;
+  };
+  for (const DType dtype : floating_types) {
+    const double huge = runtime::real_type(dtype) == DType::float32 ? 1e38 : 1e308;
+    EXPECT_THAT(warnings_for(dtype, {40, 40}, NAN), ElementsAre(HasSubstr("NaN or infinity")));
+    EXPECT_THAT(warnings_for(dtype, {40, 40}, huge), ElementsAre(HasSubstr("overflowed")));
+  }
+  const Array ones = Array::from(std::vector<float>(1 << 23, 1)).to_device(context());
+  EXPECT_THAT(matmul(context(), ones, ones).report.warnings, ElementsAre(HasSubstr("rounding errors")));
+
+  // The triangle that is not read is no input.
+  const Array lower = array_of(DType::float64, {2, 2}, {1e308, NAN, 1e308, 1e308});
+  const Array b = filled(DType::float64, {2, 2}, 1e308);
+  EXPECT_THAT(trmm(context(), Side::left, Triangle::lower, Op::none, Diagonal::stored, 1, lower, b).warnings,
+              ElementsAre(HasSubstr("overflowed")));
+}
+
+TEST_P(Dense, ACancellationAfterTheLastTileLeavesTheOutputWhole) {
+  Context cancelled({.device = GetParam(), .on_progress = [&](const Progress&) { cancelled.cancel(); }});
+  const Array a = array_of(DType::float64, {1, 1}, Values(1, 3));
+  const Array c = array_of(DType::float64, {1, 1}, Values(1, 0));
+  gemm(cancelled, Op::none, Op::none, 1, a, a, 0, c);
+  EXPECT_THAT(values(c), ElementsAre(9));
+  EXPECT_EQ(error_of([&] { gemm(cancelled, Op::none, Op::none, 2, a, a, 0, c); }).code(), ErrorCode::cancelled);
+  EXPECT_THAT(values(c), ElementsAre(9));
+}
+
+TEST(DenseOnCpu, ALongProductIsCancelledPartWayThroughItsDepth) {
+  constexpr std::int64_t order = 512;
+  constexpr std::int64_t depth = 8192;
+  std::vector<double> ones(order * depth, 1);
+  std::vector<double> c(order * order);
+  Context context({.device = Device::cpu(), .threads = 1, .should_cancel = [&] { return c[0] > 0; }});
+  const runtime::Queue queue(context.executor(), Device::cpu(), "test");
+  const dense::BlasCall call{.routine = dense::Routine::gemm,
+                             .dtype = DType::float64,
+                             .m = order,
+                             .n = order,
+                             .k = depth,
+                             .alpha = {1, 0},
+                             .a = {.data = ones.data(), .leading_dimension = order},
+                             .b = {.data = ones.data(), .leading_dimension = depth},
+                             .c = {.data = c.data(), .leading_dimension = order}};
+  EXPECT_EQ(error_of([&] { dense::call_vendor(queue, call); }).code(), ErrorCode::cancelled);
+  EXPECT_LE(c[0], depth / 2);
+}
+
+TEST(DenseOnCpu, SlicesOfTheDepthAddUpForEveryTransposition) {
+  Context context({.device = Device::cpu(), .threads = 1});
+  constexpr std::int64_t order = 512;
+  constexpr std::int64_t depth = 6400;
+  std::mt19937_64 random(1);
+  const Array wide = random_array(random, DType::float64, {order, depth});
+  const Array tall = runtime::view_of(wide, {depth, order});
+  const Array c = random_array(random, DType::float64, {order, order});
+  EXPECT_EQ(gemm(context, Op::none, Op::none, 2, wide, tall, 3, c).outcome, Outcome::passed);
+  EXPECT_EQ(gemm(context, Op::transpose, Op::transpose, 2, tall, wide, 3, c).outcome, Outcome::passed);
 }
 
 /// The testers come from Debian's libblas-test, and take our symbols ahead of the system's.

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "arrays/fft/backend.hpp"
 #include "arrays/fft/transform.hpp"
 #include "support/values.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-/// The definition, one axis at a time.
+/// The definition, one axis at a time, with the kernel exp(2 pi i step j k / n).
 Values naive_transform(Values values, const Shape& shape, const std::vector<int>& axes, int step) {
   for (const int axis : axes) {
     const std::int64_t length = shape[axis];
@@ -88,15 +89,17 @@ TEST_P(Fourier, LargeMembersMatchTheDefinitionAtSomeFrequencies) {
     const std::int64_t size = shape[1] * shape[2] * shape[3];
     const Array x = random_array(random, shape[0] == 1 ? DType::float64 : DType::float32, shape);
     const Values input = values(x);
-    // Row 0 of the last member, and its last row.
+    // Two frequencies in the first row of the last member, and two in its last row.
     const std::vector<std::int64_t> places{0, shape[3] / 2, size - shape[3] + 1, size - shape[3] + shape[3] / 3};
     Values expected;
     for (const std::int64_t k : places) {
       std::complex<long double> sum = 0;
       for (std::int64_t j = 0; j < size; ++j) {
         long double turns = 0;
-        for (std::int64_t axis = 3, stride = 1; axis > 0; stride *= shape[axis--]) {
+        std::int64_t stride = 1;
+        for (int axis = 3; axis > 0; --axis) {
           turns += static_cast<long double>(j / stride * (k / stride) % shape[axis]) / shape[axis];
+          stride *= shape[axis];
         }
         sum += std::polar<long double>(1, -2 * std::numbers::pi_v<long double> * turns) *
                static_cast<long double>(input[x.size() - size + j].real());
@@ -139,18 +142,24 @@ TEST_P(Fourier, FollowsMathematicaOnRequest) {
   EXPECT_THAT(error_of([&] { ifft(context(), x, {.parameters = {{0, 2}}}); }).message(), HasSubstr("no inverse"));
 }
 
-TEST_P(Fourier, GetsRightWhatOthersWereReportedToGetWrong) {
+// The next three cases are ones that other libraries were reported to get wrong.
+
+TEST_P(Fourier, AnInverseRealTransformLeavesItsInputAlone) {
   const Array spectrum = array_of(DType::complex128, {2, 2}, {6, -2, -4, 0}).to_device(context());
   for (int run = 0; run < 2; ++run) {
     EXPECT_THAT(values(irfft(context(), spectrum, {.axes = {0, 1}}).array), ElementsAre(0, 1, 2, 3));
   }
   EXPECT_THAT(values(spectrum), ElementsAre(6, -2, -4, 0));
+}
 
+TEST_P(Fourier, AnImaginaryMeanIsDropped) {
   Values bins(4097);
   bins[0] = {1, 100};
   EXPECT_TRUE(near(values(irfft(context(), array_of(DType::complex64, {4097}, bins), {.norm = FftNorm::forward}).array),
                    Values(8192, 1), DType::float32, 4));
+}
 
+TEST_P(Fourier, ReversedAndMisalignedViewsAreTransformed) {
   Values spike(31);
   spike[15] = 1;
   spike[3] = 2;
@@ -164,7 +173,7 @@ TEST_P(Fourier, GetsRightWhatOthersWereReportedToGetWrong) {
   EXPECT_EQ(rfft(context(), odd_start).report.outcome, Outcome::passed);
 }
 
-TEST_P(Fourier, OneMemberOfARealBatchNeverSpoilsAnother) {
+TEST_P(Fourier, OneMemberOfARealBatchNeverCorruptsAnother) {
   for (const std::int64_t length : {15, 31, 301}) {
     Values x = values(random_array(random, DType::float64, {2, length}));
     const Values expected = naive_transform({x.begin() + length, x.end()}, {length}, {0}, -1);
@@ -230,14 +239,20 @@ TEST_P(Fourier, RaisesNoFalseAlarmOnLargeMembers) {
 }
 
 TEST_P(Fourier, ABrokenRealTransformIsCaught) {
-  for (const arrays::fft::Kind kind : {arrays::fft::Kind::real_to_half, arrays::fft::Kind::half_to_real}) {
+  for (const arrays::fft::Kind kind : {arrays::fft::Kind::real_to_complex, arrays::fft::Kind::complex_to_real}) {
     for (const std::int64_t length : {9, 8200}) {
-      const bool inverse = kind == arrays::fft::Kind::half_to_real;
+      const bool inverse = kind == arrays::fft::Kind::complex_to_real;
       const Array reals = random_array(random, DType::float64, {3, length}).to_device(context());
       const Array half = random_array(random, DType::complex128, {3, length / 2 + 1}).to_device(context());
       const Array& y = inverse ? reals : half;
-      const arrays::fft::Batch batch{
-          kind, false, inverse ? 1 : -1, {1, 3, length}, 1, 1, (inverse ? half : reals).data(), y.data()};
+      const arrays::fft::Batch batch{.kind = kind,
+                                     .is_single = false,
+                                     .sign = inverse ? 1 : -1,
+                                     .lengths = {1, 3, length},
+                                     .members = 1,
+                                     .scale = 1,
+                                     .input = (inverse ? half : reals).data(),
+                                     .output = y.data()};
       const auto broken = [&](const runtime::Queue& queue, const arrays::fft::Batch& call) {
         sabotage(context(), Sabotage::one_entry, y, [&] { arrays::fft::call_vendor(queue, call); });
       };
@@ -254,23 +269,74 @@ TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
     for (const DType dtype : {DType::complex64, DType::complex128}) {
       const Array x = random_array(random, dtype, {side, side}).to_device(context()),
                   y = Array::empty(context(), dtype, {side, side});
-      const arrays::fft::Batch batch{
-          arrays::fft::Kind::complex, dtype == DType::complex64, -1, {1, 1, side * side}, 1, 1, x.data(), y.data()};
+      const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                     .is_single = dtype == DType::complex64,
+                                     .sign = -1,
+                                     .lengths = {1, 1, side * side},
+                                     .members = 1,
+                                     .scale = 1,
+                                     .input = x.data(),
+                                     .output = y.data()};
       const auto run = [&](const arrays::fft::Library& library) {
         return arrays::fft::transform(context().executor(), "test", batch, GetParam().is_cuda(), library);
       };
       EXPECT_EQ(run(arrays::fft::call_vendor).outcome, Outcome::passed);
-      for (int kind = 0; kind <= static_cast<int>(Sabotage::count); ++kind) {
-        const auto broken = [&](const runtime::Queue& queue, arrays::fft::Batch call) {
-          const auto compute = [&] { arrays::fft::call_vendor(queue, call); };
-          call.sign = kind == static_cast<int>(Sabotage::count) ? 1 : -1;
-          call.sign > 0 ? compute() : sabotage(context(), static_cast<Sabotage>(kind), y, compute);
-        };
+      const auto expect_caught = [&](const arrays::fft::Library& broken) {
+        // A short transform has few chirps, so each of them gets its turn.
         for (int draw = 0; draw < (side < 10 ? 200 : 1); ++draw) {
-          EXPECT_EQ(error_of([&] { run(broken); }).code(), ErrorCode::check_failed) << side << ' ' << kind;
+          EXPECT_EQ(error_of([&] { run(broken); }).code(), ErrorCode::check_failed) << side;
         }
+      };
+      for (int kind = 0; kind < static_cast<int>(Sabotage::count); ++kind) {
+        SCOPED_TRACE(kind);
+        expect_caught([&](const runtime::Queue& queue, const arrays::fft::Batch& call) {
+          sabotage(context(), static_cast<Sabotage>(kind), y, [&] { arrays::fft::call_vendor(queue, call); });
+        });
       }
+      expect_caught([](const runtime::Queue& queue, arrays::fft::Batch with_wrong_sign) {
+        with_wrong_sign.sign = 1;
+        arrays::fft::call_vendor(queue, with_wrong_sign);
+      });
     }
+  }
+}
+
+TEST_P(Fourier, AnInconclusiveCheckGivesItsCause) {
+  for (const DType dtype : floating_types) {
+    const auto warnings_for = [&](double value) {
+      const Report report = fft(context(), array_of(dtype, {64}, Values(64, value)).to_device(context())).report;
+      EXPECT_EQ(report.outcome, Outcome::inconclusive);
+      return report.warnings;
+    };
+    EXPECT_THAT(warnings_for(INFINITY), ElementsAre(HasSubstr("NaN or infinity")));
+    EXPECT_THAT(warnings_for(runtime::real_type(dtype) == DType::float32 ? 1e38 : 1e308),
+                ElementsAre(HasSubstr("overflowed")));
+  }
+}
+
+TEST(FourierOnCpu, EachRouteAndTheCheckStopWhenCancelled) {
+  Context context({.device = Device::cpu(), .threads = 1});
+  const runtime::Queue queue(context.executor(), Device::cpu(), "test");
+  const arrays::fft::Backend& backend = arrays::fft::backend_for(queue);
+  constexpr std::int64_t points = 1 << 18;
+  const Values input(points, 1);
+  // The routes are those for many short lines, for one long line and for three axes.
+  for (const Shape& lengths : {Shape{1, 1, 64}, Shape{1, 1, points}, Shape{64, 64, 64}}) {
+    Values output(points);
+    const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                   .is_single = false,
+                                   .sign = -1,
+                                   .lengths = {lengths[0], lengths[1], lengths[2]},
+                                   .members = points / (lengths[0] * lengths[1] * lengths[2]),
+                                   .scale = 1,
+                                   .input = input.data(),
+                                   .output = output.data()};
+    context.cancel();
+    EXPECT_EQ(error_of([&] { backend.compute(queue, batch); }).code(), ErrorCode::cancelled);
+    EXPECT_TRUE(output == Values(points));
+    std::vector<arrays::fft::CheckSums> sums(batch.members);
+    context.cancel();
+    EXPECT_EQ(error_of([&] { backend.add_check_sums(queue, batch, {}, sums.data()); }).code(), ErrorCode::cancelled);
   }
 }
 
@@ -280,7 +346,7 @@ TEST_P(Fourier, BadRequestsAreExplained) {
     EXPECT_THAT(error_of([&] { fft(context(), x, {.axes = axes}); }).message(), HasSubstr("shape (2, 5)"));
   }
   EXPECT_THAT(error_of([&] { irfft(context(), x, {.length = 5}); }).remedy(), HasSubstr("8 or 9"));
-  EXPECT_THAT(error_of([&] { rfft(context(), x); }).message(), HasSubstr("complex"));
+  EXPECT_THAT(error_of([&] { rfft(context(), x); }).message(), HasSubstr("rfft: the input must be real"));
   EXPECT_THAT(error_of([&] { fft(context(), Array()); }).message(), HasSubstr("length 0"));
 }
 

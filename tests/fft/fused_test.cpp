@@ -1,10 +1,14 @@
-#include "arrays/fft/fused.hpp"
-
-#include "arrays/fft/transform.hpp"
+// The fused transform, which only a GPU runs.
+#include "arrays/fft/cuda/fused/transform.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
 namespace {
+
+bool is_extreme(Flavour flavour) {
+  return flavour == Flavour::subnormal || flavour == Flavour::huge || flavour == Flavour::with_nan ||
+         flavour == Flavour::with_infinity;
+}
 
 using FusedFourier = OnEachDevice;
 CERTA_ON_DEVICES(FusedFourier, Device::cuda());
@@ -43,7 +47,7 @@ TEST_P(FusedFourier, RaisesNoFalseAlarm) {
       const Array x = random_array(random, DType::complex128, shape, static_cast<Flavour>(flavour));
       for (const Report& report : {fft(context(), x).report, ifft(context(), x).report}) {
         EXPECT_EQ(report.retries, 0) << flavour;
-        EXPECT_TRUE(report.outcome == Outcome::passed || flavour >= static_cast<int>(Flavour::subnormal)) << flavour;
+        EXPECT_TRUE(report.outcome == Outcome::passed || is_extreme(static_cast<Flavour>(flavour))) << flavour;
       }
     }
   }
@@ -56,8 +60,14 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
     const Shape shape{(1 << 21) / length, length};
     const Array x = random_array(random, DType::complex128, shape).to_device(context());
     const Array y = Array::empty(context(), x.dtype(), shape);
-    const arrays::fft::Batch batch{
-        arrays::fft::Kind::complex, false, -1, {1, 1, length}, shape[0], 1, x.data(), y.data()};
+    const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                   .is_single = false,
+                                   .sign = -1,
+                                   .lengths = {1, 1, length},
+                                   .members = shape[0],
+                                   .scale = 1,
+                                   .input = x.data(),
+                                   .output = y.data()};
     const runtime::Queue queue(context().executor(), GetParam(), "test");
     for (int broken = 0; broken < passes; ++broken) {
       for (const Breakage breakage : {none, skipped, block_dropped, wrong_sign, value_negated}) {
@@ -84,7 +94,7 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
         };
         bool is_caught = true;
         try {
-          is_caught = arrays::fft::transform_fused(queue, batch, launcher).worst_ratio > 1;
+          is_caught = arrays::fft::transform_fused(queue, batch, launcher).failed();
         } catch (const Error& error) {
           EXPECT_EQ(error.code(), ErrorCode::check_failed);
         }

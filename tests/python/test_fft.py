@@ -42,8 +42,13 @@ def test_one_axis(data, kind, n, norm):
 
 @given(KINDS)
 def test_a_length_of_zero_is_refused(kind):
-    with pytest.raises(certa.InputError, match="n is 0"):
+    with pytest.raises(certa.InputError, match=f"^{kind}: n is 0"):
         getattr(certa.fft, kind)(np.ones(4), 0)
+
+
+def test_an_error_names_the_function_that_was_called():
+    with pytest.raises(certa.InputError, match=r"^hfft2: an array of shape \(4,\) cannot be transformed"):
+        certa.fft.hfft2(np.ones(4))
 
 
 @pytest.mark.parametrize("axis", [None, (0, 1)])

@@ -1,6 +1,5 @@
 #include "support/values.hpp"
 
-#include "arrays/dense/check.hpp"
 #include "math/any_array.hpp"
 #include "runtime/queue.hpp"
 
@@ -8,6 +7,18 @@ namespace certa::testing {
 namespace {
 
 bool is_single(DType dtype) { return dtype == DType::float32 || dtype == DType::complex64; }
+
+/// Adds the root mean square of the first entries to the last of them.
+void corrupt_one_entry(Context& context, const runtime::Queue& queue, const Array& result) {
+  const Array sample = runtime::view_of(result, {std::min<std::int64_t>(result.size(), 1000)});
+  Values values = values_of(context, sample);
+  double energy = 0;
+  for (const std::complex<double> value : values) {
+    energy += std::norm(value);
+  }
+  values.back() += std::sqrt(energy / static_cast<double>(values.size()));
+  queue.upload(result.data(), array_of(result.dtype(), sample.shape(), values).data(), sample.bytes());
+}
 
 }  // namespace
 
@@ -32,19 +43,20 @@ Values values_of(Context& context, const Array& array) {
 Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Flavour flavour) {
   Values values(Array::empty(DType::uint8, shape).size());
   std::uniform_real_distribution<double> uniform(-1, 1);
-  const double range = is_single(dtype) ? 38 : 307;
+  // An even size goes to the end of the type's range. An odd one goes halfway, so that products reach the end.
+  const double decades = (is_single(dtype) ? 38 : 307) * (values.size() % 2 == 0 ? 1 : 0.5);
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = {uniform(random), uniform(random)};
     switch (flavour) {
       case Flavour::constant: values[i] = {0.1, 0.1}; break;
       case Flavour::cancelling: values[i] = values[0] * (i % 2 == 0 ? 1e3 : -1e3); break;
       case Flavour::badly_scaled: values[i] *= std::pow(10, 8 * uniform(random)); break;
-      case Flavour::subnormal: values[i] *= std::pow(10, -range * (values.size() % 2 == 0 ? 1 : 0.5) - 3); break;
-      case Flavour::huge: values[i] *= std::pow(10, range * (values.size() % 2 == 0 ? 1 : 0.5)); break;
+      case Flavour::subnormal: values[i] *= std::pow(10, -decades - 3); break;
+      case Flavour::huge: values[i] *= std::pow(10, decades); break;
       default: break;
     }
   }
-  if (flavour >= Flavour::with_nan && !values.empty()) {
+  if ((flavour == Flavour::with_nan || flavour == Flavour::with_infinity) && !values.empty()) {
     values[random() % values.size()] = flavour == Flavour::with_nan ? NAN : INFINITY;
   }
   return array_of(dtype, shape, values);
@@ -69,36 +81,29 @@ Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Fla
 void sabotage(Context& context, Sabotage kind, const Array& result, const std::function<void()>& compute) {
   const runtime::Queue queue(context.executor(), result.device(), "sabotage");
   const std::int64_t rows = result.shape()[0];
+  const std::int64_t columns = result.shape()[1];
   const std::int64_t row_bytes = result.bytes() / rows;
   auto* const data = static_cast<char*>(result.data());
-  const auto move = [&](void* to, const void* from, std::int64_t bytes) {
-    queue.on_gpu() ? context.executor().stream().copy_on_device(to, from, bytes) : queue.download(to, from, bytes);
-  };
-  if (kind == Sabotage::nothing_done) {
-    // Stale memory could hold the right answer from a run before, so it is given other old data.
-    queue.zero(data, result.bytes());
-    move(data, Array::from(std::vector<double>{3.25}).to_device(context).data(), 4);
-    return;
+  if (kind != Sabotage::nothing_done) {
+    compute();
+    queue.wait();
   }
-  compute();
-  if (kind == Sabotage::zeros || kind == Sabotage::last_row_dropped) {
-    const std::int64_t kept = kind == Sabotage::zeros ? 0 : result.bytes() - row_bytes;
-    queue.zero(data + kept, result.bytes() - kept);
-  } else if (kind == Sabotage::transposed) {
-    queue.wait();
-    move(data,
-         runtime::packed(context, runtime::view_of(result, {result.shape()[1], rows}, {1, result.shape()[1]})).data(),
-         result.bytes());
-  } else {
-    const Array sample = runtime::view_of(result, {std::min<std::int64_t>(result.size(), 1000)});
-    queue.wait();
-    Values values = values_of(context, sample);
-    double energy = 0;
-    for (const std::complex<double> value : values) {
-      energy += std::norm(value);
+  switch (kind) {
+    case Sabotage::nothing_done: {
+      // The memory could hold the right answer from an earlier run, so it is given other stale data.
+      const float stale = 3.25;
+      queue.zero(data, result.bytes());
+      queue.upload(data, &stale, sizeof(stale));
+      break;
     }
-    values.back() += std::sqrt(energy / static_cast<double>(values.size()));
-    move(data, array_of(result.dtype(), sample.shape(), values).to_device(context).data(), sample.bytes());
+    case Sabotage::zeros: queue.zero(data, result.bytes()); break;
+    case Sabotage::last_row_dropped: queue.zero(data + (rows - 1) * row_bytes, row_bytes); break;
+    case Sabotage::transposed: {
+      const Array transposed = runtime::packed(context, runtime::view_of(result, {columns, rows}, {1, columns}));
+      queue.copy(data, transposed.data(), result.bytes());
+      break;
+    }
+    default: corrupt_one_entry(context, queue, result);
   }
   queue.wait();
 }

@@ -1,8 +1,8 @@
 // The rows whose data is already on the device.
 #include <fmt/core.h>
 
-#include "arrays/dense/library.hpp"
-#include "arrays/fft/transform.hpp"
+#include "arrays/dense/backend.hpp"
+#include "arrays/fft/backend.hpp"
 #include "arrays/sorting/cuda/cub_calls.hpp"
 #include "certa/certa.hpp"
 #include "cli/bench/cub.hpp"
@@ -34,8 +34,14 @@ void add_fft_row(Table& table, std::int64_t length) {
   const Shape shape{std::max<std::int64_t>(table.shrunk(1 << 24) / length, 1), length};
   const Array x = random_array(DType::complex128, shape).to_device(table.context());
   const Array y = Array::empty(table.context(), x.dtype(), shape);
-  const arrays::fft::Batch batch{
-      arrays::fft::Kind::complex, false, -1, {1, 1, length}, shape[0], 1, x.data(), y.data()};
+  const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                 .is_single = false,
+                                 .sign = -1,
+                                 .lengths = {1, 1, length},
+                                 .members = shape[0],
+                                 .scale = 1,
+                                 .input = x.data(),
+                                 .output = y.data()};
   table.compare(
       shape[0] == 1 ? fmt::format("FFT of {}", length) : fmt::format("{} FFTs of {}", shape[0], length),
       [&](Context& on) { fft(on, x); }, table.on_gpu() ? "cuFFT" : "pocketfft",

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "arrays/dense/library.hpp"
+#include "arrays/dense/backend.hpp"
 #include "certa/cva.hpp"
 #include "certa/pricing.hpp"
 #include "cli/bench/data.hpp"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmpxx.h>
 
-#include "arrays/fft/transform.hpp"
+#include "arrays/fft/backend.hpp"
 #include "certa/mersenne.hpp"
 #include "cli/bench/data.hpp"
 #include "cli/bench/table.hpp"
@@ -14,12 +14,27 @@ NamedTime time_cufft(Table& table, std::int64_t words) {
   const Array real = random_array(DType::float64, {words}).to_device(table.context());
   const Array half = Array::empty(table.context(), DType::complex128, {words / 2 + 1});
   const Array back = Array::empty(table.context(), DType::float64, {words});
-  return {
-      "cuFFT, the transforms alone", table.time({table.bare([&](const runtime::Queue& queue) {
-        using arrays::fft::Kind;
-        arrays::fft::call_cufft(queue, {Kind::real_to_half, false, -1, {1, 1, words}, 1, 1, real.data(), half.data()});
-        arrays::fft::call_cufft(queue, {Kind::half_to_real, false, 1, {1, 1, words}, 1, 1, half.data(), back.data()});
-      })})[0]};
+  const arrays::fft::Batch forward{.kind = arrays::fft::Kind::real_to_complex,
+                                   .is_single = false,
+                                   .sign = -1,
+                                   .lengths = {1, 1, words},
+                                   .members = 1,
+                                   .scale = 1,
+                                   .input = real.data(),
+                                   .output = half.data()};
+  const arrays::fft::Batch inverse{.kind = arrays::fft::Kind::complex_to_real,
+                                   .is_single = false,
+                                   .sign = 1,
+                                   .lengths = {1, 1, words},
+                                   .members = 1,
+                                   .scale = 1,
+                                   .input = half.data(),
+                                   .output = back.data()};
+  const auto both_transforms = table.bare([&](const runtime::Queue& queue) {
+    arrays::fft::call_vendor(queue, forward);
+    arrays::fft::call_vendor(queue, inverse);
+  });
+  return {"cuFFT, the transforms alone", table.time({both_transforms})[0]};
 }
 
 NamedTime time_gmp(const Table& table, std::int64_t exponent) {

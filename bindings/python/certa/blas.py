@@ -24,7 +24,8 @@ Side: TypeAlias = Literal["left", "right"]
 Triangle: TypeAlias = Literal["lower", "upper"]
 Diagonal: TypeAlias = Literal["stored", "unit"]
 
-_CHOICES = {
+# The options that are given by name, and the enumeration of each.
+_ENUMERATIONS = {
     "op": _core.Op,
     "op_a": _core.Op,
     "op_b": _core.Op,
@@ -34,19 +35,38 @@ _CHOICES = {
 }
 
 
-def _update(routine: Callable[..., None], inputs: tuple[Array, ...], output: Array, **options: complex | str) -> Array:
+def _require_writable(operation: str, output: Array) -> None:
     if not isinstance(output, np.ndarray) and not LIBRARIES[type(output)]:
-        raise InputError("invalid_argument", f"the output is a {type(output).__name__}", "Pass an array to write to.")
+        raise InputError(
+            "invalid_argument",
+            f"{operation}: the output is a {type(output).__name__}, which cannot be updated in place",
+            "Pass an array to write to.",
+        )
+    # PyTorch can mark a tensor as conjugated or negated without changing its memory.
     if getattr(output, "is_conj", bool)() or getattr(output, "is_neg", bool)():
-        raise InputError("invalid_argument", "the output is a lazily conjugated or negated view", "Resolve it first.")
+        raise InputError(
+            "invalid_argument",
+            f"{operation}: the output is a lazily conjugated or negated view, so its memory does not hold its values",
+            "Call resolve_conj() or resolve_neg() on it first.",
+        )
+
+
+def _update(routine: Callable[..., None], inputs: tuple[Array, ...], output: Array, **options: complex | str) -> Array:
+    """Calls a routine of the core. The options are passed by position, so they must come in the core's order."""
+    _require_writable(routine.__name__, output)
     call = Call((output, *inputs))
-    given = [choice(_CHOICES[name], value, name) if name in _CHOICES else value for name, value in options.items()]
-    routine(call.session, *call.operands(inputs, FLOATS), call.send(output), *given)
+    values = [
+        choice(_ENUMERATIONS[name], value, name) if name in _ENUMERATIONS else value for name, value in options.items()
+    ]
+    routine(call.session, *call.operands(inputs, FLOATS), call.send(output), *values)
     return output
 
 
 def _require_side_labels(a: Array, b: Array, side: Side) -> None:
-    require_product_labels(a, b, *((-1, 0) if side == "left" else (0, -1)))
+    if side == "left":
+        require_product_labels(a, b, -1, 0)
+    else:
+        require_product_labels(a, b, 0, -1)
 
 
 def gemm(

@@ -20,87 +20,115 @@ __all__ = [f"{kind}{rank}" for kind in ("fft", "ifft", "rfft", "irfft", "hfft", 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Numbers: TypeAlias = int | Sequence[int] | None
 
-_MOST_AXES = 3
-_PLAIN = [-1], _core.FftNorm.backward, 0
-_OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+# The most axes that one call of the core transforms.
+_MAX_AXES = 3
+# The core's axes, norm and real length for a call that leaves every option at its default.
+_DEFAULT_OPTIONS = [-1], _core.FftNorm.backward, 0
+# A Hermitian transform is a real transform in the other direction, so its norm turns round too.
+_OPPOSITE_NORM: dict[str, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
-def _refuse(message: str, remedy: str) -> InputError:
-    return InputError("shape_mismatch", f"fft: {message}", remedy)
+def _shape_error(operation: str, cause: str, remedy: str) -> InputError:
+    return InputError("shape_mismatch", f"{operation}: {cause}", remedy)
 
 
-def _listed(numbers: Any, what: str) -> list[int] | None:
+def _integer_list(numbers: Any, what: str) -> list[int] | None:
     if numbers is None:
         return None
     return [whole(number, what) for number in (numbers if np.iterable(numbers) else [numbers])]
 
 
-def _plan(shape: Sequence[int], s: Numbers, axes: Numbers) -> tuple[list[int], list[int]]:
-    """The axes, counted from 0, and the length along each, where -1 is the input's."""
-    lengths, along = _listed(s, "a length"), _listed(axes, "an axis")
+def _axes_and_lengths(
+    operation: str, shape: Sequence[int], s: Numbers, axes: Numbers
+) -> tuple[list[int], list[int] | None]:
+    """The axes, counted from 0, and the length along each if any were given. SciPy's -1 means the input's length."""
+    lengths = _integer_list(s, "a length")
+    named = _integer_list(axes, "an axis")
     rank = len(shape)
-    if along is None:
-        along = list(range(-(rank if lengths is None else len(lengths)), 0))
-    if any(not -rank <= axis < rank for axis in along) or len({axis % rank for axis in along}) < len(along):
-        raise _refuse(f"an array of shape {tuple(shape)} has no axes {along}", "Name different axes that it has.")
-    if lengths is not None and (len(lengths) != len(along) or any(n < 1 and n != -1 for n in lengths)):
-        raise _refuse(f"the lengths {lengths} do not suit the axes {along}", "Give a positive length for each.")
-    return [axis % rank for axis in along], lengths or [-1] * len(along)
+    if named is None:
+        count = rank if lengths is None else len(lengths)
+        named = list(range(-count, 0))
+    if any(not -rank <= axis < rank for axis in named) or len({axis % rank for axis in named}) < len(named):
+        raise _shape_error(
+            operation,
+            f"an array of shape {tuple(shape)} cannot be transformed along axes {named}",
+            "Name axes that it has, each at most once.",
+        )
+    along = [axis % rank for axis in named]
+    if lengths is None:
+        return along, None
+    if len(lengths) != len(along) or any(n < 1 and n != -1 for n in lengths):
+        raise _shape_error(
+            operation, f"the lengths {lengths} do not suit the axes {named}", "Give one positive length for each axis."
+        )
+    return along, [shape[axis] if n == -1 else n for axis, n in zip(along, lengths, strict=True)]
 
 
 def _resized(x: Array, axes: Sequence[int], lengths: Sequence[int]) -> Array:
-    """Cut, or padded with zeros."""
+    """The array cut, or padded with zeros, to these lengths along these axes."""
     shape = list(x.shape)
     for axis, length in zip(axes, lengths, strict=True):
         shape[axis] = length
-    kept = tuple(slice(min(pair)) for pair in zip(shape, x.shape, strict=True))
+    kept = tuple(slice(min(new, old)) for new, old in zip(shape, x.shape, strict=True))
     if all(new <= old for new, old in zip(shape, x.shape, strict=True)):
         return x[kept]
-    padded = namespace(x).zeros_like(namespace(x).broadcast_to(x.reshape(-1)[:1].sum(), shape))
+    # In every array library this is a scalar of x's type on x's device, even if x is empty.
+    scalar = x.reshape(-1)[:1].sum()
+    padded = namespace(x).zeros_like(namespace(x).broadcast_to(scalar, shape))
     padded[kept] = x[kept]
     return padded
 
 
-def _transform(kind: str, x: Array, s: Numbers, axes: Numbers, norm: Norm) -> Array:
+def _steps(kind: str, axes: list[int]) -> list[tuple[Callable[..., Any], list[int]]]:
+    """The calls of the core that make up a transform, each with its axes.
+
+    The last axis is the halved one of a real transform, so its call comes first in rfft and last in irfft.
+    """
+    complex_transform = _core.ifft if kind in ("ifft", "irfft") else _core.fft
+    steps = [(getattr(_core, kind), axes[-_MAX_AXES:])]
+    remaining = axes[:-_MAX_AXES]
+    while remaining:
+        steps.append((complex_transform, remaining[-_MAX_AXES:]))
+        remaining = remaining[:-_MAX_AXES]
+    return steps[::-1] if kind == "irfft" else steps
+
+
+def _transform(operation: str, kind: str, x: Array, s: Numbers, axes: Numbers, norm: Norm) -> Array:
+    """`operation` is the function that the user called, and `kind` is its name without any 2 or n."""
     scaling = choice(_core.FftNorm, "backward" if norm is None else norm, "norm")
-    x = given = as_array(x)
-    if type(x) is np.ndarray:
-        x = on_host(x, FLOATS)
-    if kind in ("hfft", "ihfft"):
-        opposite: Any = _OPPOSITE[scaling.name]
-        if kind == "hfft":
-            return _transform("irfft", _conjugate(x), s, axes, opposite)
-        return _conjugate(_transform("rfft", x, s, axes, opposite))
-    along, lengths = _plan(x.shape, s, axes)
+    given = as_array(x)
+    x = on_host(given, FLOATS) if type(given) is np.ndarray else given
+    if kind == "hfft":
+        return _transform(operation, "irfft", _conjugate(x), s, axes, _OPPOSITE_NORM[scaling.name])
+    if kind == "ihfft":
+        return _conjugate(_transform(operation, "rfft", x, s, axes, _OPPOSITE_NORM[scaling.name]))
+
+    along, lengths = _axes_and_lengths(operation, x.shape, s, axes)
     if not along:
         if kind in ("rfft", "irfft"):
-            raise _refuse("no axes were named for a real transform", "Name at least one.")
+            raise _shape_error(operation, "no axes were named for a real transform", "Name at least one.")
         return given
     real_length = 0
-    if s is not None:
-        lengths = [x.shape[axis] if n == -1 else n for axis, n in zip(along, lengths, strict=True)]
+    if lengths is not None:
         if kind == "irfft":
-            real_length, lengths[-1] = lengths[-1], lengths[-1] // 2 + 1
+            real_length = lengths[-1]
+            lengths[-1] = real_length // 2 + 1
         x = _resized(x, along, lengths)
-    # The library takes three axes at a time. The halved one goes first into a real transform, and last out of one.
-    complex_step = _core.ifft if kind.startswith("i") else _core.fft
-    steps = [(getattr(_core, kind), along[-_MOST_AXES:])]
-    steps += [
-        (complex_step, along[max(end - _MOST_AXES, 0) : end]) for end in range(len(along) - _MOST_AXES, 0, -_MOST_AXES)
-    ]
-    for step, group in reversed(steps) if kind == "irfft" else steps:
-        x = apply(step, FLOATING, (x,), group, scaling, real_length)
+    for step, step_axes in _steps(kind, along):
+        x = apply(step, FLOATING, (x,), step_axes, scaling, real_length)
     return x
 
 
 def _conjugate(x: Array) -> Array:
+    """PyTorch's own `conj` only marks the tensor, and leaves its memory as it was."""
     return x.conj_physical() if hasattr(x, "conj_physical") else x.conj()
 
 
 def _family(kind: str, meaning: str) -> tuple[Callable[..., Array], Callable[..., Array], Callable[..., Array]]:
-    direct = getattr(_core, kind, None)
+    """Makes the functions for one axis, two axes and any axes, such as fft, fft2 and fftn."""
+    in_core = getattr(_core, kind, None)
 
-    def one(
+    def along_one(
         x: Array,
         n: int | None = None,
         axis: int = -1,
@@ -108,13 +136,14 @@ def _family(kind: str, meaning: str) -> tuple[Callable[..., Array], Callable[...
         overwrite_x: bool = False,
         workers: int | None = None,
     ) -> Array:
-        if n is None and norm is None and direct and axis == -1:
-            return apply(direct, FLOATING, (x,), *_PLAIN)
+        # The commonest call skips the planning, which would take as long as a short transform.
+        if n is None and norm is None and in_core and axis == -1:
+            return apply(in_core, FLOATING, (x,), *_DEFAULT_OPTIONS)
         if n is not None and whole(n, "n") < 1:
-            raise _refuse(f"n is {n}", "Give a positive length.")
-        return _transform(kind, x, n, whole(axis, "axis"), norm)
+            raise _shape_error(kind, f"n is {n}, but a transform needs at least one point", "Give a positive length.")
+        return _transform(kind, kind, x, n, whole(axis, "axis"), norm)
 
-    def two(
+    def along_two(
         x: Array,
         s: Numbers = None,
         axes: Numbers = (-2, -1),
@@ -122,9 +151,9 @@ def _family(kind: str, meaning: str) -> tuple[Callable[..., Array], Callable[...
         overwrite_x: bool = False,
         workers: int | None = None,
     ) -> Array:
-        return _transform(kind, x, s, axes, norm)
+        return _transform(f"{kind}2", kind, x, s, axes, norm)
 
-    def many(
+    def along_any(
         x: Array,
         s: Numbers = None,
         axes: Numbers = None,
@@ -132,12 +161,16 @@ def _family(kind: str, meaning: str) -> tuple[Callable[..., Array], Callable[...
         overwrite_x: bool = False,
         workers: int | None = None,
     ) -> Array:
-        return _transform(kind, x, s, axes, norm)
+        return _transform(f"{kind}n", kind, x, s, axes, norm)
 
-    for function, rank, along in ((one, "", "one axis"), (two, "2", "two axes"), (many, "n", "any axes")):
-        function.__name__ = function.__qualname__ = kind + rank
-        function.__doc__ = f"{meaning}, along {along}, as `scipy.fft.{kind}{rank}`."
-    return one, two, many
+    for function, suffix, where in (
+        (along_one, "", "one axis"),
+        (along_two, "2", "two axes"),
+        (along_any, "n", "any axes"),
+    ):
+        function.__name__ = function.__qualname__ = kind + suffix
+        function.__doc__ = f"{meaning}, along {where}, as `scipy.fft.{kind}{suffix}`."
+    return along_one, along_two, along_any
 
 
 fft, fft2, fftn = _family("fft", "The discrete Fourier transform")
@@ -151,11 +184,16 @@ __ua_domain__ = "numpy.scipy.fft"
 
 
 def __ua_function__(method: Callable[..., Array], args: Sequence[Any], kwargs: dict[str, Any]) -> Array:
-    """SciPy's way in. Whatever certa lacks or refuses goes back to SciPy, which computes it or raises its own error."""
+    """The entry point of a SciPy backend.
+
+    Whatever certa lacks or refuses goes back to SciPy, which computes it or raises its own error.
+    """
     options = dict(kwargs)
     if method.__name__ not in __all__ or options.pop("plan", None) is not None:
         return NotImplemented
-    if (workers := args[5] if len(args) > 5 else options.get("workers")) is not None:
+    workers_position = 5
+    workers = args[workers_position] if len(args) > workers_position else options.get("workers")
+    if workers is not None:
         with optional_module("scipy.fft", "scipy").set_workers(workers):
             pass  # SciPy refuses a count that its own backend would.
     try:

@@ -1,2 +1,2 @@
-certa_sources(COLD level3.cpp cublas.cpp SIMD_FUSED *lanes.cpp)
-certa_kernels(certa_library certa::arrays::dense::kernel_image kernels.cu)
+certa_sources(COLD front/level3.cpp cuda/cublas.cpp SIMD_FUSED cpu/simd_projection.cpp)
+certa_kernels(certa_library certa::arrays::dense::kernel_image cuda/kernels.cu)

@@ -2,148 +2,163 @@
 
 #include <fmt/core.h>
 
-#include "arrays/fft/check.hpp"
-#include "arrays/fft/fused.hpp"
-#include "arrays/fft/kernel_list.hpp"
+#include "arrays/fft/backend.hpp"
+#include "arrays/fft/check/check.hpp"
+#include "arrays/fft/cuda/kernel_list.hpp"
 
 namespace certa::arrays::fft {
 namespace {
 
-using runtime::Queue;
-
-std::int64_t member_bytes(const Batch& batch, bool of_output) {
-  return batch.reals(of_output) * (batch.is_single ? 4 : 8);
+/// Members `first` to `first + count - 1`.
+Batch slice_of(const Batch& batch, std::int64_t first, std::int64_t count) {
+  Batch slice = batch;
+  slice.members = count;
+  slice.input = static_cast<const char*>(batch.input) + first * batch.member_bytes(Role::input);
+  slice.output = static_cast<char*>(batch.output) + first * batch.member_bytes(Role::output);
+  return slice;
 }
 
-template <class Real>
-void symmetrise(const Queue& queue, const Symmetrise<Real>& task) {
-  const std::int64_t entries = task.batch.members * task.batch.half_size();
-  if (queue.on_gpu()) {
-    return queue.run(task, entries, 20);
-  }
-  // Only the ends of a row can change.
-  const std::int64_t length = task.batch.half_length();
-  queue.for_each(entries / length, length + 40, [&](std::int64_t row) {
-    std::copy_n(static_cast<const StoredComplex<Real>*>(task.batch.input) + row * length, length,
-                task.copy + row * length);
-    task(row * length);
-    task(row * length + length - 1);
-  });
-}
+/// One attempt at a whole batch, on one device.
+class Attempt {
+ public:
+  /// The batch's arrays are on the device `location`.
+  Attempt(const runtime::Queue& queue, const Batch& batch, Device location, const Library& library)
+      : queue_(queue),
+        backend_(backend_for(queue)),
+        batch_(batch),
+        location_(location),
+        library_(library ? library : Library(backend_.compute)),
+        fused_(library ? nullptr : backend_.fused_transform_for(queue, batch)),
+        report_(queue.begin_report(
+            std::string(fused_ != nullptr ? "certa's passes, with the check fused in" : backend_.vendor),
+            "chirp projection and Parseval's identity")) {}
 
-void compute(const Queue& queue, Batch batch, const Library& library) {
-  std::shared_ptr<void> copy;
-  if (batch.kind == Kind::half_to_real) {
-    copy = queue.allocate(batch.members * member_bytes(batch, false));
-    visit_precision(batch, [&]<class Real>(Real) {
-      symmetrise(queue, Symmetrise<Real>{batch, static_cast<StoredComplex<Real>*>(copy.get())});
-    });
-    batch.input = copy.get();
-  }
-  library(queue, batch);
-}
-
-/// cuFFT packs pairs of real transforms of odd length into one complex one. A NaN, or a far larger
-/// scale, then spoils the neighbouring member, which a complex transform of each leaves alone.
-void recompute_as_complex(const Queue& queue, const Batch& batch, const Library& library) {
-  Batch whole = batch;
-  whole.kind = Kind::complex;
-  const std::shared_ptr<void> input = queue.allocate(batch.members * member_bytes(whole, false));
-  const std::shared_ptr<void> output = queue.allocate(batch.members * member_bytes(whole, true));
-  whole.input = input.get();
-  whole.output = output.get();
-  visit_precision(batch, [&]<class Real>(Real) {
-    queue.run(ViaComplex<Real>{batch, static_cast<StoredComplex<Real>*>(input.get()), false},
-              batch.members * batch.size(), 20);
-    library(queue, whole);
-    queue.run(ViaComplex<Real>{batch, static_cast<StoredComplex<Real>*>(output.get()), true},
-              batch.members * batch.size(), 20);
-  });
-}
-
-void compute_and_check(const Queue& queue, const Batch& batch, const Library& library,
-                       runtime::AttemptReport& verdict) {
-  compute(queue, batch, library);
-  if (queue.checks()) {
-    runtime::CheckResult findings = check(queue, batch);
-    if (findings.worst_ratio > 1 && queue.on_gpu() && batch.kind != Kind::complex && batch.members > 1) {
-      recompute_as_complex(queue, batch, library);
-      findings = check(queue, batch);
-      verdict.warnings.assign(
-          {"cuFFT let members of a real batch spoil one another, so they were redone as complex transforms"});
+  runtime::AttemptReport run() && {
+    if (const std::int64_t slices = run_in_slices(); slices > 1) {
+      report_.method += fmt::format(", in {} tiles", slices);
     }
-    verdict.add(findings);
+    // The check cannot tell overflow from an input that was not finite to begin with.
+    if (report_.doubts != 0 && has_non_finite_input({queue_.executor(), location_, queue_.operation()}, batch_)) {
+      report_.doubts = runtime::CheckResult::in_doubt(runtime::Doubt::non_finite_input).doubts;
+    }
+    return std::move(report_);
   }
-}
 
-void run_slice(const Queue& queue, const Batch& given, bool resident, const Library& library, bool is_fused,
-               runtime::AttemptReport& verdict) {
-  Batch batch = given;
-  std::shared_ptr<void> input;
-  std::shared_ptr<void> output;
-  if (queue.on_gpu() && !resident) {
-    input = queue.allocate(batch.members * member_bytes(batch, false));
-    output = queue.allocate(batch.members * member_bytes(batch, true));
-    queue.upload(input.get(), given.input, batch.members * member_bytes(batch, false));
-    batch.input = input.get();
-    batch.output = output.get();
+ private:
+  /// Returns the number of slices. Queue::for_slices would size them by the clock, but cuFFT's plan, and so its
+  /// rounding, depends on the number of members.
+  std::int64_t run_in_slices() {
+    std::int64_t max_members = std::max<std::int64_t>(backend_.max_slice_points(queue_) / batch_.size(), 1);
+    std::int64_t slices = 0;
+    std::int64_t done = 0;
+    while (done < batch_.members) {
+      queue_.executor().throw_if_cancelled(queue_.operation());
+      const std::int64_t members = std::min(max_members, batch_.members - done);
+      try {
+        run_slice(slice_of(batch_, done, members));
+      } catch (const Error& error) {
+        // Only the library knows the workspace that a plan needs, so the slice that fits is found by trying.
+        if (error.code() != ErrorCode::out_of_memory || members == 1) {
+          throw;
+        }
+        max_members = (members + 1) / 2;
+        continue;
+      }
+      done += members;
+      ++slices;
+      queue_.executor().report_progress(queue_.operation(), done, batch_.members);
+    }
+    return slices;
   }
-  if (is_fused) {
-    verdict.add(transform_fused(queue, batch));
-  } else {
-    compute_and_check(queue, batch, library ? library : queue.on_gpu() ? call_cufft : transform_on_host, verdict);
-  }
-  if (output) {
-    queue.download(given.output, output.get(), batch.members * member_bytes(batch, true));
-  }
-  queue.wait();
-}
 
-/// Entries that one launch may take: about 100 ms, on a GeForce card if it drives a display.
-std::int64_t entries_per_launch(const Queue& queue) {
-  if (!queue.on_gpu()) {
-    return std::int64_t{queue.executor().threads()} << 22;
+  void run_slice(const Batch& slice) {
+    if (location_ == queue_.device()) {
+      compute_and_check(slice);
+    } else {
+      const std::shared_ptr<void> input = queue_.allocate(slice.bytes(Role::input));
+      const std::shared_ptr<void> output = queue_.allocate(slice.bytes(Role::output));
+      Batch on_device = slice;
+      on_device.input = input.get();
+      on_device.output = output.get();
+      queue_.upload(input.get(), slice.input, slice.bytes(Role::input));
+      compute_and_check(on_device);
+      queue_.download(slice.output, output.get(), slice.bytes(Role::output));
+    }
+    queue_.wait();
   }
-  return cuda::attribute(queue.executor().device().index, cuda::Attribute::watchdog) != 0 ? 1 << 26 : 1 << 30;
-}
+
+  void compute_and_check(const Batch& slice) {
+    if (fused_ != nullptr) {
+      report_.add(fused_(queue_, slice));
+      return;
+    }
+    compute(slice);
+    if (!queue_.checks()) {
+      return;
+    }
+    runtime::CheckResult result = check(queue_, slice);
+    const bool is_real_batch = slice.kind != Kind::complex_to_complex && slice.members > 1;
+    if (result.failed() && is_real_batch && backend_.mixes_real_members) {
+      compute_as_complex(slice);
+      result = check(queue_, slice);
+      report_.warnings = {
+          fmt::format("{}: {} let one real transform of the batch corrupt another, so they were redone as complex ones",
+                      queue_.operation(), backend_.vendor)};
+    }
+    report_.add(result);
+  }
+
+  void compute(Batch slice) const {
+    std::shared_ptr<void> copy;
+    if (slice.kind == Kind::complex_to_real) {
+      // The libraries overwrite this input, and differ in what they make of one that is not Hermitian.
+      copy = queue_.allocate(slice.bytes(Role::input));
+      backend_.copy_hermitian_part(queue_, slice, copy.get());
+      slice.input = copy.get();
+    }
+    library_(queue_, slice);
+  }
+
+  /// cuFFT packs each pair of real transforms of odd length into one complex transform. A NaN or a far larger scale in
+  /// one then corrupts the other. A complex transform of each member keeps them apart.
+  void compute_as_complex(const Batch& real) const {
+    constexpr std::int64_t operations_per_point = 20;
+    const std::int64_t points = real.members * real.size();
+    Batch complex = real;
+    complex.kind = Kind::complex_to_complex;
+    const std::shared_ptr<void> input = queue_.allocate(complex.bytes(Role::input));
+    const std::shared_ptr<void> output = queue_.allocate(complex.bytes(Role::output));
+    complex.input = input.get();
+    complex.output = output.get();
+    visit_precision(real, [&]<class Real>(Real) {
+      using Entry = StoredComplex<Real>;
+      queue_.run(ExpandInput<Real>{.batch = real, .complex_input = static_cast<Entry*>(input.get())}, points,
+                 operations_per_point);
+      library_(queue_, complex);
+      queue_.run(CompressOutput<Real>{.batch = real, .complex_output = static_cast<Entry*>(output.get())}, points,
+                 operations_per_point);
+    });
+  }
+
+  const runtime::Queue& queue_;
+  const Backend& backend_;
+  const Batch& batch_;
+  Device location_;
+  Library library_;
+  FusedTransform fused_;
+  runtime::AttemptReport report_;
+};
 
 }  // namespace
 
 Report transform(runtime::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
                  const Library& library) {
-  return runtime::run_checked(
-      executor, operation, resident ? runtime::Inputs::on_device : runtime::Inputs::on_host, [&](Device device) {
-        const Queue queue(executor, device, operation);
-        const bool is_fused = !library && can_fuse(queue, batch);
-        const char* const vendor = queue.on_gpu() ? "cuFFT" : "pocketfft";
-        runtime::AttemptReport verdict = queue.begin_report(
-            is_fused ? "certa's passes, with the check fused in" : vendor, "chirp projection and Parseval's identity");
-        std::int64_t most = std::max<std::int64_t>(entries_per_launch(queue) / batch.size(), 1);
-        std::int64_t slices = 0;
-        for (std::int64_t done = 0; done < batch.members;) {
-          executor.throw_if_cancelled(operation);
-          Batch slice = batch;
-          slice.members = std::min(most, batch.members - done);
-          slice.input = static_cast<const char*>(batch.input) + done * member_bytes(batch, false);
-          slice.output = static_cast<char*>(batch.output) + done * member_bytes(batch, true);
-          try {
-            run_slice(queue, slice, resident, library, is_fused, verdict);
-          } catch (const Error& error) {
-            // Only cuFFT knows the workspace that a plan needs, so the slice that fits is found by
-            // trying.
-            if (error.code() != ErrorCode::out_of_memory || slice.members == 1) {
-              throw;
-            }
-            most = (slice.members + 1) / 2;
-            continue;
-          }
-          done += slice.members;
-          ++slices;
-          executor.report_progress(operation, done, batch.members);
-        }
-        verdict.method += slices > 1 ? fmt::format(", in {} tiles", slices) : "";
-        return verdict;
-      });
+  const Device location = resident ? executor.device() : Device::cpu();
+  const runtime::Inputs inputs = resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  return runtime::run_checked(executor, operation, inputs, [&](Device device) {
+    const runtime::Queue queue(executor, device, operation);
+    return Attempt(queue, batch, location, library).run();
+  });
 }
 
 }  // namespace certa::arrays::fft

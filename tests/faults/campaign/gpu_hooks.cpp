@@ -1,10 +1,14 @@
 // Stands between certa and the driver, the CUDA runtime, cuBLAS and cuFFT.
+//
+// certa finds all their functions with dlsym, whose wrapper in host_hooks.cpp asks gpu_hook what to return.
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <random>
-#include <vector>
+#include <set>
 
+#include "arrays/dense/cuda/cublas_api.hpp"
+#include "arrays/fft/cuda/cufft_api.hpp"
 #include "faults/campaign/hooks.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker's name.
@@ -13,67 +17,80 @@ extern "C" void* __real_dlsym(void* library, const char* name);
 namespace certa::testing::faults {
 namespace {
 
+namespace cublas = arrays::dense::cublas;
+namespace cufft = arrays::fft::cufft;
+
+/// CUDA_ERROR_OUT_OF_MEMORY.
+constexpr int driver_out_of_memory = 2;
+
 void* driver = nullptr;
 
+/// Calls the real driver. A stand-in driver may lack the function, which then counts as a success.
 template <class... Arguments>
-int call(const char* name, Arguments... arguments) {
+int call_driver(const char* name, Arguments... arguments) {
   void* const function = __real_dlsym(driver, name);
   return function == nullptr ? 0 : reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
 }
 
+/// Copies between the device and the host, after all queued work and before any more.
 void copy_now(void* to, const void* from, std::size_t bytes) {
-  call("cuCtxSynchronize");
-  call("cuMemcpyAsync", to, from, bytes, nullptr);
-  call("cuCtxSynchronize");
+  call_driver("cuCtxSynchronize");
+  call_driver("cuMemcpyAsync", to, from, bytes, nullptr);
+  call_driver("cuCtxSynchronize");
 }
 
-std::mutex mutex;
+std::mutex tables_mutex;
+/// The injector watches a block of device memory for as long as its entry here lives.
 std::map<void*, std::shared_ptr<void>> allocations;
 std::map<void*, std::string> kernel_names;
 
-int launch(std::string_view name, const std::function<int()>& kernel) {
-  const Aside aside;
-  return sticky_status() != 0      ? sticky_status()
-         : aside.plan() == nullptr ? kernel()
-                                   : run_kernel(name, copy_now, kernel);
-}
-
-/// A small reference, so that making the std::function allocates nothing.
+/// Runs a launch, which the plan may drop or corrupt, and returns its status.
 template <class Kernel>
-int launch_quietly(std::string_view name, const Kernel& kernel) {
-  return launch(name, std::cref(kernel));
+int launch(std::string_view name, const Kernel& kernel) {
+  const Aside aside;
+  if (sticky_status() != 0) {
+    return sticky_status();
+  }
+  return aside.plan() == nullptr ? kernel() : run_kernel(name, copy_now, std::cref(kernel));
 }
 
 int allocate(const char* name, void** memory, std::size_t bytes, void* pool, void* stream) {
-  constexpr int out_of_memory = 2;
-  if (sticky_status() != 0 || refuses_memory(Fault::device_allocation, "device memory")) {
-    return sticky_status() != 0 ? sticky_status() : out_of_memory;
+  if (sticky_status() != 0) {
+    return sticky_status();
+  }
+  if (refuses_memory(Fault::device_allocation, "device memory")) {
+    return driver_out_of_memory;
   }
   const Aside aside;
-  const int status = call(name, memory, bytes, pool, stream);
-  if (status == 0) {
-    const std::scoped_lock lock(mutex);
-    watch(allocations[*memory] = {*memory, [](void*) {}}, bytes);
+  const int status = call_driver(name, memory, bytes, pool, stream);
+  if (status != 0) {
+    return status;
   }
-  if (status == 0 && aside.plan() != nullptr && aside.plan()->memory != Memory::stale) {
+  {
+    const std::scoped_lock lock(tables_mutex);
+    allocations[*memory] = {*memory, [](void*) {}};
+    watch(allocations[*memory], bytes);
+  }
+  if (aside.plan() != nullptr && aside.plan()->memory != Memory::stale) {
     const unsigned char filler = aside.plan()->memory == Memory::zeros ? 0 : 0x3f;
-    call("cuMemsetD8Async", *memory, filler, bytes, stream);
+    call_driver("cuMemsetD8Async", *memory, filler, bytes, stream);
   }
   return status;
 }
 
 int release(const char* name, void* memory, void* stream) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(tables_mutex);
   allocations.erase(memory);
-  return call(name, memory, stream);
+  return call_driver(name, memory, stream);
 }
 
+/// The plan may flip one bit of a copy between the host and the device.
 int transfer(void* to, const void* from, std::size_t bytes, void* stream) {
   const Aside aside;
   if (sticky_status() != 0) {
     return sticky_status();
   }
-  const int status = call("cuMemcpyAsync", to, from, bytes, stream);
+  const int status = call_driver("cuMemcpyAsync", to, from, bytes, stream);
   if (aside.plan() != nullptr && bytes > 0 && is_watched(to) != is_watched(from) &&
       strikes(Fault::spoilt_transfer, (is_watched(to) ? "upload of " : "download of ") + std::to_string(bytes))) {
     std::mt19937_64 random(aside.plan()->seed);
@@ -86,42 +103,59 @@ int transfer(void* to, const void* from, std::size_t bytes, void* stream) {
   return status;
 }
 
-int name_kernel(void** function, void* module, const char* name) {
+int get_function_and_keep_name(void** function, void* module, const char* name) {
   const Aside aside;
-  const int status = call("cuModuleGetFunction", function, module, name);
-  const std::scoped_lock lock(mutex);
+  const int status = call_driver("cuModuleGetFunction", function, module, name);
+  const std::scoped_lock lock(tables_mutex);
   kernel_names[*function] = name;
   return status;
 }
 
-std::string_view name_of(Word function) {
-  const std::scoped_lock lock(mutex);
+std::string_view kernel_name(Word function) {
+  const std::scoped_lock lock(tables_mutex);
   return kernel_names.at(reinterpret_cast<void*>(function));  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// A library's function that is one kernel to the campaign. Each instance keeps its own address.
-template <int Instance>
-void* as_kernel(std::string_view name, void* real) {
-  static Function forward = nullptr;
-  static std::string title;
-  forward = reinterpret_cast<Function>(real);
-  title = name;
-  return reinterpret_cast<void*>(
-      +[](CERTA_WORDS(Word)) { return launch_quietly(title, [&] { return forward(CERTA_WORDS()); }); });
+/// A wrapper is a plain function, so it finds the function that it wraps in a static variable. There is one for each of
+/// these. certa looks a routine of cuBLAS up just before each call, so all of those can share one.
+enum class Wrapper { cublas_routine, cublas_create, cufft_execute, cufft_plan, pinned_memory };
+
+struct Wrapped {
+  Function function = nullptr;
+  std::string name;
+};
+
+template <Wrapper Which>
+Wrapped& wrapped() {
+  static Wrapped target;
+  return target;
 }
 
-/// One that gives `Refusal` when it cannot get memory.
-template <int Refusal, int Instance = 0>
-void* as_allocation(std::string_view name, void* real) {
-  static Function forward = nullptr;
-  static std::string title;
-  forward = reinterpret_cast<Function>(real);
-  title = name;
+/// Returns a wrapper that makes a library's function one kernel to the campaign.
+template <Wrapper Which>
+void* wrap_as_kernel(std::string_view name, void* real) {
+  wrapped<Which>() = {.function = reinterpret_cast<Function>(real), .name = std::string(name)};
   return reinterpret_cast<void*>(+[](CERTA_WORDS(Word)) {
-    const bool is_refused = refuses_memory(Fault::device_allocation, title);
-    const Aside aside;
-    return is_refused ? Refusal : forward(CERTA_WORDS());
+    return launch(wrapped<Which>().name, [&] { return wrapped<Which>().function(CERTA_WORDS()); });
   });
+}
+
+/// Returns a wrapper that makes a function a chance to run out of memory, in which case its status is `OutOfMemory`.
+template <Wrapper Which, auto OutOfMemory>
+void* wrap_as_allocation(std::string_view name, void* real) {
+  wrapped<Which>() = {.function = reinterpret_cast<Function>(real), .name = std::string(name)};
+  return reinterpret_cast<void*>(+[](CERTA_WORDS(Word)) {
+    const bool is_refused = refuses_memory(Fault::device_allocation, wrapped<Which>().name);
+    const Aside aside;
+    return is_refused ? static_cast<int>(OutOfMemory) : wrapped<Which>().function(CERTA_WORDS());
+  });
+}
+
+bool is_cublas_routine(std::string_view name) {
+#define CERTA_SYMBOL_NAME(routine, T, symbol, ...) #symbol,
+  static const std::set<std::string_view> routines{CERTA_CUBLAS_ROUTINES(CERTA_SYMBOL_NAME)};
+#undef CERTA_SYMBOL_NAME
+  return routines.contains(name);
 }
 
 template <class Hook>
@@ -132,14 +166,17 @@ void* address_of(Hook hook) {
 }  // namespace
 
 void* gpu_hook(void* library, std::string_view name, void* real) {
-  driver = name == "cuInit" || name == "cuDriverGetVersion" ? library : driver;
-  static const std::map<std::string_view, void*> of_driver{
+  if (name == "cuInit" || name == "cuDriverGetVersion") {
+    driver = library;
+  }
+  static const std::map<std::string_view, void*> driver_hooks{
       {"cuLaunchKernel", address_of([](CERTA_WORDS(Word)) {
-         return launch_quietly(name_of(a), [&] { return call("cuLaunchKernel", CERTA_WORDS()); });
+         // The first word is the kernel.
+         return launch(kernel_name(a), [&] { return call_driver("cuLaunchKernel", CERTA_WORDS()); });
        })},
       {"cuLaunchKernelEx", address_of([](Word config, Word function, Word parameters, Word extra) {
-         return launch_quietly(name_of(function),
-                               [&] { return call("cuLaunchKernelEx", config, function, parameters, extra); });
+         return launch(kernel_name(function),
+                       [&] { return call_driver("cuLaunchKernelEx", config, function, parameters, extra); });
        })},
       {"cuMemAllocFromPoolAsync", address_of([](void** memory, std::size_t bytes, void* pool, void* stream) {
          return allocate("cuMemAllocFromPoolAsync", memory, bytes, pool, stream);
@@ -151,21 +188,27 @@ void* gpu_hook(void* library, std::string_view name, void* real) {
        address_of([](void* memory, void* stream) { return release("cuMemFreeAsync", memory, stream); })},
       {"cuMemFree_v2", address_of([](void* memory) { return release("cuMemFree_v2", memory, nullptr); })},
       {"cuStreamSynchronize", address_of([](void* stream) {
-         const int status = call("cuStreamSynchronize", stream);
+         const int status = call_driver("cuStreamSynchronize", stream);
          return sticky_status() != 0 ? sticky_status() : status;
        })},
       {"cuMemcpyAsync", address_of(transfer)},
-      {"cuModuleGetFunction", address_of(name_kernel)}};
-  if (const auto found = of_driver.find(name); found != of_driver.end()) {
+      {"cuModuleGetFunction", address_of(get_function_and_keep_name)}};
+  if (const auto found = driver_hooks.find(name); found != driver_hooks.end()) {
     return found->second;
   }
-  // certa looks a library's function up just before each call, so those of one library can share a hook.
-  return name.starts_with("cublas") && name.ends_with("_64") ? as_kernel<0>(name, real)
-         : name == "cufftXtExec"                             ? as_kernel<1>(name, real)
-         : name == "cublasCreate_v2"                         ? as_allocation<3>(name, real)
-         : name == "cufftMakePlanMany64"                     ? as_allocation<2>(name, real)
-         : name == "cuMemHostAlloc"                          ? as_allocation<2, 1>(name, real)
-                                                             : real;
+  if (name == "cuMemHostAlloc") {
+    return wrap_as_allocation<Wrapper::pinned_memory, driver_out_of_memory>(name, real);
+  }
+  if (name == cublas::cublasCreate_v2.symbol) {
+    return wrap_as_allocation<Wrapper::cublas_create, cublas::Status::allocation_failed>(name, real);
+  }
+  if (name == cufft::cufftMakePlanMany64.symbol) {
+    return wrap_as_allocation<Wrapper::cufft_plan, cufft::Status::allocation_failed>(name, real);
+  }
+  if (name == cufft::cufftXtExec.symbol) {
+    return wrap_as_kernel<Wrapper::cufft_execute>(name, real);
+  }
+  return is_cublas_routine(name) ? wrap_as_kernel<Wrapper::cublas_routine>(name, real) : real;
 }
 
 // CUB and functors launch through the runtime, which a build without CUDA lacks.
@@ -174,11 +217,11 @@ extern "C" [[gnu::weak]] int __real___cudaLaunchKernel(CERTA_WORDS(Word));
 extern "C" [[gnu::weak]] int __real_cudaLaunchKernelExC(Word config, Word function, Word parameters);
 
 extern "C" int __wrap___cudaLaunchKernel(CERTA_WORDS(Word)) {
-  return launch_quietly("runtime kernel", [&] { return __real___cudaLaunchKernel(CERTA_WORDS()); });
+  return launch("runtime kernel", [&] { return __real___cudaLaunchKernel(CERTA_WORDS()); });
 }
 
 extern "C" int __wrap_cudaLaunchKernelExC(Word config, Word function, Word parameters) {
-  return launch_quietly("runtime kernel", [&] { return __real_cudaLaunchKernelExC(config, function, parameters); });
+  return launch("runtime kernel", [&] { return __real_cudaLaunchKernelExC(config, function, parameters); });
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 

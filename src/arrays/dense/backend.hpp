@@ -1,0 +1,43 @@
+// What the dense routines do differently on the CPU and on a GPU. cpu/backend.cpp and cuda/backend.cpp implement it.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "arrays/dense/blas_call.hpp"
+#include "arrays/dense/check/projection.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::dense {
+
+using AnyProjection = std::variant<Projection<float>, Projection<double>, Projection<StoredComplex<float>>,
+                                   Projection<StoredComplex<double>>>;
+
+struct Backend {
+  std::string_view vendor;
+  bool has_tf32;
+  /// The block of a matrix that one item of a Copy takes.
+  int copy_block_rows;
+  int copy_block_columns;
+
+  void (*call_vendor)(const runtime::Queue&, const BlasCall&);
+  /// The floating-point operations in the largest tile of a long problem.
+  double (*max_tile_operations)(const runtime::Queue&, DType);
+  /// A warning if the environment asks the vendor's library for less than full precision, which certa overrules.
+  std::optional<std::string> (*precision_warning)();
+
+  /// Runs a projection over `batch` members, into its zeroed output.
+  void (*project)(const runtime::Queue&, const AnyProjection&, std::int64_t batch);
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+
+inline const Backend& backend_for(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
+
+/// The unchecked call of OpenBLAS or cuBLAS.
+inline void call_vendor(const runtime::Queue& queue, const BlasCall& call) {
+  backend_for(queue).call_vendor(queue, call);
+}
+
+}  // namespace certa::arrays::dense

@@ -1,0 +1,147 @@
+#include "arrays/dense/check/check.hpp"
+
+#include <cstdlib>
+
+#include "arrays/dense/backend.hpp"
+#include "arrays/dense/cuda/kernel_list.hpp"
+#include "math/any_array.hpp"
+
+namespace certa::arrays::dense {
+namespace {
+
+/// Which operands the library is allowed to have multiplied by alpha before their product.
+enum class Prescaled { right_operand, either_operand };
+
+/// One run of the check, with one random vector.
+template <class T>
+class FreivaldsCheck {
+ public:
+  FreivaldsCheck(const runtime::Queue& queue, const Equation& equation) : queue_(queue), equation_(equation) {
+    // One allocation holds it all, because each clearing is a launch on a GPU.
+    constexpr std::int64_t alignment = 32;
+    constexpr std::int64_t suspects_bytes = (sizeof(SuspectRows) + alignment - 1) / alignment * alignment;
+    const std::int64_t entries = equation_terms * rows() + equation.columns + equation.products * inner_length();
+    const std::int64_t bytes = suspects_bytes + entries * static_cast<std::int64_t>(sizeof(VectorEntry<T>));
+    memory_ = queue.allocate(bytes);
+    queue.zero(memory_.get(), bytes);
+    suspects_ = static_cast<SuspectRows*>(memory_.get());
+    projections_ = reinterpret_cast<VectorEntry<T>*>(static_cast<char*>(memory_.get()) + suspects_bytes);
+    r_ = projections_ + equation_terms * rows();
+    inner_projections_ = r_ + equation.columns;
+  }
+
+  runtime::CheckResult run(Prescaled prescaled) const {
+    constexpr std::int64_t operations_per_draw = 8;
+    constexpr std::int64_t operations_per_row = 64;
+    queue_.run(DrawVector<T>{.r = r_, .seed = runtime::fresh_seed()}, equation_.columns, operations_per_draw);
+    for (int term = 0; term < equation_.products; ++term) {
+      project_product(term, prescaled);
+    }
+    project_matrix(equation_.addend, addend_term);
+    project_matrix(equation_.result, result_term);
+    queue_.run(CompareRow<T>{.equation = equation_, .projections = projections_, .suspects = suspects_}, rows(),
+               operations_per_row);
+    const SuspectRows suspects = queue_.read(suspects_);
+    if (suspects.count == 0 || suspects.result.failed()) {
+      return suspects.result;
+    }
+    return recompute_suspects(static_cast<std::int64_t>(suspects.count));
+  }
+
+ private:
+  static constexpr math::Precision precision = math::precision_of<T>();
+
+  /// The lengths of C r and of B r, over the whole batch.
+  std::int64_t rows() const { return equation_.batch * equation_.rows; }
+  std::int64_t inner_length() const { return equation_.batch * equation_.left[0].columns; }
+
+  /// What is added to the magnitude of an operand's entry, so that the relative bound also covers the error of a
+  /// subnormal alpha times that entry.
+  double entry_floor() const {
+    const double alpha = magnitude(equation_.alpha[0]);
+    return precision.smallest_normal / precision.unit_roundoff * 0x1p-20 / std::min(alpha > 0 ? alpha : 1, 1.0);
+  }
+
+  void project(const Projection<T>& projection) const {
+    backend_for(queue_).project(queue_, projection, equation_.batch);
+  }
+
+  void project_matrix(const Matrix& matrix, int term) const {
+    if (matrix.exists()) {
+      project({.matrix = matrix, .input = r_, .output = projections_ + term * rows()});
+    }
+  }
+
+  void project_product(int term, Prescaled prescaled) const {
+    VectorEntry<T>* const inner = inner_projections_ + term * inner_length();
+    project({.matrix = equation_.right[term], .input = r_, .output = inner});
+    project({.matrix = equation_.left[term],
+             .input = inner,
+             .output = projections_ + term * rows(),
+             .is_outer = true,
+             // No entry of r reaches 2.
+             .input_floor = 2 * entry_floor() * static_cast<double>(equation_.columns),
+             .entry_floor = prescaled == Prescaled::either_operand ? entry_floor() : 0,
+             .ceiling = precision.largest / std::max(magnitude(equation_.alpha[0]), 1.0)});
+  }
+
+  runtime::CheckResult recompute_suspects(std::int64_t suspects) const {
+    // Only a sample is recomputed where all of them would cost more than the product did.
+    constexpr std::int64_t max_multiplications = 1 << 27;
+    constexpr std::int64_t min_sample = 4;
+    const std::int64_t affordable = std::clamp<std::int64_t>(
+        max_multiplications / (equation_.columns * (equation_.depth() + 1)), min_sample, SuspectRows::capacity);
+    const std::int64_t recomputed = std::min(suspects, affordable);
+    queue_.run(CompareEntry<T>{.equation = equation_, .suspects = suspects_, .entry_floor = entry_floor()},
+               recomputed * equation_.columns, 4 * equation_.depth());
+    runtime::CheckResult result = queue_.read(&suspects_->result);
+
+    // With enough terms, even an entry's own bound nears the size of a typical entry.
+    const bool is_too_wide = worst_relative_error<T>(equation_, 0) * std::sqrt(equation_.depth()) > 0.5;
+    if (is_too_wide || suspects > recomputed) {
+      result.record(runtime::Doubt::wide_error_bound);
+    }
+    return result;
+  }
+
+  const runtime::Queue& queue_;
+  const Equation& equation_;
+  std::shared_ptr<void> memory_;
+  SuspectRows* suspects_;
+  /// Each term of the equation times r.
+  VectorEntry<T>* projections_;
+  VectorEntry<T>* r_;
+  /// Each product's right operand times r.
+  VectorEntry<T>* inner_projections_;
+};
+
+}  // namespace
+
+runtime::CheckResult check(const runtime::Queue& queue, DType dtype, const Equation& equation) {
+  return math::visit_floating(dtype, [&]<class T>(T) {
+    const runtime::CheckResult result = FreivaldsCheck<T>(queue, equation).run(Prescaled::right_operand);
+    // Allowing for the left operand too is slower, and rarely matters.
+    if (result.failed() && magnitude(equation.alpha[0]) != 1) {
+      return FreivaldsCheck<T>(queue, equation).run(Prescaled::either_operand);
+    }
+    return result;
+  });
+}
+
+std::int64_t check_bytes(std::int64_t batch, std::int64_t rows, std::int64_t columns, std::int64_t depth) {
+  constexpr std::int64_t suspects_bytes = 1024;
+  static_assert(sizeof(SuspectRows) <= suspects_bytes);
+  constexpr std::int64_t largest_entry_bytes = sizeof(VectorEntry<StoredComplex<double>>);
+  return suspects_bytes + (columns + batch * (2 * depth + equation_terms * rows)) * largest_entry_bytes;
+}
+
+bool has_non_finite_entry(const runtime::Queue& queue, DType dtype, const Matrix& matrix, std::int64_t batch) {
+  const bool is_column_major = std::abs(matrix.row_stride) < std::abs(matrix.column_stride);
+  const std::int64_t members = matrix.batch_stride == 0 ? 1 : batch;
+  return math::visit_floating(dtype, [&]<class T>(T) {
+    const FindNonFinite<T> search{.matrix = is_column_major ? matrix.transposed() : matrix};
+    return queue.reduce(search, members * search.matrix.rows * search.runs_per_row()).is_inconclusive();
+  });
+}
+
+}  // namespace certa::arrays::dense

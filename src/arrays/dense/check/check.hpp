@@ -1,0 +1,23 @@
+// Freivalds' check of a level-3 result, in time proportional to the size of the matrices.
+//
+// Both sides of the routine's Equation are multiplied by a fresh random vector r, so that for C = A B it compares C r
+// with A (B r). A row fails if its residual exceeds a worst-case bound on the rounding error. That bound is wide enough
+// to hide a wrong entry, so a row that exceeds a far tighter statistical bound is a suspect. The entries of suspect
+// rows are recomputed, and compared one by one.
+#pragma once
+
+#include "arrays/dense/check/equation.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::dense {
+
+/// The equation's matrices are on the queue's device.
+runtime::CheckResult check(const runtime::Queue& queue, DType dtype, const Equation& equation);
+
+/// At least the working memory of `check`, for an equation with up to two products of that depth each.
+std::int64_t check_bytes(std::int64_t batch, std::int64_t rows, std::int64_t columns, std::int64_t depth);
+
+/// Whether any member of a batch of matrices on the queue's device holds NaN or infinity.
+bool has_non_finite_entry(const runtime::Queue& queue, DType dtype, const Matrix& matrix, std::int64_t batch);
+
+}  // namespace certa::arrays::dense

@@ -1,0 +1,89 @@
+// The matrix-vector products of Freivalds' check, in double precision. They share no code with the library that they
+// check. check.hpp describes the whole.
+#pragma once
+
+#include "arrays/dense/matrix.hpp"
+
+namespace certa::arrays::dense {
+
+/// One entry of a vector r, of B r or of A (B r), with the two sums from which its rounding error is bounded.
+template <class T>
+struct VectorEntry {
+  Wide<T> value;
+  /// The same sum over magnitudes: |r|, |B| |r| or |A| |B| |r|. It gives the worst-case bound.
+  double size;
+  /// r^2 and B^2 r^2, entry by entry, or |A| sqrt(B^2 r^2). It gives the statistical bound.
+  double spread;
+};
+
+/// Multiplies each member of a batch of matrices by a vector.
+template <class T>
+struct Projection {
+  /// The rows that share each load of the vector.
+  static constexpr int rows_per_group = 4;
+  using GroupSums = VectorEntry<T>[rows_per_group];
+
+  Matrix matrix;
+  const VectorEntry<T>* input;
+  VectorEntry<T>* output;
+  /// Whether this is the A of A (B r). The input is then B r, of which each member has its own, and otherwise it is r.
+  bool is_outer = false;
+
+  // A library may multiply an operand by alpha first, which can underflow or overflow where the result would not. An
+  // outer projection allows for that in B, and if `entry_floor` is positive also in A, which is slower.
+
+  /// What is added to each size in the input, and to the magnitude of each entry of the matrix.
+  double input_floor = 0;
+  double entry_floor = 0;
+  /// Above this, either counts as infinite.
+  double ceiling = 0;
+
+  /// Whether the matrix's entries can be used just as they are stored.
+  CERTA_INLINE bool is_plain() const { return matrix.structure == Structure::general && entry_floor == 0; }
+  CERTA_INLINE std::int64_t groups_per_member() const { return (matrix.rows + rows_per_group - 1) / rows_per_group; }
+
+  /// What column j of the matrix is multiplied by.
+  CERTA_INLINE VectorEntry<T> multiplier(std::int64_t member, std::int64_t j) const {
+    if (!is_outer) {
+      return input[j];
+    }
+    const VectorEntry<T> x = input[member * matrix.columns + j];
+    return {
+        .value = x.value, .size = x.size <= ceiling ? x.size + input_floor : HUGE_VAL, .spread = math::sqrt(x.spread)};
+  }
+
+  /// Adds every `step`-th column from `begin` up to `end` to the sums of the group of rows from `top`. Rows past the
+  /// matrix's last one repeat it.
+  CERTA_INLINE void add_columns(GroupSums& sums, std::int64_t member, std::int64_t top, std::int64_t begin,
+                                std::int64_t end, int step) const {
+    if (is_plain()) {
+      add_columns_as<true>(sums, member, top, begin, end, step);
+    } else {
+      add_columns_as<false>(sums, member, top, begin, end, step);
+    }
+  }
+
+  template <bool IsPlain>
+  CERTA_INLINE void add_columns_as(GroupSums& sums, std::int64_t member, std::int64_t top, std::int64_t begin,
+                                   std::int64_t end, int step) const {
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
+    for (std::int64_t j = begin; j < end; j += step) {
+      const VectorEntry<T> x = multiplier(member, j);
+      CERTA_UNROLL
+      for (int r = 0; r < rows_per_group; ++r) {
+        const Wide<T> a = matrix.at<T, IsPlain>(member, top + r < matrix.rows ? top + r : matrix.rows - 1, j);
+        double size = magnitude(a);
+        if (!IsPlain && entry_floor > 0) {
+          size = size <= ceiling ? size + entry_floor : HUGE_VAL;
+        }
+        sums[r] = {.value = sums[r].value + a * x.value,
+                   .size = sums[r].size + size * x.size,
+                   .spread = sums[r].spread + (is_outer ? size : size * size) * x.spread};
+      }
+    }
+  }
+};
+
+}  // namespace certa::arrays::dense

@@ -1,0 +1,25 @@
+// Computes and checks one tile: a problem that fits the device's memory, and takes one call of the library.
+#pragma once
+
+#include "arrays/dense/blas_call.hpp"
+#include "arrays/dense/compute/problem.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::dense {
+
+/// Makes a call of BLAS on the queue's device, as Backend::call_vendor does.
+using Library = std::function<void(const runtime::Queue&, const BlasCall&)>;
+
+/// The device that holds the problem's matrices.
+inline Device location_of(const Problem& problem, const runtime::Executor& executor) {
+  return problem.resident ? executor.device() : Device::cpu();
+}
+
+/// Adds the check's result and any warning to `report`.
+void compute_tile(const runtime::Queue& queue, const Problem& tile, const Library& library,
+                  runtime::AttemptReport& report);
+
+/// At least the memory that compute_tile takes on a GPU.
+std::int64_t tile_bytes(const Problem& tile);
+
+}  // namespace certa::arrays::dense

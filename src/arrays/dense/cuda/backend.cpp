@@ -1,0 +1,67 @@
+#include "arrays/dense/backend.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "arrays/dense/cuda/cublas.hpp"
+#include "arrays/dense/cuda/kernel_list.hpp"
+
+namespace certa::arrays::dense {
+namespace {
+
+/// About 100 ms. A card with a watchdog drives a display, and is taken to be a GeForce with weak double precision.
+double max_tile_operations(const runtime::Queue& queue, DType dtype) {
+  constexpr double on_compute_card = 5e12;
+  constexpr double single_on_display_card = 4e11;
+  constexpr double double_on_display_card = 1.5e10;
+  if (cuda::attribute(queue.device().index, cuda::Attribute::watchdog) == 0) {
+    return on_compute_card;
+  }
+  return runtime::real_type(dtype) == DType::float32 ? single_on_display_card : double_on_display_card;
+}
+
+std::optional<std::string> precision_warning() {
+  const std::string setting = precision_override();
+  if (setting.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format("{} is set, so cuBLAS ran in its pedantic mode to keep full precision", setting);
+}
+
+template <class T>
+void launch_projection(const runtime::Queue& queue, const Projection<T>& projection, std::int64_t batch) {
+  constexpr int warp_size = 32;
+  constexpr std::int64_t columns_per_warp = 1024;
+  constexpr std::int64_t columns_per_thread = 128;
+  const Matrix& matrix = projection.matrix;
+  const bool goes_along_rows =
+      std::abs(matrix.column_stride) <= std::abs(matrix.row_stride) && matrix.columns >= warp_size;
+  const std::int64_t chunk_columns = goes_along_rows ? columns_per_warp : columns_per_thread;
+  const ProjectionArguments<T> arguments{.projection = projection,
+                                         .threads_per_item = goes_along_rows ? warp_size : 1,
+                                         .chunk_columns = chunk_columns,
+                                         .chunks = (matrix.columns + chunk_columns - 1) / chunk_columns,
+                                         .groups = batch * projection.groups_per_member()};
+  if (const std::int64_t items = arguments.groups * arguments.chunks; items > 0) {
+    queue.launch(cuda::Grid::covering(items * arguments.threads_per_item, projection_threads), arguments);
+  }
+}
+
+void project(const runtime::Queue& queue, const AnyProjection& projection, std::int64_t batch) {
+  std::visit([&](const auto& typed) { launch_projection(queue, typed, batch); }, projection);
+}
+
+}  // namespace
+
+// A thread copies a short strip of a column, so that both sides of a transpose use whole sectors of memory.
+constinit const Backend cuda_backend{.vendor = "cuBLAS",
+                                     .has_tf32 = true,
+                                     .copy_block_rows = 8,
+                                     .copy_block_columns = 1,
+                                     .call_vendor = call_cublas,
+                                     .max_tile_operations = max_tile_operations,
+                                     .precision_warning = precision_warning,
+                                     .project = project};
+
+}  // namespace certa::arrays::dense

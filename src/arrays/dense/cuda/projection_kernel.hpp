@@ -1,0 +1,22 @@
+#pragma once
+
+#include "arrays/dense/check/projection.hpp"
+
+namespace certa::arrays::dense {
+
+inline constexpr int projection_threads = 128;
+
+/// How a GPU shares out a Projection. The columns are cut into chunks, and an item is one chunk of one group of rows.
+/// Each item adds its sums to the output atomically.
+template <class T>
+struct ProjectionArguments {
+  Projection<T> projection;
+  /// A whole warp where rows are contiguous. Otherwise it is one thread, whose neighbours take the neighbouring rows.
+  int threads_per_item;
+  std::int64_t chunk_columns;
+  std::int64_t chunks;
+  /// The groups of rows in the whole batch.
+  std::int64_t groups;
+};
+
+}  // namespace certa::arrays::dense

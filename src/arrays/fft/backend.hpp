@@ -1,0 +1,47 @@
+// What the FFT does differently on the CPU and on a GPU. cpu/backend.cpp and cuda/backend.cpp implement it.
+#pragma once
+
+#include "arrays/fft/check/chirp.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::fft {
+
+/// Computes a batch and checks it in the same passes over memory.
+using FusedTransform = runtime::CheckResult (*)(const runtime::Queue&, const Batch&);
+
+/// Every pointer that these functions take, and those of the batch, is to the queue's device.
+struct Backend {
+  std::string_view vendor;
+  /// Whether the vendor's library lets a NaN or a huge value in one member of a real batch corrupt another member.
+  bool mixes_real_members;
+
+  /// One plain call of the vendor's library, with the batch's scale. It may overwrite a complex-to-real input.
+  void (*call_vendor)(const runtime::Queue&, const Batch&);
+  /// The same, by the fastest route that the device has through that library.
+  void (*compute)(const runtime::Queue&, const Batch&);
+  /// Returns null if the device has no fused transform that suits the batch.
+  FusedTransform (*fused_transform_for)(const runtime::Queue&, const Batch&);
+  /// The points in one slice of a batch, which should take about 100 ms.
+  std::int64_t (*max_slice_points)(const runtime::Queue&);
+
+  /// Runs CopyHermitianPart over the whole input of a complex-to-real batch.
+  void (*copy_hermitian_part)(const runtime::Queue&, const Batch&, void* copy);
+
+  /// Adds each member's sums to its element of the zeroed `sums`.
+  void (*add_check_sums)(const runtime::Queue&, const Batch&, const Chirp&, CheckSums* sums);
+  /// Runs compare_sums on each member, into the zeroed `result`.
+  void (*compare_check_sums)(const runtime::Queue&, const Batch&, Complex128 gauss_sum, const CheckSums* sums,
+                             runtime::CheckResult* result);
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+
+inline const Backend& backend_for(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
+
+/// The unchecked call of pocketfft or cuFFT, which the benchmark compares certa with.
+inline void call_vendor(const runtime::Queue& queue, const Batch& batch) {
+  backend_for(queue).call_vendor(queue, batch);
+}
+
+}  // namespace certa::arrays::fft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "arrays/fft/check/chirp.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::fft {
+
+/// Adds each member's sums for the check to its element of the zeroed `totals`.
+void add_check_sums_on_cpu(const runtime::Queue& queue, const Batch& batch, const Chirp& chirp, CheckSums* totals);
+
+}  // namespace certa::arrays::fft

@@ -1,0 +1,23 @@
+// The check's sums over a run of complex entries, in SIMD lanes.
+#pragma once
+
+#include <vector>
+
+#include "arrays/fft/check/chirp.hpp"
+
+namespace certa::arrays::fft {
+
+/// The weights of a run. Each part of each weight is held twice, so that it lies beside both parts of its entry.
+struct DoubledWeights {
+  std::vector<double> re;
+  std::vector<double> im;
+};
+
+/// The doubles in the widest SIMD vector.
+inline constexpr int simd_sums_multiple = 8;
+
+/// The sums over `count` complex entries of the input and of the output. `count` is a multiple of simd_sums_multiple.
+CheckSums simd_sums(bool is_single, const void* input, const void* output, std::int64_t count,
+                    const DoubledWeights& weights);
+
+}  // namespace certa::arrays::fft

@@ -1,0 +1,31 @@
+// The arguments of the check's two kernels.
+#pragma once
+
+#include "arrays/fft/check/chirp.hpp"
+
+namespace certa::arrays::fft {
+
+inline constexpr int check_kernel_threads = 128;
+
+/// Adds up each member's CheckSums. Rows are cut into segments of `segment_length` entries.
+template <class Real>
+struct SumArguments {
+  Batch batch;
+  Chirp chirp;
+  CheckSums* sums;
+  /// A whole warp, or one thread if the rows are shorter than a warp.
+  int threads_per_segment;
+  std::int64_t segment_length;
+  std::int64_t segments_per_row;
+};
+
+/// Runs compare_sums, with a thread for each member.
+template <class Real>
+struct CompareArguments {
+  Batch batch;
+  const CheckSums* sums;
+  Complex128 gauss_sum;
+  runtime::CheckResult* result;
+};
+
+}  // namespace certa::arrays::fft

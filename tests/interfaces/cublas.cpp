@@ -1,0 +1,29 @@
+// certa's declarations of cuBLAS's functions and constants, against NVIDIA's header.
+#include <cublas_v2.h>
+
+#include "arrays/dense/cuda/cublas_api.hpp"
+#include "interfaces/same_abi.hpp"
+
+namespace certa::arrays::dense::cublas {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define CERTA_ASSERT_ROUTINE(routine, T, symbol, ...) CERTA_ASSERT_SIGNATURE(symbol, __VA_ARGS__)
+CERTA_CUBLAS_FUNCTIONS(CERTA_ASSERT_SIGNATURE)
+CERTA_CUBLAS_ROUTINES(CERTA_ASSERT_ROUTINE)
+// NOLINTEND(bugprone-macro-parentheses)
+
+CERTA_ASSERT_VALUE(Status::success, CUBLAS_STATUS_SUCCESS);
+CERTA_ASSERT_VALUE(Status::allocation_failed, CUBLAS_STATUS_ALLOC_FAILED);
+CERTA_ASSERT_VALUE(Operation::none, CUBLAS_OP_N);
+CERTA_ASSERT_VALUE(Operation::transpose, CUBLAS_OP_T);
+CERTA_ASSERT_VALUE(Operation::adjoint, CUBLAS_OP_C);
+CERTA_ASSERT_VALUE(FillMode::lower, CUBLAS_FILL_MODE_LOWER);
+CERTA_ASSERT_VALUE(FillMode::upper, CUBLAS_FILL_MODE_UPPER);
+CERTA_ASSERT_VALUE(SideMode::right, CUBLAS_SIDE_RIGHT);
+CERTA_ASSERT_VALUE(DiagonalType::non_unit, CUBLAS_DIAG_NON_UNIT);
+CERTA_ASSERT_VALUE(DiagonalType::unit, CUBLAS_DIAG_UNIT);
+CERTA_ASSERT_VALUE(MathMode::standard, CUBLAS_DEFAULT_MATH);
+CERTA_ASSERT_VALUE(MathMode::pedantic, CUBLAS_PEDANTIC_MATH);
+CERTA_ASSERT_VALUE(MathMode::tf32, CUBLAS_TF32_TENSOR_OP_MATH);
+
+}  // namespace certa::arrays::dense::cublas
