@@ -7,7 +7,7 @@ set(CERTA_CUDA_PTX "" CACHE STRING "A compute capability to add PTX for, which l
 option(CERTA_TESTS "Build the tests" OFF)
 option(CERTA_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 option(CERTA_BENCHMARKS "Build the comparisons with other libraries" OFF)
-option(CERTA_UNITY "Compile the sources of each folder as one" OFF)
+option(CERTA_UNITY "Compile the sources of each component as one file" $ENV{CERTA_UNITY})
 set(CERTA_ASIAN_TABLE "" CACHE FILEPATH "The src/asian_table.bin of another build, to use in place of a new one")
 option(CERTA_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

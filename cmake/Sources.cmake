@@ -19,13 +19,11 @@ target_compile_options(certa_simd_exact PRIVATE -ffp-contract=off -fvect-cost-mo
 
 # Parsing these headers is half the time of most files. GCC takes floating-point flags from a precompiled header, so
 # kinds that differ in those cannot share one.
-if(NOT CERTA_UNITY)
-  foreach(kind plain simd_fused simd_exact)
-    target_precompile_headers(certa_${kind} PRIVATE <fmt/format.h> <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
-                              <complex> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <thread> <vector>)
-  endforeach()
-  target_precompile_headers(certa_cold REUSE_FROM certa_plain)
-endif()
+foreach(kind plain simd_fused simd_exact)
+  target_precompile_headers(certa_${kind} PRIVATE <fmt/format.h> <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
+                            <complex> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <thread> <vector>)
+endforeach()
+target_precompile_headers(certa_cold REUSE_FROM certa_plain)
 
 # Adds every .cpp file in and below the calling sources.cmake's folder to the library. A file is of the plain kind unless
 # it matches one of the patterns after COLD, SIMD_FUSED or SIMD_EXACT. Those after EXCLUDE are left out.

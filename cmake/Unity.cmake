@@ -1,10 +1,8 @@
-# With CERTA_UNITY, compiles the sources of each of TARGET's folders as one, so that their headers are parsed once. The
-# linter and the sanitizers use this. CMake leaves out a source that has options of its own.
-function(certa_unity target)
-  if(NOT CERTA_UNITY)
-    return()
-  endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP DISABLE_PRECOMPILE_HEADERS ON
+# Compiles the sources of each of TARGET's components as one file, so that their headers are parsed once. A component is
+# a folder such as src/pricing, src/arrays/fft or tests/io, with its subfolders. CMake leaves out a source that has
+# options of its own.
+function(certa_compile_components_as_units target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
@@ -12,10 +10,17 @@ function(certa_unity target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} is_generated)
     if(NOT is_generated)
-      cmake_path(GET source PARENT_PATH folder)
-      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-      string(MAKE_C_IDENTIFIER ${folder} group)
+      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
+      string(REGEX MATCH "^(src/arrays|[^/]+)/[^/]+" component ${relative})
+      string(MAKE_C_IDENTIFIER ${component} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
+endfunction()
+
+# The same, if CERTA_UNITY is on. That suits a build from nothing, as in CI, but makes a small edit slow to rebuild.
+function(certa_unity target)
+  if(CERTA_UNITY)
+    certa_compile_components_as_units(${target})
+  endif()
 endfunction()

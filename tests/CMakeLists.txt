@@ -19,7 +19,7 @@ target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
 set_source_files_properties(cva/daily_simulation.cpp cva/reference.cpp pricing/american_sensitivities.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
-certa_unity(certa_tests)
+certa_compile_components_as_units(certa_tests)
 # The fuzz targets call the command's readers.
 target_sources(certa_tests PRIVATE "$<FILTER:$<TARGET_OBJECTS:certa>,INCLUDE,/(arguments|book_reader|cudalucas_settings|progress)\\.cpp>")
 add_test(NAME certa_tests COMMAND certa_tests)
@@ -91,7 +91,7 @@ foreach(program certa_faults certa_soak)
   target_compile_options(${program} PRIVATE -O0)
   add_dependencies(certa_tests ${program})
 endforeach()
-certa_unity(certa_faults)
+certa_compile_components_as_units(certa_faults)
 add_dependencies(certa_faults certa stand_in_disk)
 set_source_files_properties(faults/campaign/injector.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
