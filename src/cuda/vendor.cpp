@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -14,29 +15,41 @@
 namespace certa::cuda {
 namespace {
 
-struct VendorFacts {
-  const char* title;
-  const char* stem;
-  /// In CUDA 13.
-  int major;
-  const char* pip_package;
-  const char* version_call;
-};
+constexpr NvidiaLibrary description_of(Vendor vendor) {
+  switch (vendor) {
+    case Vendor::cublas:
+      return {.title = "cuBLAS",
+              .stem = "cublas",
+              .major_version = 13,
+              .pip_package = "nvidia-cublas",
+              .get_property = "cublasGetProperty"};
+    case Vendor::cufft:
+      return {.title = "cuFFT",
+              .stem = "cufft",
+              .major_version = 12,
+              .pip_package = "nvidia-cufft",
+              .get_property = "cufftGetProperty"};
+    case Vendor::nvrtc: break;
+  }
+  return {.title = "NVRTC",
+          .stem = "nvrtc",
+          .major_version = 13,
+          .pip_package = "nvidia-cuda-nvrtc",
+          .get_property = nullptr};
+}
 
-constexpr std::array<VendorFacts, all_vendors.size()> vendor_facts{{
-    {"cuBLAS", "cublas", 13, "nvidia-cublas", "cublasGetProperty"},
-    {"cuFFT", "cufft", 12, "nvidia-cufft", "cufftGetProperty"},
-    {"cuSPARSE", "cusparse", 12, "nvidia-cusparse", "cusparseGetProperty"},
-    {"NVRTC", "nvrtc", 13, "nvidia-cuda-nvrtc", "nvrtcVersion"},
-}};
+bool is_in_cuda_extra(const NvidiaLibrary& wanted) {
+  return std::ranges::any_of(all_vendors, [&](Vendor vendor) { return title(vendor) == wanted.title; });
+}
 
-platform::LibrarySpec spec_of(const VendorFacts& facts) {
+platform::LibrarySpec search_for(const NvidiaLibrary& wanted) {
   platform::LibrarySpec spec{
-      facts.title, fmt::format("lib{}.so.{}", facts.stem, facts.major),
-      fmt::format("Run pip install 'certa[cuda]', or install the CUDA 13 toolkit or pip's {} and name its lib folder "
-                  "in CERTA_LIBRARY_PATH.",
-                  facts.pip_package),
-      platform::preferred_folders("nvidia/cu13/lib")};
+      .title = wanted.title,
+      .file = fmt::format("lib{}.so.{}", wanted.stem, wanted.major_version),
+      .install = fmt::format("{} the CUDA 13 toolkit or pip's {} and name its lib folder in CERTA_LIBRARY_PATH.",
+                             is_in_cuda_extra(wanted) ? "Run pip install 'certa[cuda]', or install" : "Install",
+                             wanted.pip_package),
+      .folders = platform::preferred_folders("nvidia/cu13/lib")};
   if (const auto conda = platform::environment("CONDA_PREFIX")) {
     spec.last_folders.emplace_back(*conda + "/lib");
   }
@@ -44,41 +57,53 @@ platform::LibrarySpec spec_of(const VendorFacts& facts) {
   return spec;
 }
 
-VendorLibrary load(Vendor vendor) {
-  const VendorFacts& facts = vendor_facts[static_cast<int>(vendor)];
-  const platform::LibrarySpec spec = spec_of(facts);
-  const platform::Library library = platform::load_library(spec);
+struct LibraryVersion {
   int major = 0;
   int minor = 0;
-  if (void* call = library.symbol(facts.version_call); call != nullptr && vendor == Vendor::nvrtc) {
-    reinterpret_cast<int (*)(int*, int*)>(call)(&major, &minor);
-  } else if (call != nullptr) {
-    reinterpret_cast<int (*)(int, int*)>(call)(0, &major);
-    reinterpret_cast<int (*)(int, int*)>(call)(1, &minor);
+};
+
+/// A library that lacks the function has version 0.0.
+LibraryVersion reported_version(const platform::Library& library, const NvidiaLibrary& wanted) {
+  LibraryVersion version;
+  if (wanted.get_property == nullptr) {
+    if (auto* const nvrtc_version = reinterpret_cast<NvrtcVersion*>(library.symbol("nvrtcVersion"))) {
+      nvrtc_version(&version.major, &version.minor);
+    }
+  } else if (auto* const get_property = reinterpret_cast<GetProperty*>(library.symbol(wanted.get_property))) {
+    get_property(LibraryProperty::major_version, &version.major);
+    get_property(LibraryProperty::minor_version, &version.minor);
   }
-  if (major != facts.major) {
-    throw Error(ErrorCode::library_wrong_version,
-                fmt::format("{} at {} is the wrong version: it reports {}.{}, but {} is needed", facts.title,
-                            library.path.string(), major, minor, facts.major),
-                "Remove that file, which may be a link to another release. " + spec.install);
-  }
-  if (vendor == Vendor::nvrtc) {
-    // NVRTC opens its built-ins by name, and has no search path of its own.
-    platform::open_library(library.path.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
-  }
-  return {library, fmt::format("{}.{}", major, minor)};
+  return version;
 }
 
 }  // namespace
 
-std::string title(Vendor vendor) { return vendor_facts[static_cast<int>(vendor)].title; }
+std::string title(Vendor vendor) { return description_of(vendor).title; }
+
+VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted) {
+  const platform::LibrarySpec spec = search_for(wanted);
+  const platform::Library library = platform::load_library(spec);
+  const LibraryVersion version = reported_version(library, wanted);
+  if (version.major != wanted.major_version) {
+    throw Error(ErrorCode::library_wrong_version,
+                fmt::format("{} at {} is the wrong version: it reports {}.{}, but {} is needed", wanted.title,
+                            library.path.string(), version.major, version.minor, wanted.major_version),
+                "Remove that file, which may be a link to another release. " + spec.install);
+  }
+  return {.library = library, .version = fmt::format("{}.{}", version.major, version.minor)};
+}
 
 const VendorLibrary& vendor_library(Vendor vendor) {
   static std::mutex mutex;
   auto& loaded = platform::made_once([] { return std::map<Vendor, VendorLibrary>(); });
   const std::scoped_lock lock(mutex);
   if (!loaded.contains(vendor)) {
-    loaded.emplace(vendor, load(vendor));
+    VendorLibrary found = load_nvidia_library(description_of(vendor));
+    if (vendor == Vendor::nvrtc) {
+      // NVRTC opens its built-ins by name, and has no search path of its own.
+      platform::open_library(found.library.path.parent_path() / ("libnvrtc-builtins.so." + found.version));
+    }
+    loaded.emplace(vendor, std::move(found));
   }
   return loaded.at(vendor);
 }

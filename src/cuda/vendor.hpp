@@ -8,8 +8,26 @@
 
 namespace certa::cuda {
 
-enum class Vendor { cublas, cufft, cusparse, nvrtc };
-inline constexpr std::array all_vendors{Vendor::cublas, Vendor::cufft, Vendor::cusparse, Vendor::nvrtc};
+/// The libraries that certa computes with.
+enum class Vendor { cublas, cufft, nvrtc };
+inline constexpr std::array all_vendors{Vendor::cublas, Vendor::cufft, Vendor::nvrtc};
+
+// The functions that tell a library's version. tests/interfaces/vendor_versions.cpp compares them with the headers.
+enum class LibraryProperty { major_version = 0, minor_version = 1 };
+using GetProperty = int(LibraryProperty, int*);
+using NvrtcVersion = int(int*, int*);
+
+/// How to find one of NVIDIA's libraries, and how to know it.
+struct NvidiaLibrary {
+  const char* title;
+  /// The file is libSTEM.so.MAJOR_VERSION.
+  const char* stem;
+  /// The library's own version in CUDA 13.
+  int major_version;
+  const char* pip_package;
+  /// The name of its GetProperty function. It is null for NVRTC, which has nvrtcVersion instead.
+  const char* get_property;
+};
 
 struct VendorLibrary {
   platform::Library library;
@@ -18,12 +36,15 @@ struct VendorLibrary {
 
 std::string title(Vendor vendor);
 
-/// Loads it once a process. Throws library_missing, library_wrong_version or library_wrong_bitness.
+/// Finds the library and verifies its version. Throws library_missing, library_wrong_version or library_wrong_bitness.
+VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted);
+
+/// The same, done once in a process.
 const VendorLibrary& vendor_library(Vendor vendor);
 
 class Stream;
 
-/// Throws for a vendor's call that failed. Those libraries hide a fault of the device, so that comes first.
+/// Throws for a vendor's call that failed. Those libraries hide a fault of the device, which is reported first.
 [[noreturn]] void fail_in_library(Stream& stream, std::string_view call, int status, bool is_out_of_memory);
 
 }  // namespace certa::cuda

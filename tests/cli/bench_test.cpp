@@ -24,6 +24,17 @@ TEST_P(BenchCommand, GivesEachWorkloadABaselineAndAFloor) {
   }
 }
 
+TEST_P(BenchCommand, GoesOnWithoutCusparse) {
+  const Sandbox box;
+  // The stand-in reports no version of cuSPARSE, and hides the real library.
+  std::filesystem::copy_file(fixture("stand_in_vendor.so"), box / "libcusparse.so.12");
+  const Ran ran =
+      box.run("CERTA_LIBRARY_PATH=$PWD:$CERTA_LIBRARY_PATH certa bench --size tiny --device " + to_string(GetParam()));
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("Sparse product"), HasSubstr("PRP")));
+  EXPECT_EQ(ran.err.find("has no baseline") != std::string::npos, GetParam().is_cuda()) << ran.err;
+}
+
 TEST(BenchOptions, AreRefusedWhereTheyWouldBeIgnored) {
   const Ran ran = Sandbox().run("certa bench --rows 10 --device cpu");
   EXPECT_EQ(ran.status, 2);
@@ -35,7 +46,7 @@ TEST(BenchBaselines, PriceTheContractsThatTheyStandFor) {
   const double spot = 36, strike = 40, expiry = 1, rate = 0.06, dividend = 0, volatility = 0.2;
   double value = 0;
   const cli::BookColumns book{&spot, &strike, &expiry, &rate, &dividend, &volatility, &value};
-  cli::ClimbTree{book}(0);
+  cli::BinomialPut{book}(0);
   EXPECT_NEAR(value, 4.4867, 2e-3);  // Longstaff and Schwartz's first put, exercised at any time.
 
   const double two = 2, five_percent = 0.05, half = 0.5;

@@ -167,6 +167,7 @@ TEST(Libraries, AreAskedForTheirOwnVersion) {
   const Ran ran = box.run("CERTA_LIBRARY_PATH=$PWD certa doctor --device cpu");
   EXPECT_EQ(ran.status, 0);
   EXPECT_THAT(ran.out, HasSubstr("it reports 11.4, but 13 is needed"));
+  EXPECT_THAT(ran.out, Not(HasSubstr("cuSPARSE")));
 }
 
 using Doctor = OnEachDevice;
@@ -250,7 +251,7 @@ TEST_F(FailingGpu, AutoPassesOverAGpuThatFailsItsProbe) {
   });
 }
 
-TEST_F(FailingGpu, StrictCatchesASpoiltTransferEitherWay) {
+TEST_F(FailingGpu, StrictCatchesACorruptedTransferEitherWay) {
   in_fresh_process([] {
     Context strict({.device = Device::cuda(), .check = Check::strict});
     const Array host = Array::from(std::vector<std::uint8_t>(77));

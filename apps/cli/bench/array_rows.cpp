@@ -1,4 +1,4 @@
-// The rows whose data is already on the device.
+// The table's rows for operations on arrays. Their operands are already on the device.
 #include <fmt/core.h>
 
 #include "arrays/dense/backend.hpp"
@@ -16,6 +16,7 @@ namespace {
 
 using runtime::elements;
 
+/// The floor of work that reads or writes all of `x` that many times.
 NamedTime passes_over(const Table& table, const Array& x, int passes) {
   return table.memory_floor(static_cast<double>(passes * x.bytes()));
 }
@@ -65,8 +66,15 @@ std::function<void()> by_csr_loop(Table& table, const Compressed& csr, const Arr
   });
 }
 
+/// The faster of cuSPARSE's algorithms for this matrix. It is empty if cuSPARSE cannot be loaded.
 std::function<void()> by_faster_cusparse(Table& table, const Shape& shape, const Compressed& csr, const Array& x,
                                          const Array& y) {
+  try {
+    cusparse::functions();
+  } catch (const Error& error) {
+    print_message("warning: the sparse product has no baseline, because {}\n  {}\n", error.message(), error.remedy());
+    return {};
+  }
   std::vector<std::function<void()>> contenders;
   for (const int algorithm : CusparseProduct::algorithms) {
     contenders.emplace_back([product = CusparseProduct(table.context(), shape, csr, x, y, algorithm)] {

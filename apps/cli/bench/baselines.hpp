@@ -11,7 +11,8 @@ struct BookColumns {
   double* value;
 };
 
-/// An arithmetic Asian call by plain Monte Carlo.
+/// An arithmetic Asian call by plain Monte Carlo. Geometric Brownian motion is stepped exactly, and the average over
+/// time is taken by the trapezoidal rule.
 struct SimulateAsian {
   static constexpr int paths = 1024;
   static constexpr int steps = 32;
@@ -19,14 +20,14 @@ struct SimulateAsian {
 
   CERTA_INLINE void operator()(std::int64_t row) const {
     const double step = book.expiry[row] / steps;
-    const double spread = book.volatility[row] * std::sqrt(step);
-    const double drift = (book.rate[row] - book.dividend[row]) * step - spread * spread / 2;
+    const double deviation = book.volatility[row] * std::sqrt(step);
+    const double drift = (book.rate[row] - book.dividend[row]) * step - deviation * deviation / 2;
     double payoffs = 0;
     for (int path = 0; path < paths; ++path) {
       double spot = book.spot[row];
       double trapezoids = spot / 2;
       for (int k = 0; k < steps; ++k) {
-        spot *= std::exp(drift + spread * random_normal(row, path, k));
+        spot *= std::exp(drift + deviation * random_normal(row, path, k));
         trapezoids += spot;
       }
       payoffs += std::fmax((trapezoids - spot / 2) / steps - book.strike[row], 0.0);
@@ -35,15 +36,15 @@ struct SimulateAsian {
   }
 };
 
-/// An American put on Cox, Ross and Rubinstein's tree.
-struct ClimbTree {
+/// An American put by backward induction on the binomial tree of Cox, Ross and Rubinstein.
+struct BinomialPut {
   static constexpr int steps = 512;
   BookColumns book;
 
   CERTA_INLINE void operator()(std::int64_t row) const {
     const double step = book.expiry[row] / steps;
     const double up = std::exp(book.volatility[row] * std::sqrt(step));
-    const double chance = (std::exp((book.rate[row] - book.dividend[row]) * step) - 1 / up) / (up - 1 / up);
+    const double up_probability = (std::exp((book.rate[row] - book.dividend[row]) * step) - 1 / up) / (up - 1 / up);
     const double discount = std::exp(-book.rate[row] * step);
     const double strike = book.strike[row];
     double values[steps + 2] = {};
@@ -51,8 +52,9 @@ struct ClimbTree {
     for (int level = steps; level >= 0; --level) {
       double spot = lowest;
       for (int node = 0; node <= level; ++node) {
-        const double held = discount * (chance * values[node + 1] + (1 - chance) * values[node]);
-        values[node] = held > strike - spot ? held : strike - spot;
+        const double continuation =
+            discount * (up_probability * values[node + 1] + (1 - up_probability) * values[node]);
+        values[node] = continuation > strike - spot ? continuation : strike - spot;
         spot *= up * up;
       }
       lowest *= up;
@@ -61,7 +63,8 @@ struct ClimbTree {
   }
 };
 
-/// Both signs of a netting set's values on one date, summed for each of 32 interleaved groups of paths.
+/// The sums of max(V, 0) and max(-V, 0) over a netting set's values V on one date, for each of 32 interleaved groups of
+/// paths. They are (|V| + V) / 2 and (|V| - V) / 2.
 struct SumExposures {
   static constexpr int groups = 32;
   const double* values;
@@ -71,13 +74,13 @@ struct SumExposures {
   CERTA_INLINE void operator()(std::int64_t index) const {
     const double* const own = values + index / groups * points * groups + index % groups;
     double net = 0;
-    double size = 0;
+    double absolute = 0;
     for (std::int64_t point = 0; point < points; ++point) {
       net += own[point * groups];
-      size += std::fabs(own[point * groups]);
+      absolute += std::fabs(own[point * groups]);
     }
-    sums[2 * index] = (size + net) / 2;
-    sums[2 * index + 1] = (size - net) / 2;
+    sums[2 * index] = (absolute + net) / 2;
+    sums[2 * index + 1] = (absolute - net) / 2;
   }
 };
 

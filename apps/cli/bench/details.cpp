@@ -29,12 +29,13 @@ Json time_price(Context& context, const OptionBook& book, std::string_view label
           {"report", to_json(prices.report)}};
 }
 
-/// With a context of its own, so that the peak memory is this run's.
+/// It makes a context of its own, so that the peak memory is this run's.
 Json time_cva(const Arguments& arguments, CvaRun run, std::string_view label) {
   run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1L << 40);
   Context context(arguments.context_options());
   CvaResults results = cva(context, run);
   const double first = results.report.seconds;
+  // A long run is not repeated, as warming up is a small part of it.
   const double seconds = first > 2 ? first : median_seconds([&] {
     results = {};
     results = cva(context, run);
@@ -93,7 +94,8 @@ Json time_contracts(Context& context, const OptionBook& asians) {
   for (std::size_t row = 0; row < mixed.size(); ++row) {
     const auto at = [row](const Array& column) { return column.values<double>()[row]; };
     const Contract contract = closed_forms[row % closed_forms.size()];
-    const double barrier = contract <= Contract::barrier_down_out ? 20 : 45;
+    const bool barrier_is_below = contract == Contract::barrier_down_in || contract == Contract::barrier_down_out;
+    const double barrier = barrier_is_below ? 20 : 45;
     mixed[row] = {contract,
                   row % 3 == 0 ? OptionType::put : OptionType::call,
                   at(book.spot),

@@ -1,3 +1,4 @@
+// The table's rows for option pricing and CVA.
 #include <fmt/core.h>
 
 #include "arrays/dense/backend.hpp"
@@ -12,29 +13,37 @@ namespace certa::cli {
 namespace {
 
 /// Six numbers and two codes go in, and a value and its bound come out.
-constexpr double bytes_of_option = 6 * 8 + 2 + 2 * 8;
+constexpr double bytes_per_option = 6 * 8 + 2 + 2 * 8;
 
-/// With the book already on the device, which favours the baseline.
+/// Prices the book by one of the tasks in baselines.hpp. The book is already on the device, which favours the baseline.
 template <class Method>
 std::function<void()> by_textbook(Table& table, const OptionBook& on_host) {
   const OptionBook book = on_device(table.context(), on_host);
   const Array values = Array::empty(table.context(), DType::float64, book.spot.shape());
   return table.bare([=](const runtime::Queue& queue) {
-    const auto of = runtime::elements<double>;
-    queue.run(Method{{of(book.spot), of(book.strike), of(book.expiry), of(book.rate), of(book.dividend),
-                      of(book.volatility), of(values)}},
-              values.size(), 1 << 16);
+    constexpr std::int64_t operations_per_option = 1 << 16;
+    const BookColumns columns{.spot = runtime::elements<double>(book.spot),
+                              .strike = runtime::elements<double>(book.strike),
+                              .expiry = runtime::elements<double>(book.expiry),
+                              .rate = runtime::elements<double>(book.rate),
+                              .dividend = runtime::elements<double>(book.dividend),
+                              .volatility = runtime::elements<double>(book.volatility),
+                              .value = runtime::elements<double>(values)};
+    queue.run(Method{columns}, values.size(), operations_per_option);
   });
 }
 
 void add_option_rows(Table& table, std::uint64_t seed) {
   const std::int64_t rows = table.shrunk(100'000);
-  const double bytes = bytes_of_option * static_cast<double>(rows);
+  const double bytes = bytes_per_option * static_cast<double>(rows);
   OptionBook book = benchmark_book(rows, seed);
-  // Next to a baseline that takes a thousand times as long, a call would always start cold.
+  // certa is timed alone. In turn with a baseline that takes a thousand times as long, it would always start cold.
   const auto add = [&](std::string work, const OptionBook& options, const NamedTime& baseline, NamedTime floor) {
-    table.add({std::move(work), table.time({[&] { price(table.context(), options); }})[0], std::nullopt, baseline,
-               std::move(floor)});
+    table.add({.work = std::move(work),
+               .seconds = table.time({[&] { price(table.context(), options); }})[0],
+               .unchecked_seconds = std::nullopt,
+               .baseline = baseline,
+               .floor = std::move(floor)});
   };
   const NamedTime simulation{fmt::format("Monte Carlo, {} paths", SimulateAsian::paths),
                              race({by_textbook<SimulateAsian>(table, book)}, {.rounds = 1, .seconds = 0})[0]};
@@ -46,13 +55,16 @@ void add_option_rows(Table& table, std::uint64_t seed) {
   book.contract = Array::scalar(Contract::american);
   book.type = Array::scalar(OptionType::put);
   add(fmt::format("{} American puts", rows), book,
-      {fmt::format("binomial tree, {} steps", ClimbTree::steps), table.time({by_textbook<ClimbTree>(table, book)})[0]},
+      {fmt::format("binomial tree, {} steps", BinomialPut::steps),
+       table.time({by_textbook<BinomialPut>(table, book)})[0]},
       table.link_floor(bytes));
 }
 
-/// The baseline is only the bank's product of weights and bond prices, a date at a time, and its reduction.
+/// The baseline does only the exposure GEMM, which multiplies the netting sets' weights by the paths' bond prices a
+/// date at a time, and the sums of its result.
 void add_cva_row(Table& table, std::uint64_t seed) {
   constexpr int dates = 60;
+  // These groups of points make 10,016 paths, which is the next multiple of 32 after the run's 10,000.
   constexpr int points = 313;
   constexpr std::int64_t paths = std::int64_t{points} * SumExposures::groups;
   constexpr std::int64_t bonds_of_date = 20;

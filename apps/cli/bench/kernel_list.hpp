@@ -8,7 +8,7 @@ namespace certa::cli {
 extern const base::Embedded kernel_image;
 
 CERTA_TASK_KERNEL(simulate_asian, SimulateAsian)
-CERTA_TASK_KERNEL(climb_tree, ClimbTree)
+CERTA_TASK_KERNEL(binomial_put, BinomialPut)
 CERTA_TASK_KERNEL(sum_exposures, SumExposures)
 
 }  // namespace certa::cli

@@ -1,3 +1,4 @@
+// The table's row for one iteration of a Mersenne test.
 #include <fmt/core.h>
 #include <gmpxx.h>
 
@@ -43,16 +44,29 @@ NamedTime time_gmp(const Table& table, std::int64_t exponent) {
   return {"GMP's square, one thread", table.time({[&] { square = value * value; }})[0]};
 }
 
+/// The exponents are those of known Mersenne primes.
+std::int64_t exponent_for(TableSize size) {
+  switch (size) {
+    case TableSize::small: return 6'972'593;
+    case TableSize::tiny: return 44'497;
+    case TableSize::full: break;
+  }
+  return 136'279'841;
+}
+
 }  // namespace
 
 void add_mersenne_row(Table& table) {
-  const std::int64_t exponent = table.shrink() == 1 ? 136'279'841 : table.shrink() <= 16 ? 6'972'593 : 44'497;
-  const std::int64_t iterations = table.on_gpu() && table.shrink() <= 16 ? 40'000 : 2000;
+  const std::int64_t exponent = exponent_for(table.size());
+  const std::int64_t iterations = table.on_gpu() && table.size() != TableSize::tiny ? 40'000 : 2000;
   const MersenneStatus status = test_mersenne(table.context(), exponent, {.iterations = iterations}).status;
   // A squaring is at least two passes, and each reads and writes every word.
-  table.add({fmt::format("PRP iteration of M{}", exponent), status.seconds_per_iteration, std::nullopt,
-             table.on_gpu() ? time_cufft(table, status.fft_length) : time_gmp(table, exponent),
-             table.memory_floor(32 * static_cast<double>(status.fft_length))});
+  constexpr double bytes_per_word = 2 * 2 * sizeof(double);
+  table.add({.work = fmt::format("PRP iteration of M{}", exponent),
+             .seconds = status.seconds_per_iteration,
+             .unchecked_seconds = std::nullopt,
+             .baseline = table.on_gpu() ? time_cufft(table, status.fft_length) : time_gmp(table, exponent),
+             .floor = table.memory_floor(bytes_per_word * static_cast<double>(status.fft_length))});
 }
 
 }  // namespace certa::cli

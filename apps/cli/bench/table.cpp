@@ -5,7 +5,7 @@
 namespace certa::cli {
 namespace {
 
-constexpr const char* layout = "{:<34} {:>8} {:>9} {:>9}  {:<28} {:>8}  {}\n";
+constexpr const char* row_format = "{:<34} {:>8} {:>9} {:>9}  {:<28} {:>8}  {}\n";
 
 ContextOptions without_checks(ContextOptions options) {
   options.check = Check::off;
@@ -18,13 +18,22 @@ std::string milliseconds(double seconds) {
 
 }  // namespace
 
-Table::Table(const ContextOptions& options, std::int64_t shrink)
-    : checked_(options), unchecked_(without_checks(options)), shrink_(shrink) {
+Table::Table(const ContextOptions& options, TableSize size)
+    : checked_(options), unchecked_(without_checks(options)), size_(size) {
   rates_ = measure_rates(*this);
   fmt::print(
       "Floors: memory {:.0f} GB/s, link {:.0f} GB/s, FP64 {:.0f} GFLOP/s. Times are medians in milliseconds.\n\n",
       1e-9 * rates_.memory_bytes, 1e-9 * rates_.link_bytes, 1e-9 * rates_.fp64_operations);
-  fmt::print(layout, "Work", "certa", "Unchecked", "Baseline", "", "Floor", "");
+  fmt::print(row_format, "Work", "certa", "Unchecked", "Baseline", "", "Floor", "");
+}
+
+std::int64_t Table::shrink() const {
+  switch (size_) {
+    case TableSize::small: return 16;
+    case TableSize::tiny: return 4096;
+    case TableSize::full: break;
+  }
+  return 1;
 }
 
 std::function<void()> Table::bare(Work work) {
@@ -36,25 +45,38 @@ std::function<void()> Table::bare(Work work) {
 }
 
 std::vector<double> Table::time(const std::vector<std::function<void()>>& contenders) const {
-  return race(contenders, {.rounds = 5, .seconds = std::min(16 / static_cast<double>(shrink_), 1.0)});
+  return race(contenders, {.rounds = 5, .seconds = size_ == TableSize::tiny ? 0.004 : 1});
 }
 
 void Table::compare(std::string work, const std::function<void(Context&)>& call, std::string baseline_name,
                     const std::function<void()>& baseline, NamedTime floor) {
-  const std::vector<double> times = time({[&] { call(checked_); }, [&] { call(unchecked_); }, baseline});
-  add({std::move(work), times[0], times[1], {std::move(baseline_name), times[2]}, std::move(floor)});
+  std::vector<std::function<void()>> contenders{[&] { call(checked_); }, [&] { call(unchecked_); }};
+  if (baseline) {
+    contenders.push_back(baseline);
+  }
+  const std::vector<double> times = time(contenders);
+  TableRow row{.work = std::move(work),
+               .seconds = times[0],
+               .unchecked_seconds = times[1],
+               .baseline = std::nullopt,
+               .floor = std::move(floor)};
+  if (baseline) {
+    row.baseline = {.name = std::move(baseline_name), .seconds = times[2]};
+  }
+  add(row);
 }
 
 void Table::add(const TableRow& row) {
-  fmt::print(layout, row.work, milliseconds(row.seconds),
-             row.unchecked_seconds ? milliseconds(*row.unchecked_seconds) : "", milliseconds(row.baseline.seconds),
-             row.baseline.name, milliseconds(row.floor.seconds), row.floor.name);
+  fmt::print(row_format, row.work, milliseconds(row.seconds),
+             row.unchecked_seconds ? milliseconds(*row.unchecked_seconds) : "",
+             row.baseline ? milliseconds(row.baseline->seconds) : "", row.baseline ? row.baseline->name : "",
+             milliseconds(row.floor.seconds), row.floor.name);
   std::fflush(stdout);
   rows_.push_back({{"name", row.work},
                    {"seconds", row.seconds},
                    {"unchecked_seconds", row.unchecked_seconds ? Json(*row.unchecked_seconds) : Json()},
-                   {"baseline", row.baseline.name},
-                   {"baseline_seconds", row.baseline.seconds},
+                   {"baseline", row.baseline ? Json(row.baseline->name) : Json()},
+                   {"baseline_seconds", row.baseline ? Json(row.baseline->seconds) : Json()},
                    {"floor", row.floor.name},
                    {"floor_seconds", row.floor.seconds}});
 }

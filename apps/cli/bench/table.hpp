@@ -1,4 +1,5 @@
-// The benchmark table: each headline workload beside a baseline and a floor.
+// The benchmark table. Each row times a headline workload beside a baseline, which is the vendor's library or the
+// textbook method, and a floor, which is the time that the hardware's peak rate allows (the roofline bound).
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -11,6 +12,8 @@
 
 namespace certa::cli {
 
+enum class TableSize { full, small, tiny };
+
 struct NamedTime {
   std::string name;
   double seconds;
@@ -20,40 +23,44 @@ struct TableRow {
   std::string work;
   double seconds;
   std::optional<double> unchecked_seconds;
-  NamedTime baseline;
+  /// It is empty if the baseline's library is not installed.
+  std::optional<NamedTime> baseline;
   NamedTime floor;
 };
 
-/// What a device could do at best, a second.
+/// A device's peak rates, per second.
 struct Rates {
   double memory_bytes;
-  /// Between the host and a GPU. On the CPU it is the memory's.
+  /// The link is between the host and a GPU. On the CPU this is the memory's rate.
   double link_bytes;
   double fp64_operations;
 };
 
 class Table {
  public:
-  /// Each workload does 1 / `shrink` of its full work.
-  Table(const ContextOptions& options, std::int64_t shrink);
+  /// Measures the peak rates, and prints the heading.
+  Table(const ContextOptions& options, TableSize size);
 
   Context& context() { return checked_; }
   bool on_gpu() const { return checked_.device().is_cuda(); }
-  std::int64_t shrink() const { return shrink_; }
-  std::int64_t shrunk(std::int64_t full) const { return std::max<std::int64_t>(full / shrink_, 1); }
+  TableSize size() const { return size_; }
+  /// Each workload does its full work divided by this.
+  std::int64_t shrink() const;
+  std::int64_t shrunk(std::int64_t full) const { return std::max<std::int64_t>(full / shrink(), 1); }
 
   NamedTime memory_floor(double bytes) const { return {"memory", bytes / rates_.memory_bytes}; }
   NamedTime link_floor(double bytes) const { return {on_gpu() ? "link" : "memory", bytes / rates_.link_bytes}; }
   NamedTime arithmetic_floor(double operations) const { return {"FP64", operations / rates_.fp64_operations}; }
 
   using Work = std::function<void(const runtime::Queue&)>;
-  /// A call that does `work` on the device and waits for it.
+  /// Wraps a baseline: the call does `work` on the device, with no validation or check around it, and waits for it.
   std::function<void()> bare(Work work);
-  /// `race`, for as long as this size deserves.
+  /// The median seconds of each contender, from a race whose length suits the table's size.
   std::vector<double> time(const std::vector<std::function<void()>>& contenders) const;
-  /// Times `call` with and without checks, in turn with the baseline.
+  /// Times `call` with and without checks, in turn with the baseline, and adds the row. `baseline` may be empty.
   void compare(std::string work, const std::function<void(Context&)>& call, std::string baseline_name,
                const std::function<void()>& baseline, NamedTime floor);
+  /// Prints the row at once, and keeps it for `result`.
   void add(const TableRow& row);
 
   Json result() const;
@@ -61,7 +68,7 @@ class Table {
  private:
   Context checked_;
   Context unchecked_;
-  std::int64_t shrink_;
+  TableSize size_;
   Rates rates_{};
   Json rows_ = Json::array();
 };
