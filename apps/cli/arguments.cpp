@@ -1,17 +1,23 @@
+#include "cli/arguments.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "io/names.hpp"
 #include "io/number.hpp"
 #include "io/text.hpp"
-#include "platform/system.hpp"
+#include "platform/signals.hpp"
+#include "runtime/names.hpp"
 
 namespace certa::cli {
 namespace {
 
-/// NaN if it is not a plain number.
+constexpr int max_cpu_threads = 1024;
+
+/// The value of a number with a decimal point and no currency sign, or NaN for any other text.
 double plain_number(std::string_view text) {
   const io::Number number = io::parse_number(text, {.stated = '.'});
   return number.fault == io::Number::Fault::none && !number.currency ? number.value : NAN;
@@ -27,17 +33,17 @@ std::string Arguments::text(const std::string& name, const std::string& otherwis
   return has(name) ? given_.at(name) : otherwise;
 }
 
-std::int64_t Arguments::count(const std::string& name, std::int64_t otherwise, std::int64_t least,
-                              std::int64_t most) const {
+std::int64_t Arguments::count(const std::string& name, std::int64_t otherwise, std::int64_t min,
+                              std::int64_t max) const {
   if (!has(name)) {
     return otherwise;
   }
   const double value = plain_number(text(name));
   // A double would round a long fraction to a whole number.
-  const bool inexact = text(name).size() > 16 || text(name).ends_with('%');
-  if (inexact || value != std::floor(value) || value < static_cast<double>(least) ||
-      value > static_cast<double>(most)) {
-    refuse(name, fmt::format("Give a whole number from {} to {}.", least, most));
+  constexpr std::size_t max_exact_digits = 16;
+  const bool inexact = text(name).size() > max_exact_digits || text(name).ends_with('%');
+  if (inexact || value != std::floor(value) || value < static_cast<double>(min) || value > static_cast<double>(max)) {
+    refuse(name, fmt::format("Give a whole number from {} to {}.", min, max));
   }
   return static_cast<std::int64_t>(value);
 }
@@ -79,9 +85,9 @@ int Arguments::choice(const std::string& name, const std::vector<std::string_vie
 
 ContextOptions Arguments::context_options() const {
   return {.device = Device::parse(text("--device", "auto")),
-          .threads = static_cast<int>(count("--threads", 0, 1, 1024)),
+          .threads = static_cast<int>(count("--threads", 0, 1, max_cpu_threads)),
           .memory_limit = size("--memory-limit", 0),
-          .check = static_cast<Check>(choice("--check", {"on", "off", "strict"})),
+          .check = look_up("--check", base::name_table<Check>),
           .should_cancel = platform::interrupted,
           .screen_driver = true};
 }
@@ -95,11 +101,9 @@ ContextOptions Arguments::context_options(ProgressBar& bar) const {
 }
 
 Parameter decimal_parameter() {
-  return {"--decimal", "MARK", "auto (default), point or comma: settles numbers such as 1,234 in a CSV file"};
+  return {"--decimal", "MARK", "auto (default), point or comma: how to read a number such as 1,234 in a CSV file"};
 }
 
-char Arguments::decimal_mark() const {
-  return std::array{'\0', '.', ','}[choice("--decimal", {"auto", "point", "comma"})];
-}
+char Arguments::decimal_mark() const { return look_up("--decimal", io::decimal_mark_names); }
 
 }  // namespace certa::cli

@@ -5,13 +5,14 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "platform/system.hpp"
+#include "io/names.hpp"
 
 namespace certa::cli {
 namespace {
 
-/// An option about text takes one value for all the command's files, or a list with one for each.
-Arguments value_for(const Arguments& arguments, const std::string& option, const std::string& file) {
+/// An option about text takes one value for all the command's files, or a list with one for each. This gives
+/// the arguments in which `option` has the value for the positional argument `file`.
+Arguments value_for_file(const Arguments& arguments, const std::string& option, const std::string& file) {
   std::vector<std::string> files;
   for (const char* const name : {"A", "B", "X"}) {
     if (arguments.has(name)) {
@@ -32,16 +33,14 @@ Arguments value_for(const Arguments& arguments, const std::string& option, const
 }
 
 io::TextOptions text_options(const Arguments& arguments, const std::string& file) {
-  using Answer = io::TextOptions::Answer;
-  constexpr std::array delimiters{'\0', ',', ';', '\t', io::blank_delimiter, '|', io::no_delimiter};
-  const auto choice = [&](const std::string& option, const std::vector<std::string_view>& choices) {
-    return value_for(arguments, option, file).choice(option, choices);
+  const auto stated = [&](const std::string& option, const auto& names) {
+    return value_for_file(arguments, option, file).look_up(option, names);
   };
-  return {.decimal_mark = value_for(arguments, "--decimal", file).decimal_mark(),
-          .delimiter = delimiters[choice("--delimiter", {"auto", "comma", "semicolon", "tab", "space", "bar", "none"})],
-          .header = static_cast<Answer>(choice("--header", {"auto", "yes", "no"})),
-          .row_labels = static_cast<Answer>(choice("--row-labels", {"auto", "yes", "no"})),
-          .empty_rows = static_cast<io::TextOptions::EmptyRows>(choice("--empty-rows", {"auto", "skip", "nan"}))};
+  return {.decimal_mark = stated("--decimal", io::decimal_mark_names),
+          .delimiter = stated("--delimiter", io::delimiter_names),
+          .header = stated("--header", io::answer_names),
+          .row_labels = stated("--row-labels", io::answer_names),
+          .empty_rows = stated("--empty-rows", io::empty_rows_names)};
 }
 
 }  // namespace
@@ -62,19 +61,18 @@ void run_on_files(const Arguments& arguments, Json& json, const std::vector<std:
   io::require_output_format(output);
   ProgressBar bar;
   Context context(arguments.context_options(bar));
-  std::vector<std::string> notes;
+  std::vector<std::string> input_warnings;
   std::vector<io::ArrayFile> inputs;
   inputs.reserve(names.size());
   for (const std::string& name : names) {
     io::InputStream input(arguments.text(name));
     inputs.push_back(read_input(arguments, json, name, input, integers));
-    notes.insert(notes.end(), inputs.back().warnings.begin(), inputs.back().warnings.end());
+    input_warnings.insert(input_warnings.end(), inputs.back().warnings.begin(), inputs.back().warnings.end());
   }
-  platform::catch_interrupts();
   auto [array, report] = compute(context, inputs);
   bar.clear();
   io::write_array(output, array);
-  report.warnings.insert(report.warnings.begin(), notes.begin(), notes.end());
+  report.warnings.insert(report.warnings.begin(), input_warnings.begin(), input_warnings.end());
   json.update(to_json(report));
   json.update({{"shape", array.shape()}, {"dtype", name(array.dtype())}});
   print_message("{}: {} {} in {:.3f} s\n", report.operation, name(array.dtype()), to_string(array.shape()),

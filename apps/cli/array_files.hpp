@@ -7,7 +7,8 @@
 
 namespace certa::cli {
 
-/// Reads the named inputs, computes, and writes the output.
+/// The whole of such a command. It reads the files that the positional arguments `names` give, passes them to `compute`
+/// in that order, writes the result to --output or to standard output, and prints the summary.
 void run_on_files(const Arguments& arguments, Json& json, const std::vector<std::string>& names, io::Integers integers,
                   const std::function<Result(Context&, const std::vector<io::ArrayFile>&)>& compute);
 
@@ -15,10 +16,11 @@ void run_on_files(const Arguments& arguments, Json& json, const std::vector<std:
 io::ArrayFile read_input(const Arguments& arguments, Json& json, const std::string& name, io::InputStream& input,
                          io::Integers integers);
 
-/// The items of a comma-separated option, each as the whole of an option of that name.
+/// Splits an option such as `--axes 0,1` into `--axes 0` and `--axes 1`, so that each item converts like any argument.
 std::vector<Arguments> items_of(const Arguments& arguments, const std::string& name);
 
-/// -1, or 0 for a single column of text, as such a file has no other way to hold a vector.
+/// The axis to work along by default. It is the last, -1, except for a single column of text: such a file has no other
+/// way to hold a vector, so its axis is 0.
 int last_axis(const io::ArrayFile& x);
 
 Parameter input_parameter(const std::string& name);

@@ -1,3 +1,4 @@
+// The commands `doctor` and `devices`.
 #include "certa/doctor.hpp"
 
 #include <fmt/format.h>
@@ -27,15 +28,6 @@ void run_doctor(const Arguments& arguments, Json& result) {
   fmt::print("certa will use {}.\n", to_string(diagnosis.selected));
 }
 
-struct PropertyText {
-  std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
-  std::string operator()(std::int64_t number) const { return std::to_string(number); }
-  std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(const std::vector<std::int64_t>& extent) const {
-    return fmt::format("{}", fmt::join(extent, " x "));
-  }
-};
-
 void run_devices(const Arguments& /*arguments*/, Json& result) {
   const DeviceList list = devices();
   result = to_json(list);
@@ -49,27 +41,20 @@ void run_devices(const Arguments& /*arguments*/, Json& result) {
 
 }  // namespace
 
-void print_properties(const DeviceInfo& info) {
-  fmt::print("{}: {}\n", to_string(info.device), info.name);
-  for (const Property& property : info.properties) {
-    fmt::print("  {:<24} {}\n", property.name, std::visit(PropertyText(), property.value));
-  }
-}
-
 Command doctor_command() {
-  return {"doctor",
-          "Say what works on each device, by computing known answers, and how to mend the rest",
-          "certa doctor --device cuda",
-          {},
-          run_doctor};
+  return {.name = "doctor",
+          .summary = "Say what works on each device, by computing known answers, and how to fix the rest",
+          .example = "certa doctor --device cuda",
+          .parameters = {},
+          .run = run_doctor};
 }
 
 Command devices_command() {
-  return {"devices",
-          "List the CPU and the GPUs with their properties (sizes in bytes)",
-          "certa devices --json",
-          {},
-          run_devices};
+  return {.name = "devices",
+          .summary = "List the CPU and the GPUs with their properties (sizes in bytes)",
+          .example = "certa devices --json",
+          .parameters = {},
+          .run = run_devices};
 }
 
 }  // namespace certa::cli

@@ -22,7 +22,7 @@ fs::path fresh_partial_path(const fs::path& target) {
   return target.parent_path() / (partial_prefix(target) + std::to_string(std::random_device()()));
 }
 
-/// The prefix and then a number, so that no file of the user's is taken for one.
+/// A number must follow the prefix, so that no file of the user's is taken for a partial file.
 bool is_partial_name(std::string_view name, std::string_view prefix) {
   return name.size() > prefix.size() && name.starts_with(prefix) &&
          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
@@ -42,7 +42,7 @@ struct Rename {
   fs::path shown_as;
 };
 
-/// If one fails, those before it are undone.
+/// Renames in order. If one rename fails, those before it are undone.
 void rename_all(const std::deque<Rename>& renames) {
   for (std::size_t done = 0; done < renames.size(); ++done) {
     std::error_code failure;
@@ -109,6 +109,7 @@ platform::File AtomicFile::open() {
   const bool is_private = replaces && keep_previous_as_.empty();
   for (;;) {
     partial_ = fresh_partial_path(target_.path);
+    partial_cleanup_.emplace(partial_.string());
     // Another writer may take the file for a stale one in the moment before it is locked.
     if (auto file = platform::File::create_locked(partial_, shown_as_, is_private)) {
       const bool has_same_owner = !replaces || file->copy_ownership_of(target_.path);
@@ -124,8 +125,12 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  file_.write(bytes);
-  file_.start_sync();
+  // Handing gigabytes to the disk in one call would hold off signals for seconds.
+  constexpr std::size_t piece_bytes = 4 << 20;
+  for (std::size_t offset = 0; offset < bytes.size(); offset += piece_bytes) {
+    file_.write(bytes.substr(offset, piece_bytes));
+    file_.start_sync();
+  }
 }
 
 void AtomicFile::overwrite_target() {
@@ -147,6 +152,7 @@ void AtomicFile::commit() {
     return;
   }
   file_.sync();
+  platform::disable_quick_stop();
   if (overwrites_in_place_) {
     overwrite_target();
     return;
@@ -161,17 +167,17 @@ void AtomicFile::commit() {
 }
 
 void AtomicFile::commit_together(const std::vector<AtomicFile*>& files, std::span<const fs::path> obsolete) {
-  // The old files all step aside before the first new one arrives. They take the names of partial files, so the next
-  // writer removes any that a kill leaves.
+  // The old files are all moved aside before the first new one arrives. They take the names of partial files, so the
+  // next writer removes any that a kill leaves.
   std::deque<Rename> renames;
   std::vector<fs::path> old_files;
-  const auto step_aside = [&](const fs::path& old, const fs::path& shown_as) {
+  const auto move_aside = [&](const fs::path& old, const fs::path& shown_as) {
     if (std::error_code unreadable; fs::exists(old, unreadable)) {
       renames.push_front({.from = old, .to = old_files.emplace_back(fresh_partial_path(old)), .shown_as = shown_as});
     }
   };
   for (const fs::path& old : obsolete) {
-    step_aside(old, old);
+    move_aside(old, old);
   }
   std::vector<AtomicFile*> in_place;
   for (AtomicFile* const file : files) {
@@ -182,11 +188,12 @@ void AtomicFile::commit_together(const std::vector<AtomicFile*>& files, std::spa
     if (file->overwrites_in_place_) {
       in_place.push_back(file);
     } else {
-      step_aside(file->target_.path, file->shown_as_);
+      move_aside(file->target_.path, file->shown_as_);
       renames.push_back({.from = file->partial_, .to = file->target_.path, .shown_as = file->shown_as_});
     }
   }
-  // A file that cannot step aside is emptied instead.
+  platform::disable_quick_stop();
+  // A file that cannot be moved aside is emptied instead.
   for (const AtomicFile* const file : in_place) {
     platform::File::open_existing_to_write(file->target_.path).truncate(0);
   }

@@ -1,12 +1,15 @@
+// Output files that are replaced whole or not at all, whether the writer fails, is stopped or is killed.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "platform/file.hpp"
 #include "platform/output.hpp"
+#include "platform/quick_stop.hpp"
 
 namespace certa::io {
 
@@ -25,6 +28,7 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// Waits for the disk now, which leaves little for `commit` to do.
   void sync() { file_.sync(); }
+  /// Gives the target its new contents. Once they are safely on the disk, a signal no longer stops the command.
   void commit();
   /// Commits files that belong together, and deletes the `obsolete` ones of their set. Even after a kill, no old file
   /// stands beside a new one.
@@ -37,8 +41,9 @@ class AtomicFile {
   std::filesystem::path shown_as_;
   std::filesystem::path keep_previous_as_;
   platform::Destination target_;
-  /// Empty when writing directly, and once it has taken the target's name.
+  /// The partial file. It is empty when writing directly, and once the file has taken the target's name.
   std::filesystem::path partial_;
+  std::optional<platform::DeletedOnQuickStop> partial_cleanup_;
   /// Only root may give a file away. So another user's file is overwritten from the finished partial file, which keeps
   /// its owner but is not one step.
   bool overwrites_in_place_ = false;

@@ -10,6 +10,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <vector>
@@ -19,6 +20,9 @@
 
 namespace certa::platform {
 namespace {
+
+/// A signal's handler cannot run during a transfer to or from a disk, so no single transfer is larger than this.
+constexpr std::size_t max_transfer_bytes = 4 << 20;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
@@ -121,7 +125,8 @@ File::~File() {
 std::size_t File::read(std::span<char> buffer) {
   std::size_t filled = 0;
   while (filled < buffer.size()) {
-    const ssize_t count = ::read(descriptor_, buffer.data() + filled, buffer.size() - filled);
+    const ssize_t count =
+        ::read(descriptor_, buffer.data() + filled, std::min(buffer.size() - filled, max_transfer_bytes));
     if (count == 0) {
       break;
     }
@@ -136,7 +141,7 @@ std::size_t File::read(std::span<char> buffer) {
 
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), max_transfer_bytes));
     if (count >= 0) {
       bytes.remove_prefix(count);
     } else if (!should_repeat()) {
@@ -209,6 +214,19 @@ void File::reserve(std::int64_t size) {
 void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void File::sync() {
+  // One fsync of a large file would hold off signals for seconds, so all but its end is waited for in pieces. A failed
+  // write is reported only once, so it must not be ignored here. Other errors mean that the call is not supported.
+  constexpr unsigned write_and_wait = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  const std::size_t file_size = size();
+  for (std::size_t offset = 0; offset + max_transfer_bytes < file_size; offset += max_transfer_bytes) {
+    if (sync_file_range(descriptor_, static_cast<off_t>(offset), max_transfer_bytes, write_and_wait) == 0) {
+      continue;
+    }
+    if (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) {
+      break;
+    }
+    fail_to_write(path_, last_error());
+  }
   if (fsync(descriptor_) != 0 && errno != EINVAL) {
     fail_to_write(path_, last_error());
   }
@@ -247,12 +265,12 @@ bool File::try_lock(std::int64_t which) const { return try_lock_byte(which, F_WR
 
 bool File::try_lock_as_reader(std::int64_t which) const {
   // A reader can take only a shared lock, so it then asks whether anyone else holds one.
-  struct flock other{F_WRLCK, SEEK_SET, which, 1, 0};
+  struct flock other{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = which, .l_len = 1, .l_pid = 0};
   return try_lock_byte(which, F_RDLCK) && fcntl(descriptor_, F_OFD_GETLK, &other) == 0 && other.l_type == F_UNLCK;
 }
 
 bool File::try_lock_byte(std::int64_t offset, short type) const {
-  const struct flock byte{type, SEEK_SET, offset, 1, 0};
+  const struct flock byte{.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1, .l_pid = 0};
   const bool is_locked = fcntl(descriptor_, F_OFD_SETLK, &byte) == 0;
   if (!is_locked && errno != EAGAIN && errno != EACCES) {
     throw Error(ErrorCode::io_error, fmt::format("cannot lock {}: {}", path_.string(), last_error().message()),

@@ -23,7 +23,7 @@ namespace {
 // Ends the child's answer, so that a library which calls exit(0) is not taken for a success.
 constexpr std::string_view end_mark = "\n[end of answer]";
 
-[[noreturn]] void be_child(const std::function<std::string()>& job, int pipe) {
+[[noreturn]] void run_job_and_exit(const std::function<std::string()>& job, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -42,10 +42,11 @@ constexpr std::string_view end_mark = "\n[end of answer]";
   }
 }
 
-/// Waits at most two seconds, for the same reason.
+/// Says how the child ended. The wait is limited, because a child that is stuck in the kernel never ends.
 std::string reap(pid_t child) {
+  constexpr int max_milliseconds = 2000;
   int status = 0;
-  for (int tries = 0; waitpid(child, &status, WNOHANG) == 0 && tries < 2000; ++tries) {
+  for (int waited = 0; waitpid(child, &status, WNOHANG) == 0 && waited < max_milliseconds; ++waited) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return WIFSIGNALED(status) ? fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
@@ -62,19 +63,20 @@ Isolated run_in_child(const std::function<std::string()>& job, double seconds) {
                 "Raise the limits on processes and open files (ulimit -u, ulimit -n).");
   }
   if (child == 0) {
-    be_child(job, ends[1]);
+    run_job_and_exit(job, ends[1]);
   }
   close(ends[1]);
 
   Isolated result;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   while (!result.text.ends_with(end_mark) && result.end == Isolated::End::finished) {
-    pollfd watched{ends[0], POLLIN, 0};
+    constexpr int poll_milliseconds = 20;
+    pollfd watched{.fd = ends[0], .events = POLLIN, .revents = 0};
     std::array<char, 4096> buffer{};
     if (std::chrono::steady_clock::now() > deadline) {
       result.end = Isolated::End::hung;
       kill(child, SIGKILL);
-    } else if (poll(&watched, 1, 20) <= 0) {
+    } else if (poll(&watched, 1, poll_milliseconds) <= 0) {
       continue;
     } else if (const ssize_t count = read(ends[0], buffer.data(), buffer.size()); count > 0) {
       result.text.append(buffer.data(), count);
@@ -84,7 +86,11 @@ Isolated run_in_child(const std::function<std::string()>& job, double seconds) {
   }
   close(ends[0]);
   const std::string cause = reap(child);
-  result.text = result.end == Isolated::End::finished ? result.text.substr(0, result.text.rfind(end_mark)) : cause;
+  if (result.end == Isolated::End::finished) {
+    result.text.resize(result.text.size() - end_mark.size());
+  } else {
+    result.text = cause;
+  }
   return result;
 }
 
@@ -94,10 +100,10 @@ Isolated run_on_thread(std::function<std::string()> job, double seconds) {
   std::thread thread(std::move(task));
   if (answer.wait_for(std::chrono::duration<double>(seconds)) != std::future_status::ready) {
     thread.detach();
-    return {Isolated::End::hung, {}};
+    return {.end = Isolated::End::hung, .text = {}};
   }
   thread.join();
-  return {Isolated::End::finished, answer.get()};
+  return {.end = Isolated::End::finished, .text = answer.get()};
 }
 
 }  // namespace certa::platform

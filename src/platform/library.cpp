@@ -61,6 +61,7 @@ std::vector<std::filesystem::path> folders_in(const char* variable) {
 
 std::vector<std::filesystem::path> loader_folders() {
   void* program = dlopen(nullptr, RTLD_LAZY);
+  // dlinfo(3): the first call gives the size of the list, and the second fills a buffer that starts with that answer.
   Dl_serinfo size{};
   dlinfo(program, RTLD_DI_SERINFOSIZE, &size);
   std::vector<Dl_serinfo> storage(size.dls_size / sizeof(Dl_serinfo) + 1, size);

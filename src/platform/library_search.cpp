@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> searched_folders(const LibrarySpec& spec) {
   std::vector<std::string> folders;
-  for (const auto& group : {spec.folders, platform::loader_folders(), spec.last_folders}) {
+  for (const auto& group : {spec.folders, loader_folders(), spec.last_folders}) {
     for (const fs::path& folder : group) {
       if (std::find(folders.begin(), folders.end(), folder.string()) == folders.end()) {
         folders.push_back(folder.string());
@@ -36,6 +36,7 @@ fs::path other_version(const fs::path& folder, const std::string& file) {
   return {};
 }
 
+/// Looks for what the user may take to be the library: a 32-bit build, one that does not load, or another version.
 Error explain_absence(const LibrarySpec& spec, const std::string& loader_failure) {
   const std::vector<std::string> folders = searched_folders(spec);
   const auto error = [&](ErrorCode code, const std::string& found, std::string_view also) {
@@ -46,13 +47,13 @@ Error explain_absence(const LibrarySpec& spec, const std::string& loader_failure
   for (const fs::path folder : folders) {
     const fs::path file = folder / spec.file;
     std::error_code unreadable;
-    if (platform::library_bits(file) == 32) {
+    if (library_bits(file) == 32) {
       return error(ErrorCode::library_wrong_bitness, fmt::format("at {} is 32-bit, and certa is 64-bit", file.string()),
                    " Take the 64-bit package.");
     }
     if (fs::exists(file, unreadable)) {
       return error(ErrorCode::library_missing,
-                   fmt::format("at {} does not load: {}", file.string(), platform::open_library(file).failure),
+                   fmt::format("at {} does not load: {}", file.string(), open_library(file).failure),
                    " That also brings the libraries it depends on.");
     }
   }
@@ -66,9 +67,10 @@ Error explain_absence(const LibrarySpec& spec, const std::string& loader_failure
   return error(ErrorCode::library_missing, fmt::format("is missing: {}", loader_failure), "");
 }
 
-platform::Library open_in(const std::vector<fs::path>& folders, const std::string& file) {
+/// The library from the first of the folders in which it loads. The handle is null if there is none.
+Library open_in(const std::vector<fs::path>& folders, const std::string& file) {
   for (const fs::path& folder : folders) {
-    if (platform::Library library = platform::open_library(folder / file); library.handle != nullptr) {
+    if (Library library = open_library(folder / file); library.handle != nullptr) {
       return library;
     }
   }
@@ -78,19 +80,18 @@ platform::Library open_in(const std::vector<fs::path>& folders, const std::strin
 }  // namespace
 
 std::vector<fs::path> preferred_folders(const fs::path& in_site_packages) {
-  std::vector<fs::path> folders = platform::folders_in("CERTA_LIBRARY_PATH");
-  if (const fs::path own = platform::own_folder(); own.filename() == "certa") {
+  std::vector<fs::path> folders = folders_in("CERTA_LIBRARY_PATH");
+  if (const fs::path own = own_folder(); own.filename() == "certa") {
     folders.push_back(own.parent_path() / in_site_packages);
   }
   return folders;
 }
 
-platform::Library load_library(const LibrarySpec& spec) {
+Library load_library(const LibrarySpec& spec) {
   // A copy that the host program loaded wins: two copies of a driver cannot share a process.
-  platform::Library library =
-      platform::is_library_loaded(spec.file) ? platform::Library{} : open_in(spec.folders, spec.file);
+  Library library = is_library_loaded(spec.file) ? Library{} : open_in(spec.folders, spec.file);
   if (library.handle == nullptr) {
-    library = platform::open_library(spec.file);
+    library = open_library(spec.file);
   }
   const std::string loader_failure = library.failure;
   if (library.handle == nullptr) {
@@ -102,7 +103,7 @@ platform::Library load_library(const LibrarySpec& spec) {
   return library;
 }
 
-void* require_symbol(const platform::Library& library, const std::string& name) {
+void* require_symbol(const Library& library, const std::string& name) {
   void* symbol = library.symbol(name.c_str());
   if (symbol == nullptr) {
     throw Error(ErrorCode::library_wrong_version, fmt::format("{} lacks the function {}", library.path.string(), name),

@@ -11,6 +11,7 @@ namespace certa::platform {
 std::shared_ptr<void> allocate_pages(std::size_t bytes) {
   constexpr std::size_t huge_page = 2 << 20;
   const bool huge = bytes > huge_page / 2;
+  // The extra room lets the memory start and end on the boundaries of huge pages.
   const std::size_t mapped = bytes + (huge ? 2 * huge_page : 0);
   void* region = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (region == MAP_FAILED) {
@@ -20,7 +21,8 @@ std::shared_ptr<void> allocate_pages(std::size_t bytes) {
                 "Free some memory, or raise `ulimit -v`.");
   }
   void* start = region;
-  if (std::size_t space = mapped; huge) {
+  if (huge) {
+    std::size_t space = mapped;
     std::align(huge_page, bytes, start, space);
     madvise(start, space, MADV_HUGEPAGE);
   }

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "platform/fork.hpp"
+#include "platform/quick_stop.hpp"
 
 namespace certa::platform {
 namespace {
@@ -40,7 +41,7 @@ Handler handler_of(int signal) {
   return action.sa_handler;
 }
 
-/// Without SA_RESTART, so that the signal ends a blocked read or write.
+/// SA_RESTART is not set, so that the signal ends a blocked read or write.
 void set_handler(int signal, Handler handler) {
   struct sigaction action{};
   action.sa_handler = handler;
@@ -64,11 +65,20 @@ void disconnect_stalled_outputs() {
   }
 }
 
-/// What both handlers do. It calls only functions that are safe in one.
+/// Notes the time of the first Ctrl-C. One that follows at once is more likely a repeat by `timeout` than the user's.
+bool is_impatient_ctrl_c(int signal) {
+  if (signal != SIGINT) {
+    return false;
+  }
+  Clock::time_point first{};
+  const bool is_first = first_ctrl_c.compare_exchange_strong(first, Clock::now());
+  return !is_first && Clock::now() - first >= time_before_second_ctrl_c;
+}
+
+/// What both handlers do when they let the work stop by itself. It calls only functions that are safe in a handler.
 void begin_stopping(int signal) {
   const int interrupted_errno = errno;
-  if (Clock::time_point first{}; signal == SIGINT && !first_ctrl_c.compare_exchange_strong(first, Clock::now()) &&
-                                 Clock::now() - first >= time_before_second_ctrl_c) {
+  if (is_impatient_ctrl_c(signal)) {
     end_process_by(signal);
   }
   if (is_deferring()) {
@@ -77,11 +87,16 @@ void begin_stopping(int signal) {
   errno = interrupted_errno;
 }
 
+/// The handler that the command installs.
 void interrupt_command(int signal) {
+  if (!is_deferring() && begin_quick_stop(signal)) {
+    return;
+  }
   command_was_interrupted = true;
   begin_stopping(signal);
 }
 
+/// The handler that a DeferredStop installs, for signals that the program has left at their default.
 void defer(int signal) {
   // The signal is noted before the count is read, so that a holder who leaves at this moment cannot miss it.
   int none = 0;
@@ -117,6 +132,7 @@ void catch_interrupts() {
 void ignore_file_size_signal() { set_handler(SIGXFSZ, SIG_IGN); }
 
 void catch_interrupts_and_closed_pipes() {
+  disable_quick_stop();
   catch_interrupts();
   replace_handlers(SIG_DFL, interrupt_command);
 }
@@ -126,7 +142,10 @@ bool interrupted() { return command_was_interrupted || (deferred_signal != 0 && 
 DeferredStop::DeferredStop() {
   const std::scoped_lock lock(process_state_mutex());
   if (deferring_process.exchange(getpid()) != getpid()) {
-    deferring_threads = depth_on_this_thread = deferred_signal = 0;
+    // This is the first use in this process, so any counts were inherited through a fork.
+    deferring_threads = 0;
+    depth_on_this_thread = 0;
+    deferred_signal = 0;
   }
   if (depth_on_this_thread++ == 0 && deferring_threads++ == 0) {
     replace_handlers(SIG_DFL, defer);
