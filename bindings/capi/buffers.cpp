@@ -15,10 +15,10 @@ void require_pointer(const void* pointer, std::string_view name) {
   }
 }
 
-void require_range(std::int64_t value, std::int64_t least, std::int64_t most, std::string_view name) {
-  if (value < least || value > most) {
-    throw Error(ErrorCode::invalid_argument, fmt::format("{} is {}", name, value),
-                fmt::format("Give a value from {} to {}, with the width that certa.h declares.", least, most));
+void require_range(std::int64_t value, std::int64_t min, std::int64_t max, std::string_view name) {
+  if (value < min || value > max) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{} is {}, which is out of range", name, value),
+                fmt::format("Give a value from {} to {}, with the width that certa.h declares.", min, max));
   }
 }
 
@@ -59,8 +59,9 @@ void deliver(std::string_view value, char* buffer, std::int64_t length, std::int
   }
   if (buffer != nullptr && length > 0) {
     std::size_t size = std::min<std::size_t>(value.size(), length - 1);
+    // The text is cut between two characters. In UTF-8, a byte that continues a character starts with the bits 10.
     while (size > 0 && size < value.size() && (value[size] & 0xC0) == 0x80) {
-      --size;  // Cut between characters.
+      --size;
     }
     buffer[value.copy(buffer, size)] = '\0';
   }

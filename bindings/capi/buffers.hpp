@@ -9,14 +9,16 @@
 namespace certa::capi {
 
 void require_pointer(const void* pointer, std::string_view name);
-void require_range(std::int64_t value, std::int64_t least, std::int64_t most, std::string_view name);
+void require_range(std::int64_t value, std::int64_t min, std::int64_t max, std::string_view name);
 
+/// The variable that an output parameter points to.
 template <class T>
 T& output(T* pointer, std::string_view name) {
   require_pointer(pointer, name);
   return *pointer;
 }
 
+/// Sets an output handle to 0, which is what the caller finds after a failure.
 inline void clear(std::uint64_t* handle) {
   if (handle != nullptr) {
     *handle = 0;
@@ -41,16 +43,18 @@ struct Buffer {
   Buffer(const void* first, std::int64_t bytes, std::string_view called)
       : data(first), length(bytes), element_size(1), name(called) {}
 
-  /// As an array that fills it exactly: one left over would mean that the caller has another shape in mind.
+  /// Views an input as an array, which must fill it exactly. Spare elements would mean that the caller has another
+  /// shape in mind.
   Array whole(DType dtype, const Shape& shape) const;
-  /// As an array that fits in it.
+  /// Views an output as an array, which need only fit in it.
   Array room(DType dtype, const Shape& shape) const;
 };
 
 /// Copies a result into a buffer from `room`.
 void deliver(Context& context, const Array& result, const Array& room);
 
-/// Copies what fits, with a final zero, and then throws buffer_too_small if that was not all.
+/// Copies as much of a text as fits, with a final zero, and then throws buffer_too_small if that was not all of it.
+/// `needed` may be null. Otherwise it receives the length that the whole text takes.
 void deliver(std::string_view value, char* buffer, std::int64_t length, std::int64_t* needed);
 
 }  // namespace certa::capi

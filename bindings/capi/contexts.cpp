@@ -1,4 +1,4 @@
-// Contexts, errors, reports and diagnosis.
+// The functions of certa.h for contexts, errors, reports and diagnosis.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 #include "json/json.hpp"
@@ -10,10 +10,14 @@ int32_t certa_context_create(const char* device, int32_t threads, int64_t memory
                              uint64_t* context) {
   return status_of([&] {
     std::uint64_t& handle = output(context, "context");
+    // The caller gets a handle even if the context cannot be made, because the error's text is read through it.
     handle = Session::add();
     return guarded(handle, [&](Session& session) {
       const Check setting = check == 0 ? Check::on : choice<Check>(check_settings, check, "check");
-      session.open({Device::parse(text(device, "device")), threads, memory_limit, setting});
+      session.open({.device = Device::parse(text(device, "device")),
+                    .threads = threads,
+                    .memory_limit = memory_limit,
+                    .check = setting});
     });
   });
 }
@@ -36,7 +40,7 @@ int32_t certa_error_text(uint64_t context, char* text, int64_t text_length, int6
   return status_of([&] {
     const std::shared_ptr<Session> session = Session::find(context);
     deliver(session ? session->error_text()
-                    : "the context's handle is 0, stale or no context's\nPass the one that certa_context_create gave, "
+                    : "the handle is 0, stale, or not that of a context\nPass the one that certa_context_create gave, "
                       "as a 64-bit unsigned integer.",
             text, text_length, needed);
     return session ? CERTA_OK : CERTA_INVALID_HANDLE;

@@ -7,11 +7,12 @@
 namespace certa::capi {
 namespace {
 
-/// Handles of all kinds share one count, so a stale one never comes to mean something else. It starts high enough that
-/// a size passed by mistake is no handle, and low enough that a double holds it.
+/// Handles of all kinds share one counter, so a stale one never comes to mean something else. It starts high enough
+/// that a size passed by mistake is no handle, and low enough that a double holds it.
 std::atomic<std::uint64_t> next_handle = std::uint64_t{1} << 40;
 
-/// Hold the process-wide state mutex. The map is never destroyed, as hosts call from other threads while they exit.
+/// The caller must hold the process-wide state mutex. The map is never destroyed, as hosts call from other threads
+/// while they exit.
 std::map<std::uint64_t, std::shared_ptr<Session>>& live_sessions() {
   static auto* const all = new std::map<std::uint64_t, std::shared_ptr<Session>>;
   return *all;
@@ -21,7 +22,9 @@ std::map<std::uint64_t, std::shared_ptr<Session>>& live_sessions() {
 
 std::uint64_t Session::add() {
   const std::scoped_lock lock(platform::process_state_mutex());
-  return live_sessions().emplace(next_handle++, std::make_shared<Session>()).first->first;
+  const std::uint64_t handle = next_handle++;
+  live_sessions().emplace(handle, std::make_shared<Session>());
+  return handle;
 }
 
 std::shared_ptr<Session> Session::find(std::uint64_t handle) {
@@ -80,7 +83,11 @@ std::string Session::error_text() const {
   return error_text_;
 }
 
-std::uint64_t Session::keep(Object object) { return objects_.emplace(next_handle++, std::move(object)).first->first; }
+std::uint64_t Session::keep(Object object) {
+  const std::uint64_t handle = next_handle++;
+  objects_.emplace(handle, std::move(object));
+  return handle;
+}
 
 std::uint64_t Session::keep(Result result) {
   report = std::move(result.report);
@@ -89,7 +96,7 @@ std::uint64_t Session::keep(Result result) {
 
 void Session::forget(std::uint64_t handle) {
   if (objects_.erase(handle) == 0) {
-    refuse_handle(handle, "anything");
+    refuse_handle(handle, "an object");
   }
 }
 

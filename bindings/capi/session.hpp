@@ -14,13 +14,15 @@
 
 namespace certa::capi {
 
+/// A context, the objects that were made in it, and its last report and error. C refers to a session and to each of its
+/// objects by a numeric handle, so that a stale or mistaken handle is an error and never a crash.
 class Session {
  public:
   using Object = std::variant<Array, SparseMatrix, UserKernel, CvaResults>;
 
-  /// A session with no context yet.
+  /// Makes a session that has no context yet, and returns its handle.
   static std::uint64_t add();
-  /// Null for a handle that is not a live session's.
+  /// These two return null for a handle that is not a live session's.
   static std::shared_ptr<Session> find(std::uint64_t handle);
   static std::shared_ptr<Session> remove(std::uint64_t handle);
 
@@ -30,11 +32,13 @@ class Session {
   void open(ContextOptions options);
   Context& context() { return *context_; }
 
+  /// Takes ownership of the object until `forget`, and returns its handle.
   std::uint64_t keep(Object object);
   /// Keeps the array, and makes the report the last one.
   std::uint64_t keep(Result result);
   void forget(std::uint64_t handle);
   const Array& array(std::uint64_t handle) const { return get<Array>(handle, "an array"); }
+  /// `kind` names T in the error for a bad handle, as in "an array".
   template <class T>
   const T& get(std::uint64_t handle, std::string_view kind) const {
     const auto found = objects_.find(handle);
@@ -44,12 +48,14 @@ class Session {
     return std::get<T>(found->second);
   }
 
-  // These are safe beside a call in flight.
+  // Another thread may call these while a call is running.
   std::string error_text() const;
   double progress() const { return progress_; }
   void cancel() { is_cancelled_ = true; }
+  /// Cancels the running call and every later one.
   void close() { is_closed_ = true; }
 
+  /// The report of the last call that gave a result.
   Report report;
 
  private:
@@ -65,7 +71,8 @@ class Session {
   /// Guarded by the process-wide state mutex.
   std::string error_text_;
   std::atomic<double> progress_ = 0;
-  std::atomic<bool> is_cancelled_ = false, is_closed_ = false;
+  std::atomic<bool> is_cancelled_ = false;
+  std::atomic<bool> is_closed_ = false;
 };
 
 /// The status of `body`, for a call that has no context to hold its error.
@@ -73,9 +80,11 @@ std::int32_t status_of(const std::function<std::int32_t()>& body) noexcept;
 
 /// Calls `body` on the session without waiting for other calls.
 std::int32_t peek(std::uint64_t context, const std::function<void(Session&)>& body) noexcept;
+
+/// The wrapper of nearly every C function. It finds the session, and calls `body` through Session::run.
 std::int32_t guarded(std::uint64_t context, const std::function<void(Session&)>& body) noexcept;
 
-/// For a call that makes one handle, which is 0 after a failure.
+/// `guarded` for a call that makes one object. `handle` receives its handle, or 0 after a failure.
 template <class Make>
 std::int32_t making(std::uint64_t context, std::uint64_t* handle, const Make& make) noexcept {
   clear(handle);

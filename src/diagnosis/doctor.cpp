@@ -1,3 +1,5 @@
+// `doctor`: examines the CPU, the driver, each GPU and NVIDIA's libraries. Whatever touches the driver may hang or
+// crash, so it runs in a child process, which sends its findings back as text.
 #include "certa/doctor.hpp"
 
 #include <fmt/core.h>
@@ -15,11 +17,12 @@
 namespace certa {
 namespace {
 
-using Findings = std::vector<Finding>;
+using FindingList = std::vector<Finding>;
 
+/// Runs `step`, and makes what it throws the finding's problem.
 /// `step` fills in the detail as it learns it, so that a failure keeps what came before.
 Finding examine(std::string subject, std::string_view topic, const std::function<void(std::string&)>& step) {
-  Finding finding{std::move(subject), std::string(topic), {}, {}};
+  Finding finding{.subject = std::move(subject), .topic = std::string(topic), .detail = {}, .problem = {}};
   try {
     step(finding.detail);
   } catch (const Error& error) {
@@ -28,7 +31,8 @@ Finding examine(std::string subject, std::string_view topic, const std::function
   return finding;
 }
 
-std::string encode(const Findings& findings) {
+/// Each finding becomes six fields that end in a zero byte. An empty message means that there is no problem.
+std::string encode_findings(const FindingList& findings) {
   std::string text;
   for (const Finding& finding : findings) {
     const Error problem = finding.problem.value_or(Error(ErrorCode::internal, "", ""));
@@ -41,8 +45,8 @@ std::string encode(const Findings& findings) {
   return text;
 }
 
-Findings decode(const std::string& text) {
-  Findings findings;
+FindingList decode_findings(const std::string& text) {
+  FindingList findings;
   std::istringstream stream(text);
   const auto next = [&] {
     std::string field;
@@ -50,7 +54,8 @@ Findings decode(const std::string& text) {
     return field;
   };
   while (stream.peek() != EOF) {
-    Finding finding{next(), next(), next(), {}};
+    // The elements of a braced list are evaluated in order.
+    Finding finding{.subject = next(), .topic = next(), .detail = next(), .problem = {}};
     if (const Error problem{static_cast<ErrorCode>(std::stoi(next())), next(), next()}; !problem.message().empty()) {
       finding.problem = problem;
     }
@@ -60,21 +65,23 @@ Findings decode(const std::string& text) {
 }
 
 /// The findings of `job`, or one that says how it hung or crashed.
-Findings guarded(const std::string& subject, std::string_view topic, const std::string& operation,
-                 const std::function<Findings()>& job) {
+FindingList examine_in_child(const std::string& subject, std::string_view topic, const std::string& operation,
+                             const std::function<FindingList()>& job) {
   try {
-    return decode(cuda::run_guarded(operation, true, [job] { return encode(job()); }));
+    return decode_findings(cuda::run_guarded(operation, true, [job] { return encode_findings(job()); }));
   } catch (const Error& error) {
+    // A bad CERTA_DRIVER_TIMEOUT is the caller's mistake, and says nothing of the subject.
     if (error.code() == ErrorCode::invalid_argument) {
       throw;
     }
-    return {{subject, std::string(topic), {}, error}};
+    return {{.subject = subject, .topic = std::string(topic), .detail = {}, .problem = error}};
   }
 }
 
-Findings examine_device(Device device, std::span<const diagnosis::Probe> probes) {
+/// The first finding is whether a context can be made. One for each probe follows if it can.
+FindingList examine_device(Device device, std::span<const diagnosis::Probe> probes) {
   std::optional<Context> context;
-  Findings findings{examine(to_string(device), "device", [&](std::string& detail) {
+  FindingList findings{examine(to_string(device), "device", [&](std::string& detail) {
     context.emplace(ContextOptions{.device = device, .threads = 1, .check = Check::strict});
     detail = context->device_name();
     if (device.is_cuda()) {
@@ -93,33 +100,45 @@ Findings examine_device(Device device, std::span<const diagnosis::Probe> probes)
   return findings;
 }
 
-/// A crash takes the child's findings with it, so each probe then gets a process of its own.
-Findings examine_gpu(Device gpu) {
-  const auto in_child = [gpu](std::string_view topic, std::span<const diagnosis::Probe> probes) {
-    return guarded(to_string(gpu), topic, "the probe of " + to_string(gpu),
-                   [gpu, probes] { return examine_device(gpu, probes); });
+/// One child runs all the probes. If it crashes, its findings are lost with it, so each probe then gets a process of
+/// its own.
+FindingList examine_gpu(Device gpu) {
+  const auto probe_in_child = [gpu](std::string_view topic, std::span<const diagnosis::Probe> probes) {
+    return examine_in_child(to_string(gpu), topic, "the probe of " + to_string(gpu),
+                            [gpu, probes] { return examine_device(gpu, probes); });
   };
-  Findings findings = in_child("device", diagnosis::probes());
-  if (findings.front().problem && findings.front().problem->code() == ErrorCode::driver_crashed) {
-    findings = in_child("device", {});
-    for (const diagnosis::Probe& probe :
-         diagnosis::probes().first(findings.front().problem ? 0 : diagnosis::probes().size())) {
-      findings.push_back(in_child(probe.capability, {&probe, 1}).back());
+  FindingList findings = probe_in_child("device", diagnosis::probes());
+  const bool has_crashed = findings.front().problem && findings.front().problem->code() == ErrorCode::driver_crashed;
+  if (!has_crashed) {
+    return findings;
+  }
+  findings = probe_in_child("device", {});
+  if (!findings.front().problem) {
+    for (const diagnosis::Probe& probe : diagnosis::probes()) {
+      findings.push_back(probe_in_child(probe.capability, {&probe, 1}).back());
     }
   }
   return findings;
 }
 
-/// The driver's finding, and then a blank one for each GPU.
-Findings examine_driver() {
-  int count = 0;
-  Findings findings{examine("cuda", "driver", [&](std::string& detail) {
-    count = cuda::start_driver(false);
-    detail =
-        fmt::format("CUDA {} at {}", cuda::version_text(cuda::driver_version()), cuda::driver_library().path.string());
-  })};
-  findings.resize(1 + count);
-  return findings;
+struct DriverFinding {
+  Finding finding;
+  int gpu_count;
+};
+
+DriverFinding examine_driver() {
+  const FindingList sent = examine_in_child("cuda", "driver", "starting the NVIDIA driver", [] {
+    int gpu_count = 0;
+    FindingList findings{examine("cuda", "driver", [&](std::string& detail) {
+      gpu_count = cuda::start_driver(/*screen=*/false);
+      detail = fmt::format("CUDA {} at {}", cuda::version_text(cuda::driver_version()),
+                           cuda::driver_library().path.string());
+    })};
+    // The child can send only findings, so it adds a blank one for each GPU.
+    findings.resize(1 + gpu_count);
+    return findings;
+  });
+  return {.finding = sent.front(), .gpu_count = static_cast<int>(sent.size()) - 1};
 }
 
 Finding examine_build() {
@@ -131,7 +150,7 @@ Finding examine_build() {
   });
 }
 
-Findings examine_library(cuda::Vendor vendor) {
+FindingList examine_library(cuda::Vendor vendor) {
   return {examine("library", title(vendor), [&](std::string& detail) {
     const cuda::VendorLibrary& loaded = cuda::vendor_library(vendor);
     detail = fmt::format("{} at {}", loaded.version, loaded.library.path.string());
@@ -142,7 +161,7 @@ Findings examine_library(cuda::Vendor vendor) {
   })};
 }
 
-std::optional<Error> first_problem(const Findings& findings) {
+std::optional<Error> first_problem(const FindingList& findings) {
   const auto found = std::find_if(findings.begin(), findings.end(),
                                   [](const Finding& finding) { return finding.problem.has_value(); });
   return found == findings.end() ? std::nullopt : found->problem;
@@ -151,34 +170,40 @@ std::optional<Error> first_problem(const Findings& findings) {
 }  // namespace
 
 Diagnosis doctor(Device wanted) {
-  Diagnosis diagnosis{examine_device(Device::cpu(), diagnosis::probes()), Device::cpu(), {}};
+  Diagnosis diagnosis{
+      .findings = examine_device(Device::cpu(), diagnosis::probes()), .selected = Device::cpu(), .problem = {}};
   diagnosis.problem = first_problem(diagnosis.findings);
-  const auto append = [&](const Findings& more) {
+  const auto append = [&](const FindingList& more) {
     diagnosis.findings.insert(diagnosis.findings.end(), more.begin(), more.end());
   };
 
-  const Findings driver = guarded("cuda", "driver", "starting the NVIDIA driver", examine_driver);
-  append({driver.front(), examine_build()});
+  const DriverFinding driver = examine_driver();
+  append({driver.finding, examine_build()});
   std::vector<Device> gpus;
-  for (int index = 0; index + 1 < std::ssize(driver); ++index) {
-    gpus.push_back(Device::cuda(index));
-  }
   if (wanted.is_cuda()) {
     diagnosis.selected = wanted;
-    diagnosis.problem = driver.front().problem;
-    gpus.assign(gpus.empty() ? 0 : 1, wanted);
+    diagnosis.problem = driver.finding.problem;
+    if (driver.gpu_count > 0) {
+      gpus.push_back(wanted);
+    }
+  } else {
+    for (int index = 0; index < driver.gpu_count; ++index) {
+      gpus.push_back(Device::cuda(index));
+    }
   }
   for (const Device gpu : gpus) {
-    const Findings findings = examine_gpu(gpu);
+    const FindingList findings = examine_gpu(gpu);
     append(findings);
-    if (gpu == wanted ||
-        (wanted == Device::automatic() && !diagnosis.selected.is_cuda() && !findings.front().problem)) {
+    // An automatic context takes the first GPU on which one can be made.
+    const bool is_first_that_works = !diagnosis.selected.is_cuda() && !findings.front().problem;
+    if (gpu == wanted || (wanted == Device::automatic() && is_first_that_works)) {
       diagnosis.selected = gpu;
       diagnosis.problem = first_problem(findings);
     }
   }
   for (const cuda::Vendor vendor : cuda::all_vendors) {
-    append(guarded("library", title(vendor), "loading " + title(vendor), [vendor] { return examine_library(vendor); }));
+    append(examine_in_child("library", title(vendor), "loading " + title(vendor),
+                            [vendor] { return examine_library(vendor); }));
   }
   return diagnosis;
 }

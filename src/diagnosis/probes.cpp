@@ -22,12 +22,37 @@ void require_known_answer(bool right, const Context& context, Found found, Expec
   }
 }
 
-/// A closed form, a table entry (case 5 of Linetsky 2004) and the general method.
+/// A European by Black and Scholes' formula, an Asian from the precomputed table (case 5 of Linetsky 2004), and an
+/// Asian whose variance is beyond the table.
 void probe_price(Context& context) {
   const std::array<std::pair<Option, double>, 3> cases{{
-      {{Contract::european, OptionType::call, 42, 40, 0.5, 0.1, 0, 0.2}, 4.75942239287153},
-      {{Contract::asian_arithmetic, OptionType::call, 2, 2, 1, 0.05, 0, 0.5}, 0.246415690493387},
-      {{Contract::asian_arithmetic, OptionType::call, 100, 100, 20, 0.05, 0, 0.7}, 45.6020189544882},
+      {{.contract = Contract::european,
+        .type = OptionType::call,
+        .spot = 42,
+        .strike = 40,
+        .expiry = 0.5,
+        .rate = 0.1,
+        .dividend = 0,
+        .volatility = 0.2},
+       4.75942239287153},
+      {{.contract = Contract::asian_arithmetic,
+        .type = OptionType::call,
+        .spot = 2,
+        .strike = 2,
+        .expiry = 1,
+        .rate = 0.05,
+        .dividend = 0,
+        .volatility = 0.5},
+       0.246415690493387},
+      {{.contract = Contract::asian_arithmetic,
+        .type = OptionType::call,
+        .spot = 100,
+        .strike = 100,
+        .expiry = 20,
+        .rate = 0.05,
+        .dividend = 0,
+        .volatility = 0.7},
+       45.6020189544882},
   }};
   for (const auto& [option, known] : cases) {
     const double value = price(context, option).value;
@@ -35,7 +60,8 @@ void probe_price(Context& context) {
   }
 }
 
-/// LabVIEW's failing product, and an identity large enough for tensor cores, which TF32 would round.
+/// A 1 x 2 by 2 x 2 product of ones, and a float32 product by an identity matrix. The second is large enough for tensor
+/// cores, and its entries have a bit that TF32 would round away.
 void probe_matmul(Context& context) {
   const std::vector<double> ones(4, 1);
   const double sum =
@@ -44,15 +70,15 @@ void probe_matmul(Context& context) {
   require_known_answer(sum == 2, context, sum, 2);
 
   constexpr std::int64_t order = 256;
-  const std::vector<float> fine(order * order, 1 + 0x1p-20F);
+  const std::vector<float> near_one(order * order, 1 + 0x1p-20F);
   std::vector<float> identity(order * order);
   for (std::int64_t i = 0; i < order; ++i) {
     identity[i * (order + 1)] = 1;
   }
   const Array product = matmul(context, runtime::view_of(Array::view(identity), {order, order}),
-                               runtime::view_of(Array::view(fine), {order, order}))
+                               runtime::view_of(Array::view(near_one), {order, order}))
                             .array;
-  if (!std::equal(fine.begin(), fine.end(), product.values<float>().begin())) {
+  if (!std::equal(near_one.begin(), near_one.end(), product.values<float>().begin())) {
     throw Error(
         ErrorCode::wrong_answer,
         fmt::format("{} rounds float32 operands, as TF32 does, without being asked", to_string(context.device())),
@@ -60,7 +86,7 @@ void probe_matmul(Context& context) {
   }
 }
 
-/// Ten points, as failed in Mathematica. Entry 5 of the transform of 1 to 10 is their alternating sum.
+/// Entry 5 of the transform of 1 to 10 is their alternating sum.
 void probe_fft(Context& context) {
   const std::vector<double> x{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
   const std::complex<double> middle = fft(context, Array::view(x)).array.values<std::complex<double>>()[5];
@@ -80,33 +106,35 @@ void probe_spmv(Context& context) {
   require_known_answer(found == "1 11 111", context, found, "1 11 111");
 }
 
-/// 1 to n, out of order.
-Array jumbled(std::int64_t count) {
+/// The numbers 1 to `count` out of order. The stride is a prime, so it reaches each of them once.
+Array shuffled_integers(std::int64_t count) {
+  constexpr std::int64_t stride = 7919;
   Array x = Array::empty(DType::float64, {count});
   for (std::int64_t i = 0; i < count; ++i) {
-    runtime::elements<double>(x)[i] = static_cast<double>(i * 7919 % count + 1);
+    runtime::elements<double>(x)[i] = static_cast<double>(i * stride % count + 1);
   }
   return x;
 }
 
+/// The squares of 1 to n add up to n (n + 1) (2 n + 1) / 6.
 void probe_reduce(Context& context) {
-  const Array x = jumbled(10'000);
+  const Array x = shuffled_integers(10'000);
   const double squares = sum(context, map(context, Arithmetic::multiply, x, x).array).array.values<double>()[0];
   require_known_answer(squares == 333'383'335'000, context, squares, 333'383'335'000);
 }
 
 void probe_scan(Context& context) {
-  const double last = scan(context, Scan::sum, jumbled(10'000)).array.values<double>().back();
+  const double last = scan(context, Scan::sum, shuffled_integers(10'000)).array.values<double>().back();
   require_known_answer(last == 50'005'000, context, last, 50'005'000);
 }
 
 void probe_sort(Context& context) {
-  const double middle = sort(context, jumbled(10'000)).array.values<double>()[4999];
+  const double middle = sort(context, shuffled_integers(10'000)).array.values<double>()[4999];
   require_known_answer(middle == 5000, context, middle, 5000);
 }
 
 void probe_user_kernel(Context& context) {
-  const Array x = jumbled(100);
+  const Array x = shuffled_integers(100);
   UserKernel(context, "__global__ void scale(double* x, int factor) { x[threadIdx.x] *= factor; }", "scale")
       .launch(context, {.threads = {100, 1, 1}}, {x, 3});
   require_known_answer(x.values<double>()[1] == 60, context, x.values<double>()[1], 60);
@@ -145,7 +173,7 @@ void probe_cva(Context& context) {
   require_known_answer(std::abs(integral - known_integral) < 0.01 * known_integral, context, integral, known_integral);
 }
 
-/// A thousand iterations on a transform, which must need no second try.
+/// A thousand Lucas-Lehmer iterations with an exponent that is large enough to need the FFT. None may be rolled back.
 void probe_mersenne(Context& context) {
   constexpr std::uint64_t known = 0x2fd5120bec41f449;
   const MersenneStatus status = test_mersenne(context, 173431, {.test = MersenneTest::ll, .iterations = 1000}).status;
@@ -157,11 +185,12 @@ void probe_mersenne(Context& context) {
 }  // namespace
 
 std::span<const Probe> probes() {
-  static constexpr std::array all{Probe{"price", probe_price},   Probe{"matmul", probe_matmul},
-                                  Probe{"fft", probe_fft},       Probe{"spmv", probe_spmv},
-                                  Probe{"reduce", probe_reduce}, Probe{"scan", probe_scan},
-                                  Probe{"sort", probe_sort},     Probe{"kernel", probe_user_kernel, true},
-                                  Probe{"cva", probe_cva},       Probe{"mersenne", probe_mersenne}};
+  static constexpr std::array all{
+      Probe{"price", probe_price},   Probe{"matmul", probe_matmul},
+      Probe{"fft", probe_fft},       Probe{"spmv", probe_spmv},
+      Probe{"reduce", probe_reduce}, Probe{"scan", probe_scan},
+      Probe{"sort", probe_sort},     Probe{.capability = "kernel", .run = probe_user_kernel, .needs_gpu = true},
+      Probe{"cva", probe_cva},       Probe{"mersenne", probe_mersenne}};
   return all;
 }
 

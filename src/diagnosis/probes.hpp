@@ -1,3 +1,4 @@
+// The small computations with known answers by which `doctor` tests each capability.
 #pragma once
 
 #include <span>

@@ -16,6 +16,9 @@ namespace {
 using Fault = Number::Fault;
 using Kind = CellValue::Kind;
 
+/// From here on, a double does not hold every integer.
+constexpr double exact_integer_limit = 0x1p53;
+
 Kind kind_of(Fault fault, Kind if_none) {
   switch (fault) {
     case Fault::none: return if_none;
@@ -34,22 +37,29 @@ bool has_space_between_digits(std::string_view text) {
   return false;
 }
 
+/// Reads a + bj, a + bi or bj, with or without brackets. The factor b may be left out if it is 1.
 CellValue parse_complex(std::string_view text, const DecimalStyle& style) {
   text = text.starts_with('(') && text.ends_with(')') ? trimmed(text.substr(1, text.size() - 2)) : text;
   if (text.size() < 2 || !(text.ends_with('j') || text.ends_with('i'))) {
     return {Kind::text};
   }
   text.remove_suffix(1);
+  // The imaginary part starts at the last sign that is not an exponent's.
+  const auto starts_a_part = [&](std::size_t at) {
+    return (text[at] == '+' || text[at] == '-') && text[at - 1] != 'e' && text[at - 1] != 'E';
+  };
   std::size_t sign = text.size() - 1;
-  while (sign > 0 && !((text[sign] == '+' || text[sign] == '-') && text[sign - 1] != 'e' && text[sign - 1] != 'E')) {
+  while (sign > 0 && !starts_a_part(sign)) {
     --sign;
   }
-  const std::string_view tail = text.substr(sign + (text[sign] == '+' ? 1 : 0));
+  const std::string_view factor = text.substr(sign + (text[sign] == '+' ? 1 : 0));
   const Number re = sign == 0 ? Number{} : parse_number(text.substr(0, sign), style);
-  const Number im = tail.empty() || tail == "-" ? Number{tail.empty() ? 1.0 : -1.0} : parse_number(tail, style);
+  const Number unit{.value = factor.empty() ? 1.0 : -1.0};
+  const Number im = factor.empty() || factor == "-" ? unit : parse_number(factor, style);
   return {kind_of(re.fault != Fault::none ? re.fault : im.fault, Kind::complex), {re.value, im.value}};
 }
 
+/// Reads a truth value, or one of the words by which programs and spreadsheets mark a missing value.
 CellValue parse_word(std::string_view text) {
   constexpr std::array<std::string_view, 15> missing{"na",   "n/a",  "n.a.",    "n.d.",      "k.a.",
                                                      "#n/a", "#na",  "#nv",     "<na>",      "nat",
@@ -107,7 +117,9 @@ ArrayBuilder::ArrayBuilder(const RecordReader& records, Integers integers, const
       point_is_decimal_(reads_point_as_decimal(style)) {}
 
 bool ArrayBuilder::append(std::string_view text, std::int64_t line, std::size_t column) {
-  if (double value = 0; point_is_decimal_) {
+  // Nearly every cell is a plain number, which needs none of the cases below.
+  if (point_is_decimal_) {
+    double value = 0;
     if (const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
         failure == std::errc{} && end == text.end()) {
       append_real(value, text);
@@ -138,7 +150,7 @@ bool ArrayBuilder::append(std::string_view text, std::int64_t line, std::size_t 
   return true;
 }
 
-/// The style was taken from the first rows. A later number may settle it, or show that 1.250 was misread.
+/// The style was taken from the first rows. A later number may show the mark, or show that 1.250 was misread.
 void ArrayBuilder::follow_decimal_mark(std::string_view text, std::int64_t line, std::size_t column) {
   if (style_.stated != 0 || style_.saw_comma) {
     return;
@@ -157,7 +169,7 @@ void ArrayBuilder::append_real(double value, std::string_view text) {
   if (all_are_integers_) {
     const std::optional<std::int64_t> integer = integer_of(text, value);
     all_are_integers_ = integer.has_value();
-    if (integer && std::abs(value) >= 0x1p53) {
+    if (integer && std::abs(value) >= exact_integer_limit) {
       long_integers_.emplace_back(size(), *integer);
     }
   }
@@ -194,7 +206,7 @@ ArrayFile ArrayBuilder::finish(const Shape& shape, std::string layout) {
     file.array = Array::empty(DType::int64, shape);
     const std::span<std::int64_t> integers = file.array.values<std::int64_t>();
     std::ranges::transform(real_parts_, integers.begin(), [](double value) {
-      return std::abs(value) < 0x1p53 ? static_cast<std::int64_t>(value) : 0;
+      return std::abs(value) < exact_integer_limit ? static_cast<std::int64_t>(value) : 0;
     });
     for (const auto& [position, integer] : long_integers_) {
       integers[position] = integer;

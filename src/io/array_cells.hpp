@@ -19,7 +19,7 @@ struct CellValue {
   Kind kind;
   std::complex<double> value{};
 
-  /// Also a number that cannot be converted, as it is ambiguous or out of range.
+  /// It is also true for a number that cannot be converted, as it is ambiguous or out of range.
   bool is_number() const { return kind != Kind::missing && kind != Kind::text; }
 };
 
@@ -42,7 +42,7 @@ class ArrayBuilder {
 
   std::int64_t size() const { return std::ssize(real_parts_); }
 
-  /// Row-major. The shape must hold `size()` elements. Missing values get a warning.
+  /// Makes a row-major array, whose shape must hold `size()` elements. Missing values get a warning.
   ArrayFile finish(const Shape& shape, std::string layout);
 
  private:

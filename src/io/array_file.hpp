@@ -11,7 +11,8 @@
 
 namespace certa::io {
 
-/// Those that are kept become int32 or int64. A text file holds integers if no cell has a fraction or an exponent.
+/// What a reader does with integers. Those that are kept become int32 or int64. A text file holds integers if no cell
+/// has a fraction or an exponent.
 enum class Integers { as_float64, kept };
 
 /// The delimiter of a file whose cells are separated by any run of spaces and tabs.

@@ -12,6 +12,7 @@ using EmptyRows = TextOptions::EmptyRows;
 
 /// Spreadsheets and pandas' `margins` give these labels to a row that sums the others.
 bool labels_a_total(std::string_view label) {
+  // This rules out most labels, such as dates, before any text is copied.
   if (label.size() < 3 || label.size() > 16 || label[0] < 'A') {
     return false;
   }
@@ -36,7 +37,7 @@ class CsvArrayReader {
     while (const std::optional<Record> record = records_.next()) {
       read_record(*record);
     }
-    settle_final_empty_rows();
+    resolve_final_empty_rows();
     ArrayFile file = builder_.finish({builder_.size() / columns(), columns()}, layout_.description());
     file.column_names = std::move(layout_.column_names);
     file.warnings.insert(file.warnings.begin(), layout_.warnings.begin(), layout_.warnings.end());
@@ -45,10 +46,10 @@ class CsvArrayReader {
 
  private:
   /// Empty rows that no row of data has yet followed.
-  struct Gap {
+  struct PendingEmptyRows {
     std::int64_t first_line = 0;
     std::int64_t rows = 0;
-    /// The same, without the blank lines at its end.
+    /// The rows up to the last that has a delimiter or quotes, and so is more than a blank line.
     std::int64_t written_rows = 0;
   };
 
@@ -62,7 +63,7 @@ class CsvArrayReader {
     } else if (filled == 0) {
       note_empty_row(record);
     } else {
-      settle_empty_rows();
+      resolve_empty_rows();
       require_width(record, filled);
       require_row_of_data(record);
       for (std::size_t column = layout_.first_column; column < layout_.end_column; ++column) {
@@ -127,6 +128,7 @@ class CsvArrayReader {
     }
   }
 
+  /// A line such as `#12,3.5` is shaped like a labelled row, so skipping it as a comment could lose data.
   void require_true_comment(const Record& record) const {
     if (layout_.has_labels() && cells_.size() == layout_.end_column &&
         parse_cell(cells_.back().text, layout_.style).is_number()) {
@@ -140,32 +142,37 @@ class CsvArrayReader {
     if (is_typed_gap || std::max<std::size_t>(cells_.size(), 1) < layout_.end_column) {
       return;
     }
-    gap_.first_line = gap_.rows++ == 0 ? record.line : gap_.first_line;
+    if (pending_.rows == 0) {
+      pending_.first_line = record.line;
+    }
+    ++pending_.rows;
     if (cells_.size() > 1 || (!cells_.empty() && cells_[0].is_quoted)) {
-      gap_.written_rows = gap_.rows;
+      pending_.written_rows = pending_.rows;
     }
   }
 
-  void settle_empty_rows() {
-    if (gap_.rows > 0 && options_.empty_rows == EmptyRows::automatic) {
-      records_.refuse(gap_.first_line, "the row is empty, so it may be missing values or only a gap",
+  void resolve_empty_rows() {
+    if (pending_.rows > 0 && options_.empty_rows == EmptyRows::automatic) {
+      records_.refuse(pending_.first_line, "the row is empty, so it may be missing values or only a gap",
                       "Pass --empty-rows nan to read it as NaN, or --empty-rows skip to leave it out.");
     }
-    for (std::int64_t cell = 0; options_.empty_rows == EmptyRows::nan && cell < gap_.rows * columns(); ++cell) {
-      builder_.append_missing(gap_.first_line, layout_.first_column);
+    if (options_.empty_rows == EmptyRows::nan) {
+      for (std::int64_t cell = 0; cell < pending_.rows * columns(); ++cell) {
+        builder_.append_missing(pending_.first_line, layout_.first_column);
+      }
     }
-    gap_ = {};
+    pending_ = {};
   }
 
   /// Spreadsheets end a file with bare delimiters for rows that were once in use. Only pandas writes a lone "".
-  void settle_final_empty_rows() {
-    gap_.rows = gap_.written_rows;
-    if (gap_.rows > 0 && options_.empty_rows == EmptyRows::automatic && layout_.delimiter != no_delimiter) {
+  void resolve_final_empty_rows() {
+    pending_.rows = pending_.written_rows;
+    if (pending_.rows > 0 && options_.empty_rows == EmptyRows::automatic && layout_.delimiter != no_delimiter) {
       layout_.warnings.push_back(
           fmt::format("{}: the empty rows at the end were left out; if they are missing values, pass --empty-rows nan",
-                      records_.place(gap_.first_line)));
+                      records_.place(pending_.first_line)));
     } else {
-      settle_empty_rows();
+      resolve_empty_rows();
     }
   }
 
@@ -175,7 +182,7 @@ class CsvArrayReader {
   TextLayout layout_;
   ArrayBuilder builder_;
   std::vector<Cell> cells_;
-  Gap gap_;
+  PendingEmptyRows pending_;
 };
 
 }  // namespace

@@ -57,18 +57,21 @@ class CsvParser {
 
   const CsvRows& rows() const { return rows_; }
   std::int64_t line() const { return line_; }
-  std::size_t bytes_held() const { return rows_.text_.size() + 8 * rows_.bounds_.size(); }
+  std::size_t bytes_held() const { return rows_.text_.size() + bytes_per_cell * rows_.bounds_.size(); }
   /// The line of a row past the limits, even one that has not ended.
   std::optional<std::int64_t> oversized_line() const {
-    return oversized_line_ || !is_oversized(parser_.entry_pos) ? oversized_line_ : line_;
+    if (!oversized_line_ && is_oversized(parser_.entry_pos)) {
+      return line_;
+    }
+    return oversized_line_;
   }
 
   /// Swaps the finished rows into `taken`, and keeps the cells of a row that has not ended.
   void take_rows(CsvRows& taken) {
     std::swap(rows_, taken);
-    const std::uint32_t start = taken.bounds_[open_cell_];
+    const std::uint32_t start = taken.bounds_[open_row_start_];
     rows_.text_.assign(taken.text_, start);
-    rows_.bounds_.assign(taken.bounds_.begin() + std::exchange(open_cell_, 0), taken.bounds_.end());
+    rows_.bounds_.assign(taken.bounds_.begin() + std::exchange(open_row_start_, 0), taken.bounds_.end());
     for (std::uint32_t& bound : rows_.bounds_) {
       bound -= start;
     }
@@ -76,10 +79,18 @@ class CsvParser {
   }
 
  private:
-  std::uint32_t open_width() const { return static_cast<std::uint32_t>(rows_.bounds_.size()) - 1 - open_cell_; }
-  std::string_view open_text() const { return std::string_view(rows_.text_).substr(rows_.bounds_[open_cell_]); }
+  /// About what a cell's bound and its share of a row's record take.
+  static constexpr std::size_t bytes_per_cell = 8;
+
+  // The open row is the one whose end libcsv has not yet reported.
+  std::uint32_t open_row_width() const {
+    return static_cast<std::uint32_t>(rows_.bounds_.size()) - 1 - open_row_start_;
+  }
+  std::string_view open_row_text() const {
+    return std::string_view(rows_.text_).substr(rows_.bounds_[open_row_start_]);
+  }
   bool is_oversized(std::size_t more) const {
-    return open_text().size() + more > CsvReader::longest_row || open_width() > CsvReader::max_columns;
+    return open_row_text().size() + more > CsvReader::longest_row || open_row_width() > CsvReader::max_columns;
   }
 
   static void on_cell(void* data, std::size_t size, void* self) {
@@ -91,21 +102,23 @@ class CsvParser {
   static void on_row_end(int terminator, void* self) { static_cast<CsvParser*>(self)->end_row(terminator); }
 
   void end_row(int terminator) {
-    const std::string_view text = open_text();
-    const bool second_half_of_crlf = terminator == '\n' && after_return_ && open_width() == 0;
-    const std::int64_t lines =
-        second_half_of_crlf
-            ? 0
-            : 1 + (text.find('\n') == std::string_view::npos ? 0 : std::count(text.begin(), text.end(), '\n'));
+    const std::string_view text = open_row_text();
+    const bool second_half_of_crlf = terminator == '\n' && after_return_ && open_row_width() == 0;
+    std::int64_t lines = second_half_of_crlf ? 0 : 1;
+    // Few cells hold a line break, and `find` is several times as fast as std::count.
+    if (text.find('\n') != std::string_view::npos) {
+      lines += std::count(text.begin(), text.end(), '\n');
+    }
     if (is_oversized(0)) {
       oversized_line_ = oversized_line_.value_or(line_);
     }
     if (trimmed(text).empty()) {
-      rows_.text_.resize(rows_.bounds_[open_cell_]);
-      rows_.bounds_.resize(open_cell_ + 1);
+      rows_.text_.resize(rows_.bounds_[open_row_start_]);
+      rows_.bounds_.resize(open_row_start_ + 1);
     } else {
-      rows_.rows_.push_back({line_, open_cell_, open_width(), lines > 1});
-      open_cell_ += open_width();
+      rows_.rows_.push_back(
+          {.line = line_, .first_cell = open_row_start_, .width = open_row_width(), .has_line_break = lines > 1});
+      open_row_start_ += open_row_width();
     }
     line_ += lines;
     after_return_ = terminator == '\r';
@@ -113,7 +126,8 @@ class CsvParser {
 
   csv_parser parser_{};
   CsvRows rows_;
-  std::uint32_t open_cell_ = 0;
+  /// The index of the open row's first cell.
+  std::uint32_t open_row_start_ = 0;
   std::int64_t line_;
   std::optional<std::int64_t> oversized_line_;
   bool after_return_ = false;
@@ -171,13 +185,14 @@ void CsvReader::convert_from_utf16(std::string_view first_chunk) {
   file_bytes_per_byte_ = static_cast<double>(bytes.size()) / static_cast<double>(converted_.size() + 1);
 }
 
+/// Parses each of the first lines with each delimiter, and takes the reading that holds the most expected names.
 /// Returns where the header ends, and leaves the parser that read it ready for the next line.
 std::size_t CsvReader::find_header(std::string_view text, std::span<const std::string_view> expected_names) {
   std::ptrdiff_t best_score = 0;
   std::size_t header_end = 0;
   std::size_t start = 0;
   for (int line = 1; line <= max_title_lines + 1 && start < text.size(); ++line) {
-    const std::size_t window = std::min<std::size_t>(text.size(), start + (longest_row >> 2));
+    const std::size_t window = std::min<std::size_t>(text.size(), start + longest_row / 4);
     for (const char delimiter : csv_delimiters) {
       auto parser = std::make_unique<CsvParser>(delimiter, line);
       std::size_t end = start;
@@ -185,8 +200,12 @@ std::size_t CsvReader::find_header(std::string_view text, std::span<const std::s
       while (well_formed && parser->line() == line && end < window) {
         well_formed = parser->feed(text.substr(end++, 1));
       }
-      if (!well_formed || (parser->line() == line && (end < text.size() || !parser->finish())) ||
-          parser->rows().size() == 0) {
+      if (!well_formed) {
+        continue;
+      }
+      // A row without a line ending counts only if the text ends with it.
+      const bool row_has_ended = parser->line() != line || (end == text.size() && parser->finish());
+      if (!row_has_ended || parser->rows().size() == 0) {
         continue;
       }
       std::vector<std::string> names(parser->rows().width(0));
@@ -229,12 +248,14 @@ std::size_t CsvReader::find_header(std::string_view text, std::span<const std::s
 }
 
 void CsvReader::read(CsvRows& rows) {
-  for (bool more = true; more && (parser_->bytes_held() < batch_bytes || parser_->rows().size() == 0);) {
+  bool more = true;
+  while (more && (parser_->bytes_held() < batch_bytes || parser_->rows().size() == 0)) {
     if (unparsed_.empty()) {
       unparsed_ = read_chunk();
     }
     more = !unparsed_.empty();
-    if (!(more ? parser_->feed(std::exchange(unparsed_, {})) : parser_->finish())) {
+    const bool well_formed = more ? parser_->feed(std::exchange(unparsed_, {})) : parser_->finish();
+    if (!well_formed) {
       throw bad_file(
           path_, parser_->line(),
           more ? "a quotation mark is out of place in the row that starts here" : "a quotation mark is never closed",

@@ -1,3 +1,4 @@
+// Splits a CSV file with a header into rows and cells, through libcsv. TableReader gives them their meaning.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ class CsvRows {
   /// The line on which the row starts, from 1.
   std::int64_t line(std::int64_t row) const { return rows_[row].line; }
   std::size_t width(std::int64_t row) const { return rows_[row].width; }
-  /// Empty past the row's width.
+  /// A cell past the row's width is empty.
   std::string_view cell(std::int64_t row, std::size_t column) const {
     if (column >= rows_[row].width) {
       return {};
@@ -38,6 +39,7 @@ class CsvRows {
     std::uint32_t width : 31;
     bool has_line_break : 1;
   };
+  /// All the cells, end to end. Cell i runs from bounds_[i] to bounds_[i + 1].
   std::string text_;
   std::vector<std::uint32_t> bounds_{0};
   std::vector<Row> rows_;
@@ -58,7 +60,8 @@ struct SkippedLine {
 class CsvParser;
 
 /// Streams a CSV file as spreadsheets save it. The header is the line, among the first few, that holds most of the
-/// expected names; it also settles the delimiter. The caller must account for the lines above it, as TableReader does.
+/// expected names; it also determines the delimiter. The caller must account for the lines above it, as TableReader
+/// does.
 class CsvReader {
  public:
   static constexpr std::size_t longest_row = 1 << 20;
@@ -76,7 +79,7 @@ class CsvReader {
   std::int64_t header_line() const { return header_line_; }
   const std::vector<SkippedLine>& skipped_lines() const { return skipped_lines_; }
   char delimiter() const { return delimiter_; }
-  /// Of the file, or in proportion to it if it was converted from UTF-16.
+  /// How much of the file has been read. It is an estimate for a file that was converted from UTF-16.
   std::int64_t bytes_read() const {
     return static_cast<std::int64_t>(static_cast<double>(bytes_read_) * file_bytes_per_byte_);
   }

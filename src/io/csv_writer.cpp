@@ -31,6 +31,7 @@ constexpr std::array<bool, 256> may_start_formula = [] {
   return table;
 }();
 
+/// Whether a spreadsheet would evaluate the cell, which is the attack known as CSV injection. A signed number is safe.
 bool is_formula(std::string_view text) {
   if (text.empty() || !may_start_formula[static_cast<unsigned char>(text.front())]) {
     return false;

@@ -48,7 +48,7 @@ unsigned value_of(std::string_view digits) {
 }
 
 /// One of a date's three parts: a number, or a month's name.
-struct Part {
+struct DatePart {
   unsigned value = 0;
   std::size_t digits = 0;
 
@@ -57,7 +57,7 @@ struct Part {
   bool is_year() const { return digits == 2 || digits == 4; }
 };
 
-Part take_part(std::string_view& text) {
+DatePart take_part(std::string_view& text) {
   if (const std::string_view digits = take_while(text, is_digit); !digits.empty()) {
     for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
       text.remove_prefix(digits.size() <= 2 && text.starts_with(ordinal) ? ordinal.size() : 0);
@@ -83,18 +83,19 @@ std::optional<WrittenDate> take_date(std::string_view& text) {
     take_separator(rest);
     text = rest;
   }
-  const Part first = take_part(text);
+  const DatePart first = take_part(text);
   if (first.digits == 8) {
     // pandas writes whole numbers as 20310316.0 in a column that has blanks.
     text.remove_prefix(text == ".0" ? 2 : 0);
+    // The date is written as YYYYMMDD.
     return WrittenDate{
         .year = static_cast<int>(first.value / 10000), .month = first.value / 100 % 100, .day = first.value % 100};
   }
   const char separator = take_separator(text);
-  const Part second = take_part(text);
+  const DatePart second = take_part(text);
   const bool has_one_separator =
       take_separator(text) == separator && (separator == '/' || separator == '.' || separator == '-');
-  const Part third = take_part(text);
+  const DatePart third = take_part(text);
 
   if (first.digits == 4 && third.is_short_number() &&
       (second.is_name() || (second.is_short_number() && has_one_separator))) {
@@ -155,7 +156,8 @@ std::optional<DateOrder> WrittenDate::evident_order() const {
 
 std::chrono::year_month_day WrittenDate::resolve(DateOrder order, std::chrono::year this_year) const {
   const int earliest = static_cast<int>(this_year) - two_digit_years_in_the_past;
-  const std::chrono::year full_year(has_two_digit_year ? earliest + ((year - earliest) % 100 + 100) % 100 : year);
+  const int years_after_earliest = ((year - earliest) % 100 + 100) % 100;
+  const std::chrono::year full_year(has_two_digit_year ? earliest + years_after_earliest : year);
   const bool is_swapped = separator != 0 && order == DateOrder::month_first;
   return {full_year, std::chrono::month(is_swapped ? day : month), std::chrono::day(is_swapped ? month : day)};
 }

@@ -13,6 +13,7 @@ namespace certa::io {
 
 InputStream::InputStream(std::filesystem::path path) : path_(std::move(path)), file_(platform::File::open(path_)) {
   read_ahead(start_bytes);
+  // These are the magic numbers of gzip, of a zip archive, and of an empty zip archive.
   if (head_.starts_with("\x1f\x8b")) {
     unpacker_ = unpack_gzip(path_, file_, head_);
   } else if (head_.starts_with("PK\3\4") || head_.starts_with("PK\5\6")) {

@@ -1,3 +1,4 @@
+// Hides compression and the text encoding from the readers of array files.
 #pragma once
 
 #include <cstdint>

@@ -72,7 +72,7 @@ void skip_segment_header(RecordReader& records, const FileHeader& header, std::i
 ArrayFile read_labview_measurement(InputStream& input, Integers integers) {
   RecordReader records(input);
   const FileHeader header = read_file_header(records);
-  ArrayBuilder builder(records, integers, {header.delimiter, header.decimal_mark});
+  ArrayBuilder builder(records, integers, {.delimiter = header.delimiter, .stated = header.decimal_mark});
   std::vector<Cell> cells;
   while (const std::optional<Record> record = records.next()) {
     records.split(*record, header.delimiter, cells);

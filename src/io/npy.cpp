@@ -1,4 +1,5 @@
-// NumPy's format, versions 1 to 3.
+// NumPy's .npy format, versions 1 to 3. A file has a signature, two bytes of version, the header's length, the header,
+// and the elements. The header is a Python dictionary with the keys descr, fortran_order and shape.
 #include <fmt/core.h>
 
 #include <array>
@@ -14,7 +15,7 @@
 namespace certa::io {
 namespace {
 
-constexpr std::size_t longest_header = 65535;
+constexpr std::size_t max_header_bytes = 65535;
 
 /// NumPy writes a kind and a size, such as f8, but reads any spelling of a dtype, and other programs write those.
 std::string_view kind_and_size(std::string_view type) {
@@ -49,6 +50,27 @@ float from_float16(std::uint16_t bits) {
   return std::copysign(exponent == 31 ? special : finite, bits >> 15 == 0 ? 1.0F : -1.0F);
 }
 
+/// Completes the sentence "Its dtype ...".
+std::string_view why_unsupported(std::string_view type) {
+  if (type == "f12" || type == "f16" || type == "c24" || type == "c32") {
+    return "is a long double, whose format depends on the machine";
+  }
+  if (type.starts_with('S') || type.starts_with('U')) {
+    return "is text";
+  }
+  if (type.starts_with('M') || type.starts_with('m')) {
+    return "is a date or a duration";
+  }
+  return "is not supported";
+}
+
+char numpy_kind_of(DType dtype) {
+  if (runtime::is_complex(dtype)) {
+    return 'c';
+  }
+  return runtime::is_integer(dtype) ? 'i' : 'f';
+}
+
 class NpyReader {
  public:
   NpyReader(InputStream& input, Integers integers) : input_(input), integers_(integers) {}
@@ -71,17 +93,20 @@ class NpyReader {
       refuse("its fortran_order is neither True nor False");
     }
     Shape shape = read_shape();
-    if (order.starts_with("True")) {
+    // A column-major array is the transpose of a row-major one with the reversed shape.
+    const bool is_column_major = order.starts_with("True");
+    if (is_column_major) {
       std::reverse(shape.begin(), shape.end());
     }
-    const Array array = read_data(kind_and_size(type), shape);
+    Array array = read_data(kind_and_size(type), shape);
     // Reading to the end also verifies a compressed file's checksum.
     if (char extra = 0; input_.read({&extra, 1}) != 0) {
       refuse("it has bytes past its array", one_array_remedy);
     }
-    return order.starts_with("True") ? runtime::view_of(array, {shape.rbegin(), shape.rend()},
-                                                        {array.strides().rbegin(), array.strides().rend()})
-                                     : array;
+    if (!is_column_major) {
+      return array;
+    }
+    return runtime::view_of(array, {shape.rbegin(), shape.rend()}, {array.strides().rbegin(), array.strides().rend()});
   }
 
  private:
@@ -92,7 +117,7 @@ class NpyReader {
     throw Error(ErrorCode::invalid_input, fmt::format("{}: {}", input_.path().string(), problem), remedy);
   }
 
-  std::string take(std::size_t count) {
+  std::string read_header_bytes(std::size_t count) {
     std::string bytes(count, '\0');
     if (input_.read(bytes) != count) {
       refuse("it is truncated within its header");
@@ -102,20 +127,21 @@ class NpyReader {
   }
 
   void read_header() {
-    const std::string start = take(8);
+    const std::string start = read_header_bytes(npy_signature.size() + 2);
     if (!start.starts_with(npy_signature)) {
       refuse("it is not a .npy file; it starts " + io::quoted(start));
     }
-    if (start[6] < 1 || start[6] > 3) {
-      refuse(fmt::format("it has format version {}", static_cast<int>(start[6])));
+    const char version = start[npy_signature.size()];
+    if (version < 1 || version > 3) {
+      refuse(fmt::format("it has format version {}", static_cast<int>(version)));
     }
     std::uint32_t length = 0;
-    const std::string length_bytes = take(start[6] == 1 ? 2 : 4);
+    const std::string length_bytes = read_header_bytes(version == 1 ? 2 : 4);
     std::memcpy(&length, length_bytes.data(), length_bytes.size());
-    if (length > longest_header) {
-      refuse(fmt::format("its header has {} bytes, past the limit of {}", length, longest_header));
+    if (length > max_header_bytes) {
+      refuse(fmt::format("its header has {} bytes, past the limit of {}", length, max_header_bytes));
     }
-    header_ = take(length);
+    header_ = read_header_bytes(length);
   }
 
   /// The rest of the header from the key's value on.
@@ -136,6 +162,7 @@ class NpyReader {
     for (std::string_view rest = trimmed(text.substr(1, text.find(')') - 1)); !rest.empty();) {
       const std::string_view item = trimmed(rest.substr(0, rest.find(',')));
       const auto [end, failure] = std::from_chars(item.begin(), item.end(), shape.emplace_back());
+      // Python 2 wrote long integers with an L.
       if (failure != std::errc{} || shape.back() < 0 ||
           (end != item.end() && std::string_view(end, item.end()) != "L")) {
         refuse(fmt::format("its shape holds {}", quoted(item)));
@@ -161,13 +188,15 @@ class NpyReader {
     }
   }
 
-  void fill(void* target, std::size_t bytes, std::size_t word) {
+  void read_elements(void* target, std::size_t bytes, std::size_t scalar_bytes) {
     char* const data = static_cast<char*>(target);
     if (input_.read({data, bytes}) != bytes) {
       refuse("it is truncated within its data", "Fetch or save the whole file again.");
     }
-    for (std::size_t start = 0; big_endian_ && start < bytes; start += word) {
-      std::reverse(data + start, data + start + word);
+    if (big_endian_) {
+      for (std::size_t start = 0; start < bytes; start += scalar_bytes) {
+        std::reverse(data + start, data + start + scalar_bytes);
+      }
     }
   }
 
@@ -179,7 +208,7 @@ class NpyReader {
     std::vector<From> block(1 << 15);
     for (std::span<To> rest = array.values<To>(); !rest.empty();) {
       const std::size_t count = std::min(rest.size(), block.size());
-      fill(block.data(), count * sizeof(From), sizeof(From));
+      read_elements(block.data(), count * sizeof(From), sizeof(From));
       std::transform(block.data(), block.data() + count, rest.data(), convert);
       rest = rest.subspan(count);
     }
@@ -187,7 +216,7 @@ class NpyReader {
   }
 
   template <class To, class From>
-  To exactly(From value) const {
+  To convert_exactly(From value) const {
     if constexpr (std::numeric_limits<From>::digits > std::numeric_limits<To>::digits) {
       if (static_cast<long double>(static_cast<To>(value)) != value) {
         refuse(fmt::format("the integer {} has no exact {}", value, name(dtype_of<To>())),
@@ -201,8 +230,9 @@ class NpyReader {
   Array read_integers(const Shape& shape) {
     using Kept = std::conditional_t<(std::numeric_limits<Integer>::digits < 32), std::int32_t, std::int64_t>;
     return integers_ == Integers::kept
-               ? read_converted<Integer, Kept>(shape, [this](Integer value) { return exactly<Kept>(value); })
-               : read_converted<Integer, double>(shape, [this](Integer value) { return exactly<double>(value); });
+               ? read_converted<Integer, Kept>(shape, [this](Integer value) { return convert_exactly<Kept>(value); })
+               : read_converted<Integer, double>(shape,
+                                                 [this](Integer value) { return convert_exactly<double>(value); });
   }
 
   Array read_data(std::string_view type, const Shape& shape) {
@@ -213,7 +243,7 @@ class NpyReader {
       if (type == code) {
         require_size(shape, item_size(dtype));
         Array array = Array::empty(dtype, shape);
-        fill(array.data(), array.bytes(), item_size(runtime::real_type(dtype)));
+        read_elements(array.data(), array.bytes(), item_size(runtime::real_type(dtype)));
         return array;
       }
     }
@@ -237,12 +267,7 @@ class NpyReader {
         return (this->*reader)(shape);
       }
     }
-    const bool is_long_double = type == "f12" || type == "f16" || type == "c24" || type == "c32";
-    refuse(fmt::format("its dtype {} {}", quoted(type),
-                       is_long_double                  ? "is a long double, whose format depends on the machine"
-                       : type.find_first_of("SU") == 0 ? "is text"
-                       : type.find_first_of("Mm") == 0 ? "is a date or a duration"
-                                                       : "is not supported"),
+    refuse(fmt::format("its dtype {} {}", quoted(type), why_unsupported(type)),
            "Convert it with astype to integers, float32, float64, complex64 or complex128.");
   }
 
@@ -259,13 +284,14 @@ Array read_npy(InputStream& input, Integers integers) { return NpyReader(input, 
 
 void write_npy(AtomicFile& file, const Array& array) {
   std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                   runtime::is_complex(array.dtype())   ? 'c'
-                                   : runtime::is_integer(array.dtype()) ? 'i'
-                                                                        : 'f',
-                                   item_size(array.dtype()), to_string(array.shape()));
-  header += std::string(63 - (header.size() + 10) % 64, ' ') + '\n';
-  file.write(std::string(npy_signature) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
-             static_cast<char>(header.size() / 256) + header);
+                                   numpy_kind_of(array.dtype()), item_size(array.dtype()), to_string(array.shape()));
+  // Spaces and a line feed end the header, so that the elements start at a multiple of 64 bytes.
+  constexpr std::size_t alignment = 64;
+  constexpr std::size_t bytes_before_header = 10;
+  header += std::string(alignment - 1 - (bytes_before_header + header.size()) % alignment, ' ') + '\n';
+  const std::string version{'\1', '\0'};
+  const std::string length{static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  file.write(std::string(npy_signature) + version + length + header);
   file.write({static_cast<const char*>(array.data()), static_cast<std::size_t>(array.bytes())});
 }
 

@@ -5,11 +5,12 @@
 
 namespace certa::io {
 
-/// What is known of a file's decimal mark. It settles numbers such as 1.234 and 1,234.
+/// What is known of a file's decimal mark. It decides how to read ambiguous numbers, such as 1.234 and 1,234.
 struct DecimalStyle {
   char delimiter = ',';
   /// The mark that the user stated, or 0.
   char stated = 0;
+  /// Whether some number has shown the point, or the comma, to be the decimal mark.
   bool saw_point = false;
   bool saw_comma = false;
 
@@ -22,6 +23,7 @@ struct Number {
   enum class Fault { none, empty, not_a_number, out_of_range, ambiguous };
   double value = 0;
   Fault fault = Fault::none;
+  /// Whether it had such a sign. A percentage has already been divided by 100.
   bool percent = false;
   bool currency = false;
 };

@@ -27,7 +27,11 @@ class OctaveReader {
     while (const std::optional<Record> record = records_.next()) {
       line_ = record->line;
       const std::string_view text = trimmed(record->text);
-      text.starts_with('#') ? read_keyword(text.substr(1)) : read_elements(*record);
+      if (text.starts_with('#')) {
+        read_keyword(text.substr(1));
+      } else {
+        read_elements(*record);
+      }
     }
     const std::string layout = fmt::format("Octave {} {}", type_, io::quoted(name_));
     if (kind() == Kind::range) {
@@ -102,7 +106,7 @@ class OctaveReader {
       name_ = value;
     } else if (key == "type") {
       type_ = value;
-      kind();
+      kind();  // This refuses an unsupported type at its own line.
     } else if (key == "rows" || key == "columns") {
       if (lengths_.size() != (key == "rows" ? 0 : 1)) {
         refuse("the rows and then the columns must each be stated once");
@@ -149,6 +153,7 @@ class OctaveReader {
     if (std::ssize(lengths_) < dimensions_) {
       refuse("the file ends before the variable's size");
     }
+    // The bytes of a uint8 array are its number of elements, and bytes_of refuses a product that overflows.
     if (const std::int64_t promised = runtime::bytes_of(DType::uint8, shape); promised != builder_.size()) {
       refuse(fmt::format("the header promises {} numbers, and the file has {}", promised, builder_.size()));
     }

@@ -124,6 +124,7 @@ constexpr std::size_t min_length_for_one_edit = 5;
 constexpr std::size_t min_distinctive_length = 7;
 constexpr std::size_t min_abbreviation_length = 3;
 
+/// A ranking, from the weakest resemblance to the strongest. Its values are compared.
 enum class Likeness : std::uint8_t { none, distant, contains_name, misspelt, same_but_for_fillers, same };
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
@@ -134,7 +135,18 @@ bool is_among(std::span<const std::string_view> list, std::string_view word) {
   return std::ranges::find(list, word) != list.end();
 }
 
-/// In lower case: "FXStartDate (UTC)" gives fx, start, date and utc.
+/// Digits form words of their own. A capital starts a word, unless it continues an abbreviation, as X does in FXStart.
+bool continues_word(char previous, char c, char next) {
+  if (is_digit(c)) {
+    return is_digit(previous);
+  }
+  if (is_lower(c)) {
+    return is_lower(previous) || is_upper(previous);
+  }
+  return is_upper(previous) && !is_lower(next);
+}
+
+/// The title's words in lower case: "FXStartDate (UTC)" gives fx, start, date and utc.
 Words words_of(std::string_view title) {
   Words words;
   for (std::size_t i = 0; i < title.size(); ++i) {
@@ -144,10 +156,7 @@ Words words_of(std::string_view title) {
     }
     const char previous = i > 0 ? title[i - 1] : ' ';
     const char next = i + 1 < title.size() ? title[i + 1] : ' ';
-    const bool continues_word = is_digit(c)   ? is_digit(previous)
-                                : is_lower(c) ? is_lower(previous) || is_upper(previous)
-                                              : is_upper(previous) && !is_lower(next);
-    if (!continues_word) {
+    if (!continues_word(previous, c, next)) {
       words.emplace_back();
     }
     words.back() += lowered(c);
@@ -194,7 +203,8 @@ Likeness likeness_to_term(const Words& title, const Words& term) {
 Likeness likeness_to_synonyms(const Words& title, std::string_view name) {
   const auto entry = std::ranges::find(synonyms, name, &Synonyms::name);
   Likeness best = Likeness::none;
-  for (std::string_view terms = entry == synonyms.end() ? "" : entry->terms; !terms.empty();) {
+  std::string_view terms = entry == synonyms.end() ? "" : entry->terms;
+  while (!terms.empty()) {
     const std::string_view term = terms.substr(0, terms.find(' '));
     terms.remove_prefix(std::min(term.size() + 1, terms.size()));
     // A synonym never outranks the name of another input.
@@ -298,7 +308,9 @@ std::string folded_name(std::string_view name) {
   namespace utf = boost::locale::utf;
   const auto& letters = std::use_facet<std::ctype<wchar_t>>(platform::made_once([] { return unicode_locale(); }));
   std::string folded;
-  for (const char *next = name.data(), *end = next + name.size(); next != end;) {
+  const char* next = name.data();
+  const char* const end = next + name.size();
+  while (next != end) {
     const char* start = next;
     utf::code_point code = utf::utf_traits<char>::decode(next, end);
     if (code == utf::illegal || code == utf::incomplete) {

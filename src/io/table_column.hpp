@@ -1,3 +1,4 @@
+// The columns that a table is expected to have, and what counts as a blank cell in them.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +16,7 @@ struct Column {
   std::string_view name;
   Kind kind;
   bool is_required = false;
-  /// If the header has it, no row may end before it.
+  /// Whether every row must reach as far as this column, if the header has it.
   bool needs_cell = is_required;
 };
 

@@ -67,14 +67,19 @@ void TableReader::locate_columns(const TableOptions& options) {
                "Remove or rename one of them.");
       }
       header_columns_[place] = &columns_[known];
-      least_width_ = columns_[known].needs_cell ? place + 1 : least_width_;
+      if (columns_[known].needs_cell) {
+        min_width_ = place + 1;
+      }
     } else if (!title.empty()) {
       unknown_.push_back(title);
-      least_width_ = options.unknown_columns_need_cells ? place + 1 : least_width_;
+      if (options.unknown_columns_need_cells) {
+        min_width_ = place + 1;
+      }
     }
   }
 }
 
+/// An unknown column that resembles an absent input is refused, since ignoring it would silently use the default.
 void TableReader::check_column_names(const TableOptions& options) {
   std::vector<std::string_view> present_names;
   std::vector<std::string_view> absent_names;
@@ -93,9 +98,10 @@ void TableReader::check_column_names(const TableOptions& options) {
     const std::string& title = csv_.header()[place];
     const bool is_unrelated =
         std::ranges::find(options.unrelated_titles, keyword(title), keyword) != options.unrelated_titles.end();
-    const std::optional<Resemblance> resemblance = header_columns_[place] != nullptr || is_unrelated
-                                                       ? std::nullopt
-                                                       : find_resemblance(title, absent_names, present_names);
+    if (header_columns_[place] != nullptr || is_unrelated) {
+      continue;
+    }
+    const std::optional<Resemblance> resemblance = find_resemblance(title, absent_names, present_names);
     if (!resemblance) {
       continue;
     }
@@ -106,10 +112,11 @@ void TableReader::check_column_names(const TableOptions& options) {
       findings.push_back(fmt::format("the unknown column {} resembles {}", io::quoted(title), resemblance->name));
       renamings.push_back(fmt::format("{} to {}", io::quoted(title), resemblance->name));
     } else if (resemblance->is_close && !columns_[known].is_required) {
-      twins_.push_back({.place = place,
-                        .column = known,
-                        .remedy = fmt::format("Move its values to {}. If it is not an input, {}.", resemblance->name,
-                                              options.how_to_declare_unrelated({&title, 1}))});
+      similar_columns_.push_back(
+          {.place = place,
+           .column = known,
+           .remedy = fmt::format("Move its values to {}. If it is not an input, {}.", resemblance->name,
+                                 options.how_to_declare_unrelated({&title, 1}))});
     }
   }
 
@@ -201,7 +208,7 @@ std::optional<Problem> TableReader::layout_problem(const CsvRows& rows, std::int
       return problem;
     }
   }
-  if (width < least_width_) {
+  if (width < min_width_) {
     return Problem{.text = fmt::format("column {}: the row ends before it, with {} of {} cells; it starts {}",
                                        io::quoted(header[width]), width, header.size(), quoted(rows.cell(row, 0))),
                    .remedy = "Give the row a cell for every column."};
@@ -211,13 +218,13 @@ std::optional<Problem> TableReader::layout_problem(const CsvRows& rows, std::int
       return problem;
     }
   }
-  for (const Twin& twin : twins_) {
-    if (is_blank(cell(rows, row, twin.column)) && !is_blank(rows.cell(row, twin.place))) {
+  for (const SimilarColumn& similar : similar_columns_) {
+    if (is_blank(cell(rows, row, similar.column)) && !is_blank(rows.cell(row, similar.place))) {
       return Problem{
           .text = fmt::format("column {}: it is blank, but the unknown column {}, which resembles it, has {}",
-                              columns_[twin.column].name, io::quoted(header[twin.place]),
-                              quoted(rows.cell(row, twin.place))),
-          .remedy = twin.remedy};
+                              columns_[similar.column].name, io::quoted(header[similar.place]),
+                              quoted(rows.cell(row, similar.place))),
+          .remedy = similar.remedy};
     }
   }
   return std::nullopt;
@@ -252,7 +259,7 @@ std::optional<Problem> TableReader::excess_width_problem(const CsvRows& rows, st
 std::optional<Problem> TableReader::swallowed_rows_problem(const CsvRows& rows, std::int64_t row) const {
   const std::vector<std::string> cells = cells_of(rows, row);
   const auto is_data = [&](const std::vector<std::string>& line) {
-    return line.size() >= least_width_ && looks_like_data(line, header_columns_, is_keyword_);
+    return line.size() >= min_width_ && looks_like_data(line, header_columns_, is_keyword_);
   };
   std::size_t place = 0;
   while (rows.cell(row, place).find('\n') == std::string_view::npos) {
@@ -320,10 +327,10 @@ std::string_view take_list_item(std::string_view& list) {
 }
 
 std::string quoted_titles(std::span<const std::string> titles) {
-  constexpr std::size_t most = 30;
-  std::vector<std::string> shown(std::min(titles.size(), most));
+  constexpr std::size_t max_shown = 30;
+  std::vector<std::string> shown(std::min(titles.size(), max_shown));
   std::ranges::transform(titles.first(shown.size()), shown.begin(), io::quoted);
-  return fmt::format("{}{}", fmt::join(shown, ", "), titles.size() > most ? ", ..." : "");
+  return fmt::format("{}{}", fmt::join(shown, ", "), titles.size() > max_shown ? ", ..." : "");
 }
 
 }  // namespace certa::io

@@ -8,12 +8,12 @@
 namespace certa::io {
 
 struct TableOptions {
-  /// 0 unless the user stated it.
+  /// It is 0 unless the user stated it.
   char decimal_mark = 0;
-  /// For a header that lacks a required column.
+  /// The remedy for a header that lacks a required column.
   std::string_view remedy;
   bool unknown_columns_need_cells = false;
-  /// If the file is in memory.
+  /// The file's contents, if they are already in memory. The path is then only a name for messages.
   std::optional<std::string_view> contents{};
   /// The titles of columns that the user says are not inputs, although they may resemble one.
   std::span<const std::string> unrelated_titles{};
@@ -29,7 +29,8 @@ struct Problem {
   std::string remedy;
 };
 
-/// Columns are given by their position in the list that it is made with. `read` may run beside the const methods.
+/// A `column` is a position in the list that the reader is made with, and a `place` is a position in the file's header.
+/// One thread may call `read` while others call the const methods.
 class TableReader {
  public:
   /// Refuses a header that lacks a required column, or that has an unknown one which resembles an absent input. Also
@@ -45,7 +46,7 @@ class TableReader {
   /// A sentence that quotes each title above the header, if there is any. The caller must show it to the user.
   std::optional<std::string> skipped_titles() const;
 
-  /// As CsvReader's.
+  /// Replaces `rows` with the file's next rows. None means that the file has ended.
   void read(CsvRows& rows) { csv_.read(rows); }
   /// Learns the file's decimal mark and the width of its rows. Call it before the methods below are used on these rows.
   void learn_format(const CsvRows& rows);
@@ -59,7 +60,7 @@ class TableReader {
   /// Finds a row whose values may be lost or stand under the wrong names: it has the wrong width, a cell in quotes has
   /// swallowed other rows, or it leaves an input blank and fills another column that has nearly the same name.
   std::optional<Problem> layout_problem(const CsvRows& rows, std::int64_t row) const;
-  /// Its text follows the cell's.
+  /// Finds a number that is malformed or has the wrong unit. The problem's text is to follow the quoted cell.
   std::optional<Problem> number_problem(const Number& number, int column) const;
 
   // These three explain a row that was refused. They are too slow to call on every row.
@@ -74,7 +75,7 @@ class TableReader {
   static constexpr std::size_t absent = CsvReader::max_columns;
 
   /// An unknown column with nearly the name of an optional input that the header also has.
-  struct Twin {
+  struct SimilarColumn {
     std::size_t place;
     int column;
     std::string remedy;
@@ -93,11 +94,13 @@ class TableReader {
   bool (*is_keyword_)(std::string_view);
   CsvReader csv_;
   DecimalStyle style_;
+  /// The place of each column, and the column at each place.
   std::vector<std::size_t> places_;
   std::vector<const Column*> header_columns_;
   std::vector<std::string> unknown_;
-  std::vector<Twin> twins_;
-  std::size_t least_width_ = 0;
+  std::vector<SimilarColumn> similar_columns_;
+  /// A row with fewer cells than this is refused.
+  std::size_t min_width_ = 0;
   /// The header's width, or more if all the first rows end in extra delimiters. It is 0 until rows have been seen.
   std::size_t usual_width_ = 0;
 };

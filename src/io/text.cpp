@@ -25,8 +25,10 @@ void move_printable_character(std::string_view& text, std::string& result) {
 
 }  // namespace
 
-std::string_view trimmed_at_length(std::string_view text) {
-  for (std::size_t before = 0; before != text.size();) {
+std::string_view strip_blanks(std::string_view text) {
+  // The last four are the no-break, narrow no-break and zero-width spaces, and the byte-order mark.
+  std::size_t before = 0;
+  while (before != text.size()) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u200b", "\ufeff"}) {
       text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);

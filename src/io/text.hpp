@@ -1,3 +1,4 @@
+// Small operations on the text that users write, and its safe display in messages.
 #pragma once
 
 #include <string>
@@ -7,12 +8,13 @@ namespace certa::io {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-std::string_view trimmed_at_length(std::string_view text);
+/// The slow part of `trimmed`.
+std::string_view strip_blanks(std::string_view text);
 
-/// Without surrounding blanks, no-break spaces included.
+/// The text without its surrounding blanks, which include no-break spaces. Most cells have none, and return at once.
 inline std::string_view trimmed(std::string_view text) {
   const auto is_visible = [](char c) { return c > ' ' && c < 127; };
-  return text.empty() || (is_visible(text.front()) && is_visible(text.back())) ? text : trimmed_at_length(text);
+  return text.empty() || (is_visible(text.front()) && is_visible(text.back())) ? text : strip_blanks(text);
 }
 
 /// The form in which names are compared: " Asian Arithmetic" becomes "asian_arithmetic".

@@ -1,3 +1,12 @@
+// Infers the layout of delimited text from its first rows, by rules that follow what pandas, R, MATLAB, LabVIEW and
+// spreadsheets write. docs/array-files.md lists them. The terms are:
+//
+//   heading   Any row above the data.
+//   header    A heading that names the columns. pandas may write several, one for each level of names.
+//   title     Any other heading.
+//   margin    The columns on the left that are empty in every row.
+//   label     A cell that names its row, to the left of the values.
+//   corner    The empty cells at the start of a header, which stand above the labels.
 #include "io/text_layout.hpp"
 
 #include <fmt/core.h>
@@ -12,7 +21,18 @@ namespace {
 
 using Answer = TextOptions::Answer;
 using Kind = CellValue::Kind;
+
+/// It allows for 50 titles and a header, as a table's reader does.
 constexpr std::size_t max_headings = 51;
+
+std::string describe_delimiter(char delimiter) {
+  switch (delimiter) {
+    case no_delimiter: return "one number a line";
+    case blank_delimiter: return "separated by spaces";
+    case '\t': return "separated by tabs";
+    default: return "separated by " + io::quoted({&delimiter, 1});
+  }
+}
 
 class LayoutFinder {
  public:
@@ -29,8 +49,8 @@ class LayoutFinder {
     skip_column_levels();
     skip_index_names();
     require_header_not_to_be_a_value();
-    place_rows();
-    place_columns();
+    locate_rows();
+    locate_columns();
     name_columns();
     find_decimal_style();
     return std::move(layout_);
@@ -43,13 +63,13 @@ class LayoutFinder {
     sample_.reader().refuse(row.record.line, problem, remedy);
   }
 
-  [[noreturn]] void doubt_header(std::string_view reason) const {
+  [[noreturn]] void refuse_ambiguous_header(std::string_view reason) const {
     refuse(data()[0],
            fmt::format("{} may be a header or a row of data, as {}", io::quoted(data()[0].record.text), reason),
            "Pass --header yes to skip it, or --header no to read it as data.");
   }
 
-  [[noreturn]] void doubt_labels(const SampleRow& header, std::string_view reason) const {
+  [[noreturn]] void refuse_ambiguous_labels(const SampleRow& header, std::string_view reason) const {
     refuse(header, fmt::format("the first column may hold row labels or data, as {}", reason),
            "Pass --row-labels yes to skip it, or --row-labels no to read it as data.");
   }
@@ -84,7 +104,7 @@ class LayoutFinder {
   /// Answers whether the first row of the data is a heading after all. The rows do not tell, so the user must.
   bool is_stated_to_be_header(std::string_view reason) const {
     if (options_.header == Answer::automatic) {
-      doubt_header(reason);
+      refuse_ambiguous_header(reason);
     }
     return options_.header == Answer::yes;
   }
@@ -128,8 +148,11 @@ class LayoutFinder {
 
   /// Below a header of several levels, pandas gives the names of the row labels a line of their own, as in `key,,`.
   void skip_index_names() {
-    if (headers_.size() < 2 || data().size() < 2 ||
-        !(unnamed_columns(*headers_.front()) > 0 || distinct_columns({headers_.data(), 1}) < headers_[0]->filled)) {
+    if (headers_.size() < 2 || data().size() < 2) {
+      return;
+    }
+    const bool repeats_names = distinct_columns({headers_.data(), 1}) < headers_.front()->filled;
+    if (unnamed_columns(*headers_.front()) == 0 && !repeats_names) {
       return;
     }
     index_columns_ = std::max(index_columns_, headers_.front()->leading_blanks());
@@ -171,7 +194,7 @@ class LayoutFinder {
       return true;
     }
     if (row.filled > margin + 1 && holds_labels(data(), margin)) {
-      doubt_header("its first cell is text, like the row labels below it");
+      refuse_ambiguous_header("its first cell is text, like the row labels below it");
     }
     if (!below.empty() && margin == 0) {
       examine_numeric_names(row, below);
@@ -193,7 +216,7 @@ class LayoutFinder {
         (counts_down(below, margin) && all_integers({&row, 1})) || is_quoted_above_bare_numbers(row, below)) {
       return true;
     }
-    doubt_header("its empty first cell may be a missing value or stand above row labels");
+    refuse_ambiguous_header("its empty first cell may be a missing value or stand above row labels");
   }
 
   /// R quotes names and never numbers. A spreadsheet quotes a number only if it holds a comma.
@@ -209,14 +232,14 @@ class LayoutFinder {
     const auto is_boolean = [](Cell, CellValue value) { return value.kind == Kind::boolean; };
     if (!row.has_text() && row.has_number() && all_numbers({&row, 1}, 0, is_boolean) &&
         !all_numbers(below, 0, is_boolean)) {
-      doubt_header("it holds truth values, and the rows below hold numbers");
+      refuse_ambiguous_header("it holds truth values, and the rows below hold numbers");
     }
     const auto is_year = [](Cell cell, CellValue value) {
       return is_written_as_integer(cell.text) && value.value.real() >= 1900 && value.value.real() <= 2100;
     };
     if (row.filled > 1 && is_year(row.cells[0], row.values[0]) &&
         counts_across(row, 0, static_cast<std::size_t>(row.values[0].value.real()))) {
-      doubt_header("it holds consecutive years");
+      refuse_ambiguous_header("it holds consecutive years");
     }
     // A few rows could be so by chance, or typed by hand.
     const auto is_float = [](Cell cell, CellValue) { return !is_written_as_integer(cell.text); };
@@ -225,7 +248,7 @@ class LayoutFinder {
     };
     if (row.filled > 1 && below.size() > 2 && !row.has_text() && all_integers({&row, 1}) &&
         all_numbers(below, 0, is_float) && std::ranges::adjacent_find(row.values, does_not_rise) == row.values.end()) {
-      doubt_header("it holds rising integers, and no row below holds any");
+      refuse_ambiguous_header("it holds rising integers, and no row below holds any");
     }
     if (!counts_across(row, 0, 0) || row.record.text.find(", ") != std::string_view::npos ||
         counts_across(below[0], 0, row.filled)) {
@@ -240,7 +263,7 @@ class LayoutFinder {
     // MATLAB writes a curve through the point (0, 1) so, and pandas does only with a `float_format`.
     const bool is_usual_curve = row.filled <= 2 && mixes_integers_and_floats(below, row);
     if (!are_usual_integers && !is_usual_curve) {
-      doubt_header("pandas numbers unnamed columns in this way");
+      refuse_ambiguous_header("pandas numbers unnamed columns in this way");
     }
     layout_.warnings.push_back(fmt::format("{}: {} was read as data; if it is pandas' header, pass --header yes",
                                            sample_.reader().place(row.record.line), io::quoted(row.record.text)));
@@ -266,7 +289,7 @@ class LayoutFinder {
     }
   }
 
-  void place_rows() {
+  void locate_rows() {
     const SampleRow* const header = headers_.empty() ? nullptr : headers_.back();
     for (const SampleRow& heading : Rows(rows_).first(headings_)) {
       if (&heading == header) {
@@ -284,12 +307,14 @@ class LayoutFinder {
     }
   }
 
-  void place_columns() {
+  void locate_columns() {
     std::size_t margin = fewest_leading_blanks(data());
     std::size_t columns = widest(data());
     for (const SampleRow* header : headers_) {
       margin = std::min(margin, header->leading_blanks());
-      columns = header->filled <= data()[0].width ? std::max(columns, header->filled) : columns;
+      if (header->filled <= data()[0].width) {
+        columns = std::max(columns, header->filled);
+      }
     }
     layout_.first_label = margin;
     layout_.end_column = std::min(columns, data()[0].width);
@@ -305,6 +330,7 @@ class LayoutFinder {
     }
   }
 
+  /// The first column after the row labels.
   std::size_t end_of_labels() const {
     std::size_t end = std::max(index_columns_, layout_.first_label + (options_.row_labels == Answer::yes ? 1 : 0));
     if (!headers_.empty()) {
@@ -341,13 +367,17 @@ class LayoutFinder {
     const bool lacks_one = heading.width + 1 == layout_.end_column;
     const bool has_spaces = layout_.delimiter == blank_delimiter;
     const bool may_be_title = heading.filled == 1 || heading.record.text.find(", ") != std::string_view::npos;
-    if (may_be_title ? lacks_one && counts_down(data(), 0) && (layout_.delimiter != ',' || heading.filled > 1)
-                     : lacks_one || (heading.width < layout_.end_column && !has_spaces)) {
-      doubt_labels(heading, fmt::format("the header names {} of {} columns", heading.filled, layout_.end_column));
+    const bool is_suspect_title =
+        lacks_one && counts_down(data(), 0) && (layout_.delimiter != ',' || heading.filled > 1);
+    const bool is_short_header = lacks_one || (heading.width < layout_.end_column && !has_spaces);
+    if (may_be_title ? is_suspect_title : is_short_header) {
+      refuse_ambiguous_labels(heading,
+                              fmt::format("the header names {} of {} columns", heading.filled, layout_.end_column));
     }
     const std::string name = keyword(heading.cells[0].text);
     if ((name == "index" || name == "idx" || name == "id" || name == "#") && counts_down(data(), 0)) {
-      doubt_labels(heading, fmt::format("it is named {} and numbers the rows", io::quoted(heading.cells[0].text)));
+      refuse_ambiguous_labels(heading,
+                              fmt::format("it is named {} and numbers the rows", io::quoted(heading.cells[0].text)));
     }
     return false;
   }
@@ -370,7 +400,7 @@ class LayoutFinder {
 
   void find_decimal_style() {
     DecimalStyle& style = layout_.style;
-    style = {layout_.delimiter == no_delimiter ? ',' : layout_.delimiter, options_.decimal_mark};
+    style = {.delimiter = layout_.delimiter == no_delimiter ? ',' : layout_.delimiter, .stated = options_.decimal_mark};
     const bool all_have_points = all_numbers(data(), layout_.first_column, [&](Cell cell, CellValue) {
       return cell.text.find('.') != std::string_view::npos ||
              cell.text.find_first_of("0123456789") == std::string_view::npos;
@@ -410,10 +440,7 @@ class LayoutFinder {
 }  // namespace
 
 std::string TextLayout::description() const {
-  std::string text = delimiter == no_delimiter      ? "one number a line"
-                     : delimiter == blank_delimiter ? "separated by spaces"
-                     : delimiter == '\t'            ? "separated by tabs"
-                                                    : "separated by " + io::quoted({&delimiter, 1});
+  std::string text = describe_delimiter(delimiter);
   if (style.stated == ',' || (style.stated == 0 && style.saw_comma)) {
     text += ", decimal commas";
   }

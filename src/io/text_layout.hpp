@@ -25,11 +25,11 @@ struct TextLayout {
   std::vector<std::string> warnings;
 
   bool has_labels() const { return first_column > first_label; }
-  /// For the summary.
+  /// A phrase for the summary, such as "separated by tabs, decimal commas".
   std::string description() const;
 };
 
-/// Where the sample can be read in two ways, this throws and names the option that settles it.
+/// Where the sample can be read in two ways, this throws and names the option that decides it.
 TextLayout find_layout(const TextSample& sample, const TextOptions& options);
 
 }  // namespace certa::io

@@ -21,22 +21,24 @@ std::size_t closing_quote(std::string_view text, std::size_t opening) {
   return at;
 }
 
-struct Extent {
-  /// Absent if a quotation mark is still open at the end of the text.
+struct RecordExtent {
+  /// It is npos if a quotation mark is still open at the end of the text.
   std::size_t length;
   bool has_quotes;
 };
 
-Extent first_record_of(std::string_view text) {
+RecordExtent first_record_of(std::string_view text) {
   bool has_quotes = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
+    // Digits and letters come after all three of the characters that matter here.
     if (c > '"') {
       continue;
     }
     if (c == '\n' || c == '\r') {
       return {at, has_quotes};
     }
+    // A quotation mark opens a cell only at the cell's start, and never in a comment.
     if (c == '"' && (at == 0 || any_delimiter.find(text[at - 1]) != std::string_view::npos) &&
         (has_quotes || !is_comment(text.substr(0, std::min<std::size_t>(at, 64))))) {
       has_quotes = true;
@@ -53,7 +55,10 @@ Extent first_record_of(std::string_view text) {
 constexpr std::string_view longest_line_ending = "\r\r\n";
 
 std::size_t line_ending_length(std::string_view text) {
-  return text.starts_with(longest_line_ending) ? 3 : text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1;
+  if (text.starts_with(longest_line_ending)) {
+    return longest_line_ending.size();
+  }
+  return text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1);
 }
 
 }  // namespace
@@ -66,7 +71,7 @@ RecordReader::RecordReader(InputStream& input) : input_(input) {
 }
 
 std::optional<Record> RecordReader::next() {
-  Extent extent = first_record_of(rest_);
+  RecordExtent extent = first_record_of(rest_);
   while (!input_has_ended_ &&
          (extent.length == std::string_view::npos || extent.length + longest_line_ending.size() > rest_.size())) {
     refill();
@@ -139,7 +144,9 @@ void split_cells(std::string_view record, char delimiter, std::size_t max_cells,
     }
     const std::size_t start = at;
     const std::size_t closing = at < end && record[at] == '"' ? closing_quote(record, at) : std::string_view::npos;
-    at = closing == std::string_view::npos ? at : closing;
+    if (closing != std::string_view::npos) {
+      at = closing;
+    }
     while (at < end && record[at] != delimiter && record[at] != other_delimiter) {
       ++at;
     }
@@ -166,6 +173,7 @@ bool is_comment(std::string_view record) {
   }
   const std::string_view word = record.substr(0, record.find_first_of(any_delimiter));
   if (word.size() == 1) {
+    // In `#,x,y` the mark is the name of a column.
     return record.find_first_of(",;") != 1;
   }
   // Spreadsheets translate their errors, but keep the capitals and the last mark: #DIV/0!, #NAME?, #WERT!, #¡VALOR!.

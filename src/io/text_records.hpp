@@ -20,7 +20,7 @@ struct Record {
 };
 
 struct Cell {
-  /// Without its quotation marks and surrounding blanks.
+  /// The text is without its quotation marks and surrounding blanks.
   std::string_view text;
   bool is_quoted = false;
 };
@@ -34,7 +34,7 @@ class RecordReader {
   /// Throws if the input is not text.
   explicit RecordReader(InputStream& input);
 
-  /// Empty at the end. The text is valid until the next call.
+  /// The next record, or nothing at the end. Its text is valid until the next call.
   std::optional<Record> next();
 
   /// `split_cells`, which throws for a row of too many.

@@ -32,6 +32,19 @@ bool is_date_or_time(std::string_view text) {
          (repeats && (mark == '-' || mark == '/' || (mark == '.' && first_run <= 2 && text.size() >= 8)));
 }
 
+/// Excel takes the delimiter from a first line such as `sep=;`. A spreadsheet that saved the file again may have quoted
+/// that line, or padded it with empty cells.
+std::optional<char> delimiter_declared_by(std::string_view line) {
+  constexpr std::string_view tag = "sep=";
+  line.remove_prefix(line.starts_with('"') ? 1 : 0);
+  if (line.size() <= tag.size() || keyword(line.substr(0, tag.size())) != tag ||
+      line.find_first_not_of("\",; \t", tag.size() + 1) != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return line[tag.size()];
+}
+
+/// A heading is a title or a row of column names.
 bool is_heading(const SampleRow& row) {
   if (row.has_number() || !row.has_text()) {
     return false;
@@ -48,8 +61,8 @@ bool is_heading(const SampleRow& row) {
   return all_are_names;
 }
 
-/// A row of numbers counts twice, and a row with some numbers once.
-int score(const TextSample& sample, char delimiter) {
+/// How well a delimiter suits the first rows. A row that it cuts into numbers scores 2, and one with some numbers 1.
+int delimiter_score(const TextSample& sample, char delimiter) {
   constexpr std::size_t max_rows = 100;
   constexpr std::size_t max_cells = 32;
   constexpr std::size_t max_bytes = 4096;
@@ -95,11 +108,16 @@ struct CommaEvidence {
 
   /// Why the lines may each be one number, or empty if nothing suggests it.
   std::string_view reason_for_one_column() const {
-    return has_line_without_comma                              ? "other lines have one cell"
-           : has_leading_zero                                  ? "a zero follows a comma"
-           : has_sign_or_exponent                              ? "it has one currency, percent sign or exponent"
-           : has_point_before_comma && has_comma_without_point ? "its points may group thousands"
-                                                               : "";
+    if (has_line_without_comma) {
+      return "other lines have one cell";
+    }
+    if (has_leading_zero) {
+      return "a zero follows a comma";
+    }
+    if (has_sign_or_exponent) {
+      return "it has one currency, percent sign or exponent";
+    }
+    return has_point_before_comma && has_comma_without_point ? "its points may group thousands" : "";
   }
 };
 
@@ -117,7 +135,9 @@ CommaEvidence examine_commas(std::span<const SampleRow> lines) {
     if (!line.values[0].is_number() || line.values[0].kind == Kind::complex || comma == 0) {
       return {};
     }
-    evidence.example = evidence.example != nullptr ? evidence.example : &line;
+    if (evidence.example == nullptr) {
+      evidence.example = &line;
+    }
     for (std::size_t zero = text.find(",0"); zero != std::string_view::npos; zero = text.find(",0", zero + 1)) {
       evidence.has_leading_zero |= text.find_first_of(digits, zero + 2) == zero + 2;
     }
@@ -134,7 +154,7 @@ CommaEvidence examine_commas(std::span<const SampleRow> lines) {
 }
 
 /// Lines such as 1,5 are two columns, or one with decimal commas. Empty if the file is not of that kind.
-std::optional<char> settle_commas(const TextSample& sample, const TextOptions& options) {
+std::optional<char> resolve_commas(const TextSample& sample, const TextOptions& options) {
   const std::vector<SampleRow> lines = sample.rows(no_delimiter);
   const std::size_t headings = count_headings(lines);
   const CommaEvidence evidence = examine_commas(std::span(lines).subspan(headings));
@@ -180,22 +200,20 @@ bool SampleRow::has_text(std::size_t first_column) const {
 }
 
 TextSample::TextSample(RecordReader& reader) : reader_(reader) {
-  constexpr std::size_t least_rows = 3;
+  constexpr std::size_t min_rows = 3;
   constexpr std::size_t enough_rows = 1000;
   constexpr std::size_t enough_bytes = 256 << 10;
   constexpr std::size_t max_records = 100'000;
   std::size_t rows = 0;
   std::size_t bytes = 0;
-  while (rows < enough_rows && (bytes < enough_bytes || rows < least_rows) && size() < max_records) {
+  while (rows < enough_rows && (bytes < enough_bytes || rows < min_rows) && size() < max_records) {
     const std::optional<Record> record = reader.next();
     if (!record) {
       break;
     }
     const std::string_view text = trimmed(record->text);
-    const std::string_view unquoted = record->text.substr(record->text.starts_with('"') ? 1 : 0);
-    if (records_.empty() && unquoted.size() >= 5 && keyword(unquoted.substr(0, 4)) == "sep=" &&
-        unquoted.find_first_not_of("\",; \t", 5) == std::string_view::npos) {
-      declared_delimiter_ = unquoted[4];
+    if (const std::optional<char> declared = records_.empty() ? delimiter_declared_by(record->text) : std::nullopt) {
+      declared_delimiter_ = *declared;
     } else if (records_.empty() && is_comment(text)) {
       last_comment_ = text.substr(1);
     } else if (!records_.empty() || record->text.find_first_not_of(' ') != std::string_view::npos) {
@@ -216,7 +234,8 @@ std::vector<SampleRow> TextSample::rows(char delimiter) const {
     }
     reader_.split(record, delimiter, cells);
     if (const std::size_t filled = filled_width(cells); filled > 0) {
-      SampleRow& row = found.emplace_back(SampleRow{position, record, cells.size(), filled, {}, {}});
+      SampleRow& row = found.emplace_back(SampleRow{
+          .position = position, .record = record, .width = cells.size(), .filled = filled, .cells = {}, .values = {}});
       row.cells.assign(cells.data(), cells.data() + std::min(filled, SampleRow::max_cells));
       for (const Cell& cell : row.cells) {
         constexpr std::size_t longest_number = 2048;
@@ -249,27 +268,36 @@ std::size_t count_headings(std::span<const SampleRow> rows, std::size_t known) {
 }
 
 char find_delimiter(const TextSample& sample, const TextOptions& options) {
-  if (options.delimiter != 0 || sample.declared_delimiter() != 0) {
-    return options.delimiter != 0 ? options.delimiter : sample.declared_delimiter();
+  if (options.delimiter != 0) {
+    return options.delimiter;
+  }
+  if (sample.declared_delimiter() != 0) {
+    return sample.declared_delimiter();
   }
   char best = 0;
   int best_score = 0;
   // A tie goes to the earlier, which is the less likely to be part of a cell.
   for (const char delimiter : {';', '\t', '|', ',', blank_delimiter, no_delimiter}) {
-    if (const int points = score(sample, delimiter); points > best_score) {
+    if (const int points = delimiter_score(sample, delimiter); points > best_score) {
       best = delimiter;
       best_score = points;
     }
   }
   if (best == ',' || best == no_delimiter) {
-    return settle_commas(sample, options).value_or(best);
+    return resolve_commas(sample, options).value_or(best);
   }
-  // With no number in sight, the values are all missing, or an error is to name a cell.
+  if (best != 0) {
+    return best;
+  }
+  // No row holds a number. Either all the values are missing, or an error will follow, which should name the right
+  // cell.
   const std::string_view last = sample.size() > 0 ? sample[sample.size() - 1].text : "";
   for (const char delimiter : {';', '\t', '|', ',', blank_delimiter}) {
-    best = best == 0 && last.find(delimiter) != std::string_view::npos ? delimiter : best;
+    if (last.find(delimiter) != std::string_view::npos) {
+      return delimiter;
+    }
   }
-  return best != 0 ? best : no_delimiter;
+  return no_delimiter;
 }
 
 }  // namespace certa::io

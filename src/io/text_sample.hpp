@@ -18,7 +18,7 @@ struct SampleRow {
   /// Its place among the sample's records.
   std::size_t position;
   Record record;
-  /// Of the whole row: all its cells, and those up to the last that is not empty.
+  /// The number of cells in the whole row, and the number up to the last that is not empty.
   std::size_t width;
   std::size_t filled;
   std::vector<Cell> cells;
@@ -43,12 +43,12 @@ class TextSample {
   std::size_t size() const { return records_.size(); }
   Record operator[](std::size_t position) const { return {records_[position].line, records_[position].text}; }
 
-  /// From Excel's first line `sep=;`, or 0.
+  /// The delimiter that a first line such as Excel's `sep=;` declares, or 0.
   char declared_delimiter() const { return declared_delimiter_; }
   /// The last of the leading comments, without its mark. numpy.savetxt puts the column names there.
   const std::string& last_comment() const { return last_comment_; }
 
-  /// They refer to the sample's text.
+  /// The records, cut at `delimiter`. Their cells are views of the sample's text.
   std::vector<SampleRow> rows(char delimiter) const;
 
  private:

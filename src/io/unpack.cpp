@@ -24,6 +24,9 @@ namespace fs = std::filesystem;
   refuse(path, fmt::format("the compressed data cannot be read: {}", reason), "Fetch or save the whole file again.");
 }
 
+/// The most that one call of zlib or libzip reads or produces.
+constexpr std::size_t step_bytes = 1 << 18;
+
 void require_expansion_within_limit(const fs::path& path, std::uint64_t packed, std::uint64_t unpacked) {
   if (unpacked > std::max(unpacked_bytes_allowed, max_expansion * packed)) {
     refuse(path,
@@ -41,7 +44,7 @@ class GzipUnpacker final : public Unpacker {
     if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) {
       throw std::bad_alloc();
     }
-    offer(input_.size());
+    supply_input(input_.size());
   }
   GzipUnpacker(const GzipUnpacker&) = delete;
   GzipUnpacker& operator=(const GzipUnpacker&) = delete;
@@ -82,9 +85,8 @@ class GzipUnpacker final : public Unpacker {
   }
 
  private:
-  static constexpr std::size_t step_bytes = 1 << 18;
-
-  void offer(std::size_t bytes) {
+  /// Gives zlib the first `bytes` of `input_`.
+  void supply_input(std::size_t bytes) {
     stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
     stream_.avail_in = static_cast<uInt>(bytes);
     packed_ += bytes;
@@ -93,7 +95,7 @@ class GzipUnpacker final : public Unpacker {
   bool has_input() {
     if (stream_.avail_in == 0) {
       input_.resize(step_bytes);
-      offer(file_.read(input_));
+      supply_input(file_.read(input_));
     }
     return stream_.avail_in > 0;
   }
@@ -129,7 +131,8 @@ class ZipUnpacker final : public Unpacker {
   std::size_t read(std::span<char> buffer) override {
     std::size_t filled = 0;
     while (filled < buffer.size()) {
-      const zip_int64_t count = zip_fread(member_.get(), buffer.data() + filled, buffer.size() - filled);
+      const zip_int64_t count =
+          zip_fread(member_.get(), buffer.data() + filled, std::min(buffer.size() - filled, step_bytes));
       if (count < 0) {
         refuse_damaged(path_, zip_file_strerror(member_.get()));
       }
@@ -154,6 +157,7 @@ class ZipUnpacker final : public Unpacker {
   bool holds(const char* name) const { return zip_name_locate(archive_.get(), name, 0) >= 0; }
 
   zip_stat_t only_entry() const {
+    // Excel's and LibreOffice's workbooks are zip archives that hold these files.
     if (holds("[Content_Types].xml") || holds("content.xml")) {
       refuse_workbook(path_);
     }

@@ -19,15 +19,15 @@ void require_size(const std::filesystem::path& path, std::uintmax_t size, std::u
   }
 }
 
-/// 0 unless it is a regular file.
-std::uintmax_t size_of(const std::filesystem::path& path) {
+/// It is 0 for anything but a regular file.
+std::uintmax_t regular_file_size(const std::filesystem::path& path) {
   std::error_code irregular;
   const std::uintmax_t size = std::filesystem::file_size(path, irregular);
   return irregular ? 0 : size;
 }
 
 /// `find` is memchr, several times as fast as std::count.
-std::int64_t copies_of(char c, std::string_view text) {
+std::int64_t count_occurrences(char c, std::string_view text) {
   std::int64_t count = 0;
   for (std::size_t at = text.find(c); at != std::string_view::npos; at = text.find(c, at + 1)) {
     ++count;
@@ -38,34 +38,38 @@ std::int64_t copies_of(char c, std::string_view text) {
 }  // namespace
 
 void require_at_most(const std::filesystem::path& path, std::uintmax_t max_bytes) {
-  require_size(path, size_of(path), max_bytes);
+  require_size(path, regular_file_size(path), max_bytes);
 }
 
 bool has_more_lines(const std::filesystem::path& path, std::int64_t max_lines) {
-  if (std::cmp_less_equal(size_of(path), max_lines)) {
+  if (std::cmp_less_equal(regular_file_size(path), max_lines)) {
     return false;
   }
   platform::File file = platform::File::open(path);
   std::string buffer(1 << 18, '\0');
-  std::int64_t feeds = 0;
-  std::int64_t returns = 0;
+  std::int64_t line_feeds = 0;
+  std::int64_t carriage_returns = 0;
   char last = '\n';
-  for (std::size_t size = file.read(buffer); size > 0 && std::max(feeds, returns) <= max_lines;
-       size = file.read(buffer)) {
-    const std::string_view text(buffer.data(), size);
-    feeds += copies_of('\n', text);
-    returns += feeds == 0 ? copies_of('\r', text) : 0;
+  while (std::max(line_feeds, carriage_returns) <= max_lines) {
+    const std::string_view text(buffer.data(), file.read(buffer));
+    if (text.empty()) {
+      break;
+    }
+    line_feeds += count_occurrences('\n', text);
+    // Carriage returns end the lines only in a file that has no line feeds.
+    carriage_returns += line_feeds == 0 ? count_occurrences('\r', text) : 0;
     last = text.back();
   }
-  return std::max(feeds, returns) + (last == '\n' || last == '\r' ? 0 : 1) > max_lines;
+  return std::max(line_feeds, carriage_returns) + (last == '\n' || last == '\r' ? 0 : 1) > max_lines;
 }
 
 std::string read_whole(const std::filesystem::path& path, std::uintmax_t max_bytes) {
   platform::File file = platform::File::open(path);
   require_size(path, file.size(), max_bytes);
+  // The extra byte stays unfilled if the file ends where its size says.
   std::string bytes(file.size() + 1, '\0');
   std::size_t filled = file.read(bytes);
-  // A pipe has no size.
+  // A pipe has no size, so the buffer grows until it ends.
   while (filled == bytes.size()) {
     require_size(path, filled, max_bytes);
     bytes.resize(std::min<std::uintmax_t>(2 * filled, max_bytes + 1));
@@ -87,7 +91,7 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t max_byte
 Lines& Lines::operator++() {
   const std::size_t length = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin();
   const std::string_view whole = rest_.substr(0, length + (rest_.substr(length).starts_with("\r\n") ? 2 : 1));
-  line_ = {line_.number + 1, trimmed(rest_.substr(0, length)), whole};
+  line_ = {.number = line_.number + 1, .text = trimmed(rest_.substr(0, length)), .whole = whole};
   rest_.remove_prefix(whole.size());
   return *this;
 }

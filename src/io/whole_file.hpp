@@ -1,4 +1,4 @@
-// Files that are read at once.
+// Files that are read or written in one piece, and the lines of their text.
 #pragma once
 
 #include <cstdint>
@@ -9,17 +9,17 @@
 
 namespace certa::io {
 
-/// False too if that cannot be learnt.
+/// Whether the path exists. It is also false if the system will not say.
 inline bool is_there(const std::filesystem::path& path) {
   std::error_code unreadable;
   return std::filesystem::exists(path, unreadable);
 }
 
-/// These two look ahead at a regular file. Any other passes, as it can be read only once.
+/// These two test the size of a regular file before it is parsed. A pipe always passes, as it can be read only once.
 void require_at_most(const std::filesystem::path& path, std::uintmax_t max_bytes);
 bool has_more_lines(const std::filesystem::path& path, std::int64_t max_lines);
 
-/// A larger file is refused unread.
+/// The file's bytes. A file of more than `max_bytes` is refused without being read.
 std::string read_whole(const std::filesystem::path& path, std::uintmax_t max_bytes);
 /// The same, and it refuses one that is not text.
 std::string read_text(const std::filesystem::path& path, std::uintmax_t max_bytes);
@@ -27,9 +27,9 @@ std::string read_text(const std::filesystem::path& path, std::uintmax_t max_byte
 /// A line, as views of the whole text.
 struct Line {
   int number;
-  /// Without the blanks around it.
+  /// The line without the blanks around it.
   std::string_view text;
-  /// With them, and with its ending.
+  /// The line with those blanks and with its ending.
   std::string_view whole;
 };
 
@@ -57,12 +57,12 @@ class Lines {
   Line line_{};
 };
 
-/// They may end in LF, CRLF or CR. A byte-order mark is no part of the first.
+/// The lines may end in LF, CRLF or CR. A byte-order mark is no part of the first.
 Lines lines_of(std::string_view text);
 
 /// Replaces the file whole, or not at all.
 void write_whole(const std::filesystem::path& path, std::string_view bytes);
-/// With its parents, unless it is there.
+/// Makes the folder and its parents, unless they exist.
 void make_folder(const std::filesystem::path& path);
 
 }  // namespace certa::io

@@ -2,11 +2,17 @@
 
 #include <nlohmann/json.hpp>
 
+#include "runtime/names.hpp"
+
 namespace certa::json {
 
 std::string_view state_of(const Finding& finding) {
-  const bool computes = finding.subject != "cuda" && finding.subject != "library";
-  return finding.problem ? "not usable" : computes ? "usable" : "found";
+  using runtime::FindingState;
+  if (finding.problem) {
+    return base::name_of(FindingState::not_usable);
+  }
+  const bool computed_an_answer = finding.subject != "cuda" && finding.subject != "library";
+  return base::name_of(computed_an_answer ? FindingState::usable : FindingState::found);
 }
 
 Json to_json(const Error& error) {
@@ -61,7 +67,9 @@ Json to_json(const DeviceList& list) {
   return json;
 }
 
-std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string text_of(const Json& json) {
+  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
 std::string text_of(const Report& report) { return text_of(to_json(report)); }
 std::string text_of(const Diagnosis& diagnosis) { return text_of(to_json(diagnosis)); }
 std::string text_of(const DeviceList& list) { return text_of(to_json(list)); }

@@ -18,7 +18,7 @@ Json to_json(const Report& report);
 Json to_json(const Diagnosis& diagnosis);
 Json to_json(const DeviceList& list);
 
-/// On one line. Bytes that are not UTF-8 are replaced.
+/// These give the JSON on one line. Bytes that are not UTF-8 are replaced.
 std::string text_of(const Json& json);
 std::string text_of(const Report& report);
 std::string text_of(const Diagnosis& diagnosis);

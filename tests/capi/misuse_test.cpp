@@ -18,7 +18,7 @@ class CMisuse : public WithHandle {
     std::tuple<Parameters...> given(arguments...);
     const std::uint64_t stale = array({1}, Doubles{1});
     certa_free(handle, stale);
-    const auto spoil = [&]<class T>(T& argument) {
+    const auto corrupt = [&]<class T>(T& argument) {
       const T good = argument;
       if constexpr (std::is_pointer_v<T>) {
         argument = nullptr;
@@ -37,7 +37,7 @@ class CMisuse : public WithHandle {
       }
       argument = good;
     };
-    std::apply([&](auto&... each) { (spoil(each), ...); }, given);
+    std::apply([&](auto&... each) { (corrupt(each), ...); }, given);
     EXPECT_EQ(std::apply(call, given), CERTA_OK) << error();
   }
 };

@@ -12,7 +12,7 @@ Choice = TypeVar("Choice", bound=Enum)
 
 
 def choice(choices: type[Choice], value: object, what: str) -> Choice:
-    """The member that `value` names."""
+    """Returns the member that `value` names. `what` is the parameter's name, for the error."""
     try:
         return choices[str(value)]
     except KeyError:
@@ -21,7 +21,7 @@ def choice(choices: type[Choice], value: object, what: str) -> Choice:
 
 
 def whole(value: Any, what: str, bits: int = 64) -> int:
-    """An integer that the library's parameter can hold. A float such as 1e6 will do."""
+    """Converts to an integer that fits a signed parameter of `bits` bits. A float such as 1e6 is accepted."""
     try:
         number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
     except TypeError:
@@ -32,6 +32,7 @@ def whole(value: Any, what: str, bits: int = 64) -> int:
 
 
 def optional_module(name: str, extra: str) -> ModuleType:
+    """Imports a package that only the pip extra `extra` installs."""
     try:
         return importlib.import_module(name)
     except ImportError as failure:

@@ -19,6 +19,7 @@ Array: TypeAlias = Any
 
 
 def namespace(value: Array) -> Any:
+    """The module whose functions suit the array, such as numpy or cupy."""
     library = LIBRARIES[type(value)]
     return library.module if library else np
 
@@ -29,21 +30,28 @@ def shape_of(value: Array) -> tuple[int, ...]:
 
 def require_unmasked(value: object) -> None:
     if isinstance(value, np.ma.MaskedArray):
-        raise InputError("unsupported", "an array is masked", "Pass its filled() or its compressed().")
+        raise InputError(
+            "unsupported",
+            "an array is masked, and certa would ignore its mask",
+            "Pass its filled() or its compressed().",
+        )
 
 
-def _inspect_rows(rows: Sequence[Any], depth: int) -> None:
-    """NumPy stacks a list of arrays without their masks and labels. `depth` is the number of each row's dimensions."""
+def _require_plain_rows(rows: Sequence[Any], depth: int) -> None:
+    """Refuses rows with masks or with different labels, both of which NumPy would drop when it stacks them.
+
+    `depth` is the number of each row's dimensions.
+    """
     if not set(map(type, rows)) <= {list, tuple, np.ndarray}:
         for row in rows:
             require_unmasked(row)
         require_same_labels({f"item {place} of a list": row for place, row in enumerate(rows)})
     if depth > 1:
-        _inspect_rows([*chain.from_iterable(row for row in rows if isinstance(row, (list, tuple)))], depth - 1)
+        _require_plain_rows([*chain.from_iterable(row for row in rows if isinstance(row, (list, tuple)))], depth - 1)
 
 
 def as_array(value: Array) -> Array:
-    """Another library's array as it is, and anything else as NumPy's."""
+    """Returns another library's array as it is, and converts anything else to NumPy's."""
     if type(value) is np.ndarray or LIBRARIES[type(value)]:
         return value
     require_unmasked(value)
@@ -56,11 +64,12 @@ def as_array(value: Array) -> Array:
             "invalid_argument", f"an array is not rectangular: {failure}", "Give rows of one length."
         ) from None
     if array.ndim > 1 and isinstance(value, (list, tuple)):
-        _inspect_rows(value, array.ndim - 1)
+        _require_plain_rows(value, array.ndim - 1)
     return array
 
 
 def dtype_of(array: Array) -> np.dtype[Any]:
+    """The NumPy type of any library's array. PyTorch spells its types as in "torch.float32"."""
     name = str(array.dtype).rpartition(".")[2]
     if name not in np.sctypeDict:
         raise InputError("unsupported", f"an array holds {name}", "Convert it to float32 or float64.")
@@ -72,7 +81,8 @@ def _holds_only_integers(value: Array) -> bool:
         return all(map(_holds_only_integers, value))
     if isinstance(value, (int, float)):
         return isinstance(value, int)
-    dtypes = value.dtypes if len(labels_of(value)) == 2 else [getattr(value, "dtype", None)]
+    is_data_frame = len(labels_of(value)) == 2
+    dtypes = value.dtypes if is_data_frame else [getattr(value, "dtype", None)]
     return all(getattr(dtype, "kind", "f") in "biu" for dtype in dtypes)
 
 
@@ -94,18 +104,23 @@ def exact_array(value: Array, table: Types) -> Array:
 
 
 def _promoted_type(values: Sequence[Array], arrays: Sequence[Array], table: Types) -> np.dtype[Any] | None:
-    """For one operand or two. Python's own numbers take the arrays' precision. None if nothing needs promoting."""
+    """The common type of one operand or two, or None if nothing needs promoting."""
     if arrays[0].dtype == arrays[-1].dtype:
         return None
-    kinds = [
-        value if type(value) in (int, float, complex) else array.dtype if type(array) is np.ndarray else dtype_of(array)
-        for value, array in zip(values, arrays, strict=True)
-    ]
+    kinds: list[Any] = []
+    for value, array in zip(values, arrays, strict=True):
+        if type(value) in (int, float, complex):
+            kinds.append(value)  # As in NumPy, Python's own numbers take the precision of the arrays.
+        else:
+            kinds.append(array.dtype if type(array) is np.ndarray else dtype_of(array))
     return common_type(kinds, table)
 
 
 class Call:
-    """The context for some operands, and the way to pass them in and results out."""
+    """One call of the library: its session, and the conversion of its operands and results.
+
+    The first operand that is on a GPU chooses the device, and results come back as arrays of its library.
+    """
 
     __slots__ = ("library", "session")
 
@@ -120,6 +135,7 @@ class Call:
         self.session = current(device)
 
     def send(self, array: Array) -> Any:
+        """Returns the array in a form that `_core` accepts."""
         if library := LIBRARIES[type(array)]:
             return library.send(array, self.session)
         if type(array) is not np.ndarray:
@@ -127,6 +143,7 @@ class Call:
         return array
 
     def receive(self, result: Any) -> Array:
+        """Returns a result of `_core` as the operands' kind of array. NumPy's is a scalar if it has no axes."""
         if self.library:
             return self.library.receive(result)
         return result if result.ndim else result[()]
@@ -145,7 +162,7 @@ class Call:
 
 def apply(function: Callable[..., Any], rule: Rule, values: tuple[Array, ...], *options: object) -> Array:
     """Calls a function of `_core` that takes a session, operands and options, and gives one array."""
-    # One or two operands that are alike need no conversion, and take a shorter way.
+    # One or two operands that are alike need no conversion, and take a fast path.
     first, last = values[0], values[-1]
     kind = type(first)
     if kind is type(last) is np.ndarray and first.dtype is last.dtype is rule.types.get(first.dtype.char):

@@ -93,6 +93,8 @@ class Context:
 
 
 class _ThreadDefaults(threading.local):
+    """The sessions that a thread uses when the user has chosen no context."""
+
     def __init__(self) -> None:
         self.by_device: dict[str, _core.Session] = {}
 
@@ -106,7 +108,7 @@ def use(context: Context | None) -> None:
     """Makes every thread use `context` outside `with` blocks. None goes back to one "auto" context each."""
     global _chosen
     if not isinstance(context, Context | None):
-        raise InputError("invalid_argument", f"use: {context!r} is no context", "Pass one, such as Context('cpu').")
+        raise InputError("invalid_argument", f"use: {context!r} is not a Context", "Pass one, such as Context('cpu').")
     _chosen = None if context is None else context._session
 
 
@@ -119,5 +121,6 @@ def current(device: str = "auto") -> _core.Session:
     sessions = _defaults.by_device
     if device not in sessions:
         session = Context(device)._session
+        # "auto" shares its session with the device that it turns out to be.
         sessions[device] = sessions.setdefault(session.device, session)
     return sessions[device]

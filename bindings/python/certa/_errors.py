@@ -51,6 +51,7 @@ class CertaWarning(UserWarning):
 
 
 def from_library(number: int, code: str, message: str, remedy: str) -> Error:
+    """Makes the exception for an error of the library. The first digit of its number gives its class."""
     family = {2: InputError, 3: DeviceError, 4: CheckError}.get(number // 100, Error)
     return family(code, message, remedy)
 

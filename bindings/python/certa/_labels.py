@@ -30,13 +30,16 @@ def _first_difference(first: Any, second: Any) -> str:
     agreeing, differing = 0, len(first)
     while differing - agreeing > 1:
         middle = (agreeing + differing) // 2
-        agreeing, differing = (middle, differing) if first[:middle].equals(second[:middle]) else (agreeing, middle)
+        if first[:middle].equals(second[:middle]):
+            agreeing = middle
+        else:
+            differing = middle
     one, other = (labels[agreeing:differing].tolist() for labels in (first, second))
     return f"at position {agreeing} they have {one} and {other}"
 
 
 def require_equal_labels(first_name: str, first: Any, second_name: str, second: Any) -> None:
-    """For two axes. One that has no labels pairs with any."""
+    """Compares the labels of two axes. An axis that has none pairs with any other."""
     if first is None or second is None:
         return
     # The lists are compared too, as pandas tells equal labels apart by their dtype, such as Int64 from int64.
@@ -49,15 +52,16 @@ def require_equal_labels(first_name: str, first: Any, second_name: str, second: 
 
 
 def require_same_labels(operands: Mapping[str, object]) -> None:
-    """For operands that broadcast, where the last axes are paired, and then those before them."""
+    """Compares operands that broadcast, whose last axes are paired, and then those before them."""
     seen: dict[int, tuple[str, Any]] = {}
     for name, operand in operands.items():
         for place, labels in enumerate(reversed(labels_of(operand))):
             if labels is not None:
-                require_equal_labels(*seen.setdefault(place, (name, labels)), name, labels)
+                first_name, first_labels = seen.setdefault(place, (name, labels))
+                require_equal_labels(first_name, first_labels, name, labels)
 
 
 def require_product_labels(a: object, b: object, a_axis: int = -1, b_axis: int = 0) -> None:
-    """For the product of a and b, which sums over one axis of each."""
+    """Compares the axis of a and the axis of b over which their product sums."""
     if (a_labels := labels_of(a)) and (b_labels := labels_of(b)):
         require_equal_labels("a", a_labels[a_axis], "b", b_labels[b_axis])

@@ -12,13 +12,13 @@ _ON_GPU = (2, 13)  # DLPack's kDLCUDA and kDLCUDAManaged
 
 
 class Library:
-    """Any that follows DLPack's protocol."""
+    """Any array library that follows DLPack's protocol. CuPy and PyTorch have faster equivalents in `_core`."""
 
     def __init__(self, module: Any) -> None:
         self.module = module
 
     def gpu_of(self, array: Any) -> int:
-        """-1 on the host."""
+        """The index of the array's GPU, or -1 if it is on the host."""
         kind, index = array.__dlpack_device__()
         return int(index) if kind in _ON_GPU else -1
 
@@ -38,6 +38,8 @@ _KNOWN = {"cupy": _core.CuPy, "torch": _core.PyTorch}
 
 
 class _ByClass(dict[type, AnyLibrary | None]):
+    """Finds the library of an array's class on its first use, among the modules that are already imported."""
+
     def __missing__(self, kind: type) -> AnyLibrary | None:
         self[kind] = None
         if hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray):
@@ -51,4 +53,4 @@ class _ByClass(dict[type, AnyLibrary | None]):
 
 
 LIBRARIES = _ByClass()
-"""By an array's class. None for all that NumPy converts."""
+"""The library for each class of array. It is None for every class that NumPy converts."""

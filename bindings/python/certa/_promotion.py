@@ -9,13 +9,16 @@ import numpy as np
 from certa._errors import InputError
 
 Types: TypeAlias = dict[str, np.dtype[Any]]
-"""What a call computes in, by NumPy's character for the type of its host operands."""
+"""Maps the type of a host operand, by its `dtype.char`, to the type that a call computes in."""
 
 
 def types(**sources: str) -> Types:
+    """Each keyword is a type to compute in, and its value lists the characters of the types converted to it."""
     return {char: np.dtype(target) for target, chars in sources.items() for char in chars}
 
 
+# NumPy's characters are ? for bool; b, h, i, l and q for signed integers from 8 to 64 bits, with capitals for unsigned
+# ones; e, f and d for floats of 16, 32 and 64 bits; and F and D for complex numbers.
 NUMBERS = types(int32="?bBhHi", int64="IlLqQ", float32="ef", float64="d", complex64="F", complex128="D")
 FLOATS = types(float32="ef", float64="?bBhHiIlLqQd", complex64="F", complex128="D")
 
@@ -58,6 +61,7 @@ def common_type(kinds: Sequence[Any], table: Types) -> np.dtype[Any]:
         raise InputError("unsupported", f"the operands are not all numbers: {failure}", "Convert them.") from None
     if common.kind in "iu":
         for kind in kinds:
+            # NumPy would wrap or refuse a Python integer that the arrays' type cannot hold.
             if type(kind) is int and not np.iinfo(common).min <= kind <= np.iinfo(common).max:
                 if abs(kind) < 2**31 and common.itemsize < 4:
                     return np.dtype(np.int32)

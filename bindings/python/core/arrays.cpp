@@ -12,39 +12,51 @@
 namespace certa::python {
 namespace {
 
-/// In the order of DType.
-constexpr std::array dlpack_types{
-    nb::dtype<std::uint8_t>(), nb::dtype<std::int32_t>(),        nb::dtype<std::int64_t>(),        nb::dtype<float>(),
-    nb::dtype<double>(),       nb::dtype<std::complex<float>>(), nb::dtype<std::complex<double>>()};
+struct DlpackType {
+  DType dtype;
+  nb::dlpack::dtype code;
+};
 
+constexpr auto dlpack_types = std::to_array<DlpackType>({
+    {DType::uint8, nb::dtype<std::uint8_t>()},
+    {DType::int32, nb::dtype<std::int32_t>()},
+    {DType::int64, nb::dtype<std::int64_t>()},
+    {DType::float32, nb::dtype<float>()},
+    {DType::float64, nb::dtype<double>()},
+    {DType::complex64, nb::dtype<std::complex<float>>()},
+    {DType::complex128, nb::dtype<std::complex<double>>()},
+});
+
+/// A complex number needs only the alignment of its parts.
 template <class... Access>
 bool is_aligned(const nb::ndarray<Access...>& given) {
   const std::size_t parts = given.dtype().code == nb::dtype<std::complex<float>>().code ? 2 : 1;
   return reinterpret_cast<std::uintptr_t>(given.data()) % std::max<std::size_t>(given.itemsize() / parts, 1) == 0;
 }
 
+/// Views the same memory, and keeps its Python owner alive.
 template <class... Access>
 Array borrow(const nb::ndarray<Access...>& given) {
-  const auto* const type = std::ranges::find(dlpack_types, given.dtype());
+  const auto* const type = std::ranges::find(dlpack_types, given.dtype(), &DlpackType::code);
   if (type == dlpack_types.end()) {
     throw Error(ErrorCode::unsupported, "an array has a type that certa does not compute in",
                 "Convert it to int32, int64, float32, float64, complex64 or complex128.");
   }
-  const int place = given.device_type();
-  const bool is_on_host = place == nb::device::cpu::value || place == nb::device::cuda_host::value;
-  if (!is_on_host && place != nb::device::cuda::value && place != nb::device::cuda_managed::value) {
+  const int device_type = given.device_type();
+  const bool is_on_host = device_type == nb::device::cpu::value || device_type == nb::device::cuda_host::value;
+  if (!is_on_host && device_type != nb::device::cuda::value && device_type != nb::device::cuda_managed::value) {
     throw Error(ErrorCode::unsupported, "an array is neither on the host nor on an NVIDIA GPU", "Copy it to the host.");
   }
-  return Array::borrow(
-      const_cast<void*>(static_cast<const void*>(given.data())), static_cast<DType>(type - dlpack_types.begin()),
-      {given.shape_ptr(), given.shape_ptr() + given.ndim()}, {given.stride_ptr(), given.stride_ptr() + given.ndim()},
-      is_on_host ? Device::cpu() : Device::cuda(given.device_id()), [given] {});
+  return Array::borrow(const_cast<void*>(static_cast<const void*>(given.data())), type->dtype,
+                       {given.shape_ptr(), given.shape_ptr() + given.ndim()},
+                       {given.stride_ptr(), given.stride_ptr() + given.ndim()},
+                       is_on_host ? Device::cpu() : Device::cuda(given.device_id()), [given] {});
 }
 
 std::atomic<bool> has_other_streams = false;
 
 /// CuPy and PyTorch let go of an array while kernels that read it are still queued. On the default stream its memory
-/// is freed behind them. With other streams about this waits, as cudaFree does.
+/// is freed behind them. If other streams are in use, this waits for the GPU first, as cudaFree does.
 void release(void* pointer) noexcept {
   const std::unique_ptr<Array> array(static_cast<Array*>(pointer));
   if (array->device().is_cuda() && has_other_streams) {
@@ -63,7 +75,7 @@ template <class Framework>
 nb::object export_as(const Array& array, nb::handle owner) {
   return nb::ndarray<Framework>(
              array.data(), array.shape().size(), reinterpret_cast<const std::size_t*>(array.shape().data()), owner,
-             array.strides().data(), dlpack_types[static_cast<int>(array.dtype())],
+             array.strides().data(), std::ranges::find(dlpack_types, array.dtype(), &DlpackType::dtype)->code,
              array.device().is_cuda() ? nb::device::cuda::value : nb::device::cpu::value, array.device().index)
       .cast(nb::rv_policy::reference);
 }
@@ -84,7 +96,7 @@ Array input_of(nb::handle source) {
 Output output_of(nb::handle source) {
   nb::ndarray<> given;
   if (!nb::try_cast(source, given, false) || !is_aligned(given)) {
-    throw Error(ErrorCode::invalid_argument, "an output is not an array that can be written in place",
+    throw Error(ErrorCode::invalid_argument, "an output is not an array that can be written in device_type",
                 "Pass one that is writable, aligned and in this machine's byte order.");
   }
   return {borrow(given)};

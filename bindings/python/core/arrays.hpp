@@ -14,16 +14,16 @@ struct Output {
   Array array;
 };
 
-/// From a NumPy array or a DLPack capsule. Only a host array that DLPack cannot describe is copied.
+/// Views a NumPy array or a DLPack capsule. Only a host array that DLPack cannot describe is copied.
 Array input_of(nb::handle source);
 Output output_of(nb::handle source);
-/// From now on, freeing a result waits for its GPU.
+/// Call it when a stream other than the default one is seen. From then on, freeing a result waits for its GPU.
 void note_other_streams();
-/// A NumPy array or, on a GPU, a capsule that owns the array.
+/// Returns a NumPy array or, for an array on a GPU, a capsule that owns the array.
 nb::object export_array(const Array& array);
-/// The array in such a capsule. Null for a NumPy array.
+/// The array in such a capsule. It is null for a NumPy array.
 const Array* on_gpu(nb::handle exported);
-/// Either kind as an object for `from_dlpack`.
+/// Turns either kind of exported array into an object that `from_dlpack` accepts.
 nb::object as_dlpack(nb::handle exported);
 
 }  // namespace certa::python

@@ -1,9 +1,11 @@
 // CuPy's and PyTorch's arrays, in and out. DLPack's stream protocol costs 7 microseconds a call in CuPy, and 25 in
 // PyTorch. certa's calls block anyway, so it waits for their current stream itself, unless it works on that one too.
 #include <bit>
+#include <map>
 
 #include "certa/error.hpp"
 #include "gil.hpp"
+#include "runtime/names.hpp"
 #include "session.hpp"
 
 namespace certa::python {
@@ -11,32 +13,40 @@ namespace {
 
 using namespace nb::literals;
 
+/// An array library that has a fast path here. `Library` in _libraries.py serves any other, with the same methods.
 class KnownLibrary {
  public:
-  /// `current` gives the session for a device's name.
-  KnownLibrary(nb::object module, nb::object current) : module_(std::move(module)), current_(std::move(current)) {}
+  /// `session_for_device` is `current` of _context.py.
+  KnownLibrary(nb::object module, nb::object session_for_device)
+      : module_(std::move(module)), session_for_device_(std::move(session_for_device)) {}
   virtual ~KnownLibrary() = default;
 
   nb::object module() const { return module_; }
 
-  /// -1 on the host.
+  /// The index of the array's GPU, or -1 if it is on the host.
   virtual int gpu_of(nb::handle array) const = 0;
 
+  /// A DLPack capsule of the array, which certa may read at once.
   nb::object send(nb::handle array, const Session& session) const {
     nb::object capsule = capsule_of(array);
-    wait(gpu_of(array), session);
+    wait_for_pending_work(gpu_of(array), session);
     return capsule;
   }
 
+  /// Turns what `export_array` gave into an array of this library.
   virtual nb::object receive(nb::handle result) const { return module_.attr("from_dlpack")(as_dlpack(result)); }
 
-  /// The whole of a call with operands of this library.
+  /// Calls `function(session, *operands, *options)` on the device of the first operand that is on a GPU. It does the
+  /// work of `send` and `receive` too, which saves several calls from Python.
   nb::object apply(nb::handle function, const nb::tuple& operands, const nb::tuple& options) const {
     int gpu = -1;
     for (const nb::handle operand : operands) {
-      gpu = gpu < 0 ? gpu_of(operand) : gpu;
+      gpu = gpu_of(operand);
+      if (gpu >= 0) {
+        break;
+      }
     }
-    const nb::object session = gpu < 0 ? current_() : current_(to_string(Device::cuda(gpu)));
+    const nb::object session = gpu < 0 ? session_for_device_() : session_for_device_(to_string(Device::cuda(gpu)));
     nb::tuple_builder arguments(1 + operands.size() + options.size());
     arguments.put(session);
     for (const nb::handle operand : operands) {
@@ -45,9 +55,12 @@ class KnownLibrary {
     for (const nb::handle option : options) {
       arguments.put(option);
     }
-    wait(gpu, nb::cast<const Session&>(session));
+    wait_for_pending_work(gpu, nb::cast<const Session&>(session));
     const nb::object result = nb::steal(PyObject_CallObject(function.ptr(), arguments.commit().ptr()));
-    return result.is_valid() ? receive(result) : throw nb::python_error();
+    if (!result.is_valid()) {
+      throw nb::python_error();
+    }
+    return receive(result);
   }
 
  private:
@@ -55,7 +68,7 @@ class KnownLibrary {
   virtual nb::object capsule_of(nb::handle array) const = 0;
   virtual nb::object current_stream(int gpu) const = 0;
 
-  void wait(int gpu, const Session& session) const {
+  void wait_for_pending_work(int gpu, const Session& session) const {
     if (gpu < 0) {
       return;
     }
@@ -67,19 +80,19 @@ class KnownLibrary {
     }
   }
 
-  nb::object module_, current_;
+  nb::object module_, session_for_device_;
 };
 
 class CuPy final : public KnownLibrary {
  public:
-  CuPy(const nb::object& module, nb::object current)
-      : KnownLibrary(module, std::move(current)),
+  CuPy(const nb::object& module, nb::object session_for_device)
+      : KnownLibrary(module, std::move(session_for_device)),
         stream_of_(module.attr("cuda").attr("get_current_stream")),
         memory_class_(module.attr("cuda").attr("UnownedMemory")),
         pointer_class_(module.attr("cuda").attr("MemoryPointer")),
         array_class_(module.attr("ndarray")) {
-    for (int type = 0; type <= static_cast<int>(DType::complex128); ++type) {
-      dtypes_.append(module.attr("dtype")(std::string(name(static_cast<DType>(type)))));
+    for (const base::Named<DType>& type : base::name_table<DType>) {
+      dtypes_[type.value] = module.attr("dtype")(type.name);
     }
   }
 
@@ -97,21 +110,22 @@ class CuPy final : public KnownLibrary {
     }
     const nb::object memory =
         memory_class_(std::bit_cast<std::uintptr_t>(array->data()), array->bytes(), result, array->device().index);
-    return array_class_(shape.commit(), dtypes_[static_cast<int>(array->dtype())], pointer_class_(memory, 0));
+    return array_class_(shape.commit(), dtypes_.at(array->dtype()), pointer_class_(memory, 0));
   }
 
  private:
+  /// In DLPack's protocol, the stream -1 asks for no synchronisation.
   nb::object capsule_of(nb::handle array) const override { return array.attr("__dlpack__")("stream"_a = -1); }
   nb::object current_stream(int gpu) const override { return stream_of_(gpu).attr("ptr"); }
 
   nb::object stream_of_, memory_class_, pointer_class_, array_class_;
-  nb::list dtypes_;
+  std::map<DType, nb::object> dtypes_;
 };
 
 class PyTorch final : public KnownLibrary {
  public:
-  PyTorch(const nb::object& module, nb::object current)
-      : KnownLibrary(module, std::move(current)),
+  PyTorch(const nb::object& module, nb::object session_for_device)
+      : KnownLibrary(module, std::move(session_for_device)),
         to_dlpack_(module.attr("to_dlpack")),
         from_dlpack_(module.attr("from_dlpack")) {}
 
@@ -126,7 +140,7 @@ class PyTorch final : public KnownLibrary {
     if (nb::cast<bool>(array.attr("requires_grad"))) {
       throw Error(ErrorCode::unsupported, "a tensor needs gradients, which certa does not give", "Pass its detach().");
     }
-    // A capsule would lose these lazy signs.
+    // PyTorch conjugates and negates lazily, by flags that a capsule would lose.
     if (nb::cast<bool>(array.attr("is_conj")()) || nb::cast<bool>(array.attr("is_neg")())) {
       return to_dlpack_(array.attr("resolve_conj")().attr("resolve_neg")());
     }

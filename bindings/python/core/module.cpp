@@ -1,4 +1,4 @@
-// certa._core: the library's calls as they are. The package around it gives them NumPy's manners.
+// certa._core: the library's calls as they are. The package around it adds NumPy's conventions.
 #include <nanobind/stl/string_view.h>
 
 #include <cstdlib>
@@ -12,7 +12,7 @@
 namespace certa::python {
 namespace {
 
-void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+void raise_as_python_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
@@ -24,10 +24,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 void bind_doctor(nb::module_& module) {
-  const nb::call_guard<ReleasedGil> unlocked;
-  module.def("devices", [] { return json::text_of(devices()); }, unlocked);
+  const nb::call_guard<ReleasedGil> without_gil;
+  module.def("devices", [] { return json::text_of(devices()); }, without_gil);
   module.def(
-      "doctor", [](const std::string& device) { return json::text_of(doctor(Device::parse(device))); }, unlocked);
+      "doctor", [](const std::string& device) { return json::text_of(doctor(Device::parse(device))); }, without_gil);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   using namespace certa::python;
   // Default contexts last until the process ends.
   nb::set_leak_warnings(false);
-  nb::register_exception_translator(translate);
+  nb::register_exception_translator(raise_as_python_error);
   // NumPy may have loaded the same OpenBLAS first, and then its destructor runs before certa's. Nothing waits for a
   // daemon thread, so those can be shut out earlier.
   std::atexit(certa::cpu::close_openblas_for_exit);

@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "certa/error.hpp"
+#include "enumeration.hpp"
 #include "gil.hpp"
+#include "runtime/names.hpp"
 #include "text.hpp"
 
 namespace certa::python {
 namespace {
 
+/// Looking for a signal takes the GIL, so it is done only this often.
 constexpr std::chrono::milliseconds poll_interval(20);
 
 thread_local std::optional<Report> last_report;
@@ -25,7 +28,7 @@ void check_signals() {
   }
 }
 
-/// A daemon thread that outlives the interpreter is parked, as in `ReleasedGil`.
+/// Runs `action` with the GIL. A daemon thread that outlives the interpreter is parked, as in `ReleasedGil`.
 void with_gil(const std::function<void()>& action) {
   if (Py_IsInitialized() == 0 && PyThread_get_thread_ident() != main_thread) {
     park_until_exit();
@@ -113,7 +116,10 @@ void Session::run(const std::function<void(Context&)>& body) {
       failure = std::current_exception();
     }
     caller_ = std::thread::id();
-    failure = raised_ ? std::exchange(raised_, nullptr) : failure;
+    // An exception from Python is what cancelled the call, so it replaces the library's `cancelled`.
+    if (raised_) {
+      failure = std::exchange(raised_, nullptr);
+    }
   }
   if (failure) {
     std::rethrow_exception(failure);
@@ -143,7 +149,7 @@ void bind_session(nb::module_& module) {
   // In a forked child, the thread that forked becomes the main thread.
   nb::module_::import_("os").attr("register_at_fork")(
       nb::arg("after_in_child") = nb::cpp_function([] { main_thread = PyThread_get_thread_ident(); }));
-  nb::enum_<Check>(module, "Check").value("on", Check::on).value("off", Check::off).value("strict", Check::strict);
+  bind_enumeration<Check>(module, "Check");
   nb::class_<Session>(module, "Session")
       .def(
           "__init__",
@@ -152,7 +158,11 @@ void bind_session(nb::module_& module) {
             if (stream != 0) {
               note_other_streams();
             }
-            new (self) Session({Device::parse(device), threads, memory_limit, check, std::bit_cast<void*>(stream)},
+            new (self) Session({.device = Device::parse(device),
+                                .threads = threads,
+                                .memory_limit = memory_limit,
+                                .check = check,
+                                .stream = std::bit_cast<void*>(stream)},
                                std::move(progress));
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())

@@ -23,7 +23,8 @@ class Session {
   /// Runs `body` while no other call does. Then raises what a callback or a signal handler raised meanwhile.
   void run(const std::function<void(Context&)>& body);
 
-  /// The same, and records the report of what `body` gives.
+  /// The same, and it records the report that `body` returns. `body` may return a Report, which gives nothing here; a
+  /// Result, which gives its array; or any struct with a member `report`, which is given whole.
   template <class Body>
   auto checked(const Body& body) {
     std::optional<decltype(body(*context_))> result;
@@ -39,10 +40,10 @@ class Session {
     }
   }
 
-  /// For callbacks within `run`. An exception cancels the call.
+  /// Runs a callback within `run`, with the GIL. If it throws, the call is cancelled and `run` raises that exception.
   void call_python(const std::function<void()>& action);
 
-  /// Makes it the thread's last report, and issues its warnings.
+  /// Makes this the thread's last report, and issues its warnings.
   static void record(Report report);
 
   const Context& context() const { return *context_; }
@@ -56,13 +57,15 @@ class Session {
   std::unique_ptr<Context> context_;
   nb::object progress_;
   std::unique_ptr<platform::CallMutex> calls_ = std::make_unique<platform::CallMutex>();
+  /// The thread that is in `run`, if any.
   std::atomic<std::thread::id> caller_;
   std::atomic<bool> is_cancelled_ = false;
+  /// What a callback or a signal handler raised during the current call.
   std::exception_ptr raised_;
   std::chrono::steady_clock::time_point next_poll_;
 };
 
-/// As the arguments of Python's `Report`.
+/// The report as a tuple of the arguments of Python's `Report`.
 nb::tuple fields_of(const Report& report);
 
 void bind_session(nb::module_& module);

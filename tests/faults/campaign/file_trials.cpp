@@ -70,7 +70,8 @@ std::string with_stand_in(const std::string& settings) {
                      settings);
 }
 
-constexpr int killed = 137;
+/// The status that the shell gives after SIGKILL.
+constexpr int killed = 128 + 9;
 
 Outcome count_steps(const Command& command) {
   const Sandbox box;
@@ -104,10 +105,14 @@ Outcome run_trial(const Command& command, const Plan& plan) {
                        (std::ranges::includes(before, after) || std::ranges::includes(expected, after));
   const bool is_whole = after == expected || (after == before && broken.status != 0) || is_part;
   const bool says_why = broken.status == 1 && broken.err.find("No space left on device") != std::string::npos;
-  Outcome outcome{!is_whole || expected.empty() || finish(box) != expected ? Ending::silently_wrong
-                  : broken.status == 0 || broken.status == killed          ? Ending::right
-                  : says_why                                               ? Ending::clear_error
-                                                                           : Ending::misleading_error};
+  Outcome outcome;
+  if (!is_whole || expected.empty() || finish(box) != expected) {
+    outcome.ending = Ending::silently_wrong;
+  } else if (broken.status == 0 || broken.status == killed) {
+    outcome.ending = Ending::right;
+  } else {
+    outcome.ending = says_why ? Ending::clear_error : Ending::misleading_error;
+  }
   outcome.set_note(fmt::format("status {}: {}", broken.status, broken.err));
   return outcome;
 }
@@ -123,7 +128,7 @@ std::vector<Trial> file_trials(const std::regex& only, int jobs) {
       counts.push_back({command.name, {}, [&command](const Plan&) { return count_steps(command); }});
     }
   }
-  const std::vector<Outcome> found = run_apart(counts, jobs);
+  const std::vector<Outcome> found = run_in_children(counts, jobs);
   std::vector<Trial> trials;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (found[i].chances[0] == 0) {

@@ -92,7 +92,7 @@ int transfer(void* to, const void* from, std::size_t bytes, void* stream) {
   }
   const int status = call_driver("cuMemcpyAsync", to, from, bytes, stream);
   if (aside.plan() != nullptr && bytes > 0 && is_watched(to) != is_watched(from) &&
-      strikes(Fault::spoilt_transfer, (is_watched(to) ? "upload of " : "download of ") + std::to_string(bytes))) {
+      strikes(Fault::corrupted_transfer, (is_watched(to) ? "upload of " : "download of ") + std::to_string(bytes))) {
     std::mt19937_64 random(aside.plan()->seed);
     char* const address = static_cast<char*>(to) + random() % bytes;
     unsigned char byte = 0;

@@ -132,7 +132,8 @@ bool is_watched(const void* address) {
 int run_kernel(std::string_view name, Copy copy, const std::function<int()>& kernel, bool may_idle) {
   // As on a real GPU, the launch itself succeeds, and later calls report the loss.
   if (state.plan.on_gpu && strikes(Fault::watchdog, name)) {
-    state.sticky_status = 702;
+    constexpr int launch_timeout = 702;
+    state.sticky_status = launch_timeout;
   }
   if (state.plan.on_gpu && strikes(Fault::lost_device, name)) {
     constexpr int launch_failed = 719, uncorrectable_ecc = 214;

@@ -14,7 +14,7 @@ namespace certa::testing::faults {
 enum class Fault : std::uint8_t {
   idle_kernel,
   flipped_bit,
-  spoilt_transfer,
+  corrupted_transfer,
   device_allocation,
   host_allocation,
   watchdog,

@@ -19,6 +19,15 @@ struct Baseline {
   std::array<double, 1 << 18> expected;
 };
 
+constexpr std::array library_faults{Fault::idle_kernel,       Fault::flipped_bit,     Fault::corrupted_transfer,
+                                    Fault::device_allocation, Fault::host_allocation, Fault::watchdog,
+                                    Fault::lost_device,       Fault::missing_library};
+
+/// A lost device stays lost, and a library can be hidden only before it is first loaded.
+bool needs_own_process(Fault fault) {
+  return fault == Fault::watchdog || fault == Fault::lost_device || fault == Fault::missing_library;
+}
+
 bool names_the_cause(Fault fault, ErrorCode code) {
   using enum ErrorCode;
   switch (fault) {
@@ -27,7 +36,7 @@ bool names_the_cause(Fault fault, ErrorCode code) {
     case Fault::watchdog: return code == watchdog_timeout || code == device_lost;
     case Fault::lost_device: return code == kernel_fault || code == hardware_fault || code == device_lost;
     case Fault::missing_library: return code == library_missing || code == no_driver;
-    // An index that is spoilt or was never written may send a later kernel to an illegal address.
+    // An index that is corrupted or was never written may send a later kernel to an illegal address.
     default: return code == check_failed || code == wrong_answer || code == kernel_fault || code == device_lost;
   }
 }
@@ -49,12 +58,12 @@ Attempt attempt(const std::function<std::vector<Array>()>& call) {
 }
 
 Outcome run_trial(const Workload& workload, const Baseline& baseline, const Plan& plan) {
+  // A quarter of the GPU's trials leave the device to be chosen, so that the call may move to the CPU.
   const bool may_move = plan.on_gpu && !workload.needs_gpu() && plan.seed % 4 == 3;
-  const ContextOptions options{.device = may_move      ? Device::automatic()
-                                         : plan.on_gpu ? Device::cuda()
-                                                       : Device::cpu(),
+  const Device named_device = plan.on_gpu ? Device::cuda() : Device::cpu();
+  const ContextOptions options{.device = may_move ? Device::automatic() : named_device,
                                .threads = 1,
-                               .check = plan.fault == Fault::spoilt_transfer ? Check::strict : Check::on};
+                               .check = plan.fault == Fault::corrupted_transfer ? Check::strict : Check::on};
   const Call call = workload.prepare(0);
   std::optional<Context> context;
   if (plan.fault != Fault::missing_library) {
@@ -66,7 +75,7 @@ Outcome run_trial(const Workload& workload, const Baseline& baseline, const Plan
     return call(context ? *context : context.emplace(options));
   });
   const Strike& strike = broken.strike;
-  // Nothing that the fault left behind may spoil the next call.
+  // Nothing that the fault left behind may corrupt the next call.
   const Attempt next = attempt([&] { return call(context ? *context : context.emplace(options)); });
 
   const Answer expected(baseline.expected.begin(), baseline.expected.begin() + baseline.size);
@@ -78,20 +87,23 @@ Outcome run_trial(const Workload& workload, const Baseline& baseline, const Plan
   Outcome outcome{.chances = strike.chances};
   outcome.ends_process = sticky_status() != 0 || (next.error && next.error->code() != baseline.failure) ||
                          (may_move && Context().device() == Device::cpu());
-  outcome.ending = is_wrong(broken) || is_wrong(next)   ? Ending::silently_wrong
-                   : misleads(broken) || misleads(next) ? Ending::misleading_error
-                   : strike.place.empty()               ? Ending::spared
-                   : broken.error                       ? Ending::clear_error
-                                                        : Ending::right;
+  if (is_wrong(broken) || is_wrong(next)) {
+    outcome.ending = Ending::silently_wrong;
+  } else if (misleads(broken) || misleads(next)) {
+    outcome.ending = Ending::misleading_error;
+  } else if (strike.place.empty()) {
+    outcome.ending = Ending::spared;
+  } else {
+    outcome.ending = broken.error ? Ending::clear_error : Ending::right;
+  }
   const bool has_no_check = workload.needs_gpu() && plan.fault == Fault::idle_kernel;
   const bool is_unwatched = plan.fault == Fault::flipped_bit && !workload.unwatched.empty() &&
                             std::regex_search(strike.place, std::regex(workload.unwatched));
   outcome.within_reach = !has_no_check && !is_unwatched;
+  const std::optional<Error>& first_error = broken.error ? broken.error : next.error;
   outcome.set_note(fmt::format("at {}{}: {}", strike.place,
                                is_wrong(next) || misleads(next) ? ", in the next call" : "",
-                               broken.error ? broken.error->message()
-                               : next.error ? next.error->message()
-                                            : "no error"));
+                               first_error ? first_error->message() : "no error"));
   return outcome;
 }
 
@@ -109,20 +121,20 @@ Outcome find_baseline(const Workload& workload, Baseline& baseline, bool on_gpu)
   return outcome;
 }
 
-/// All of them, or a random `most`.
-std::vector<std::int64_t> points_among(std::int64_t chances, std::int64_t most, std::mt19937_64& random) {
+/// Chooses `max_points` of the chances at random, or all of them if there are no more.
+std::vector<std::int64_t> points_among(std::int64_t chances, std::int64_t max_points, std::mt19937_64& random) {
   std::vector<std::int64_t> points(chances);
   std::iota(points.begin(), points.end(), 0);
   std::ranges::shuffle(points, random);
-  points.resize(std::min(chances, most));
+  points.resize(std::min(chances, max_points));
   return points;
 }
 
 std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& random) {
   std::vector<Plan> plans;
-  const auto add = [&](std::int64_t most, bool lasts, Memory memory) {
-    for (const std::int64_t point : points_among(chances, most, random)) {
-      plans.push_back({fault, point, lasts, memory, random()});
+  const auto add = [&](std::int64_t max_points, bool lasts, Memory memory) {
+    for (const std::int64_t point : points_among(chances, max_points, random)) {
+      plans.push_back({.fault = fault, .point = point, .lasts = lasts, .memory = memory, .seed = random()});
     }
   };
   switch (fault) {
@@ -137,7 +149,7 @@ std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& 
         add(64, false, Memory::noise);
       }
       break;
-    case Fault::spoilt_transfer:
+    case Fault::corrupted_transfer:
       add(32, false, Memory::noise);
       add(32, true, Memory::noise);
       break;
@@ -158,7 +170,7 @@ std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint
   // A fault at a point that no call reaches counts the chances for it.
   constexpr std::int64_t never = -1;
   const std::array counted{Fault::missing_library, Fault::host_allocation, Fault::device_allocation, Fault::flipped_bit,
-                           Fault::spoilt_transfer};
+                           Fault::corrupted_transfer};
   std::vector<Trial> baselines;
   std::vector<Trial> counts;
   for (const Workload& workload : workloads()) {
@@ -179,9 +191,9 @@ std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint
     }
   }
   const auto require_clean = [&](const std::vector<Trial>& trials) {
-    std::vector<Outcome> outcomes = run_apart(trials, jobs);
+    std::vector<Outcome> outcomes = run_in_children(trials, jobs);
     for (std::size_t i = 0; i < trials.size(); ++i) {
-      if (outcomes[i].ending > Ending::clear_error) {
+      if (breaks_the_promise(outcomes[i].ending)) {
         throw std::runtime_error(fmt::format("{} fails with no fault: {}", trials[i].subject, outcomes[i].note.data()));
       }
     }
@@ -193,14 +205,16 @@ std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint
   std::mt19937_64 random(seed);
   std::vector<Trial> trials;
   for (std::size_t first = 0; first < counts.size(); first += counted.size()) {
-    for (int index = 0; index < static_cast<int>(Fault::full_disk); ++index) {
-      const auto fault = static_cast<Fault>(index);
+    for (const Fault fault : library_faults) {
+      const auto index = static_cast<int>(fault);
       // The other faults have their chances in any run, so the count of flips serves for them.
       const auto own = std::ranges::find(counted, std::ranges::count(counted, fault) > 0 ? fault : Fault::flipped_bit);
       for (Plan plan : plans_for(fault, found[first + (own - counted.begin())].chances[index], random)) {
         plan.on_gpu = on_gpu;
-        trials.push_back(
-            {counts[first].subject, plan, counts[first].run, fault >= Fault::watchdog ? 0 : counts[first].batch});
+        trials.push_back({.subject = counts[first].subject,
+                          .plan = plan,
+                          .run = counts[first].run,
+                          .batch = needs_own_process(fault) ? 0 : counts[first].batch});
       }
     }
   }

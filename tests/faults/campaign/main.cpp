@@ -14,18 +14,19 @@ namespace certa::testing::faults {
 namespace {
 
 constexpr std::array<std::string_view, fault_count> fault_names{
-    "A kernel never runs", "A flipped bit", "A spoilt transfer", "No device memory", "No host memory",
-    "A watchdog timeout",  "A lost device", "A missing library", "A full disk",      "A kill during a write"};
+    "A kernel never runs", "A flipped bit", "A corrupted transfer", "No device memory", "No host memory",
+    "A watchdog timeout",  "A lost device", "A missing library",    "A full disk",      "A kill during a write"};
 
 struct Counts {
   int right = 0, errors = 0, wrong = 0, wrong_beyond_reach = 0, other = 0;
 
   void add(const Outcome& outcome) {
-    ++(outcome.ending == Ending::right            ? right
-       : outcome.ending == Ending::clear_error    ? errors
-       : outcome.ending != Ending::silently_wrong ? other
-       : outcome.within_reach                     ? wrong
-                                                  : wrong_beyond_reach);
+    switch (outcome.ending) {
+      case Ending::right: ++right; break;
+      case Ending::clear_error: ++errors; break;
+      case Ending::silently_wrong: ++(outcome.within_reach ? wrong : wrong_beyond_reach); break;
+      default: ++other;
+    }
   }
 
   void print(std::string_view title) const {
@@ -50,7 +51,7 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const Plan& plan = trials[i].plan;
     const Outcome& outcome = outcomes[i];
-    if (outcome.ending <= Ending::spared) {
+    if (outcome.ending == Ending::untried || outcome.ending == Ending::spared) {
       continue;
     }
     total.add(outcome);
@@ -58,7 +59,7 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
     if (plan.fault == Fault::flipped_bit) {
       flips[trials[i].subject].add(outcome);
     }
-    const bool fails = outcome.ending > Ending::clear_error && outcome.within_reach;
+    const bool fails = breaks_the_promise(outcome.ending) && outcome.within_reach;
     held = held && !fails;
     if (fails || lists_all) {
       constexpr std::array endings{
@@ -88,7 +89,7 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
 bool has_gpu() {
   const Trial probe{
       "", {}, [](const Plan&) { return Outcome{Context().device().is_cuda() ? Ending::right : Ending::spared}; }};
-  return run_apart({&probe, 1}, 1)[0].ending == Ending::right;
+  return run_in_children({&probe, 1}, 1)[0].ending == Ending::right;
 }
 
 int run(int argc, char** argv) {
@@ -133,7 +134,7 @@ int run(int argc, char** argv) {
   std::erase_if(trials, is_late);
   std::ranges::move(late, std::back_inserter(trials));
   fmt::print("On the {}, with seed {}:\n", on_gpu ? "GPU" : "CPU", seed);
-  return report(trials, run_apart(trials, jobs, seconds - watch.seconds()), lists_all) ? 0 : 1;
+  return report(trials, run_in_children(trials, jobs, seconds - watch.seconds()), lists_all) ? 0 : 1;
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace {
 
 constexpr unsigned hang_seconds = 30;
 /// Starting the driver takes as long as dozens of trials, and a longer batch would leave other jobs idle.
-constexpr std::size_t longest_batch = 200;
+constexpr std::size_t max_batch_trials = 200;
 
 struct Slot {
   enum : std::uint8_t { waiting, started, done } state;
@@ -30,26 +30,32 @@ struct Range {
   std::size_t begin, end;
 };
 
-/// Two loud ends that no check claims. A spoilt index or count can crash or stall the host's code, as it would any
-/// program's. And CUB's kernels wait for their neighbours without limit, so one that is dropped can stall the next.
+/// Two kinds of crash or hang are expected, as no check claims to prevent them. A corrupted index or count can crash or
+/// stall the host's code, as it would any program's. And CUB's kernels wait for their neighbours without limit, so one
+/// that is dropped can stall the next.
 bool is_foreseen(const Trial& trial, int signal) {
-  return trial.plan.on_gpu ? trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
-                                 std::regex_search(trial.subject, std::regex("sort|sparse"))
-                           : trial.plan.fault == Fault::flipped_bit &&
-                                 (signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGALRM);
+  if (trial.plan.on_gpu) {
+    return trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
+           std::regex_search(trial.subject, std::regex("sort|sparse"));
+  }
+  return trial.plan.fault == Fault::flipped_bit &&
+         (signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGALRM);
 }
 
-[[noreturn]] void work(std::span<const Trial> trials, Slot* slots, Range range, const std::function<bool()>& has_time) {
+[[noreturn]] void run_batch_and_exit(std::span<const Trial> trials, Slot* slots, Range range,
+                                     const std::function<bool()>& has_time) {
   // So SIGABRT means that the allocator found its heap overwritten. An exception that escapes is never foreseen.
   std::set_terminate([] { _exit(EXIT_FAILURE); });
-  for (std::size_t i = range.begin;
-       i < range.end && has_time() && (i == range.begin || !slots[i - 1].outcome.ends_process); ++i) {
+  for (std::size_t i = range.begin; i < range.end && has_time(); ++i) {
     slots[i].state = Slot::started;
     alarm(hang_seconds);
     const base::Stopwatch watch;
     slots[i].outcome = trials[i].run(trials[i].plan);
     slots[i].outcome.seconds = watch.seconds();
     slots[i].state = Slot::done;
+    if (slots[i].outcome.ends_process) {
+      break;
+    }
   }
   _exit(0);
 }
@@ -64,19 +70,20 @@ void* shared_memory(std::size_t bytes) {
   return memory;
 }
 
-std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double seconds) {
+std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, double seconds) {
   const auto has_time = [watch = base::Stopwatch(), seconds] { return watch.seconds() < seconds; };
   auto* const slots = static_cast<Slot*>(shared_memory(trials.size() * sizeof(Slot)));
   std::deque<Range> waiting;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     if (i == 0 || trials[i].batch == 0 || trials[i].batch != trials[i - 1].batch ||
-        i - waiting.back().begin == longest_batch) {
+        i - waiting.back().begin == max_batch_trials) {
       waiting.push_back({i, i});
     }
     ++waiting.back().end;
   }
   std::fflush(nullptr);
-  for (std::map<pid_t, Range> running; !waiting.empty() || !running.empty();) {
+  std::map<pid_t, Range> running;
+  while (!waiting.empty() || !running.empty()) {
     if (!waiting.empty() && !has_time()) {
       waiting.clear();
       continue;
@@ -87,7 +94,7 @@ std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double s
         throw std::system_error(errno, std::generic_category(), "fork");
       }
       if (child == 0) {
-        work(trials, slots, waiting.front(), has_time);
+        run_batch_and_exit(trials, slots, waiting.front(), has_time);
       }
       running[child] = waiting.front();
       waiting.pop_front();

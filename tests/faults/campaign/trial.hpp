@@ -22,6 +22,11 @@ enum class Ending : std::uint8_t {
   crash_or_hang
 };
 
+/// certa promises a right answer or a clear error.
+inline bool breaks_the_promise(Ending ending) {
+  return ending == Ending::silently_wrong || ending == Ending::misleading_error || ending == Ending::crash_or_hang;
+}
+
 /// It passes between processes as bytes.
 struct Outcome {
   Ending ending = Ending::untried;
@@ -44,7 +49,7 @@ struct Trial {
 };
 
 /// Runs each in a child process, `jobs` at a time. Those that have not started after `seconds` are `untried`.
-std::vector<Outcome> run_apart(std::span<const Trial> trials, int jobs, double seconds = HUGE_VAL);
+std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, double seconds = HUGE_VAL);
 
 /// Memory that children share with this process. It is never freed.
 void* shared_memory(std::size_t bytes);

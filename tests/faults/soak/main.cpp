@@ -73,8 +73,10 @@ int run(int argc, char** argv) {
     }
   });
   const auto work = [&](int thread) {
-    for (std::size_t turn = 0; goes_on; round.arrive_and_wait(), ++turn) {
-      for (std::size_t i = 0; i < jobs.size(); ++i, ++calls) {
+    for (std::size_t turn = 0; goes_on; ++turn) {
+      for (std::size_t i = 0; i < jobs.size(); ++i) {
+        ++calls;
+        // Each thread starts elsewhere in each round, so that different workloads overlap.
         const Job& job = jobs[(i + thread * (turn + 3)) % jobs.size()];
         try {
           if (!job.workload->accepts(answer_of(job.call(contexts[thread])), job.expected)) {
@@ -85,13 +87,14 @@ int run(int argc, char** argv) {
           ++failures;
         }
       }
+      round.arrive_and_wait();
     }
   };
-  std::vector<std::jthread> team(threads);
+  std::vector<std::jthread> workers(threads);
   for (int thread = 0; thread < threads; ++thread) {
-    team[thread] = std::jthread(work, thread);
+    workers[thread] = std::jthread(work, thread);
   }
-  team.clear();
+  workers.clear();
   fmt::print("\n{} of {} calls failed\n", failures.load(), calls.load());
   return failures == 0 ? 0 : 1;
 }
