@@ -1,3 +1,4 @@
+// Reading, writing and locking files through the operating system's own calls.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +16,13 @@ namespace certa::platform {
 /// An open file. Every failure throws an Error that names the path and the system's reason.
 class File {
  public:
-  /// "-" is standard input.
+  /// Opens a file to read. "-" is standard input.
   static File open(const std::filesystem::path& path);
-  /// Empty where `open` would throw.
+  /// Opens a file or a folder to read, and returns nothing if that fails. It never waits for the writer of a pipe.
   static std::optional<File> try_open(const std::filesystem::path& path);
   /// Writes through a descriptor that is already open, at its position. Errors name `shown_as`.
   static File duplicate(int descriptor, const std::filesystem::path& shown_as);
-  /// Makes a new file and holds its lock. Empty if the name is taken, or if `remove_unless_locked` came first. A
+  /// Makes a new file and holds its lock. It fails if the name is taken, or if `remove_unless_locked` came first. A
   /// private file is open to its owner alone. Errors name `shown_as`.
   static std::optional<File> create_locked(const std::filesystem::path& path, const std::filesystem::path& shown_as,
                                            bool is_private);
@@ -31,7 +32,7 @@ class File {
   /// These two make the file if it is absent. The first is for reading and writing anywhere.
   static File update(const std::filesystem::path& path);
   static File append(const std::filesystem::path& path);
-  /// Makes an empty file in one step. False if there is one already.
+  /// Makes an empty file in one step. Returns false if there is one already.
   static bool create_new(const std::filesystem::path& path);
 
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
@@ -46,7 +47,7 @@ class File {
   /// What lies past the end of the file is left as it was in `buffer`.
   void read_at(std::int64_t offset, std::span<char> buffer);
   void write_at(std::int64_t offset, std::string_view bytes);
-  /// 0 for a pipe.
+  /// The size of a regular file. It is 0 for a pipe or a device.
   std::size_t size() const;
   /// Whether the file has lost its last name since it was opened.
   bool is_deleted() const;
@@ -54,7 +55,7 @@ class File {
   /// false on NFS and SMB and for another user's file, where the system does not tell.
   bool has_writers() const;
   void truncate(std::int64_t size);
-  /// Takes the disk for that size now.
+  /// Allocates the disk space for that size now, so that later writes cannot find the disk full.
   void reserve(std::int64_t size);
   /// Starts writing to the disk without waiting, which shortens a later `sync`.
   void start_sync() const;
@@ -65,9 +66,9 @@ class File {
   bool copy_ownership_of(const std::filesystem::path& model) const;
   /// Waits for the lock of a file or a folder. A file system without locks grants it at once.
   void lock() const;
-  /// False if another process holds the lock. It lasts until the file is closed or the process dies.
+  /// Returns false if another process holds the lock. A lock lasts until the file is closed or the process dies.
   bool try_lock() const;
-  /// The same for one of any number of locks.
+  /// The same for lock number `which` of a file that has any number of them, each on one byte.
   bool try_lock(std::int64_t which) const;
   /// The same for a file that is open for reading only. Two processes that try in the same instant may both be refused.
   bool try_lock_as_reader(std::int64_t which) const;

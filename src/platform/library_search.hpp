@@ -8,18 +8,19 @@
 namespace certa::platform {
 
 struct LibrarySpec {
+  /// The library's name in messages, such as cuBLAS.
   std::string title;
   /// The versioned file name, such as libcublas.so.13.
   std::string file;
   /// How to get it, as a sentence.
   std::string install;
-  /// Searched before the system's loader is asked.
+  /// These are searched before the system's loader is asked.
   std::vector<std::filesystem::path> folders;
-  /// Searched afterwards.
+  /// These are searched if the loader does not find it.
   std::vector<std::filesystem::path> last_folders{};
 };
 
-/// Those of CERTA_LIBRARY_PATH and then, if pip installed certa, this one.
+/// The folders of CERTA_LIBRARY_PATH and then, if pip installed certa, the given folder of pip's site-packages.
 std::vector<std::filesystem::path> preferred_folders(const std::filesystem::path& in_site_packages);
 
 /// Throws library_missing, library_wrong_version or library_wrong_bitness, with the folders searched.

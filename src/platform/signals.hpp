@@ -4,12 +4,15 @@
 
 namespace certa::platform {
 
-/// For the command. From now on such a signal sets `interrupted()`. Repeating it does no more, since `timeout` sends
-/// each signal twice. Only a further SIGINT, a second or more after the first, ends the process.
+/// For the command. From now on such a signal ends it by a quick stop if those are enabled (see quick_stop.hpp), and
+/// otherwise sets `interrupted()`. Repeating it does no more, since `timeout` sends each signal twice. Only a further
+/// SIGINT, a second or more after the first, ends the process.
 void catch_interrupts();
-/// The same, and a write to a pipe that has lost its reader counts as such a signal.
+/// For a command that must save its work before it ends. It also disables quick stops, and makes a write to a pipe that
+/// has lost its reader count as such a signal.
 void catch_interrupts_and_closed_pipes();
 
+/// Whether a signal has asked the work to stop by itself.
 bool interrupted();
 
 /// From now on a write past the file size limit fails with an error, and does not end the process.

@@ -15,7 +15,7 @@ std::optional<std::string> environment(const char* name);
 std::filesystem::path cache_folder();
 std::int64_t process_id();
 std::string cpu_name();
-/// Those that this process may run on.
+/// The number of cores that this process may run on.
 int usable_cores();
 std::int64_t physical_memory();
 bool stderr_is_terminal();
