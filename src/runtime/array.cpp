@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cstring>
-
 #include "certa/error.hpp"
+#include "math/any_array.hpp"
 #include "cpu/host_memory.hpp"
 #include "runtime/arrays.hpp"
 #include "runtime/executor.hpp"
@@ -15,14 +13,6 @@
 
 namespace certa {
 namespace {
-
-struct TypeFacts {
-  std::string_view name;
-  std::int64_t size;
-};
-
-constexpr std::array<TypeFacts, 7> type_facts{
-    {{"uint8", 1}, {"int32", 4}, {"int64", 8}, {"float32", 4}, {"float64", 8}, {"complex64", 8}, {"complex128", 16}}};
 
 Shape row_major_strides(const Shape& shape) {
   Shape strides(shape.size(), 1);
@@ -118,8 +108,9 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
   }
 }
 
-std::string_view name(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].name; }
-std::int64_t item_size(DType dtype) noexcept { return type_facts[static_cast<int>(dtype)].size; }
+std::int64_t item_size(DType dtype) noexcept {
+  return dtype == DType::uint8 ? 1 : math::visit_numeric(dtype, [](auto element) { return std::int64_t{sizeof(element)}; });
+}
 
 std::string to_string(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");

@@ -11,19 +11,7 @@
 #include "platform/arithmetic.hpp"
 #include "platform/system.hpp"
 
-namespace certa {
-
-std::string_view name(Outcome outcome) noexcept {
-  switch (outcome) {
-    case Outcome::passed: return "passed";
-    case Outcome::inconclusive: return "inconclusive";
-    case Outcome::off: return "off";
-    case Outcome::none: break;
-  }
-  return "none";
-}
-
-namespace runtime {
+namespace certa::runtime {
 namespace {
 
 constexpr std::array<std::pair<Doubt, std::string_view>, 4> doubt_reasons{{
@@ -121,5 +109,4 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
   }
 }
 
-}  // namespace runtime
-}  // namespace certa
+}  // namespace certa::runtime
