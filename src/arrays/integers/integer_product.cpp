@@ -1,3 +1,4 @@
+// Multiplies the operands digit by digit, and joins the partial products. See integer_product.hpp for the method.
 #include "arrays/integers/integer_product.hpp"
 
 #include <fmt/core.h>
@@ -7,27 +8,14 @@
 #include <limits>
 
 #include "base/stopwatch.hpp"
-#include "runtime/arrays.hpp"
-#include "runtime/checked_run.hpp"
+#include "runtime/queue.hpp"
 
 namespace certa::arrays::integers {
 namespace {
 
 /// Every integer of up to this many bits is a float64.
 constexpr int exact_bits = std::numeric_limits<double>::digits;
-
-template <class Visit>
-void visit_integers(const Array& integers, const Visit& visit) {
-  if (integers.dtype() == DType::int32) {
-    visit(integers.values<const std::int32_t>());
-  } else {
-    visit(integers.values<const std::int64_t>());
-  }
-}
-
-std::uint64_t magnitude_of(std::int64_t value) {
-  return value < 0 ? 0 - static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(value);
-}
+constexpr auto max_exact_integer = static_cast<double>(std::int64_t{1} << exact_bits);
 
 [[noreturn]] void refuse_overflow(std::string_view operation, DType dtype) {
   throw Error(ErrorCode::invalid_input,
@@ -36,72 +24,106 @@ std::uint64_t magnitude_of(std::int64_t value) {
                                     : "Convert the integers to float64, if rounding is acceptable.");
 }
 
-/// The left operand's share of the `available` bits. It stays whole if that leaves the right one a useful width, since
-/// a sparse matrix must be built again for each digit.
-int left_width_for(int left_bits, int available) {
+struct DigitWidths {
+  int left;
+  int right;
+};
+
+/// Shares out the bits that a product of two digits may have, if a sum of `terms` such products is to stay exact.
+DigitWidths choose_digit_widths(int left_bits, int right_bits, std::int64_t terms) {
+  // Only an operand with no elements can have so many terms that fewer than two bits are left.
+  const int available = std::max(exact_bits - static_cast<int>(std::bit_width<std::uint64_t>(terms)), 2);
+  // A sparse matrix must be built again for each of its digits. So the left operand stays whole if that leaves the
+  // right one all its bits, or at least a useful number.
   constexpr int useful_width = 8;
-  return left_bits + useful_width <= available ? left_bits : available / 2;
+  const bool left_stays_whole = left_bits + std::min(right_bits, useful_width) <= available;
+  const int left = left_stays_whole ? left_bits : available / 2;
+  return {.left = left, .right = available - left};
 }
 
-/// The digits' products, shifted and added.
-class Total {
+/// The sum of the digits' products, each shifted to its place.
+class PartialProductSum {
  public:
-  Total(std::string_view operation, DType dtype, bool has_one_part)
-      : operation_(operation), dtype_(dtype), has_one_part_(has_one_part) {}
+  /// A product that has only one part is stored at once, with no 128-bit sums.
+  PartialProductSum(const runtime::Queue& host, DType dtype, bool has_one_part)
+      : host_(host), dtype_(dtype), has_one_part_(has_one_part) {}
 
+  /// Adds `part` times 2^shift. The first part must be the only one with a shift of 0.
   void add(const Result& part, int shift) {
     const std::span<const double> values = part.array.values<const double>();
-    if (shift == 0) {
+    const bool is_first = shift == 0;
+    if (is_first) {
       result_ = Array::empty(dtype_, part.array.shape());
-      sums_.resize(has_one_part_ ? 0 : values.size());
+    }
+    if (has_one_part_) {
+      host_.for_each(std::ssize(values), cost_of_entry, [&](std::int64_t i) {
+        store_integer(host_.operation(), result_, i, exact_integer(values[i], part.report.device));
+      });
+      return;
+    }
+    if (is_first) {
+      sums_ = std::static_pointer_cast<WideSum[]>(host_.allocate(std::ssize(values) * sizeof(WideSum)));
     }
     const double weight = std::ldexp(1.0, shift);
-    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-      const auto whole = static_cast<std::int64_t>(std::fabs(values[i]) <= 0x1p53 ? values[i] : 0);
-      if (static_cast<double>(whole) != values[i]) {
-        throw base::failed_check(operation_, part.report.device, "a product of integers is not a whole number");
-      }
-      if (has_one_part_) {
-        store_integer(operation_, result_, i, whole);
-      } else {
-        sums_[i].wrapped += static_cast<unsigned __int128>(whole) << shift;
-        sums_[i].estimate += values[i] * weight;
-      }
-    }
+    host_.for_each(std::ssize(values), cost_of_entry, [&](std::int64_t i) {
+      WideSum sum = is_first ? WideSum{} : sums_[i];
+      sum.wrapped += static_cast<unsigned __int128>(exact_integer(values[i], part.report.device)) << shift;
+      sum.estimate += values[i] * weight;
+      sums_[i] = sum;
+    });
   }
 
+  /// Throws if an entry does not fit the result's type.
   Array finish() const {
-    for (std::int64_t i = 0; i < std::ssize(sums_); ++i) {
+    if (has_one_part_) {
+      return result_;
+    }
+    host_.for_each(result_.size(), cost_of_entry, [&](std::int64_t i) {
       // The estimate is off by far less than 2^126, so below that the sum modulo 2^128 is the true one.
       if (std::fabs(sums_[i].estimate) >= 0x1p126) {
-        refuse_overflow(operation_, dtype_);
+        refuse_overflow(host_.operation(), dtype_);
       }
-      store_integer(operation_, result_, i, static_cast<__int128>(sums_[i].wrapped));
-    }
+      store_integer(host_.operation(), result_, i, static_cast<__int128>(sums_[i].wrapped));
+    });
     return result_;
   }
 
  private:
-  struct Sum {
-    unsigned __int128 wrapped = 0;
-    double estimate = 0;
+  struct WideSum {
+    /// The sum modulo 2^128.
+    unsigned __int128 wrapped;
+    /// The sum in floating point, which shows whether the other has wrapped round.
+    double estimate;
   };
 
-  std::string_view operation_;
+  static constexpr std::int64_t cost_of_entry = 2;
+
+  /// An exact product of digits is a whole number, so anything else shows a fault of the device that computed it.
+  std::int64_t exact_integer(double value, Device device) const {
+    const auto integer = static_cast<std::int64_t>(std::fabs(value) <= max_exact_integer ? value : 0);
+    if (static_cast<double>(integer) != value) {
+      throw base::failed_check(host_.operation(), device, "a product of integers is not a whole number");
+    }
+    return integer;
+  }
+
+  const runtime::Queue& host_;
   DType dtype_;
   bool has_one_part_;
   Array result_;
-  std::vector<Sum> sums_;
+  std::shared_ptr<WideSum[]> sums_;
 };
 
-/// Makes `whole` the report of one more product as well.
-void merge_into(Report& whole, const Report& part) {
-  whole.outcome = part.outcome == Outcome::inconclusive ? part.outcome : whole.outcome;
-  whole.residual = std::max(whole.residual, part.residual);
-  whole.retries += part.retries;
+/// Makes `total` the report of one more partial product as well.
+void merge_into(Report& total, const Report& part) {
+  if (part.outcome == Outcome::inconclusive) {
+    total.outcome = Outcome::inconclusive;
+  }
+  total.residual = std::max(total.residual, part.residual);
+  total.retries += part.retries;
   for (const std::string& warning : part.warnings) {
-    if (std::ranges::find(whole.warnings, warning) == whole.warnings.end()) {
-      whole.warnings.push_back(warning);
+    if (std::ranges::find(total.warnings, warning) == total.warnings.end()) {
+      total.warnings.push_back(warning);
     }
   }
 }
@@ -109,29 +131,10 @@ void merge_into(Report& whole, const Report& part) {
 }  // namespace
 
 DType product_type(DType a, DType b) {
-  return runtime::is_integer(a) && runtime::is_integer(b) ? std::max(a, b) : runtime::common_floating(a, b);
-}
-
-int bit_length(const Array& integers) {
-  std::uint64_t all_bits = 0;
-  visit_integers(integers, [&](const auto& values) {
-    for (const std::int64_t value : values) {
-      all_bits |= magnitude_of(value);
-    }
-  });
-  return static_cast<int>(std::bit_width(all_bits));
-}
-
-Array digit_of(const Array& integers, Digit digit) {
-  Array digits = Array::empty(DType::float64, integers.shape());
-  const std::uint64_t mask = (std::uint64_t{1} << digit.width) - 1;
-  visit_integers(integers, [&](const auto& values) {
-    std::ranges::transform(values, runtime::elements<double>(digits), [&](std::int64_t value) {
-      const auto size = static_cast<std::int64_t>((magnitude_of(value) >> digit.shift) & mask);
-      return static_cast<double>(value < 0 ? -size : size);
-    });
-  });
-  return digits;
+  if (runtime::is_integer(a) && runtime::is_integer(b)) {
+    return a == b ? a : DType::int64;
+  }
+  return runtime::common_floating(a, b);
 }
 
 void store_integer(std::string_view operation, const Array& array, std::int64_t index, __int128 value) {
@@ -147,33 +150,33 @@ void store_integer(std::string_view operation, const Array& array, std::int64_t 
 Result integer_product(Context& context, std::string_view operation, const IntegerOperator& left, const Array& right,
                        DType dtype) {
   const base::Stopwatch watch;
+  const runtime::Queue host(context.executor(), Device::cpu(), operation);
   const Array integers = right.to_host(context);
   const int left_bits = std::max(left.bit_length, 1);
-  const int right_bits = std::max(bit_length(integers), 1);
-  // Only an operand with no runtime::elements can have so many terms that fewer than two bits are left.
-  const int available = std::max(exact_bits - static_cast<int>(std::bit_width<std::uint64_t>(left.terms)), 2);
-  const int left_width = left_bits + right_bits <= available ? left_bits : left_width_for(left_bits, available);
-  const int right_width = available - left_width;
+  const int right_bits = std::max(bit_length(context, operation, integers), 1);
+  const DigitWidths widths = choose_digit_widths(left_bits, right_bits, left.terms);
 
-  Total total(operation, dtype, left_bits <= left_width && right_bits <= right_width);
+  PartialProductSum sum(host, dtype, /*has_one_part=*/left_bits <= widths.left && right_bits <= widths.right);
   Report report;
   int parts = 0;
-  for (int left_shift = 0; left_shift < left_bits; left_shift += left_width) {
-    const DigitProduct multiply = left.product_by({.shift = left_shift, .width = left_width});
-    for (int right_shift = 0; right_shift < right_bits; right_shift += right_width) {
-      const Result part = multiply(digit_of(integers, {.shift = right_shift, .width = right_width}));
-      total.add(part, left_shift + right_shift);
-      if (++parts == 1) {
+  for (int left_shift = 0; left_shift < left_bits; left_shift += widths.left) {
+    const DigitProduct multiply = left.product_by({.shift = left_shift, .width = widths.left});
+    for (int right_shift = 0; right_shift < right_bits; right_shift += widths.right) {
+      const Result part =
+          multiply(digit_of(context, operation, integers, {.shift = right_shift, .width = widths.right}));
+      sum.add(part, left_shift + right_shift);
+      if (parts == 0) {
         report = part.report;
       } else {
         merge_into(report, part.report);
       }
+      ++parts;
     }
   }
-  Array product = total.finish();
+  Array product = sum.finish();
   report.method += fmt::format(", as {} exact float64 product{}", parts, parts == 1 ? "" : "s");
   report.seconds = watch.seconds();
-  return {std::move(product), std::move(report)};
+  return {.array = std::move(product), .report = std::move(report)};
 }
 
 }  // namespace certa::arrays::integers

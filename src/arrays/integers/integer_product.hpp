@@ -19,7 +19,7 @@ struct Digit {
   int width;
 };
 
-/// The wider of two integer types, or else the floating-point type that holds both.
+/// The type of a product: the wider of two integer types, or else the floating-point type that holds both.
 DType product_type(DType a, DType b);
 
 /// The bits in the largest magnitude among the elements of a row-major host array of integers.
@@ -27,14 +27,20 @@ int bit_length(const Array& integers);
 /// That digit of each element of such an array, as float64.
 Array digit_of(const Array& integers, Digit digit);
 
+/// The same two on the context's threads, and open to cancellation. `operation` is the function that the user called.
+int bit_length(Context& context, std::string_view operation, const Array& integers);
+Array digit_of(Context& context, std::string_view operation, const Array& integers, Digit digit);
+
 /// Multiplies one digit of the left operand by a float64 array on the host, and leaves the result there.
 using DigitProduct = std::function<Result(const Array& right)>;
 
 /// The left operand of a product, dense or sparse.
 struct IntegerOperator {
+  /// The bits in the largest magnitude among its elements.
   int bit_length;
   /// At least the number of terms in any entry of the product.
   std::int64_t terms;
+  /// Prepares the product by one digit of the operand, which is then used for every digit of the right one.
   std::function<DigitProduct(Digit)> product_by;
 };
 
