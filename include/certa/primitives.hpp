@@ -12,6 +12,7 @@
 #pragma GCC visibility push(default)
 namespace certa {
 
+/// The element-wise functions of one array. `ceil` and `floor` take no complex numbers.
 enum class Function {
   negative,
   abs,
@@ -31,25 +32,30 @@ enum class Function {
   cosh,
   tanh
 };
+
+/// The element-wise operations on two arrays. `minimum` and `maximum` give NaN if either element is NaN.
 enum class Arithmetic { add, subtract, multiply, divide, minimum, maximum };
 
-/// Integers stay integers under the first four functions, and otherwise become float64.
+/// Applies the function to each element. Integers stay integers under `negative`, `abs`, `ceil` and `floor`, and
+/// otherwise become float64.
 Result map(Context& context, Function function, const Array& x);
-/// Shapes broadcast, and types are promoted.
+/// Combines the arrays element by element. Their shapes broadcast and their types are promoted, as in NumPy.
 Result map(Context& context, Arithmetic operation, const Array& a, const Array& b);
 
-/// None takes the whole array in row-major order. A negative axis counts from the last.
+/// The axis that an operation runs along. A negative one counts from the last. With none, the operation takes the whole
+/// array in row-major order.
 using Axis = std::optional<int>;
 
-/// Integers give int64. Single precision is accumulated in double.
+/// Sums and products of integers are exact, and have the type int64. Single precision is accumulated in double.
 Result sum(Context& context, const Array& x, Axis axis = {});
 Result product(Context& context, const Array& x, Axis axis = {});
-/// The sum of a b, for one shape and type. Nothing is conjugated.
+/// The sum of the element-wise products of two arrays of the same shape and type. Nothing is conjugated.
 Result dot(Context& context, const Array& a, const Array& b, Axis axis = {});
 /// The Euclidean norm, free of overflow and underflow in its squares.
 Result norm(Context& context, const Array& x, Axis axis = {});
 
-/// NaN beats every number, and the first of equals wins. Nothing to choose from is an error.
+/// The least or greatest element, or its position. NaN beats every number, and the first of equal elements wins. An
+/// empty axis is an error.
 Result min(Context& context, const Array& x, Axis axis = {});
 Result max(Context& context, const Array& x, Axis axis = {});
 Result argmin(Context& context, const Array& x, Axis axis = {});
@@ -63,6 +69,7 @@ struct ScanOptions {
   bool exclusive = false;
 };
 
+/// The running sums, products, minima or maxima. With no axis the result has one dimension.
 Result scan(Context& context, Scan operation, const Array& x, const ScanOptions& options = {});
 
 struct SortOptions {
@@ -79,7 +86,7 @@ struct SortedPairs {
 /// NaN comes last in either direction. In `argsort` and `sort_by_key` equal keys keep their order.
 Result sort(Context& context, const Array& x, const SortOptions& options = {});
 Result argsort(Context& context, const Array& x, const SortOptions& options = {});
-/// `values` has the keys' shape, and any type.
+/// Sorts `keys`, and puts `values` in the same order. `values` must have the keys' shape, and may have any type.
 SortedPairs sort_by_key(Context& context, const Array& keys, const Array& values, const SortOptions& options = {});
 
 }  // namespace certa

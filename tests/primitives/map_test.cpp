@@ -1,3 +1,5 @@
+#include "arrays/primitives/names.hpp"
+#include "runtime/arrays.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -8,36 +10,38 @@ CERTA_ON_EACH_DEVICE(Maps);
 
 template <class Number>
 Number by_the_library(Function function, Number x) {
-  const Number all[]{-x,
-                     std::abs(x),
-                     std::ceil(std::real(x)),
-                     std::floor(std::real(x)),
-                     std::sqrt(x),
-                     std::exp(x),
-                     std::log(x),
-                     std::log10(x),
-                     std::sin(x),
-                     std::cos(x),
-                     std::tan(x),
-                     std::asin(x),
-                     std::acos(x),
-                     std::atan(x),
-                     std::sinh(x),
-                     std::cosh(x),
-                     std::tanh(x)};
-  return all[static_cast<int>(function)];
+  switch (function) {
+    case Function::negative: return -x;
+    case Function::abs: return std::abs(x);
+    case Function::ceil: return std::ceil(std::real(x));
+    case Function::floor: return std::floor(std::real(x));
+    case Function::sqrt: return std::sqrt(x);
+    case Function::exp: return std::exp(x);
+    case Function::log: return std::log(x);
+    case Function::log10: return std::log10(x);
+    case Function::sin: return std::sin(x);
+    case Function::cos: return std::cos(x);
+    case Function::tan: return std::tan(x);
+    case Function::arcsin: return std::asin(x);
+    case Function::arccos: return std::acos(x);
+    case Function::arctan: return std::atan(x);
+    case Function::sinh: return std::sinh(x);
+    case Function::cosh: return std::cosh(x);
+    case Function::tanh: break;
+  }
+  return std::tanh(x);
 }
 
 TEST_P(Maps, AgreeWithTheStandardLibraryInLongDouble) {
   std::mt19937_64 random(1);
   for (const DType dtype : floating_types) {
-    const bool is_complex = dtype >= DType::complex64;
+    const bool is_complex = runtime::is_complex(dtype);
     Values x = values_of(context(), random_array(random, dtype, {150}, Flavour::badly_scaled));
     x.insert(x.end(), {{-4, 0.0}, {-4, -0.0}, {2, -0.0}, {0.0, 3}, {-0.0, -3}, {0.6, 0.8}, {1.0000001, 1e-9}});
     const Array a = array_of(dtype, {std::ssize(x)}, x);
     x = values_of(context(), a);
-    for (int index = 0; index <= static_cast<int>(Function::tanh); ++index) {
-      const auto function = static_cast<Function>(index);
+    for (const auto& entry : base::name_table<Function>) {
+      const Function function = entry.value;
       if (is_complex && (function == Function::ceil || function == Function::floor)) {
         EXPECT_EQ(error_of([&] { map(context(), function, a); }).code(), ErrorCode::invalid_argument);
         continue;
@@ -51,7 +55,7 @@ TEST_P(Maps, AgreeWithTheStandardLibraryInLongDouble) {
         if (std::isnan(expected.real())) {
           EXPECT_TRUE(std::isnan(y[i].real()));
         } else if (std::abs(expected) < 1e37 && std::abs(expected) > 1e-37) {
-          EXPECT_TRUE(near({y[i]}, {expected}, dtype, 12)) << index << x[i];
+          EXPECT_TRUE(near({y[i]}, {expected}, dtype, 12)) << entry.name << x[i];
         }
       }
     }
@@ -77,11 +81,11 @@ TEST_P(Maps, BroadcastAndPromote) {
       map(context(), Arithmetic::maximum, Array::scalar(NAN), Array::scalar(1.0F)).array.values<float>()[0]));
   EXPECT_EQ(map(context(), Function::sqrt, Array::scalar(2)).array.values<double>()[0], std::sqrt(2));
   EXPECT_THAT(error_of([&] { map(context(), Arithmetic::add, column, Array::empty(DType::int32, {3, 1})); }).message(),
-              HasSubstr("(2, 1) and (3, 1)"));
+              HasSubstr("add: the shapes (2, 1) and (3, 1)"));
   EXPECT_THAT(error_of([&] { map(context(), Arithmetic::multiply, column, Array::scalar(INT32_MAX)); }).message(),
-              HasSubstr("overflow"));
+              HasSubstr("multiply: integer overflow: a result does not fit in int32"));
   EXPECT_THAT(error_of([&] { map(context(), Function::abs, Array::scalar(INT64_MIN)); }).message(),
-              HasSubstr("overflow"));
+              HasSubstr("abs: integer overflow: a result does not fit in int64"));
 }
 
 TEST_P(Maps, ReachEveryElementOfALongArray) {
@@ -89,7 +93,8 @@ TEST_P(Maps, ReachEveryElementOfALongArray) {
   Values x(size);
   Values expected(size);
   for (int i = 0; i < size; ++i) {
-    x[i] = i, expected[i] = 7 - i;
+    x[i] = i;
+    expected[i] = 7 - i;
   }
   for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64, DType::complex64}) {
     const Array a = array_of(dtype, {size}, x);
@@ -102,36 +107,10 @@ TEST_P(Maps, ReachEveryElementOfALongArray) {
               HasSubstr("overflow"));
 }
 
-using PrimitiveCommands = OnEachDevice;
-CERTA_ON_EACH_DEVICE(PrimitiveCommands);
-
-TEST_P(PrimitiveCommands, KeepIntegersExact) {
-  const Sandbox box;
-  box.write("whole.csv", "amount\n9007199254740993\n-1\n3\n");
-  box.write("real.csv", "2.5,nan\n-1,4\n");
-  box.write("huge.csv", "9223372036854775807\n1\n");
-  const auto run = [&](const std::string& arguments) {
-    return box.run("certa " + arguments + " --device " + to_string(GetParam()));
-  };
-  EXPECT_EQ(run("reduce sum whole.csv").out, "9007199254740995\n");
-  EXPECT_EQ(run("reduce argmin whole.csv --json").json("/value"), "1");
-  EXPECT_EQ(run("reduce max real.csv --json").json("/value"), "nan");
-  EXPECT_EQ(run("reduce min real.csv --axis 0").out, "-1\nnan\n");
-  EXPECT_EQ(run("sort whole.csv -o sorted.npy").status, 0);
-  EXPECT_EQ(run("scan sum sorted.npy").out, "-1\n2\n9007199254740995\n");
-  EXPECT_EQ(run("sort real.csv --argsort --descending").out, "0,1\n1,0\n");
-  EXPECT_EQ(run("reduce sum huge.csv").status, 2);
-  EXPECT_THAT(run("reduce mean whole.csv").err, HasSubstr("argmax"));
-}
-
-TEST(PrimitiveFiles, AGapInASingleColumnIsRefusedAndNanHasNoSign) {
-  const Sandbox box;
-  box.write("gap.csv", "1\n2\n\n-nan\n\n");
-  box.write("one.csv", "1\n");
-  box.write("spaced.csv", "1,2\n\n3,4\n");
-  EXPECT_THAT(box.run("certa matmul gap.csv one.csv --device cpu").err, HasSubstr("gap.csv, line 3: the row is empty"));
-  EXPECT_EQ(box.run("certa matmul gap.csv one.csv --empty-rows skip --device cpu").out, "1\n2\nnan\n");
-  EXPECT_EQ(box.run("certa reduce sum spaced.csv --device cpu").out, "10\n");
+TEST_P(Maps, NameTheFunctionInMessagesAndTheFamilyInTheReport) {
+  EXPECT_EQ(error_of([&] { map(context(), Function::sqrt, Array::empty(DType::uint8, {1})); }).message(),
+            "sqrt: an operand holds uint8, which this function does not take");
+  EXPECT_EQ(map(context(), Function::sqrt, Array::scalar(2)).report.operation, "map");
 }
 
 }  // namespace

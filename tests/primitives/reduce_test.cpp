@@ -1,10 +1,7 @@
 // Reductions and scans.
 #include <xmmintrin.h>
 
-#include "arrays/primitives/front.hpp"
-#include "arrays/primitives/reduce_tasks.hpp"
-#include "arrays/primitives/scan_tasks.hpp"
-#include "runtime/arrays.hpp"
+#include "runtime/queue.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -18,8 +15,8 @@ CERTA_ON_EACH_DEVICE(Reductions);
 std::string bytes_of(const Result& result) {
   return {static_cast<const char*>(result.array.data()), static_cast<std::size_t>(result.array.bytes())};
 }
-std::int64_t whole(const Result& result) { return result.array.values<std::int64_t>().back(); }
-double real(const Result& result) { return result.array.values<double>().back(); }
+std::int64_t last_integer(const Result& result) { return result.array.values<std::int64_t>().back(); }
+double last_real(const Result& result) { return result.array.values<double>().back(); }
 
 /// The running results along the middle axis, and the last of each line.
 std::pair<Values, Values> running(const Values& x, const Shape& shape, Long start,
@@ -59,7 +56,7 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
       const auto [sums, totals] = running(x, shape, 0, std::plus());
       const double roundings = runtime::is_integer(dtype) ? 0 : 40;
       EXPECT_TRUE(near(passed(sum(context(), a, 1)), totals, dtype, roundings));
-      EXPECT_TRUE(near(passed(scan(context(), Scan::sum, a, {-2})), sums, dtype, roundings));
+      EXPECT_TRUE(near(passed(scan(context(), Scan::sum, a, {.axis = -2})), sums, dtype, roundings));
       EXPECT_TRUE(near(passed(dot(context(), a, a, 1)),
                        running(x, shape, 0, [](Long s, Long v) { return s + v * v; }).second, dtype, roundings));
       EXPECT_TRUE(near(passed(norm(context(), a, 1)),
@@ -68,7 +65,7 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
       if (!runtime::is_integer(dtype)) {
         const auto [products, last] = running(x, shape, 1, std::multiplies());
         EXPECT_TRUE(near(passed(product(context(), a, 1)), last, dtype, 400));
-        EXPECT_TRUE(near(passed(scan(context(), Scan::product, a, {1})), products, dtype, 400));
+        EXPECT_TRUE(near(passed(scan(context(), Scan::product, a, {.axis = 1})), products, dtype, 400));
       }
       if (!runtime::is_complex(dtype) && shape[1] > 0) {
         const auto [lows, lowest] = running(x, shape, 1e9, [](Long s, Long v) { return std::min(s.real(), v.real()); });
@@ -76,8 +73,8 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
             running(x, shape, -1e9, [](Long s, Long v) { return std::max(s.real(), v.real()); });
         EXPECT_EQ(passed(min(context(), a, 1)), lowest);
         EXPECT_EQ(passed(max(context(), a, 1)), highest);
-        EXPECT_EQ(passed(scan(context(), Scan::min, a, {1})), lows);
-        EXPECT_EQ(passed(scan(context(), Scan::max, a, {1})), highs);
+        EXPECT_EQ(passed(scan(context(), Scan::min, a, {.axis = 1})), lows);
+        EXPECT_EQ(passed(scan(context(), Scan::max, a, {.axis = 1})), highs);
         EXPECT_EQ(scan(context(), Scan::max, a).array.dtype(), dtype);
       }
     }
@@ -93,7 +90,8 @@ TEST_P(Reductions, HaveTheSameBitsOnEveryBackEndAndThreadCount) {
       const Array x = random_array(random, dtype, shape, Flavour::badly_scaled);
       const auto all = [&](Context& on) {
         return bytes_of(sum(on, x, 0)) + bytes_of(sum(on, x, -1)) + bytes_of(dot(on, x, x)) + bytes_of(norm(on, x)) +
-               bytes_of(scan(on, Scan::sum, x, {0})) + bytes_of(scan(on, Scan::sum, x, {-1, true}));
+               bytes_of(scan(on, Scan::sum, x, {.axis = 0})) +
+               bytes_of(scan(on, Scan::sum, x, {.axis = -1, .exclusive = true}));
       };
       EXPECT_TRUE(all(one) == all(seven)) << name(dtype) << to_string(shape);
       const std::string total = bytes_of(sum(seven, x));
@@ -118,16 +116,16 @@ TEST_P(Reductions, NeverRaiseAFalseAlarm) {
 TEST_P(Reductions, FollowNumPyAtTheEdges) {
   Context& on = context();
   const auto reals = [](const std::vector<double>& values) { return Array::from(values); };
-  EXPECT_EQ(whole(argmax(on, reals({1, 7, -9, 7}))), 1);
-  EXPECT_EQ(whole(argmin(on, reals({1, NAN, -9, NAN}))), 1);
-  EXPECT_EQ(whole(argmin(on, reals({0.0, -0.0}))), 0);
-  EXPECT_TRUE(std::isnan(real(max(on, reals({1, NAN, 2})))));
-  EXPECT_TRUE(std::isnan(real(scan(on, Scan::min, reals({1, NAN, -2})))));
-  EXPECT_EQ(whole(argmax(on, Array::from(Longs{INT64_MIN, INT64_MIN}))), 0);
+  EXPECT_EQ(last_integer(argmax(on, reals({1, 7, -9, 7}))), 1);
+  EXPECT_EQ(last_integer(argmin(on, reals({1, NAN, -9, NAN}))), 1);
+  EXPECT_EQ(last_integer(argmin(on, reals({0.0, -0.0}))), 0);
+  EXPECT_TRUE(std::isnan(last_real(max(on, reals({1, NAN, 2})))));
+  EXPECT_TRUE(std::isnan(last_real(scan(on, Scan::min, reals({1, NAN, -2})))));
+  EXPECT_EQ(last_integer(argmax(on, Array::from(Longs{INT64_MIN, INT64_MIN}))), 0);
   EXPECT_EQ(sum(on, reals({HUGE_VAL, 1})).report.outcome, Outcome::inconclusive);
-  EXPECT_DOUBLE_EQ(real(norm(on, reals({3e200, 4e200}))), 5e200);
-  EXPECT_DOUBLE_EQ(real(norm(on, reals({3e-200, 4e-200}))), 5e-200);
-  EXPECT_DOUBLE_EQ(real(product(on, reals({1e300, 1e300, 1e-300}))), 1e300);
+  EXPECT_DOUBLE_EQ(last_real(norm(on, reals({3e200, 4e200}))), 5e200);
+  EXPECT_DOUBLE_EQ(last_real(norm(on, reals({3e-200, 4e-200}))), 5e-200);
+  EXPECT_DOUBLE_EQ(last_real(product(on, reals({1e300, 1e300, 1e-300}))), 1e300);
   EXPECT_EQ(values_of(on, scan(on, Scan::product, Array::from(Longs{2, 3, INT64_MAX}), {.exclusive = true}).array),
             (Values{1, 2, 6}));
   EXPECT_EQ(sum(on, Array::from(std::vector<float>(1 << 17, 0x1.000002p0F))).array.values<float>()[0], 0x1.000002p17F);
@@ -139,22 +137,26 @@ TEST_P(Reductions, FollowNumPyAtTheEdges) {
 TEST_P(Reductions, KeepSubnormalsWhateverTheHostHasSet) {
   const Array x = Array::from(std::vector<double>(200'000, 0x1p-1074));
   const unsigned mode = _mm_getcsr();
-  _mm_setcsr(mode | 0x8040);
+  constexpr unsigned flush_to_zero_and_denormals_are_zero = 0x8040;
+  _mm_setcsr(mode | flush_to_zero_and_denormals_are_zero);
   const Result total = sum(context(), x);
   _mm_setcsr(mode);
-  EXPECT_EQ(real(total), 200'000 * 0x1p-1074);
+  EXPECT_EQ(last_real(total), 200'000 * 0x1p-1074);
 }
 
 TEST_P(Reductions, OfIntegersAreExactOrAnError) {
   Context& on = context();
   const auto longs = [](const Longs& values) { return Array::from(values); };
-  EXPECT_EQ(whole(sum(on, Array::from(std::vector<std::int32_t>(3, INT32_MAX)))), 3L * INT32_MAX);
-  EXPECT_EQ(whole(sum(on, longs({INT64_MAX, 5, -6}))), INT64_MAX - 1);
-  EXPECT_EQ(whole(product(on, longs({1L << 62, -2}))), INT64_MIN);
-  EXPECT_EQ(whole(product(on, longs({1L << 62, 1L << 62, 0}))), 0);
+  EXPECT_EQ(last_integer(sum(on, Array::from(std::vector<std::int32_t>(3, INT32_MAX)))), 3L * INT32_MAX);
+  EXPECT_EQ(last_integer(sum(on, longs({INT64_MAX, 5, -6}))), INT64_MAX - 1);
+  EXPECT_EQ(last_integer(product(on, longs({1L << 62, -2}))), INT64_MIN);
+  EXPECT_EQ(last_integer(product(on, longs({1L << 62, 1L << 62, 0}))), 0);
   Longs swings(100, 0);
-  swings[31] = -INT64_MAX, swings[32] = swings[33] = INT64_MAX;
-  EXPECT_EQ(whole(scan(on, Scan::sum, longs(swings))), INT64_MAX);
+  // The total of the second run of 32 overflows, although no running sum does.
+  swings[31] = -INT64_MAX;
+  swings[32] = INT64_MAX;
+  swings[33] = INT64_MAX;
+  EXPECT_EQ(last_integer(scan(on, Scan::sum, longs(swings))), INT64_MAX);
   Context unchecked({.device = GetParam(), .check = Check::off});
   const Array lowest = longs(Longs(4, INT64_MIN));
   for (const auto& overflow : std::vector<std::function<Result(Context&)>>{
@@ -163,64 +165,37 @@ TEST_P(Reductions, OfIntegersAreExactOrAnError) {
            [&](Context& c) { return product(c, longs({1L << 62, 2})); }, [&](Context& c) { return product(c, lowest); },
            [&](Context& c) { return scan(c, Scan::sum, longs({INT64_MAX, 1, -1})); },
            [&](Context& c) { return scan(c, Scan::product, longs(Longs(70, 2))); }}) {
-    EXPECT_THAT(error_of([&] { overflow(on); }).message(), HasSubstr("overflow"));
+    EXPECT_THAT(error_of([&] { overflow(on); }).message(),
+                HasSubstr("integer overflow: a result does not fit in int64"));
     EXPECT_EQ(error_of([&] { overflow(unchecked); }).code(), ErrorCode::invalid_input);
   }
 }
 
-TEST(ReductionChecks, SeeSpoiltWork) {
-  using namespace arrays::primitives;
-  const double x[]{1, 5, 5, 2};
-  double y[]{1, 6, 11, 13};
-  const PlainSum<double> fold{x, nullptr, 12345};
-  Stamped<SumState<double>> state{};
-  ReduceLevel<PlainSum<double>>{fold, 3, {1, 4, 1}, nullptr, 1, 128, 1, &state}(0);
-  double total = 0;
-  const FinishLines<PlainSum<double>> finish{fold, 3, {1, 4, 1}, &state, {{&total, DType::float64}}};
-  EXPECT_LE(finish(0).worst, 1);
-  FinishLines<PlainSum<double>> again = finish;
-  again.results.compares = true;
-  EXPECT_LE(again(0).worst, 1);
-  total = std::nextafter(13, 14);
-  EXPECT_GT(again(0).worst, 1);
-  state.value.sum += 1e-10;
-  EXPECT_GT(finish(0).worst, 1);
-  state.stamp -= 3;
-  EXPECT_EQ(finish(0).flags, Judgement::incomplete);
-
-  const auto accepts = [&](std::int64_t position, double value) {
-    const CheckExtreme<double> check{{x, false, &position}, {1, 4, 1}, &value};
-    return check(0).worst + check(1).worst + check(2).worst + check(3).worst == 0;
+TEST_P(Reductions, WarnOfTheRealCauseOfAnInconclusiveCheck) {
+  const auto reals = [](const std::vector<double>& values) { return Array::from(values); };
+  const auto expect_warning = [](const Result& result, const std::string& beginning) {
+    EXPECT_EQ(result.report.outcome, Outcome::inconclusive) << beginning;
+    EXPECT_THAT(result.report.warnings, ::testing::ElementsAre(::testing::StartsWith(beginning)));
   };
-  EXPECT_TRUE(accepts(1, 5));
-  EXPECT_FALSE(accepts(2, 5) || accepts(3, 2) || accepts(0, 5) || accepts(1, 6));
-
-  ScanFindings findings{};
-  const ScanLevel<double> level{Scan::sum, 0, {1, 4, 1}, 0, 1, x, y, nullptr, nullptr, true, true, &findings};
-  level.check_run(0, level.run_at(0));
-  level.check_end(100, 13, 113, 13);
-  EXPECT_EQ(findings.failures, 0);
-  y[3] = std::nextafter(13, 14);
-  level.check_run(0, level.run_at(0));
-  level.check_end(100, 13, 113 + 1e-10, 13);
-  EXPECT_EQ(findings.failures, 2);
-
-  std::uint64_t checksum = 0;
-  ScanLevel<double> summing = level;
-  summing.checksums = &checksum;
-  summing(0);
-  const auto imbalance = [stored = CheckScanned<double>{y, &checksum, 1}] {
-    return stored(0).imbalance + stored(1).imbalance + stored(2).imbalance + stored(3).imbalance;
-  };
-  EXPECT_EQ(imbalance(), 0);
-  y[1] = std::nextafter(6, 7);
-  EXPECT_EQ(imbalance(), 1);
+  const std::string unchecked = ": the result could not be checked, because ";
+  for (const double special : {static_cast<double>(NAN), HUGE_VAL}) {
+    const Array x = reals({1, special});
+    expect_warning(sum(context(), x), "sum" + unchecked + "an input holds NaN");
+    expect_warning(product(context(), x), "product" + unchecked + "an input holds NaN");
+    expect_warning(norm(context(), x), "norm" + unchecked + "an input holds NaN");
+  }
+  const Array huge = reals({1e308, 1e308});
+  expect_warning(sum(context(), huge), "sum: overflow: a result is too large for float64");
+  expect_warning(scan(context(), Scan::sum, huge), "scan: overflow: a result is too large for float64");
+  expect_warning(dot(context(), huge, reals({1e300, -1e300})), "dot" + unchecked + "values reach the limit");
+  expect_warning(scan(context(), Scan::product, reals(std::vector(3000, 0.7))),
+                 "scan" + unchecked + "values are too close to zero");
 }
 
 using ReductionsOnGpu = OnEachDevice;
 CERTA_ON_DEVICES(ReductionsOnGpu, Device::cuda());
 
-// CuPy's issue 9841 gave the input back.
+// Indices past 2^32 are a known trap: in CuPy's issue 9841, such a scan gave its input back.
 TEST_P(ReductionsOnGpu, TakeMoreThanFourBillionElementsIfThorough) {
   const std::int64_t count = (1L << (is_thorough() ? 32 : 20)) + 1;
   const runtime::Queue queue(context().executor(), context().device(), "test");

@@ -1,6 +1,3 @@
-#include <numeric>
-
-#include "arrays/primitives/sort_tasks.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -43,39 +40,51 @@ TEST_P(Sorts, AgreeWithAStableSortAlongAnAxis) {
         }
         std::sort(pairs.begin(), pairs.end());
         for (int j = 0; j < shape[1]; ++j) {
-          positions[at(j)] = pairs[j].second, keys[at(j)] = x[at(pairs[j].second)],
-          moved[at(j)] = carried[at(pairs[j].second)];
+          const int source = pairs[j].second;
+          positions[at(j)] = source;
+          keys[at(j)] = x[at(source)];
+          moved[at(j)] = carried[at(source)];
         }
       }
       const Array a = array_of(dtype, shape, x);
-      const SortedPairs sorted = sort_by_key(context(), a, payload, {1, descending});
+      const SortedPairs sorted = sort_by_key(context(), a, payload, {.axis = 1, .descending = descending});
       EXPECT_EQ(sorted.report.outcome, Outcome::passed);
       EXPECT_TRUE(values_of(context(), sorted.keys) == keys && values_of(context(), sorted.values) == moved);
-      EXPECT_TRUE(values_of(context(), sort(context(), a, {1, descending}).array) == keys);
-      EXPECT_TRUE(values_of(context(), argsort(context(), a, {1, descending}).array) == positions);
+      EXPECT_TRUE(values_of(context(), sort(context(), a, {.axis = 1, .descending = descending}).array) == keys);
+      EXPECT_TRUE(values_of(context(), argsort(context(), a, {.axis = 1, .descending = descending}).array) ==
+                  positions);
     }
   }
 }
 
-TEST(SortChecks, SeeDisorderLossAndInstability) {
-  using namespace arrays::primitives;
-  static constexpr double x[]{3, 1, 1, 2};
-  const auto accepts_values = [](std::array<double, 4> y) {
-    CheckSorted<double>::Value found{};
-    for (int i = 0; i < 4; ++i) {
-      found.merge(CheckSorted<double>{x, y.data(), 99}(i));
+// The CPU partitions a bucket of more than 2^22 numbers itself. Most of these numbers fall in one cell of its table of
+// buckets, because the others spread over the whole range.
+TEST_P(Sorts, TakeMillionsOfEqualOrCloseNumbers) {
+  constexpr int size = 5'000'000;
+  for (const int distinct : {1, 2, 1000}) {
+    const Array x = Array::empty(DType::int32, {size});
+    auto* const numbers = static_cast<std::int32_t*>(x.data());
+    for (int i = 0; i < size; ++i) {
+      const std::uint32_t scrambled = static_cast<std::uint32_t>(i) * 2654435761U;
+      numbers[i] = i % 10 == 0 ? static_cast<std::int32_t>(scrambled) : i % distinct;
     }
-    return found.imbalance == 0 && found.descents == 0;
-  };
-  EXPECT_TRUE(accepts_values({1, 1, 2, 3}));
-  EXPECT_FALSE(accepts_values({1, 2, 1, 3}) || accepts_values({1, 2, 2, 2}) || accepts_values({0, 0, 0, 0}));
-  const auto accepts_order = [](std::array<std::int64_t, 4> order) {
-    const CheckOrder<double> check{{{1, 4, 1}, order.data()}, x, false};
-    return check(0).worst + check(1).worst + check(2).worst + check(3).worst == 0;
-  };
-  EXPECT_TRUE(accepts_order({1, 2, 3, 0}));
-  EXPECT_FALSE(accepts_order({2, 1, 3, 0}) || accepts_order({1, 1, 3, 0}) || accepts_order({1, 2, 0, 3}) ||
-               accepts_order({1, 2, 3, 9}));
+    const Result sorted = sort(context(), x);
+    EXPECT_EQ(sorted.report.outcome, Outcome::passed);
+    EXPECT_EQ(sorted.report.retries, 0);
+    const auto* const y = static_cast<const std::int32_t*>(sorted.array.data());
+    EXPECT_TRUE(std::is_sorted(y, y + size)) << distinct;
+  }
+}
+
+TEST_P(Sorts, NameTheFunctionThatWasCalled) {
+  const Array complex = Array::empty(DType::complex64, {2});
+  const Array real = Array::from(std::vector{2.0, 1.0});
+  EXPECT_EQ(error_of([&] { argsort(context(), complex); }).message(),
+            "argsort: an operand holds complex64, and complex numbers have no order");
+  EXPECT_THAT(error_of([&] { sort_by_key(context(), real, Array::scalar(1)); }).message(),
+              HasSubstr("sort_by_key: the operands have shapes (2,) and ()"));
+  EXPECT_THAT(error_of([&] { sort(context(), real, {.axis = 1}); }).remedy(), HasSubstr("from -1 to 0"));
+  EXPECT_EQ(argsort(context(), real).report.operation, "sort");
 }
 
 }  // namespace

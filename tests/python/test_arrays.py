@@ -174,3 +174,19 @@ def test_blas_updates_its_last_array():
 def test_an_output_is_never_a_copy(output):
     with pytest.raises(certa.InputError):
         certa.blas.gemm([[1.0]], [[1.0]], output)
+
+
+@pytest.mark.parametrize("name", ["sum", "prod", "cumsum", "cumprod", "cummin", "argmax", "argsort"])
+def test_errors_name_the_function_as_python_has_it(name):
+    for axis in (1, 0.0):
+        with pytest.raises(certa.InputError, match=f"^{name}: "):
+            getattr(certa, name)(np.ones(2), axis)
+
+
+def test_warnings_name_the_function_as_python_has_it():
+    huge = np.full(2, 1e308)
+    with pytest.warns(certa.CertaWarning, match="^cumsum: overflow"):
+        certa.cumsum(huge)
+    assert certa.last_report().operation == "scan"
+    with pytest.warns(certa.CertaWarning, match="^inner_sum: overflow"):
+        certa.inner_sum(huge, huge)

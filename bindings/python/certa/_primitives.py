@@ -11,12 +11,18 @@ from certa._labels import require_same_labels
 from certa._promotion import FRACTIONAL, LOGICAL, NUMBERS, PRODUCT, SELECTING, SIGNED, WIDENED, Rule, restore
 
 
-def _axis(axis: int | None) -> int | None:
+def _axis(function: str, axis: int | None) -> int | None:
+    """Validates the `axis` argument of the function of that name."""
     if axis is None:
         return None
-    # NumPy refuses these too. They come from slips such as max(x, 0.0) for maximum, or sort(x, True) for descending.
+    # NumPy refuses these too. They come from mistakes such as max(x, 0.0) for maximum, or sort(x, True) for descending.
+    # The first test only spares the usual case the slower second one.
     if type(axis) is not int and isinstance(axis, (bool, float)):
-        raise InputError("invalid_argument", f"axis is {axis!r}", "Give an integer, or None for the whole array.")
+        raise InputError(
+            "invalid_argument",
+            f"{function}: axis is {axis!r}, which is not an integer",
+            "Give an integer, or None for the whole array.",
+        )
     return whole(axis, "axis", 32)
 
 
@@ -35,12 +41,18 @@ def matrix_transpose(a: Array) -> Array:
 
 def sum(a: Array, axis: int | None = None) -> Array:
     """The sum, with the same bits on every device. Integers give int64, and overflow is an error."""
-    return apply(_core.sum, WIDENED, (a,), _axis(axis))
+    return apply(_core.sum, WIDENED, (a,), _axis("sum", axis))
 
 
 def prod(a: Array, axis: int | None = None) -> Array:
     """The product. Integers give int64, and overflow is an error."""
-    return apply(_core.product, WIDENED, (a,), _axis(axis))
+    return apply(_core.product, WIDENED, (a,), _axis("prod", axis))
+
+
+def _euclidean_order(a: Array, axis: int | None) -> int | str | None:
+    """The `ord` by which NumPy names the Euclidean norm of this array or axis, or None if it has no name for it."""
+    dimensions = len(shape_of(a)) if axis is None else 1
+    return {1: 2, 2: "fro"}.get(dimensions)
 
 
 def norm(a: Array, ord: Literal[2, "fro"] | None = None, axis: int | None = None) -> Array:
@@ -48,101 +60,107 @@ def norm(a: Array, ord: Literal[2, "fro"] | None = None, axis: int | None = None
 
     The arguments are those of `numpy.linalg.norm`. `ord` must name this norm: 2 for vectors, or "fro" for a matrix.
     """
-    if ord is not None and ord != {1: 2, 2: "fro"}.get(len(shape_of(a)) if axis is None else 1):
+    if ord is not None and ord != _euclidean_order(a, axis):
         raise InputError(
             "invalid_argument",
             f"norm: the second argument is the order, as in NumPy, and {ord!r} is not the Euclidean norm of this array",
             "For the Euclidean norm along an axis, write norm(a, axis=...). For a vector's norms of order 1 and "
             "infinity, take sum(abs(a)) and max(abs(a)).",
         )
-    return apply(_core.norm, FRACTIONAL, (a,), _axis(axis))
+    return apply(_core.norm, FRACTIONAL, (a,), _axis("norm", axis))
 
 
 def inner_sum(a: Array, b: Array, axis: int | None = None) -> Array:
     """`sum(a * b, axis)` in one pass, for arrays of one shape. Nothing is conjugated."""
-    return apply(_core.dot, WIDENED, (a, b), _axis(axis))
+    return apply(_core.dot, WIDENED, (a, b), _axis("inner_sum", axis))
 
 
 def min(a: Array, axis: int | None = None) -> Array:
     """The least element, or NaN if there is one."""
-    return apply(_core.min, SELECTING, (a,), _axis(axis))
+    return apply(_core.min, SELECTING, (a,), _axis("min", axis))
 
 
 def max(a: Array, axis: int | None = None) -> Array:
     """The greatest element, or NaN if there is one."""
-    return apply(_core.max, SELECTING, (a,), _axis(axis))
+    return apply(_core.max, SELECTING, (a,), _axis("max", axis))
 
 
 def argmin(a: Array, axis: int | None = None) -> Array:
     """The position of the first NaN, or else of the first least element."""
-    return apply(_core.argmin, WIDENED, (a,), _axis(axis))
+    return apply(_core.argmin, WIDENED, (a,), _axis("argmin", axis))
 
 
 def argmax(a: Array, axis: int | None = None) -> Array:
     """The position of the first NaN, or else of the first greatest element."""
-    return apply(_core.argmax, WIDENED, (a,), _axis(axis))
+    return apply(_core.argmax, WIDENED, (a,), _axis("argmax", axis))
 
 
 def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False) -> Array:
     """Running sums. With `exclusive`, each element is left out of its own."""
-    return apply(_core.scan, WIDENED, (a,), _core.Scan.sum, _axis(axis), bool(exclusive))
+    return apply(_core.scan, WIDENED, (a,), _core.Scan.sum, _axis("cumsum", axis), bool(exclusive))
 
 
 def cumprod(a: Array, axis: int | None = None, *, exclusive: bool = False) -> Array:
     """Running products. With `exclusive`, each element is left out of its own."""
-    return apply(_core.scan, WIDENED, (a,), _core.Scan.product, _axis(axis), bool(exclusive))
+    return apply(_core.scan, WIDENED, (a,), _core.Scan.product, _axis("cumprod", axis), bool(exclusive))
 
 
 def cummin(a: Array, axis: int | None = None, *, exclusive: bool = False) -> Array:
     """Running minima, as `numpy.minimum.accumulate` gives."""
-    return apply(_core.scan, SELECTING, (a,), _core.Scan.min, _axis(axis), bool(exclusive))
+    return apply(_core.scan, SELECTING, (a,), _core.Scan.min, _axis("cummin", axis), bool(exclusive))
 
 
 def cummax(a: Array, axis: int | None = None, *, exclusive: bool = False) -> Array:
     """Running maxima, as `numpy.maximum.accumulate` gives."""
-    return apply(_core.scan, SELECTING, (a,), _core.Scan.max, _axis(axis), bool(exclusive))
+    return apply(_core.scan, SELECTING, (a,), _core.Scan.max, _axis("cummax", axis), bool(exclusive))
 
 
 def sort(a: Array, axis: int | None = -1, *, descending: bool = False) -> Array:
     """A sorted copy. NaN comes last in either direction."""
-    return apply(_core.sort, SELECTING, (a,), _axis(axis), bool(descending))
+    return apply(_core.sort, SELECTING, (a,), _axis("sort", axis), bool(descending))
 
 
 def argsort(a: Array, axis: int | None = -1, *, descending: bool = False) -> Array:
     """The positions that would sort it. Equal elements keep their order."""
-    return apply(_core.argsort, WIDENED, (a,), _axis(axis), bool(descending))
+    return apply(_core.argsort, WIDENED, (a,), _axis("argsort", axis), bool(descending))
 
 
 def sort_by_key(keys: Array, values: Array, axis: int | None = -1, *, descending: bool = False) -> tuple[Array, Array]:
     """Both arrays in the order of the keys. Equal keys keep their order."""
     require_same_labels({"keys": keys, "values": values})
     call = Call((keys, values))
-    (first,), key_type = call.typed_operands((keys,), NUMBERS)
-    (second,), value_type = call.typed_operands((values,), NUMBERS)
-    first, second = map(call.receive, _core.sort_by_key(call.session, first, second, _axis(axis), bool(descending)))
+    (sent_keys,), key_type = call.typed_operands((keys,), NUMBERS)
+    (sent_values,), value_type = call.typed_operands((values,), NUMBERS)
+    results = _core.sort_by_key(call.session, sent_keys, sent_values, _axis("sort_by_key", axis), bool(descending))
+    sorted_keys, sorted_values = map(call.receive, results)
     if call.library:
-        return first, second
-    return restore(first, key_type, SELECTING), restore(second, value_type, SELECTING)
+        return sorted_keys, sorted_values
+    # NumPy's narrower types were widened for the library, and are given back as they came.
+    return restore(sorted_keys, key_type, SELECTING), restore(sorted_values, value_type, SELECTING)
 
 
-def _named(function: Callable[..., Any], name: str) -> None:
+def _set_name_and_docstring(function: Callable[..., Any], name: str) -> None:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"As `numpy.{name}`, element by element. Integer overflow is an error."
 
 
 def _unary(operation: _core.Function, rule: Rule = FRACTIONAL) -> Callable[[Array], Array]:
+    """Makes the public function for an operation of one array. `rule` gives NumPy's promotion of its types."""
+
     def function(x: Array) -> Array:
         return apply(_core.map, rule, (x,), operation)
 
-    _named(function, operation.name)
+    _set_name_and_docstring(function, operation.name)
     return function
 
 
 def _binary(operation: _core.Arithmetic, rule: Rule) -> Callable[[Array, Array], Array]:
+    """Makes the public function for an operation of two arrays."""
+
     def function(a: Array, b: Array) -> Array:
         return apply(_core.combine, rule, (a, b), operation)
 
-    _named(function, operation.name)
+    _set_name_and_docstring(function, operation.name)
     return function
 
 

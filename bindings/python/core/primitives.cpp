@@ -1,60 +1,103 @@
+// The functions of `certa._core` behind _primitives.py.
 #include "certa/primitives.hpp"
 
 #include <nanobind/stl/pair.h>
 
+#include "arrays/primitives/names.hpp"
+#include "enumeration.hpp"
 #include "session.hpp"
 
 namespace certa::python {
 namespace {
 
-template <class Enum>
-void bind_enum(nb::module_& module, const char* name, std::initializer_list<const char*> in_order) {
-  nb::enum_<Enum> values(module, name);
-  int next = 0;
-  for (const char* value : in_order) {
-    values.value(value, static_cast<Enum>(next++));
+/// A function's name in the library, with which its messages begin, and the name that Python's users know it by.
+struct FunctionNames {
+  std::string_view in_library;
+  std::string_view in_python;
+
+  std::string translate(std::string message) const {
+    if (message.starts_with(in_library)) {
+      message.replace(0, in_library.size(), in_python);
+    }
+    return message;
   }
+};
+
+/// Session::checked for a function that Python has under NumPy's name, which its errors and warnings then carry.
+template <class Body>
+Array checked_under_python_name(Session& session, FunctionNames names, const Body& body) {
+  return session.checked([&](Context& context) {
+    try {
+      Result result = body(context);
+      for (std::string& warning : result.report.warnings) {
+        warning = names.translate(std::move(warning));
+      }
+      return result;
+    } catch (const Error& error) {
+      throw Error(error.code(), names.translate(error.message()), error.remedy());
+    }
+  });
 }
 
-}  // namespace
-
-void bind_primitives(nb::module_& module) {
-  bind_enum<Function>(module, "Function",
-                      {"negative", "abs", "ceil", "floor", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "arcsin",
-                       "arccos", "arctan", "sinh", "cosh", "tanh"});
-  bind_enum<Arithmetic>(module, "Arithmetic", {"add", "subtract", "multiply", "divide", "minimum", "maximum"});
-  bind_enum<Scan>(module, "Scan", {"sum", "product", "min", "max"});
-
+void bind_maps(nb::module_& module) {
+  bind_enumeration<Function>(module, "Function");
+  bind_enumeration<Arithmetic>(module, "Arithmetic");
   module.def("map", [](Session& session, const Array& x, Function function) {
     return session.checked([&](Context& context) { return map(context, function, x); });
   });
   module.def("combine", [](Session& session, const Array& a, const Array& b, Arithmetic operation) {
     return session.checked([&](Context& context) { return map(context, operation, a, b); });
   });
-  for (const auto& [name, reduction] :
-       {std::make_pair("sum", &sum), std::make_pair("product", &product), std::make_pair("norm", &norm),
-        std::make_pair("min", &min), std::make_pair("max", &max), std::make_pair("argmin", &argmin),
-        std::make_pair("argmax", &argmax)}) {
-    module.def(name, [call = reduction](Session& session, const Array& x, Axis axis) {
-      return session.checked([&](Context& context) { return call(context, x, axis); });
+}
+
+void bind_reductions(nb::module_& module) {
+  for (const auto& entry : base::name_table<arrays::primitives::Reduction>) {
+    module.def(entry.name, [reduction = &entry](Session& session, const Array& x, Axis axis) {
+      const FunctionNames names{.in_library = reduction->name, .in_python = reduction->python_name};
+      return checked_under_python_name(session, names,
+                                       [&](Context& context) { return reduction->function(context, x, axis); });
     });
   }
   module.def("dot", [](Session& session, const Array& a, const Array& b, Axis axis) {
-    return session.checked([&](Context& context) { return dot(context, a, b, axis); });
+    const FunctionNames names{.in_library = "dot", .in_python = "inner_sum"};
+    return checked_under_python_name(session, names, [&](Context& context) { return dot(context, a, b, axis); });
   });
+}
+
+void bind_scans(nb::module_& module) {
+  bind_enumeration<Scan>(module, "Scan");
   module.def("scan", [](Session& session, const Array& x, Scan operation, Axis axis, bool exclusive) {
-    return session.checked([&](Context& context) { return scan(context, operation, x, {axis, exclusive}); });
+    const FunctionNames names{.in_library = "scan", .in_python = arrays::primitives::entry_of(operation).python_name};
+    const ScanOptions options{.axis = axis, .exclusive = exclusive};
+    return checked_under_python_name(session, names,
+                                     [&](Context& context) { return scan(context, operation, x, options); });
   });
-  for (const auto& [name, order] : {std::make_pair("sort", &sort), std::make_pair("argsort", &argsort)}) {
-    module.def(name, [call = order](Session& session, const Array& x, Axis axis, bool descending) {
-      return session.checked([&](Context& context) { return call(context, x, {axis, descending}); });
-    });
-  }
+}
+
+void bind_sorts(nb::module_& module) {
+  module.def("sort", [](Session& session, const Array& x, Axis axis, bool descending) {
+    const SortOptions options{.axis = axis, .descending = descending};
+    return session.checked([&](Context& context) { return sort(context, x, options); });
+  });
+  module.def("argsort", [](Session& session, const Array& x, Axis axis, bool descending) {
+    const SortOptions options{.axis = axis, .descending = descending};
+    return session.checked([&](Context& context) { return argsort(context, x, options); });
+  });
   module.def("sort_by_key", [](Session& session, const Array& keys, const Array& values, Axis axis, bool descending) {
+    const SortOptions options{.axis = axis, .descending = descending};
     const SortedPairs pairs =
-        session.checked([&](Context& context) { return sort_by_key(context, keys, values, {axis, descending}); });
+        session.checked([&](Context& context) { return sort_by_key(context, keys, values, options); });
     return std::pair(pairs.keys, pairs.values);
   });
+}
+
+}  // namespace
+
+void bind_primitives(nb::module_& module) {
+  bind_maps(module);
+  bind_reductions(module);
+  bind_scans(module);
+  bind_sorts(module);
 }
 
 }  // namespace certa::python

@@ -1,2 +1,5 @@
-certa_sources(COLD front.cpp SIMD_FUSED *lanes.cpp SIMD_EXACT map.cpp reduce.cpp scan.cpp)
-certa_kernels(certa_library certa::arrays::primitives::kernel_image kernels.cu --fmad=false)
+certa_sources(
+  COLD common/*.cpp cuda/backend.cpp
+  SIMD_FUSED cpu/sum_chunk.cpp
+  SIMD_EXACT cpu/check_extreme.cpp cpu/map.cpp cpu/reduce_*.cpp cpu/scan.cpp reduce/reduce.cpp scan/scan.cpp)
+certa_kernels(certa_library certa::arrays::primitives::kernel_image cuda/kernels.cu --fmad=false)

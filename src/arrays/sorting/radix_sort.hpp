@@ -1,4 +1,4 @@
-// The primitives that rearranging data rests on. CUB does them on the GPU.
+// The radix sort and the prefix sum with which other capabilities rearrange their data. Neither checks its result.
 #pragma once
 
 #include "runtime/queue.hpp"
@@ -11,10 +11,7 @@ using runtime::Queue;
 /// with them. Both are overwritten, and may be replaced by other arrays.
 void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits);
 
-/// Sorts the row-major `x`, of a real type, into `y`. NaNs go by their bits, so negative ones come first.
-void sort_on_gpu(const Queue& queue, const Array& x, const Array& y);
-
-/// Replaces each of an int64 array's elements by the sum of those before it, and returns the last.
+/// Replaces each element of a non-empty int64 array by the sum of those before it, and returns the last of these sums.
 std::int64_t exclusive_sum(const Queue& queue, const Array& counts);
 
 }  // namespace certa::arrays::sorting

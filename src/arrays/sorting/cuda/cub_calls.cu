@@ -11,9 +11,15 @@ namespace certa::arrays::sorting {
 
 namespace cub = certa_private::cub;
 
+namespace {
+
+/// A program that shares this CUDA runtime may have left an error of its own, which CUB would report as ours.
+void clear_earlier_error() { cudaGetLastError(); }
+
+}  // namespace
+
 int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, void* stream) {
-  // A program that shares this runtime may have left an error of its own.
-  cudaGetLastError();
+  clear_earlier_error();
   return visit_sort_types(buffers, [&]<class Key, class Value>(Key, Value) {
     cub::DoubleBuffer<Key> keys(static_cast<Key*>(buffers.keys[0]), static_cast<Key*>(buffers.keys[1]));
     cub::DoubleBuffer<Value> values(static_cast<Value*>(buffers.values[0]), static_cast<Value*>(buffers.values[1]));
@@ -26,19 +32,21 @@ int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, vo
 
 int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, const void* from, void* to,
                      std::int64_t count, void* stream) {
-  cudaGetLastError();
+  clear_earlier_error();
   const auto sort = [&]<class T>(T) {
     return cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, static_cast<const T*>(from), static_cast<T*>(to),
                                           count, 0, 8 * sizeof(T), static_cast<cudaStream_t>(stream));
   };
-  return dtype == DType::int32     ? sort(std::int32_t{})
-         : dtype == DType::int64   ? sort(std::int64_t{})
-         : dtype == DType::float32 ? sort(float{})
-                                   : sort(double{});
+  switch (dtype) {
+    case DType::int32: return sort(std::int32_t{});
+    case DType::int64: return sort(std::int64_t{});
+    case DType::float32: return sort(float{});
+    default: return sort(double{});
+  }
 }
 
 int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream) {
-  cudaGetLastError();
+  clear_earlier_error();
   return cub::DeviceScan::ExclusiveSum(scratch, scratch_bytes, data, data, count, static_cast<cudaStream_t>(stream));
 }
 

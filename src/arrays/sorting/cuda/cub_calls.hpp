@@ -1,45 +1,25 @@
-// The only host code that passes through nvcc and the CUDA runtime. These return the runtime's status, whose
-// numbers are the driver's. With no scratch memory they only say how much they need.
+// The calls of CUB, which are the only host code that passes through nvcc and the CUDA runtime.
+//
+// Each returns the runtime's status, whose numbers are the driver's. As in CUB, a call with a null `scratch` does no
+// work, and only sets `scratch_bytes` to the size that it needs.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include "arrays/sorting/sort_buffers.hpp"
 #include "certa/array.hpp"
 
 namespace certa::arrays::sorting {
 
-/// Sorting moves the data back and forth between two buffers.
-struct SortBuffers {
-  void* keys[2];
-
-  void* values[2];
-  std::int64_t count;
-  int key_bytes;
-  int value_bytes;
-  int key_bits;
-  int current = 0;
-};
-
-struct alignas(16) SixteenBytes {
-  std::uint64_t halves[2];
-};
-
-/// Calls `visit(Key{}, Value{})` with unsigned types of the buffers' sizes.
-template <class Visit>
-auto visit_sort_types(const SortBuffers& buffers, const Visit& visit) {
-  const auto with_key = [&](auto key) {
-    if (buffers.value_bytes == 16) {
-      return visit(key, SixteenBytes{});
-    }
-    return buffers.value_bytes == 8 ? visit(key, std::uint64_t{}) : visit(key, std::uint32_t{});
-  };
-  return buffers.key_bytes == 8 ? with_key(std::uint64_t{}) : with_key(std::uint32_t{});
-}
-
+/// Sorts the first pair of buffers stably, and sets `buffers.current` to the pair that holds the result.
 int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, void* stream);
+
+/// Sorts numbers of a real type in ascending order. NaNs are ordered by their bits, so negative ones come first.
 int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, const void* from, void* to,
                      std::int64_t count, void* stream);
+
+/// Replaces each element by the sum of those before it.
 int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream);
 
 }  // namespace certa::arrays::sorting

@@ -1,0 +1,66 @@
+// What the primitives need of a device, beyond the tasks that runtime::Queue runs on either. cpu/ and cuda/ each
+// implement it. Both keep the order of operations that the tasks define, so their results have the same bits.
+//
+// The work is described by templates over the element type, so each function takes a variant of their instances.
+#pragma once
+
+#include <variant>
+
+#include "arrays/primitives/map/tasks.hpp"
+#include "arrays/primitives/reduce/extended_sum.hpp"
+#include "arrays/primitives/reduce/extreme.hpp"
+#include "arrays/primitives/reduce/norm.hpp"
+#include "arrays/primitives/reduce/product.hpp"
+#include "arrays/primitives/reduce/sum.hpp"
+#include "arrays/primitives/reduce/tree.hpp"
+#include "arrays/primitives/scan/level.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::primitives {
+
+template <template <class> class Task>
+using OfAnyRealType = std::variant<Task<std::int32_t>, Task<std::int64_t>, Task<float>, Task<double>>;
+
+template <template <class> class Task>
+using OfAnyType =
+    std::variant<Task<std::int32_t>, Task<std::int64_t>, Task<float>, Task<double>, Task<Complex64>, Task<Complex128>>;
+
+/// A map converts as it loads and stores, so it needs only the four types that it computes in.
+using AnyMap = std::variant<Map<std::int64_t>, Map<float>, Map<double>, Map<Complex128>>;
+
+/// A level of any reduction operator: four for each of `Types`, and those that exist for only some types.
+template <class... Types>
+using ReduceLevelsOf =
+    std::variant<ReduceLevel<Sum<Types>>..., ReduceLevel<Dot<Types>>..., ReduceLevel<Norm<Types>>...,
+                 ReduceLevel<Product<Types>>..., ReduceLevel<Extreme<std::int32_t>>, ReduceLevel<Extreme<std::int64_t>>,
+                 ReduceLevel<Extreme<float>>, ReduceLevel<Extreme<double>>, ReduceLevel<ExtendedSum<double>>,
+                 ReduceLevel<ExtendedSum<Complex128>>, ReduceLevel<ExtendedDot<double>>,
+                 ReduceLevel<ExtendedDot<Complex128>>>;
+using AnyReduceLevel = ReduceLevelsOf<std::int32_t, std::int64_t, float, double, Complex64, Complex128>;
+
+/// About the operations in one element of a map and in one run of a scan, from which the queue sizes its slices.
+inline constexpr std::int64_t map_cost = 4;
+inline constexpr std::int64_t scan_run_cost = 2 * run_length;
+
+struct Backend {
+  /// Computes the `count` elements of a map.
+  void (*run_map)(const runtime::Queue& queue, const AnyMap& map, std::int64_t count);
+
+  /// Stores the partial result of each chunk of a level.
+  void (*run_reduce_level)(const runtime::Queue& queue, const AnyReduceLevel& level);
+  /// Compares every element with the minimum or maximum that was found for its line.
+  Violations (*check_extremes)(const runtime::Queue& queue, const OfAnyRealType<CheckExtreme>& check);
+
+  /// Scans each run of a level.
+  void (*run_scan_level)(const runtime::Queue& queue, const OfAnyType<ScanLevel>& level);
+  /// Compares the `count` results of a scan in memory with the checksums of what was computed.
+  ChecksumDifference (*check_stored_scan)(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& check,
+                                          std::int64_t count);
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+
+inline const Backend& backend_of(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
+
+}  // namespace certa::arrays::primitives

@@ -1,0 +1,63 @@
+#include "arrays/primitives/common/call.hpp"
+
+#include <fmt/core.h>
+
+namespace certa::arrays::primitives {
+
+Results run_primitive(Context& context, const Description& description, const std::vector<Array>& operands,
+                      const Attempt& attempt) {
+  bool is_resident = false;
+  for (const Array& operand : operands) {
+    // Every operand is asked, because the question also refuses one that is on the wrong GPU.
+    is_resident = runtime::is_resident(context, operand) || is_resident;
+  }
+  context.executor().throw_if_cancelled(description.name);
+
+  Results results;
+  const auto attempt_on = [&](Device device) {
+    results.arrays.clear();
+    const Queue queue(context.executor(), device, description.name);
+    AttemptReport report = queue.begin_report(description.method, description.check);
+    std::vector<Array> inputs = operands;
+    for (Array& input : inputs) {
+      input = runtime::placed_on(context, device, input);
+    }
+    results.arrays = attempt(queue, inputs, report);
+    queue.wait();
+    if (!is_resident) {
+      for (Array& array : results.arrays) {
+        array = array.to_host(context);
+      }
+    }
+    return report;
+  };
+  const runtime::Inputs place = is_resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  results.report = runtime::run_checked(context.executor(), description.name, place, attempt_on);
+  results.report.operation = description.operation;
+  return results;
+}
+
+void add_to_report(const Queue& queue, const FlaggedCheck& found, DType result_type, AttemptReport& report) {
+  if (queue.checks()) {
+    report.add(found.check);
+  }
+  if (found.has(Flag::result_overflow)) {
+    const bool is_single_precision = runtime::real_type(result_type) == DType::float32;
+    report.warnings.push_back(
+        fmt::format("{}: overflow: a result is too large for {}, and is given as infinity. {}", queue.operation(),
+                    name(result_type),
+                    is_single_precision ? "Scale the data down, or use double precision" : "Scale the data down"));
+    if (queue.checks()) {
+      report.outcome = Outcome::inconclusive;
+    }
+  }
+  // After a failed check the overflow may be the fault's doing, so the attempt is left to be repeated.
+  if (found.has(Flag::integer_overflow) && report.residual <= report.bound) {
+    throw Error(ErrorCode::invalid_input,
+                fmt::format("{}: integer overflow: a result does not fit in {}", queue.operation(), name(result_type)),
+                result_type == DType::int32 ? "Convert the integers to int64."
+                                            : "Convert the integers to float64, if rounding is acceptable.");
+  }
+}
+
+}  // namespace certa::arrays::primitives

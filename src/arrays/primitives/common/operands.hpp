@@ -1,0 +1,20 @@
+// Validation of the primitives' operands. `name` is always the function that the user called.
+#pragma once
+
+#include "arrays/primitives/common/axis_layout.hpp"
+#include "arrays/primitives/names.hpp"
+
+namespace certa::arrays::primitives {
+
+/// Throws unless the operand holds one of the six numeric types, and one that the operation takes.
+void require_type(std::string_view name, const Array& operand, Takes takes);
+
+void require_same_shape(std::string_view name, const Array& a, const Array& b);
+
+/// Returns the axis counted from 0. Throws if the shape has no such axis.
+int normalised_axis(std::string_view name, const Shape& shape, int axis);
+
+/// With no axis, the whole array is one line.
+AxisLayout layout_along(std::string_view name, const Shape& shape, Axis axis);
+
+}  // namespace certa::arrays::primitives

@@ -1,0 +1,21 @@
+// The CPU's loops for the primitives. They read memory in the order in which it lies, and in forms that the compiler
+// vectorises, but they combine the elements in the same order as the GPU's kernels. backend.hpp says what each does.
+#pragma once
+
+#include "arrays/primitives/backend.hpp"
+
+namespace certa::arrays::primitives {
+
+void map_on_cpu(const runtime::Queue& queue, const AnyMap& any_map, std::int64_t count);
+
+/// The lowest level of a reduction, and the levels above it.
+void reduce_elements_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level);
+void reduce_partials_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level);
+
+Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyRealType<CheckExtreme>& any_check);
+
+void scan_level_on_cpu(const runtime::Queue& queue, const OfAnyType<ScanLevel>& any_level);
+ChecksumDifference check_stored_scan_on_cpu(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
+                                            std::int64_t count);
+
+}  // namespace certa::arrays::primitives

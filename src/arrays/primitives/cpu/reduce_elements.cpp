@@ -1,0 +1,198 @@
+// The CPU's loop for the lowest level of a reduction, which reads the elements in the panels of panels.hpp.
+#include "arrays/primitives/cpu/loops.hpp"
+#include "arrays/primitives/cpu/panels.hpp"
+#include "arrays/primitives/cpu/sum_chunk.hpp"
+#include "arrays/primitives/cpu/without_avx512.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "arrays/primitives/cpu/reduce_elements.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, which includes this file again for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace certa::arrays::primitives::HWY_NAMESPACE {
+namespace {
+
+/// Finds the extreme of each of `columns` columns, and the first row that holds it. The rows lie `stride` apart.
+template <bool IsMinimum, class T>
+void find_column_extremes(const T* x, std::int64_t stride, int rows, int columns, T* __restrict extremes,
+                          Bits<T>* __restrict extreme_rows) {
+  std::copy_n(x, columns, extremes);
+  std::fill_n(extreme_rows, columns, 0);
+  for (int row = 1; row < rows; ++row) {
+    const T* const candidates = x + row * stride;
+    for (int column = 0; column < columns; ++column) {
+      const T best = extremes[column];
+      const T candidate = candidates[column];
+      const bool best_stays = is_nan(best) | (IsMinimum ? candidate >= best : candidate <= best);
+      // This selects by a bit mask. A conditional that may keep the old value would become a masked store, which is
+      // slow.
+      const Bits<T> keep = best_stays ? ~Bits<T>{0} : 0;
+      extreme_rows[column] = (extreme_rows[column] & keep) | (row & ~keep);
+      extremes[column] = same_bits<T>((same_bits<Bits<T>>(best) & keep) | (same_bits<Bits<T>>(candidate) & ~keep));
+    }
+  }
+}
+
+/// Reduces panels of one level, one after another.
+template <class Operator>
+class PanelReducer {
+ public:
+  explicit PanelReducer(const ReduceLevel<Operator>& level) : level_(level) {
+    const std::int64_t inner = level.shape.layout.inner;
+    for (int accumulator = 1; accumulator < level.shape.accumulators; ++accumulator) {
+      std::fill_n(accumulator_of_column_ + accumulator * inner, inner, accumulator);
+    }
+  }
+
+  /// Stores the partial results of the panel whose first line has the inner index `first_line`. `outer_and_chunk`
+  /// counts in the row-major order of (outer, chunks_per_line).
+  void reduce(std::int64_t outer_and_chunk, std::int64_t first_line) {
+    const LevelShape& shape = level_.shape;
+    const std::int64_t length = shape.layout.length;
+    const std::int64_t inner = shape.layout.inner;
+    const int accumulators = shape.accumulators;
+    const int lines = static_cast<int>(std::min<std::int64_t>(inner - first_line, max_panel_columns));
+    const std::int64_t outer = shape.chunks_per_line == 1 ? outer_and_chunk : outer_and_chunk / shape.chunks_per_line;
+    const std::int64_t line_start = outer * length * inner + first_line;
+    const std::int64_t begin = (outer_and_chunk - outer * shape.chunks_per_line) * accumulators * shape.rows;
+    const std::int64_t end = std::min(begin + accumulators * shape.rows, length);
+
+    std::fill_n(totals_, accumulators * lines, Partial{});
+    const int whole_rows = static_cast<int>(end - begin) / accumulators;
+    int rows_done = 0;
+    if constexpr (!is_extended) {
+      if (whole_rows >= unrolled_rows) {
+        const Row first{.index = line_start + begin * inner, .position = begin, .columns = accumulators * lines};
+        rows_done = add_leading_rows(first, whole_rows);
+      }
+    }
+    for (std::int64_t position = begin + rows_done * accumulators; position < end; position += accumulators) {
+      // The last row of a line may have terms for only the first accumulators.
+      const int terms_in_row = static_cast<int>(std::min<std::int64_t>(accumulators, end - position));
+      add_rows<1>({.index = line_start + position * inner, .position = position, .columns = terms_in_row * lines});
+    }
+    for (int half = accumulators / 2; half > 0; half /= 2) {
+      for (int column = 0; column < half * lines; ++column) {
+        totals_[column].merge(totals_[column + half * lines]);
+      }
+    }
+    std::copy_n(totals_, lines, level_.partials + outer_and_chunk * inner + first_line);
+  }
+
+ private:
+  using T = typename Operator::Element;
+  using Partial = typename ReduceLevel<Operator>::Partial;
+
+  /// A row of a panel, with the index and the position of its first element.
+  struct Row {
+    std::int64_t index;
+    std::int64_t position;
+    int columns;
+  };
+
+  /// This many rows are added between loading a column's total and storing it.
+  static constexpr int unrolled_rows = 8;
+  /// Extended numbers are seldom needed and too slow to gain from unrolling, which would only lengthen the build.
+  static constexpr bool is_extended =
+      std::is_same_v<Operator, ExtendedSum<T>> || std::is_same_v<Operator, ExtendedDot<T>>;
+
+  std::int64_t row_stride() const { return level_.shape.accumulators * level_.shape.layout.inner; }
+
+  template <int Rows>
+  void add_rows(Row first) {
+    // With a copy, the compiler knows that the stores to the totals do not change the level.
+    const ReduceLevel<Operator> level = level_;
+    const int accumulators = level.shape.accumulators;
+    for (int column = 0; column < first.columns; ++column) {
+      Partial total = totals_[column];
+      CERTA_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        total.merge(level.counted_term(first.index + row * accumulators * level.shape.layout.inner + column,
+                                       first.position + row * accumulators + accumulator_of_column_[column]));
+      }
+      totals_[column] = total;
+    }
+  }
+
+  /// Adds some of a panel's `rows` whole rows to the empty totals, in the fastest way that the operator has. Returns
+  /// how many it added.
+  int add_leading_rows(Row first, int rows) {
+    if constexpr (std::is_same_v<Operator, Extreme<T>>) {
+      set_extremes(first, rows);
+      return rows;
+    } else {
+      if constexpr (std::is_floating_point_v<T> && std::is_same_v<Operator, Sum<T>>) {
+        if (level_.shape.accumulators == max_accumulators && level_.shape.layout.inner == 1) {
+          sum_chunk(level_.op.x + first.index, rows, level_.op.weight.real(), level_.tag, totals_);
+          return rows;
+        }
+      }
+      int row = 0;
+      for (; row + unrolled_rows <= rows; row += unrolled_rows) {
+        add_rows<unrolled_rows>({.index = first.index + row * row_stride(),
+                                 .position = first.position + row * level_.shape.accumulators,
+                                 .columns = first.columns});
+      }
+      return row;
+    }
+  }
+
+  /// Compares the elements themselves, and makes a key only for each column's winner.
+  void set_extremes(Row first, int rows) {
+    const bool is_minimum = level_.op.is_minimum;
+    const T* const x = level_.op.x + first.index;
+    T extremes[max_panel_columns];
+    Bits<T> extreme_rows[max_panel_columns];
+    if (is_minimum) {
+      find_column_extremes<true>(x, row_stride(), rows, first.columns, extremes, extreme_rows);
+    } else {
+      find_column_extremes<false>(x, row_stride(), rows, first.columns, extremes, extreme_rows);
+    }
+    for (int column = 0; column < first.columns; ++column) {
+      const auto row = static_cast<std::int64_t>(extreme_rows[column]);
+      const std::int64_t position = first.position + row * level_.shape.accumulators + accumulator_of_column_[column];
+      totals_[column] = {.state = {.key = order_key(extremes[column], is_minimum), .position = position},
+                         .tag_sum = level_.tag * rows};
+    }
+  }
+
+  const ReduceLevel<Operator>& level_;
+  Partial totals_[max_panel_columns]{};
+  std::int64_t accumulator_of_column_[max_panel_columns]{};
+};
+
+template <class Operator>
+HWY_FLATTEN void reduce_panels_of(const ReduceLevel<Operator>& level, std::int64_t begin, std::int64_t end) {
+  const std::int64_t side_by_side = panels_side_by_side(level.shape);
+  PanelReducer<Operator> reducer(level);
+  for (std::int64_t panel = begin; panel < end; ++panel) {
+    // A division for each panel would be a noticeable cost when lines are short.
+    const std::int64_t outer_and_chunk = side_by_side == 1 ? panel : panel / side_by_side;
+    reducer.reduce(outer_and_chunk, (panel - outer_and_chunk * side_by_side) * max_panel_columns);
+  }
+}
+
+void reduce_panels(const AnyReduceLevel& any_level, std::int64_t begin, std::int64_t end) {
+  std::visit([&](const auto& level) { reduce_panels_of(level, begin, end); }, any_level);
+}
+
+}  // namespace
+}  // namespace certa::arrays::primitives::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace certa::arrays::primitives {
+
+HWY_EXPORT(reduce_panels);
+
+void reduce_elements_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level) {
+  const LevelShape shape = std::visit([](const auto& level) { return level.shape; }, any_level);
+  queue.for_ranges(panel_count(shape), elements_per_panel(shape), [&](std::int64_t begin, std::int64_t end) {
+    HWY_DYNAMIC_DISPATCH(reduce_panels)(any_level, begin, end);
+  });
+}
+
+}  // namespace certa::arrays::primitives
+#endif

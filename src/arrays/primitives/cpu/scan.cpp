@@ -1,0 +1,175 @@
+// The CPU's loops for one pass of a scan's level, and for the check of its stored results (scan/level.hpp).
+#include "arrays/primitives/cpu/loops.hpp"
+#include "arrays/primitives/cpu/without_avx512.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "arrays/primitives/cpu/scan.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, which includes this file again for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace certa::arrays::primitives::HWY_NAMESPACE {
+namespace {
+
+/// Whether each result of a contiguous run equals the step from the one before it. That settles the check of its steps
+/// in a loop with no branch. It cannot for single precision, which is rounded between the steps, or for complex
+/// numbers.
+template <class T>
+bool follows_exactly(const ScanLevel<T>& level, std::int64_t number, const Run& run) {
+  if constexpr (std::is_same_v<T, float> || is_complex_type<T>) {
+    return false;
+  } else {
+    const T* const x = level.x + run.start;
+    const TotalType<T>* const y = level.y + run.start + level.shift;
+    std::int64_t mismatches = 0;
+    for (int k = 1; k < run.count; ++k) {
+      mismatches += y[k] == level.combine(y[k - 1], x[k]) ? 0 : 1;
+    }
+    return mismatches == 0 && run.count > 0 && y[0] == level.combine(level.carry_at(number), x[0]);
+  }
+}
+
+// The two functions below work on a copy of the level, and set in it what their caller knows. Once they are inlined,
+// the compiler sees those fields as constants.
+
+/// Scans the runs from `begin` up to `end`, of lines whose elements are contiguous.
+template <class T>
+void scan_along_lines(const ScanLevel<T>& original, Scan operation, std::int64_t begin, std::int64_t end) {
+  ScanLevel<T> level = original;
+  level.operation = operation;
+  level.layout.inner = 1;
+  // The pass for the totals has a loop to itself, which the compiler strips to the additions.
+  if (level.y == nullptr) {
+    for (std::int64_t number = begin; number < end; ++number) {
+      level(number);
+    }
+    return;
+  }
+  for (std::int64_t number = begin; number < end; ++number) {
+    const Run run = level.run_at(number);
+    const auto read = [&](int k) { return level.x[run.start + k]; };
+    const auto write = [&](int k, TotalType<T> result) { level.y[run.start + k + level.shift] = result; };
+    level.scan_run(number, run, read, write);
+    if (level.checks && !follows_exactly(level, number, run)) {
+      level.check_steps(number, run);
+    }
+  }
+}
+
+/// The same for lines that lie side by side. Adjacent runs are copied to a tile row by row. A walk down one run in the
+/// array would miss the cache at every step if the rows were a power of two apart.
+template <class T>
+void scan_across_lines(const ScanLevel<T>& original, Scan operation, std::int64_t begin, std::int64_t end) {
+  constexpr int max_columns = 32;
+  ScanLevel<T> level = original;
+  level.operation = operation;
+  const std::int64_t inner = level.layout.inner;
+  T items[run_length][max_columns];
+  TotalType<T> results[run_length][max_columns];
+  std::int64_t first = begin;
+  while (first < end) {
+    const Run run = level.run_at(first);
+    const int columns = static_cast<int>(std::min<std::int64_t>({max_columns, end - first, inner - first % inner}));
+    for (int k = 0; k < run.count; ++k) {
+      std::copy_n(level.x + run.start + k * inner, columns, items[k]);
+    }
+    for (int column = 0; column < columns; ++column) {
+      const Run adjacent{.start = run.start + column, .count = run.count, .starts_line = run.starts_line};
+      const auto read = [&](int k) { return items[k][column]; };
+      const auto write = [&](int k, TotalType<T> result) { results[k][column] = result; };
+      level.scan_run(first + column, adjacent, read, write);
+    }
+    if (level.y != nullptr) {
+      for (int k = 0; k < run.count; ++k) {
+        TotalType<T>* const stored = level.y + run.start + (k + level.shift) * inner;
+        std::copy_n(results[k], columns, stored);
+        if (!level.checks) {
+          continue;
+        }
+        for (int column = 0; column < columns; ++column) {
+          const Wide<T> before = k == 0 ? level.carry_at(first + column) : widen(results[k - 1][column]);
+          level.check_step(before, items[k][column], stored[column]);
+        }
+      }
+    }
+    first += columns;
+  }
+}
+
+template <class T>
+void scan_runs_with(const ScanLevel<T>& level, Scan operation, std::int64_t begin, std::int64_t end) {
+  if (level.layout.inner == 1) {
+    scan_along_lines(level, operation, begin, end);
+  } else {
+    scan_across_lines(level, operation, begin, end);
+  }
+}
+
+/// Each operation gets a copy of the loops in which it is a constant.
+template <class T>
+HWY_FLATTEN void scan_runs(const ScanLevel<T>& level, std::int64_t begin, std::int64_t end) {
+  if constexpr (!is_complex_type<T>) {
+    if (level.operation == Scan::min) {
+      return scan_runs_with(level, Scan::min, begin, end);
+    }
+    if (level.operation == Scan::max) {
+      return scan_runs_with(level, Scan::max, begin, end);
+    }
+  }
+  if (level.operation == Scan::product) {
+    return scan_runs_with(level, Scan::product, begin, end);
+  }
+  scan_runs_with(level, Scan::sum, begin, end);
+}
+
+void scan_range(const OfAnyType<ScanLevel>& any_level, std::int64_t begin, std::int64_t end) {
+  std::visit([&](const auto& level) { scan_runs(level, begin, end); }, any_level);
+}
+
+/// Adds up the task over a range, in two loops that have no branch.
+template <class T>
+std::uint64_t checksum_difference(const CheckStoredScan<T>& check, std::int64_t begin, std::int64_t end) {
+  std::uint64_t difference = 0;
+  for (std::int64_t i = begin; i < end; ++i) {
+    difference += checksum_of(check.y[i]);
+  }
+  const std::int64_t runs_end = std::min(end, check.runs);
+  for (std::int64_t i = begin; i < runs_end; ++i) {
+    difference -= check.checksums[i];
+  }
+  return difference;
+}
+
+std::uint64_t check_stored_range(const OfAnyType<CheckStoredScan>& any_check, std::int64_t begin, std::int64_t end) {
+  return std::visit([&](const auto& check) { return checksum_difference(check, begin, end); }, any_check);
+}
+
+}  // namespace
+}  // namespace certa::arrays::primitives::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace certa::arrays::primitives {
+
+HWY_EXPORT(scan_range);
+HWY_EXPORT(check_stored_range);
+
+void scan_level_on_cpu(const runtime::Queue& queue, const OfAnyType<ScanLevel>& any_level) {
+  const std::int64_t runs = std::visit([](const auto& level) { return level.runs(); }, any_level);
+  queue.for_ranges(runs, scan_run_cost, [&](std::int64_t begin, std::int64_t end) {
+    HWY_DYNAMIC_DISPATCH(scan_range)(any_level, begin, end);
+  });
+}
+
+ChecksumDifference check_stored_scan_on_cpu(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
+                                            std::int64_t count) {
+  std::atomic<std::uint64_t> difference = 0;
+  queue.for_ranges(count, /*cost=*/1, [&](std::int64_t begin, std::int64_t end) {
+    difference += HWY_DYNAMIC_DISPATCH(check_stored_range)(any_check, begin, end);
+  });
+  return {.value = difference};
+}
+
+}  // namespace certa::arrays::primitives
+#endif

@@ -1,0 +1,57 @@
+// The primitives on a GPU: the launches of the kernels in kernel_list.hpp.
+#include "arrays/primitives/backend.hpp"
+
+#include "arrays/primitives/cuda/kernel_list.hpp"
+
+namespace certa::arrays::primitives {
+namespace {
+
+using runtime::Queue;
+
+void launch_map(const Queue& queue, const AnyMap& any_map, std::int64_t count) {
+  std::visit([&](const auto& task) { queue.run(task, count, map_cost); }, any_map);
+}
+
+// A level of a reduction or a scan reads the array only once, which is too quick to need slices.
+
+void launch_reduce_level(const Queue& queue, const AnyReduceLevel& any_level) {
+  queue.throw_if_cancelled();
+  const auto launch = [&](const auto& level) {
+    const std::int64_t threads = level.shape.chunks() * level.shape.accumulators;
+    queue.launch(cuda::Grid::covering(threads, reduce_level_threads), level);
+  };
+  std::visit(launch, any_level);
+}
+
+void launch_scan_level(const Queue& queue, const OfAnyType<ScanLevel>& any_level) {
+  // With shorter lines, most lanes of the staged kernel would have no element to move.
+  constexpr int min_staged_length = run_length / 4;
+  queue.throw_if_cancelled();
+  const auto launch = [&](const auto& level) {
+    if (level.layout.inner == 1 && level.layout.length >= min_staged_length) {
+      queue.launch(cuda::Grid::covering(level.runs(), staged_scan_threads), level);
+    } else {
+      queue.run(level, level.runs(), scan_run_cost);
+    }
+  };
+  std::visit(launch, any_level);
+}
+
+Violations launch_extreme_check(const Queue& queue, const OfAnyRealType<CheckExtreme>& any_check) {
+  return std::visit([&](const auto& check) { return queue.reduce(check, check.layout.size()); }, any_check);
+}
+
+ChecksumDifference launch_stored_scan_check(const Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
+                                            std::int64_t count) {
+  return std::visit([&](const auto& check) { return queue.reduce(check, count); }, any_check);
+}
+
+}  // namespace
+
+const Backend cuda_backend{.run_map = launch_map,
+                           .run_reduce_level = launch_reduce_level,
+                           .check_extremes = launch_extreme_check,
+                           .run_scan_level = launch_scan_level,
+                           .check_stored_scan = launch_stored_scan_check};
+
+}  // namespace certa::arrays::primitives

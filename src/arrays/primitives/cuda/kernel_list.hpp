@@ -1,0 +1,74 @@
+// The GPU kernels of the primitives. See cuda/kernel.hpp for how this list is used.
+#pragma once
+
+#include "arrays/primitives/cuda/block_sizes.hpp"
+#include "arrays/primitives/map/tasks.hpp"
+#include "arrays/primitives/reduce/extended_sum.hpp"
+#include "arrays/primitives/reduce/extreme.hpp"
+#include "arrays/primitives/reduce/norm.hpp"
+#include "arrays/primitives/reduce/product.hpp"
+#include "arrays/primitives/reduce/sum.hpp"
+#include "arrays/primitives/reduce/tree.hpp"
+#include "arrays/primitives/scan/extended_level.hpp"
+#include "arrays/primitives/scan/level.hpp"
+#include "arrays/primitives/sort/tasks.hpp"
+#include "runtime/task.hpp"
+
+namespace certa::arrays::primitives {
+
+extern const base::Embedded kernel_image;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+
+// These apply the macro DEFINE to a template for more sets of element types than cuda/kernel.hpp has. The names of
+// kernels for int32 and int64 end in i and l.
+#define CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) \
+  DEFINE(name##_i, Task<std::int32_t>) DEFINE(name##_l, Task<std::int64_t>)
+#define CERTA_FOR_EACH_ORDERED(DEFINE, name, Task) \
+  CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) CERTA_FOR_EACH_REAL(DEFINE, name, Task)
+#define CERTA_FOR_EACH_NUMBER(DEFINE, name, Task) \
+  CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) CERTA_FOR_EACH_FLOATING(DEFINE, name, Task)
+#define CERTA_FOR_EACH_DOUBLE(DEFINE, name, Task) DEFINE(name##_d, Task<double>) DEFINE(name##_z, Task<Complex128>)
+
+/// A map that computes in T, and the sample that checks it.
+#define CERTA_MAP_KERNELS(letter, T) \
+  CERTA_TASK_KERNEL(map_##letter, Map<T>) CERTA_TASK_KERNEL(map_sample_##letter, SampleMap<T>)
+
+/// The three kernels of one reduction operator.
+#define CERTA_OPERATOR_KERNELS(name, Operator)                                           \
+  CERTA_KERNEL(reduce_##name, ReduceLevel<Operator>, reduce_level, reduce_level_threads) \
+  CERTA_TASK_KERNEL(store_##name, StoreLines<Operator>)                                  \
+  CERTA_REDUCTION_KERNEL(finish_##name, FinishLines<Operator>)
+
+#define CERTA_STAGED_SCAN_KERNEL(name, Level) CERTA_KERNEL(name, Level, scan_staged, staged_scan_threads)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+CERTA_MAP_KERNELS(l, std::int64_t)
+CERTA_MAP_KERNELS(s, float)
+CERTA_MAP_KERNELS(d, double)
+CERTA_MAP_KERNELS(z, Complex128)
+
+CERTA_FOR_EACH_NUMBER(CERTA_OPERATOR_KERNELS, sum, Sum)
+CERTA_FOR_EACH_NUMBER(CERTA_OPERATOR_KERNELS, dot, Dot)
+CERTA_FOR_EACH_DOUBLE(CERTA_OPERATOR_KERNELS, extended_sum, ExtendedSum)
+CERTA_FOR_EACH_DOUBLE(CERTA_OPERATOR_KERNELS, extended_dot, ExtendedDot)
+CERTA_FOR_EACH_NUMBER(CERTA_OPERATOR_KERNELS, norm, Norm)
+CERTA_FOR_EACH_NUMBER(CERTA_OPERATOR_KERNELS, product, Product)
+CERTA_FOR_EACH_ORDERED(CERTA_OPERATOR_KERNELS, extreme, Extreme)
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, check_extreme, CheckExtreme)
+
+CERTA_FOR_EACH_NUMBER(CERTA_TASK_KERNEL, scan_runs, ScanLevel)
+CERTA_FOR_EACH_NUMBER(CERTA_STAGED_SCAN_KERNEL, scan_staged, ScanLevel)
+CERTA_FOR_EACH_NUMBER(CERTA_REDUCTION_KERNEL, scan_check, CheckStoredScan)
+CERTA_FOR_EACH_FLOATING(CERTA_REDUCTION_KERNEL, scan_count_growing, CountGrowingFactors)
+CERTA_FOR_EACH_FLOATING(CERTA_REDUCTION_KERNEL, scan_extended, ExtendedScanLevel)
+
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_values, CheckSorted)
+CERTA_FOR_EACH_ORDERED(CERTA_REDUCTION_KERNEL, sort_check_permutation, CheckPermutation)
+CERTA_FOR_EACH_ORDERED(CERTA_TASK_KERNEL, sort_make_keys, MakeSortKeys)
+CERTA_TASK_KERNEL(sort_make_line_keys, MakeLineKeys)
+CERTA_TASK_KERNEL(sort_indices_to_positions, IndicesToPositions)
+CERTA_REDUCTION_KERNEL(sort_gather, Gather)
+
+}  // namespace certa::arrays::primitives

@@ -1,0 +1,61 @@
+// The reduction operator for the Euclidean norm, sqrt(sum(|s x|^2)) / s. The sum is checked as in sum.hpp.
+//
+// The first pass has the scale s = 1. It flags the lines whose squares may have overflowed or underflowed, and a
+// further pass, with a power of two as its scale, replaces the results of only those lines.
+#pragma once
+
+#include "arrays/primitives/reduce/sum.hpp"
+
+namespace certa::arrays::primitives {
+
+/// An unscaled norm between these limits is accurate: its square is far from overflow, and any square that underflowed
+/// is less than a rounding error of the sum.
+inline constexpr double max_unscaled_norm = 0x1p500;
+inline constexpr double min_unscaled_norm = 0x1p-450;
+
+/// These scales bring the squares of any line that is beyond a limit well within the range of doubles.
+inline constexpr double scale_for_large_norms = 0x1p-600;
+inline constexpr double scale_for_small_norms = 0x1p600;
+
+template <class T>
+struct Norm {
+  using Element = T;
+  using Output = std::conditional_t<std::is_same_v<T, float> || std::is_same_v<T, Complex64>, float, double>;
+  using State = SumState<double>;
+
+  const T* x;
+  CheckWeight weight;
+  double scale;
+
+  CERTA_INLINE State term(std::int64_t index, std::int64_t /*position*/) const {
+    const Complex<double> z = cast<Complex<double>>(x[index]) * scale;
+    return State::of(is_complex_type<T> ? z.re * z.re + z.im * z.im : z.re * z.re, weight.real());
+  }
+
+  /// Whether a scaled pass is meant for the line that has this result from an earlier pass.
+  CERTA_INLINE bool replaces(double earlier) const {
+    return scale < 1 ? earlier > max_unscaled_norm : earlier < min_unscaled_norm;
+  }
+
+  CERTA_INLINE FlaggedCheck finish(const State& state, const AxisLayout& layout, std::int64_t line,
+                                   LineOutput<Output>& output) const {
+    if (scale != 1 && !replaces(output.results[line])) {
+      return {};
+    }
+    const double root = sqrt(state.sum) / scale;
+    output.store(line, root);
+    if (is_double_precision<T> && scale == 1) {
+      if (root > max_unscaled_norm) {
+        return FlaggedCheck::of(Flag::intermediate_overflow);
+      }
+      if (root < min_unscaled_norm) {
+        return FlaggedCheck::of(Flag::intermediate_underflow);
+      }
+    }
+    FlaggedCheck found = FlaggedCheck::of(state.check(weight.real(), layout.length));
+    found.raise_if(overflows_as<Output>(state.sum, root), Flag::result_overflow);
+    return found;
+  }
+};
+
+}  // namespace certa::arrays::primitives

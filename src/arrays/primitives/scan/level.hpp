@@ -1,0 +1,279 @@
+// One level of a scan (a running sum, product, minimum or maximum), with its checks.
+//
+// The method is reduce-then-scan. A line is cut into runs of 32 elements. A first pass stores each run's total. The
+// totals form the lines of the level above, whose exclusive scan gives each run its carry: the total of all that comes
+// before it. A second pass then scans each run, starting from its carry. This order depends on the array's shape alone,
+// so floating-point results have the same bits on every device and on any number of threads.
+//
+// There are three checks. Each stored result must follow from the one before it (`check_step`). Each run must end at
+// its carry combined with its total, which is where the level above took it to end (`check_end`). And a later pass
+// compares the results in memory with a checksum of those that were computed (`CheckStoredScan`).
+#pragma once
+
+#include "arrays/primitives/common/axis_layout.hpp"
+#include "arrays/primitives/common/checks.hpp"
+#include "arrays/primitives/common/numbers.hpp"
+#include "certa/primitives.hpp"
+
+namespace certa::arrays::primitives {
+
+inline constexpr int run_length = 32;
+
+/// A minimum or a maximum only selects elements, so it neither rounds nor overflows.
+CERTA_INLINE bool only_selects(Scan operation) { return operation == Scan::min || operation == Scan::max; }
+
+/// What all the levels of a scan record, in memory of the device that starts as zeros.
+struct ScanStatus {
+  /// The flags, and any doubts of the checks.
+  FlaggedCheck found;
+  /// The steps and the ends of runs that failed their checks.
+  Violations mismatches;
+  /// The last run of each level adds one, which shows that the work reached the end of the array.
+  std::uint64_t levels_completed;
+};
+
+/// Up to `run_length` successive elements of a line.
+struct Run {
+  /// The index of its first element in the array.
+  std::int64_t start;
+  int count;
+  bool starts_line;
+};
+
+/// As a task, it makes one pass over the run whose number it is given. Runs are numbered in the row-major order of
+/// (outer, runs_per_line, inner), which is the layout of the level above.
+template <class T>
+struct ScanLevel {
+  using Number = Wide<T>;
+  using Output = TotalType<T>;
+
+  Scan operation;
+  Number identity;
+  AxisLayout layout;
+  /// 1 for an exclusive scan, which is an inclusive one that is stored a place later, and otherwise 0.
+  int shift;
+  std::int64_t runs_per_line = 0;
+  const T* x;
+  /// Null in the first pass, which stores only the totals.
+  Output* y;
+  /// One of each for each run, or null if a line is a single run.
+  Number* totals = nullptr;
+  const Number* carries = nullptr;
+  bool checks;
+  /// False on the upper levels, where integer totals may wrap round although no result does.
+  bool reports_integer_overflow;
+  ScanStatus* status = nullptr;
+  /// A checksum of each run's results is stored here, if they are checked.
+  std::uint64_t* checksums = nullptr;
+
+  /// Sets `runs_per_line`. An exclusive scan never reads a line's last element, and a line has at least one run.
+  void cut_into_runs() { runs_per_line = (layout.length - shift - 1) / run_length + 1; }
+
+  CERTA_INLINE std::int64_t runs() const { return layout.lines() * runs_per_line; }
+
+  CERTA_INLINE Run run_at(std::int64_t number) const {
+    // The most common layouts are spared the slow 64-bit divisions.
+    const std::int64_t outer_and_run = layout.inner == 1 ? number : number / layout.inner;
+    const std::int64_t outer = layout.outer == 1 ? 0 : outer_and_run / runs_per_line;
+    const std::int64_t position = (outer_and_run - outer * runs_per_line) * run_length;
+    const std::int64_t elements_left = layout.length - shift - position;
+    return {.start = (outer * layout.length + position) * layout.inner + number - outer_and_run * layout.inner,
+            .count = static_cast<int>(elements_left < run_length ? elements_left : run_length),
+            .starts_line = position == 0};
+  }
+
+  /// The value that a run starts from in this pass.
+  CERTA_INLINE Number carry_at(std::int64_t number) const {
+    return y != nullptr && carries != nullptr ? carries[number] : identity;
+  }
+
+  /// Integers wrap round, and NaN beats every number.
+  CERTA_INLINE Number combine(Number a, Number b) const {
+    if constexpr (!is_complex_type<T>) {
+      if (only_selects(operation)) {
+        const bool takes_b = is_nan(b) || (operation == Scan::min ? b < a : b > a);
+        return takes_b ? b : a;
+      }
+    }
+    using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, Number>;
+    return static_cast<Number>(operation == Scan::sum ? Wrapping(a) + Wrapping(b) : Wrapping(a) * Wrapping(b));
+  }
+
+  /// Whether the integer `result` of `combine(a, b)` has wrapped round.
+  CERTA_INLINE bool has_wrapped(Number a, Number b, Number result) const {
+    if (operation == Scan::sum) {
+      // A sum has wrapped if its sign is that of neither term.
+      return ((a ^ result) & (b ^ result)) < 0;
+    }
+    return operation == Scan::product && __int128{a} * b != result;
+  }
+
+  /// A bound on how far one floating-point item can move a running result: its magnitude for a sum, and for a product
+  /// the number of binades. Added up over items, it bounds every partial result, however the items are grouped.
+  CERTA_INLINE double reach_of(Number item) const {
+    constexpr int fraction_bits = 52;
+    constexpr double exponent_bias = 1023;
+    // One binade is for the fraction, and one because the magnitude of a complex number is not its modulus.
+    constexpr double spare_binades = 2;
+    const double size = magnitude(item);
+    if (operation == Scan::sum || size == 0) {
+      return size;
+    }
+    const int biased_exponent = static_cast<int>(same_bits<std::uint64_t>(size) >> fraction_bits);
+    return fabs(biased_exponent - exponent_bias) + spare_binades;
+  }
+
+  /// Items with less reach than this, all together, stay within the range of normal doubles.
+  CERTA_INLINE double max_reach() const {
+    constexpr double safe_binades = 960;
+    return operation == Scan::sum ? precision_of<double>().largest : safe_binades;
+  }
+
+  CERTA_INLINE void record_failure() const { math::atomic_increment(status->mismatches.count); }
+
+  /// Judges two floating-point values that are not equal, by a `bound` on their rounding errors that holds only if the
+  /// values were in range. A doubt counts only if the scan is not repeated with extended exponents (see scan.cpp). That
+  /// leaves two causes: NaN in a sum, and a product that fades to zero.
+  CERTA_INLINE void judge_difference(Number found, Number expected, double bound, bool is_in_range) const {
+    if (!only_selects(operation) && !is_in_range) {
+      status->found.check.record(operation == Scan::sum ? Doubt::non_finite_input : Doubt::underflow);
+      return;
+    }
+    if (!only_selects(operation) && magnitude(found - expected) <= bound) {
+      return;
+    }
+    record_failure();
+  }
+
+  /// A stored result must follow from the one before it: exactly, unless both were rounded to single precision.
+  CERTA_INLINE void check_step(Number before, T item, Output stored) const {
+    const Number expected = combine(before, widen(item));
+    if (is_same_value(widen(stored), expected)) {
+      return;
+    }
+    if constexpr (sizeof(Output) < sizeof(Number)) {
+      constexpr Precision precision = precision_of<T>();
+      constexpr double allowed_roundoffs = 8;
+      const bool is_sum = operation == Scan::sum;
+      const double size = magnitude(expected) + (is_sum ? magnitude(before) : 0);
+      // Either result may have underflowed when it was rounded, and a product multiplies the first error by the item.
+      const double bound = allowed_roundoffs * precision.unit_roundoff * size +
+                           precision.smallest_normal * (1 + (is_sum ? 0 : magnitude(widen(item))));
+      judge_difference(widen(stored), expected, bound, size < precision.largest);
+    } else {
+      record_failure();
+    }
+  }
+
+  /// A run's `end` and its carry combined with its total group the same items differently, so they must agree within
+  /// the rounding errors of one run. `reach` is that of the run's items.
+  CERTA_INLINE void check_end(Number carry, Number total, Number end, double reach) const {
+    const Number expected = combine(carry, total);
+    if (is_same_value(end, expected)) {
+      return;
+    }
+    if constexpr (std::is_integral_v<T>) {
+      record_failure();
+    } else {
+      constexpr double relative_bound = 8 * run_length * epsilon;
+      reach += reach_of(carry);
+      const double bound = relative_bound * (operation == Scan::sum ? reach : magnitude(end));
+      judge_difference(end, expected, bound, reach < max_reach());
+    }
+  }
+
+  /// Scans one run in this level's pass, and does all but `check_step`. `read(k)` returns the run's kth element, and
+  /// `write(k, result)` stores its kth result, so that each device can stage them as it likes.
+  template <class Read, class Write>
+  CERTA_INLINE void scan_run(std::int64_t number, const Run& run, const Read& read, const Write& write) const {
+    const Number carry = carry_at(number);
+    Number state = carry;
+    double reach = 0;
+    // The largest result shows what `reach` cannot: an overflow of single precision, or of a sum before a NaN.
+    double peak = 0;
+    bool overflows = false;
+    std::uint64_t checksum = 0;
+    for (int k = 0; k < run.count; ++k) {
+      const Number item = widen(read(k));
+      const Number next = combine(state, item);
+      if constexpr (std::is_integral_v<T>) {
+        overflows = overflows || has_wrapped(state, item, next);
+      } else if (!only_selects(operation)) {
+        reach += reach_of(item);
+        if (operation == Scan::sum || !is_double_precision<T>) {
+          peak = magnitude(next) > peak ? magnitude(next) : peak;
+        }
+      }
+      state = next;
+      if (y != nullptr) {
+        const Output result = canonical(cast<Output>(state));
+        write(k, result);
+        checksum += checksum_of(result);
+      }
+    }
+    if (y == nullptr) {
+      totals[number] = state;
+      return;
+    }
+
+    if (run.starts_line && shift == 1) {
+      y[run.start] = cast<Output>(identity);
+      checksum += checksum_of(cast<Output>(identity));
+    }
+    if (checks) {
+      checksums[number] = checksum;
+    }
+    if (overflows && reports_integer_overflow) {
+      status->found.raise_atomically(Flag::integer_overflow);
+    }
+    if constexpr (!std::is_integral_v<T>) {
+      constexpr double max_safe_peak = precision_of<T>().largest / 4;
+      if (!only_selects(operation) && (peak > max_safe_peak || reach + reach_of(carry) >= max_reach())) {
+        status->found.raise_atomically(Flag::intermediate_overflow);
+      }
+    }
+    if (checks && totals != nullptr) {
+      check_end(carry, totals[number], state, reach);
+    }
+    if (number + 1 == runs()) {
+      math::atomic_increment(status->levels_completed);
+    }
+  }
+
+  /// Reads a run's results back, and checks each step.
+  CERTA_INLINE void check_steps(std::int64_t number, const Run& run) const {
+    Number before = carry_at(number);
+    for (int k = 0; k < run.count; ++k) {
+      const Output stored = y[run.start + (k + shift) * layout.inner];
+      check_step(before, x[run.start + k * layout.inner], stored);
+      before = widen(stored);
+    }
+  }
+
+  CERTA_INLINE void operator()(std::int64_t number) const {
+    const Run run = run_at(number);
+    const auto read = [&](int k) { return x[run.start + k * layout.inner]; };
+    const auto write = [&](int k, Output result) { y[run.start + (k + shift) * layout.inner] = result; };
+    scan_run(number, run, read, write);
+    if (checks && y != nullptr) {
+      check_steps(number, run);
+    }
+  }
+};
+
+/// Adds up the checksums of the results, less those that the runs stored. It is a pass of its own, so that it sees what
+/// reached memory and not what a register or a cache holds. There are never more runs than results.
+template <class T>
+struct CheckStoredScan {
+  using Value = ChecksumDifference;
+
+  const TotalType<T>* y;
+  const std::uint64_t* checksums;
+  std::int64_t runs;
+
+  CERTA_INLINE ChecksumDifference operator()(std::int64_t i) const {
+    return {.value = checksum_of(y[i]) - (i < runs ? checksums[i] : 0)};
+  }
+};
+
+}  // namespace certa::arrays::primitives

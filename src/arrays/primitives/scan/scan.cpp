@@ -1,0 +1,176 @@
+// certa::scan: runs the levels of level.hpp, and runs them again with extended exponents if doubles may not have
+// sufficed.
+#include <limits>
+
+#include "arrays/primitives/backend.hpp"
+#include "arrays/primitives/common/call.hpp"
+#include "arrays/primitives/common/operands.hpp"
+#include "arrays/primitives/cuda/kernel_list.hpp"
+#include "arrays/primitives/map/map.hpp"
+
+namespace certa::arrays::primitives {
+namespace {
+
+/// The second pass of a level, which stores its results and checks them.
+template <class T>
+void store_results(const Queue& queue, ScanLevel<T> level) {
+  const Backend& backend = backend_of(queue);
+  if (!level.checks) {
+    backend.run_scan_level(queue, level);
+    return;
+  }
+  const Array checksums = queue.array(DType::int64, {level.runs()});
+  level.checksums = elements<std::uint64_t>(checksums);
+  backend.run_scan_level(queue, level);
+  const CheckStoredScan<T> check{.y = level.y, .checksums = level.checksums, .runs = level.runs()};
+  queue.require_that(backend.check_stored_scan(queue, check, level.layout.size()).value == 0,
+                     "the results in memory are not those that were computed");
+}
+
+/// Scans a level, and the levels above it by recursion. Returns the number of levels.
+template <class T>
+std::uint64_t scan_levels(const Queue& queue, ScanLevel<T> level) {
+  level.cut_into_runs();
+  if (level.runs_per_line == 1) {
+    store_results(queue, level);
+    return 1;
+  }
+  const std::shared_ptr<void> totals_and_carries = queue.allocate(2 * level.runs() * sizeof(Wide<T>));
+  level.totals = static_cast<Wide<T>*>(totals_and_carries.get());
+  level.carries = level.totals + level.runs();
+
+  ScanLevel<T> first_pass = level;
+  first_pass.y = nullptr;
+  backend_of(queue).run_scan_level(queue, first_pass);
+
+  // The level above reads the totals as an array's elements, which for complex numbers have a type of their own.
+  using Item = std::conditional_t<is_complex_type<T>, Complex128, Wide<T>>;
+  auto* const items = static_cast<Item*>(totals_and_carries.get());
+  const ScanLevel<Item> above{.operation = level.operation,
+                              .identity = level.identity,
+                              .layout = level.layout.with_length(level.runs_per_line),
+                              .shift = 1,
+                              .x = items,
+                              .y = items + level.runs(),
+                              .checks = level.checks,
+                              .reports_integer_overflow = false,
+                              .status = level.status};
+  const std::uint64_t levels_above = scan_levels(queue, above);
+
+  store_results(queue, level);
+  return levels_above + 1;
+}
+
+template <class T>
+FlaggedCheck run_extended_pass(const Queue& queue, ExtendedScanLevel<T> pass) {
+  FlaggedCheck found = queue.reduce(pass, pass.plain.runs());
+  if (queue.checks()) {
+    pass.compares = true;
+    found.merge(queue.reduce(pass, pass.plain.runs()));
+  }
+  return found;
+}
+
+/// Does what `scan_levels` does, in Extended numbers.
+template <class T>
+FlaggedCheck scan_extended_levels(const Queue& queue, ExtendedScanLevel<T> level) {
+  level.plain.cut_into_runs();
+  if (level.plain.runs_per_line == 1) {
+    return run_extended_pass(queue, level);
+  }
+  const std::int64_t runs = level.plain.runs();
+  const std::shared_ptr<void> totals_and_carries = queue.allocate(2 * runs * sizeof(ExtendedOf<T>));
+  auto* const totals = static_cast<ExtendedOf<T>*>(totals_and_carries.get());
+  auto* const carries = totals + runs;
+
+  ExtendedScanLevel<T> first_pass = level;
+  first_pass.totals = totals;
+  FlaggedCheck found = run_extended_pass(queue, first_pass);
+
+  ExtendedScanLevel<T> above{.plain = level.plain, .items = totals, .results = carries};
+  above.plain.layout.length = level.plain.runs_per_line;
+  above.plain.shift = 1;
+  found.merge(scan_extended_levels(queue, above));
+
+  level.carries = carries;
+  found.merge(run_extended_pass(queue, level));
+  return found;
+}
+
+/// Whether a floating-point scan that came close to the limits of doubles may have lost results by it.
+template <class T>
+bool needs_extended_range(const Queue& queue, const ScanLevel<T>& level) {
+  return level.operation == Scan::sum ||
+         queue.reduce(CountGrowingFactors<T>{.x = level.x}, level.layout.size()).count > 0;
+}
+
+template <class T>
+FlaggedCheck compute_scan(const Queue& queue, ScanLevel<T> level, AttemptReport& report) {
+  const std::shared_ptr<void> status_memory = queue.allocate(sizeof(ScanStatus));
+  level.status = static_cast<ScanStatus*>(status_memory.get());
+  queue.zero(level.status, sizeof(ScanStatus));
+  const std::uint64_t levels = level.layout.size() == 0 ? 0 : scan_levels(queue, level);
+  const ScanStatus status = queue.read(level.status);
+  queue.require_that(status.levels_completed == levels, "the scan did not reach the end of the array");
+  if constexpr (!std::is_integral_v<T>) {
+    if (status.found.has(Flag::intermediate_overflow) && needs_extended_range(queue, level)) {
+      report.method += ", with extended exponents";
+      report.check = queue.checks() ? "each result computed again" : "";
+      return scan_extended_levels(queue, ExtendedScanLevel<T>{.plain = level});
+    }
+  }
+  FlaggedCheck found = status.found;
+  found.check.merge(status.mismatches.as_check());
+  return found;
+}
+
+/// The value that leaves any element unchanged, and with which an exclusive scan begins.
+template <class T>
+Wide<T> identity_of(Scan operation) {
+  if constexpr (!is_complex_type<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (operation == Scan::min) {
+      return Limits::has_infinity ? Limits::infinity() : Limits::max();
+    }
+    if (operation == Scan::max) {
+      return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+    }
+  }
+  return cast<Wide<T>>(operation == Scan::sum ? 0 : 1);
+}
+
+}  // namespace
+}  // namespace certa::arrays::primitives
+
+namespace certa {
+
+Result scan(Context& context, Scan operation, const Array& x, const ScanOptions& options) {
+  using namespace arrays::primitives;
+  constexpr Description description{.name = "scan",
+                                    .operation = "scan",
+                                    .method = "runs of 32 in a fixed tree",
+                                    .check = "each result against its neighbour, and a checksum"};
+  require_type(description.name, x, entry_of(operation).takes);
+  const AxisLayout layout = layout_along(description.name, x.shape(), options.axis);
+  const auto attempt = [&](const Queue& queue, const std::vector<Array>& inputs, AttemptReport& report) {
+    const Array y = queue.array(total_type(x.dtype()), options.axis ? x.shape() : Shape{x.size()});
+    const FlaggedCheck found = visit_numeric(x.dtype(), [&]<class T>(T) {
+      const ScanLevel<T> level{.operation = operation,
+                               .identity = identity_of<T>(operation),
+                               .layout = layout,
+                               .shift = options.exclusive ? 1 : 0,
+                               .x = elements<T>(inputs[0]),
+                               .y = elements<TotalType<T>>(y),
+                               .checks = queue.checks(),
+                               .reports_integer_overflow = true};
+      return compute_scan(queue, level, report);
+    });
+    add_to_report(queue, found, y.dtype(), report);
+    // The kernels store all integers as int64, but a running minimum or maximum has the type of its elements.
+    const bool gives_int32 = x.dtype() == DType::int32 && only_selects(operation);
+    return std::vector{gives_int32 ? narrowed_to_int32(queue, y) : y};
+  };
+  return run_primitive(context, description, {x}, attempt).single();
+}
+
+}  // namespace certa

@@ -1,0 +1,24 @@
+// What sorting needs of a device. cpu/ and cuda/ each implement it.
+#pragma once
+
+#include "arrays/sorting/sort_buffers.hpp"
+#include "arrays/sorting/sort_numbers.hpp"
+#include "runtime/queue.hpp"
+
+namespace certa::arrays::sorting {
+
+struct Backend {
+  /// Sorts the first pair of buffers stably, and sets `buffers.current` to the pair that holds the result.
+  void (*sort_pairs)(const runtime::Queue& queue, SortBuffers& buffers);
+  /// See sort_numbers.hpp.
+  NumberSort (*sort_numbers)(const runtime::Queue& queue, const Array& x, const Array& y);
+  /// Replaces each element by the sum of those before it.
+  void (*exclusive_sum)(const runtime::Queue& queue, std::int64_t* data, std::int64_t count);
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+
+inline const Backend& backend_of(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
+
+}  // namespace certa::arrays::sorting

@@ -1,0 +1,34 @@
+// The functions of radix_sort.hpp and sort_numbers.hpp, which pass their work to the queue's backend.
+#include "arrays/sorting/backend.hpp"
+#include "arrays/sorting/radix_sort.hpp"
+#include "arrays/sorting/sort_numbers.hpp"
+
+namespace certa::arrays::sorting {
+
+void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits) {
+  const Array other_keys = queue.array(keys.dtype(), keys.shape());
+  const Array other_values = queue.array(values.dtype(), values.shape());
+  SortBuffers buffers{.keys = {keys.data(), other_keys.data()},
+                      .values = {values.data(), other_values.data()},
+                      .count = keys.size(),
+                      .key_bytes = static_cast<int>(item_size(keys.dtype())),
+                      .value_bytes = static_cast<int>(item_size(values.dtype())),
+                      .key_bits = key_bits};
+  backend_of(queue).sort_pairs(queue, buffers);
+  if (buffers.current == 1) {
+    keys = other_keys;
+    values = other_values;
+  }
+}
+
+NumberSort sort_numbers(const Queue& queue, const Array& x, const Array& y) {
+  return backend_of(queue).sort_numbers(queue, x, y);
+}
+
+std::int64_t exclusive_sum(const Queue& queue, const Array& counts) {
+  auto* const data = runtime::elements<std::int64_t>(counts);
+  backend_of(queue).exclusive_sum(queue, data, counts.size());
+  return queue.read(data + counts.size() - 1);
+}
+
+}  // namespace certa::arrays::sorting

@@ -1,0 +1,124 @@
+// The tasks that check reductions, scans and sorts, run by hand on results that are right and on corrupted ones.
+#include "arrays/primitives/reduce/extreme.hpp"
+#include "arrays/primitives/reduce/sum.hpp"
+#include "arrays/primitives/reduce/tree.hpp"
+#include "arrays/primitives/scan/level.hpp"
+#include "arrays/primitives/sort/tasks.hpp"
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+using namespace arrays::primitives;
+
+constexpr AxisLayout line_of_four{.outer = 1, .length = 4, .inner = 1};
+constexpr double four_terms[]{1, 5, 5, 2};
+
+/// Merges a task's values over the four elements.
+template <class Task>
+typename Task::Value merged_over_line(const Task& task) {
+  typename Task::Value total{};
+  for (int i = 0; i < line_of_four.length; ++i) {
+    total.merge(task(i));
+  }
+  return total;
+}
+
+TEST(ReductionChecks, SeeACorruptedResultSumOrCount) {
+  constexpr std::uint64_t tag = 3;
+  const Sum<double> op{.x = four_terms, .y = nullptr, .weight = {.odd = 12345}};
+  const ReduceLevel<Sum<double>> level{
+      .op = op, .tag = tag, .shape = LevelShape::first(line_of_four), .below = nullptr, .partials = nullptr};
+  auto total = level.accumulator_total(0, 0);
+  double result = 0;
+  const FinishLines<Sum<double>> finish{
+      .op = op, .tag = tag, .layout = line_of_four, .totals = &total, .output = {.results = &result}};
+  EXPECT_FALSE(finish(0).check.failed());
+
+  FinishLines<Sum<double>> read_back = finish;
+  read_back.output.compares = true;
+  EXPECT_FALSE(read_back(0).check.failed());
+  result = std::nextafter(13, 14);
+  EXPECT_TRUE(read_back(0).check.failed());
+
+  total.state.sum += 1e-10;
+  EXPECT_TRUE(finish(0).check.failed());
+  total.tag_sum -= tag;
+  EXPECT_TRUE(finish(0).has(Flag::miscounted_terms));
+}
+
+TEST(ReductionChecks, AcceptOnlyTheFirstMaximum) {
+  const auto accepts = [](std::int64_t position, double value) {
+    const CheckExtreme<double> check{.reduction = {.x = four_terms, .is_minimum = false, .positions = &position},
+                                     .layout = line_of_four,
+                                     .extremes = &value};
+    return merged_over_line(check).count == 0;
+  };
+  EXPECT_TRUE(accepts(1, 5));
+  EXPECT_FALSE(accepts(2, 5) || accepts(3, 2) || accepts(0, 5) || accepts(1, 6));
+}
+
+class ScanChecks : public ::testing::Test {
+ protected:
+  /// Returns whether a failure was recorded, and clears it.
+  bool take_failure() { return std::exchange(status, {}).mismatches.count > 0; }
+
+  double sums[4]{1, 6, 11, 13};
+  std::uint64_t checksum = 0;
+  ScanStatus status{};
+  ScanLevel<double> level{.operation = Scan::sum,
+                          .identity = 0,
+                          .layout = line_of_four,
+                          .shift = 0,
+                          .runs_per_line = 1,
+                          .x = four_terms,
+                          .y = sums,
+                          .checks = true,
+                          .reports_integer_overflow = true,
+                          .status = &status,
+                          .checksums = &checksum};
+};
+
+TEST_F(ScanChecks, SeeAWrongStep) {
+  level.check_steps(0, level.run_at(0));
+  EXPECT_FALSE(take_failure());
+  sums[3] = std::nextafter(13, 14);
+  level.check_steps(0, level.run_at(0));
+  EXPECT_TRUE(take_failure());
+}
+
+TEST_F(ScanChecks, SeeARunThatEndsAwayFromItsTotal) {
+  level.check_end(/*carry=*/100, /*total=*/13, /*end=*/113, /*reach=*/13);
+  EXPECT_FALSE(take_failure());
+  level.check_end(/*carry=*/100, /*total=*/13, /*end=*/113 + 1e-10, /*reach=*/13);
+  EXPECT_TRUE(take_failure());
+}
+
+TEST_F(ScanChecks, SeeAResultThatChangedInMemory) {
+  level(0);
+  const CheckStoredScan<double> check{.y = sums, .checksums = &checksum, .runs = 1};
+  EXPECT_EQ(merged_over_line(check).value, 0);
+  sums[1] = std::nextafter(6, 7);
+  EXPECT_EQ(merged_over_line(check).value, 1);
+}
+
+TEST(SortChecks, SeeDisorderLossAndInstability) {
+  static constexpr double x[]{3, 1, 1, 2};
+  const auto accepts_values = [](std::array<double, 4> y) {
+    return !merged_over_line(CheckSorted<double>{.x = x, .y = y.data(), .seed = 99}).as_check().failed();
+  };
+  EXPECT_TRUE(accepts_values({1, 1, 2, 3}));
+  EXPECT_FALSE(accepts_values({1, 2, 1, 3}) || accepts_values({1, 2, 2, 2}) || accepts_values({0, 0, 0, 0}));
+
+  const auto accepts_order = [](std::array<std::int64_t, 4> positions) {
+    const CheckPermutation<double> check{
+        .permutation = {.layout = line_of_four, .positions = positions.data()}, .x = x, .descending = false};
+    return merged_over_line(check).count == 0;
+  };
+  EXPECT_TRUE(accepts_order({1, 2, 3, 0}));
+  EXPECT_FALSE(accepts_order({2, 1, 3, 0}) || accepts_order({1, 1, 3, 0}) || accepts_order({1, 2, 0, 3}) ||
+               accepts_order({1, 2, 3, 9}));
+}
+
+}  // namespace
+}  // namespace certa::testing

@@ -1,0 +1,195 @@
+// The CPU's loops against the tasks that the GPU runs, which define the order of additions.
+#include "arrays/primitives/cpu/loops.hpp"
+#include "support/values.hpp"
+
+namespace certa::testing {
+namespace {
+
+using namespace arrays::primitives;
+
+/// Ragged chunks, panels and runs, in each layout that has a loop of its own.
+const std::vector<AxisLayout> layouts{
+    {.outer = 1, .length = 9000, .inner = 1}, {.outer = 3, .length = 300, .inner = 1},
+    {.outer = 50, .length = 40, .inner = 1},  {.outer = 2, .length = 4500, .inner = 3},
+    {.outer = 2, .length = 50, .inner = 7},   {.outer = 2, .length = 140, .inner = 300}};
+
+class CpuLoops : public ::testing::Test {
+ protected:
+  Array random_array_of(const AxisLayout& layout) {
+    return random_array(random, DType::float64, {layout.outer, layout.length, layout.inner}, Flavour::badly_scaled);
+  }
+  static std::vector<double> reals(const Result& result) {
+    return {result.array.values<double>().begin(), result.array.values<double>().end()};
+  }
+
+  std::mt19937_64 random{1};
+  Context context{{.device = Device::cpu(), .threads = 3}};
+  runtime::Queue queue{context.executor(), Device::cpu(), "test"};
+};
+
+/// What a warp does with one chunk: each lane makes an accumulator's total, and they are merged by halves.
+template <class Operator>
+auto chunk_total(const ReduceLevel<Operator>& level, std::int64_t chunk) {
+  std::vector<typename ReduceLevel<Operator>::Partial> totals(level.shape.accumulators);
+  for (int lane = 0; lane < level.shape.accumulators; ++lane) {
+    totals[lane] = level.accumulator_total(chunk, lane);
+  }
+  for (int half = level.shape.accumulators / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) {
+      totals[lane].merge(totals[lane + half]);
+    }
+  }
+  return totals[0];
+}
+
+/// The tree's sizes are written out here, because any change to them would change the bits of users' results.
+template <class Operator>
+std::vector<double> reduced_lane_by_lane(const Operator& op, AxisLayout layout) {
+  std::vector<typename ReduceLevel<Operator>::Partial> below;
+  do {
+    const int rows = below.empty() ? 128 : 16;
+    const int accumulators = layout.inner < 8 && layout.length >= 64 ? 32 : 1;
+    const LevelShape shape{.layout = layout,
+                           .accumulators = accumulators,
+                           .rows = rows,
+                           .chunks_per_line = (layout.length - 1) / (accumulators * rows) + 1};
+    const ReduceLevel<Operator> level{
+        .op = op, .tag = 1, .shape = shape, .below = below.empty() ? nullptr : below.data(), .partials = nullptr};
+    decltype(below) partials(shape.chunks());
+    for (std::int64_t chunk = 0; chunk < shape.chunks(); ++chunk) {
+      partials[chunk] = chunk_total(level, chunk);
+    }
+    below = std::move(partials);
+    layout.length = shape.chunks_per_line;
+  } while (layout.length > 1);
+  std::vector<double> sums(below.size());
+  std::ranges::transform(below, sums.begin(), [](const auto& partial) { return partial.state.sum; });
+  return sums;
+}
+
+std::vector<double> scanned_run_by_run(const double* x, const AxisLayout& layout, int shift) {
+  const std::int64_t runs_per_line = (layout.length - shift - 1) / run_length + 1;
+  std::vector<double> y(layout.size());
+  std::vector<double> totals(layout.lines() * runs_per_line);
+  ScanStatus status{};
+  ScanLevel<double> level{.operation = Scan::sum,
+                          .identity = 0,
+                          .layout = layout,
+                          .shift = shift,
+                          .runs_per_line = runs_per_line,
+                          .x = x,
+                          .y = nullptr,
+                          .totals = totals.data(),
+                          .checks = false,
+                          .reports_integer_overflow = false,
+                          .status = &status};
+  const auto run_pass = [&] {
+    for (std::int64_t number = 0; number < level.runs(); ++number) {
+      level(number);
+    }
+  };
+  run_pass();
+  const auto carries = runs_per_line > 1 ? scanned_run_by_run(totals.data(), layout.with_length(runs_per_line), 1)
+                                         : std::vector<double>(totals.size());
+  level.y = y.data();
+  level.carries = carries.data();
+  run_pass();
+  return y;
+}
+
+TEST_F(CpuLoops, AddInTheOrderOfTheKernels) {
+  for (const AxisLayout& layout : layouts) {
+    const Array a = random_array_of(layout);
+    SCOPED_TRACE(to_string(a.shape()));
+    const double* const x = runtime::elements<double>(a);
+    on_each_instruction_set([&] {
+      EXPECT_EQ(reals(sum(context, a, 1)),
+                reduced_lane_by_lane(Sum<double>{.x = x, .y = nullptr, .weight = {.odd = 1}}, layout));
+      EXPECT_EQ(reals(dot(context, a, a, 1)),
+                reduced_lane_by_lane(Dot<double>{.x = x, .y = x, .weight = {.odd = 1}}, layout));
+      EXPECT_EQ(reals(scan(context, Scan::sum, a, {.axis = 1})), scanned_run_by_run(x, layout, 0));
+      EXPECT_EQ(reals(scan(context, Scan::sum, a, {.axis = 1, .exclusive = true})), scanned_run_by_run(x, layout, 1));
+    });
+  }
+}
+
+TEST_F(CpuLoops, RoundAlikeOnEveryInstructionSet) {
+  for (const DType dtype : floating_types) {
+    const Array a = random_array(random, dtype, {100, 40});
+    const Array b = random_array(random, dtype, {100, 40});
+    std::vector<Values> first;
+    on_each_instruction_set([&] {
+      std::vector<Values> found;
+      for (const Result& result :
+           {norm(context, a, 0), norm(context, a, 1), dot(context, a, b, 0), product(context, a, 0),
+            scan(context, Scan::product, a, {.axis = 1}), map(context, Arithmetic::divide, a, b)}) {
+        found.push_back(values_of(context, result.array));
+      }
+      first = first.empty() ? found : first;
+      EXPECT_TRUE(found == first) << name(dtype);
+    });
+  }
+}
+
+TEST_F(CpuLoops, FindTheFirstOfEqualExtremesAndOfNans) {
+  for (const AxisLayout& layout : layouts) {
+    for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64}) {
+      Values x(layout.size());
+      std::ranges::generate(x, [&] {
+        const bool is_nan = !runtime::is_integer(dtype) && random() % (2 * layout.length) == 0;
+        return is_nan ? NAN : static_cast<double>(random() % (layout.length / 4)) - 3;
+      });
+      Values lowest(layout.lines());
+      Values highest(layout.lines());
+      for (std::int64_t line = 0; line < layout.lines(); ++line) {
+        std::vector<double> along(layout.length);
+        for (std::int64_t j = 0; j < layout.length; ++j) {
+          along[j] = x[layout.index_of(line, j)].real();
+        }
+        const auto nan = std::ranges::find_if(along, [](double value) { return std::isnan(value); });
+        lowest[line] =
+            static_cast<double>((nan != along.end() ? nan : std::ranges::min_element(along)) - along.begin());
+        highest[line] =
+            static_cast<double>((nan != along.end() ? nan : std::ranges::max_element(along)) - along.begin());
+      }
+      const Array a = array_of(dtype, {layout.outer, layout.length, layout.inner}, x);
+      on_each_instruction_set([&] {
+        EXPECT_EQ(values_of(context, argmin(context, a, 1).array), lowest) << to_string(a.shape()) << name(dtype);
+        EXPECT_EQ(values_of(context, argmax(context, a, 1).array), highest) << to_string(a.shape()) << name(dtype);
+      });
+    }
+  }
+}
+
+TEST_F(CpuLoops, RefuseAnyWrongExtreme) {
+  for (const AxisLayout& layout : {AxisLayout{.outer = 1, .length = 70'000, .inner = 1},
+                                   {.outer = 3, .length = 300, .inner = 1},
+                                   {.outer = 2, .length = 50, .inner = 7}}) {
+    const Array a = random_array_of(layout);
+    auto* const x = runtime::elements<double>(a);
+    const std::int64_t line = layout.lines() - 1;
+    const std::int64_t first = layout.length - 20;
+    x[layout.index_of(line, first)] = x[layout.index_of(line, first + 9)] = 1e300;
+    const Array values = max(context, a, 1).array;
+    const Array positions = argmax(context, a, 1).array;
+    const auto accepts = [&](std::int64_t position, double value) {
+      runtime::elements<std::int64_t>(positions)[line] = position;
+      runtime::elements<double>(values)[line] = value;
+      const CheckExtreme<double> check{
+          .reduction = {.x = x, .is_minimum = false, .positions = runtime::elements<std::int64_t>(positions)},
+          .layout = layout,
+          .extremes = runtime::elements<double>(values)};
+      return check_extremes_on_cpu(queue, check).count == 0;
+    };
+    on_each_instruction_set([&] {
+      EXPECT_TRUE(accepts(first, 1e300));
+      for (const std::int64_t position : {std::int64_t{0}, first - 1, first + 1, first + 9, layout.length}) {
+        EXPECT_FALSE(accepts(position, 1e300)) << position;
+      }
+      EXPECT_FALSE(accepts(first, 2e300) || accepts(first, NAN) || accepts(3, x[layout.index_of(line, 3)]));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace certa::testing
