@@ -34,7 +34,7 @@ struct CheckResult {
     return {.worst_ratio = math::fmax(math::fmin(residual / bound, 1e300), 1.01), .doubts = 0};
   }
   /// The result of a check that allows no error at all.
-  CERTA_INLINE static CheckResult exact(bool holds) { return of(holds ? 0 : 1, 0); }
+  CERTA_INLINE static CheckResult exact(bool holds) { return {.worst_ratio = holds ? 0 : HUGE_VAL, .doubts = 0}; }
   CERTA_INLINE static CheckResult in_doubt(Doubt doubt) {
     return {.worst_ratio = 0, .doubts = static_cast<std::uint64_t>(doubt)};
   }
@@ -44,7 +44,8 @@ struct CheckResult {
   CERTA_INLINE bool has(Doubt doubt) const { return (doubts & static_cast<std::uint64_t>(doubt)) != 0; }
 
   CERTA_INLINE void merge(const CheckResult& other) {
-    worst_ratio = math::fmax(worst_ratio, other.worst_ratio);
+    // On the CPU fmax is a call, which is a noticeable cost when items are cheap.
+    worst_ratio = other.worst_ratio > worst_ratio ? other.worst_ratio : worst_ratio;
     doubts |= other.doubts;
   }
 

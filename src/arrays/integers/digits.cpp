@@ -46,10 +46,6 @@ void store_digits(const Array& integers, Digit digit, const Array& digits, std::
 
 }  // namespace
 
-int bit_length(const Array& integers) {
-  return static_cast<int>(std::bit_width(combined_magnitudes(integers, 0, integers.size())));
-}
-
 int bit_length(Context& context, std::string_view operation, const Array& integers) {
   const runtime::Queue host(context.executor(), Device::cpu(), operation);
   std::uint64_t bits = 0;
@@ -57,12 +53,6 @@ int bit_length(Context& context, std::string_view operation, const Array& intege
     math::atomic_or(bits, combined_magnitudes(integers, begin, end));
   });
   return static_cast<int>(std::bit_width(bits));
-}
-
-Array digit_of(const Array& integers, Digit digit) {
-  Array digits = Array::empty(DType::float64, integers.shape());
-  store_digits(integers, digit, digits, 0, integers.size());
-  return digits;
 }
 
 Array digit_of(Context& context, std::string_view operation, const Array& integers, Digit digit) {

@@ -54,8 +54,12 @@ Triplets columns_of_floating_table(const runtime::Queue& host, const std::filesy
 }  // namespace
 
 SparseMatrix from_matrix_market(Context& context, io::InputStream& input, const MarketReadOptions& options) {
-  const io::MarketMatrix file = io::read_matrix_market(
-      input, {.threads = context.threads(), .shape = options.shape, .inspect_shape = options.inspect_shape});
+  const runtime::Queue host(context.executor(), Device::cpu(), build_operation);
+  const io::MarketMatrix file =
+      io::read_matrix_market(input, {.threads = context.threads(),
+                                     .shape = options.shape,
+                                     .inspect_shape = options.inspect_shape,
+                                     .throw_if_cancelled = [&] { host.throw_if_cancelled(); }});
   const DType dtype = options.choose_type(file.is_integer ? DType::int64 : file.values.dtype());
   return build(context,
                {.format = file.is_coordinate ? InputFormat::triplets : InputFormat::dense_with_zeros,
@@ -106,8 +110,9 @@ SparseMatrix SparseMatrix::read(Context& context, const std::filesystem::path& p
 
 void SparseMatrix::write(Context& context, const std::filesystem::path& path) const {
   const Triplets all = to_triplets(context);
+  const runtime::Queue host(context.executor(), Device::cpu(), "writing a sparse matrix");
   io::write_coordinates(path, context.threads(), shape(), all.rows.to_host(context), all.columns.to_host(context),
-                        all.values.to_host(context));
+                        all.values.to_host(context), [&] { host.throw_if_cancelled(); });
 }
 
 }  // namespace certa

@@ -109,7 +109,7 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
 /// A float64 matrix that holds one digit of each of a's integers.
 SparseMatrix digit_matrix(Context& context, const SparseMatrix& a, integers::Digit digit) {
   Triplets entries = a.to_triplets(context);
-  entries.values = integers::digit_of(entries.values.to_host(context), digit);
+  entries.values = integers::digit_of(context, "matmul", entries.values.to_host(context), digit);
   return SparseMatrix::from_triplets(context, a.shape(), entries);
 }
 

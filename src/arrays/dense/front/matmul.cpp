@@ -94,12 +94,13 @@ Result integer_matmul(Context& context, const Array& a, const Array& b) {
   require_dimensions("matmul", {"a", a}, 1);
   const Array a_on_host = a.to_host(context);
   const auto product_by = [&](integers::Digit digit) -> integers::DigitProduct {
-    return [&context, digits = integers::digit_of(a_on_host, digit)](const Array& right) {
+    return [&context, digits = integers::digit_of(context, "matmul", a_on_host, digit)](const Array& right) {
       return floating_matmul(context, digits, right, {});
     };
   };
-  const integers::IntegerOperator left{
-      .bit_length = integers::bit_length(a_on_host), .terms = a.shape().back(), .product_by = product_by};
+  const integers::IntegerOperator left{.bit_length = integers::bit_length(context, "matmul", a_on_host),
+                                       .terms = a.shape().back(),
+                                       .product_by = product_by};
   Result result = integers::integer_product(context, "matmul", left, b, integers::product_type(a.dtype(), b.dtype()));
   result.array = placed(context, result.array, resident);
   return result;

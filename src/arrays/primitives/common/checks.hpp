@@ -31,11 +31,7 @@ struct FlaggedCheck {
 
   CERTA_INLINE static FlaggedCheck of(CheckResult check) { return {.check = check, .flags = 0}; }
   CERTA_INLINE static FlaggedCheck of(Flag flag) { return {.check = {}, .flags = static_cast<std::uint64_t>(flag)}; }
-  /// A check that allows no error. CheckResult::exact would put a division by zero in the kernel, as nvcc does not fold
-  /// it.
-  CERTA_INLINE static FlaggedCheck exact(bool holds) {
-    return of(CheckResult{.worst_ratio = holds ? 0 : HUGE_VAL, .doubts = 0});
-  }
+  CERTA_INLINE static FlaggedCheck exact(bool holds) { return of(CheckResult::exact(holds)); }
 
   CERTA_INLINE bool has(Flag flag) const { return (flags & static_cast<std::uint64_t>(flag)) != 0; }
   CERTA_INLINE void raise_if(bool condition, Flag flag) { flags |= condition ? static_cast<std::uint64_t>(flag) : 0; }
@@ -43,9 +39,7 @@ struct FlaggedCheck {
   CERTA_INLINE void raise_atomically(Flag flag) { math::atomic_or(flags, static_cast<std::uint64_t>(flag)); }
 
   CERTA_INLINE void merge(const FlaggedCheck& other) {
-    // This is CheckResult::merge without fmax, which on the CPU is a call, and a noticeable cost when lines are short.
-    check.worst_ratio = other.check.worst_ratio > check.worst_ratio ? other.check.worst_ratio : check.worst_ratio;
-    check.doubts |= other.check.doubts;
+    check.merge(other.check);
     flags |= other.flags;
   }
 };

@@ -100,16 +100,18 @@ SparseMatrix build_from_integers(Context& context, const MatrixInput& input) {
   if (sums_are_exact(host, reals.values)) {
     SparseMatrix matrix = build(context, reals);
     const Array sums = as_integers(host, matrix.state().storage.values.to_host(context), matrix.entries(), dtype);
-    matrix.state().integers =
-        IntegerValues{.dtype = dtype, .bit_length = integers::bit_length(sums), .exact_entries = std::nullopt};
+    matrix.state().integers = IntegerValues{.dtype = dtype,
+                                            .bit_length = integers::bit_length(context, build_operation, sums),
+                                            .exact_entries = std::nullopt};
     return matrix;
   }
   const Triplets exact = exact_sorted_entries(context, host, input);
   Triplets rounded = exact;
   rounded.values = runtime::converted(context, exact.values, DType::float64);
   SparseMatrix matrix = SparseMatrix::from_triplets(context, input.shape, rounded);
-  matrix.state().integers =
-      IntegerValues{.dtype = dtype, .bit_length = integers::bit_length(exact.values), .exact_entries = exact};
+  matrix.state().integers = IntegerValues{.dtype = dtype,
+                                          .bit_length = integers::bit_length(context, build_operation, exact.values),
+                                          .exact_entries = exact};
   return matrix;
 }
 
