@@ -10,19 +10,26 @@
 namespace certa::cli {
 namespace {
 
+/// Prints one of the whole book's adjustments, and adds it to the JSON summary.
+void report_total(const std::string& name, Figure figure, std::string_view currency, Json& json) {
+  json.update({{name, figure.value}, {name + "_error", figure.error}});
+  print_message("total {}: {:.2f} {}, with standard error {:.2f}\n", name, figure.value, currency, figure.error);
+}
+
 void run_cva(const Arguments& arguments, Json& json) {
   if (!arguments.has("--output")) {
     throw Error(ErrorCode::invalid_argument, "cva: no folder was given for the reports",
-                "Add one, such as -o reports.");
+                "Name one with -o, as in: certa cva run.toml -o reports");
   }
   const std::string folder = arguments.text("--output");
   ProgressBar bar;
   Context context(arguments.context_options(bar));
-  const CvaRun run = read_cva_run(arguments.text("RUN"), arguments.decimal_mark());
+  // Until the reports are written there is nothing to clean up, so Ctrl-C may end the process at once while it reads.
+  const CvaRun run = read_cva_run(context, arguments.text("RUN"), arguments.decimal_mark());
   platform::catch_interrupts();
   const CvaResults results = cva(context, run);
   bar.clear();
-  const WrittenReports reports = write_cva_reports(results, folder);
+  const WrittenReports reports = write_cva_reports(context, results, folder);
 
   json.update(to_json(results.report));
   json.update({{"trades", run.trades.size()},
@@ -35,12 +42,9 @@ void run_cva(const Arguments& arguments, Json& json) {
   print_message("cva: {} trades in {} netting sets, {} dates, {} integration, in {:.3f} s\n", run.trades.size(),
                 results.netting_sets.size(), results.times.size() - 1, name(results.integration),
                 results.report.seconds);
-  const SetResults& total = results.total;
-  for (const auto& [name, figure] :
-       {std::pair("cva", total.cva), std::pair("dva", total.dva), std::pair("fva", total.fva)}) {
-    json.update({{name, figure.value}, {fmt::format("{}_error", name), figure.error}});
-    print_message("total {}: {:.2f} {}, with standard error {:.2f}\n", name, figure.value, run.currency, figure.error);
-  }
+  report_total("cva", results.total.cva, run.currency, json);
+  report_total("dva", results.total.dva, run.currency, json);
+  report_total("fva", results.total.fva, run.currency, json);
   print_message("wrote {} in {}\n", fmt::join(reports.written, ", "), folder);
   if (!reports.removed.empty()) {
     print_message("removed {}, which an earlier run wrote\n", fmt::join(reports.removed, ", "));

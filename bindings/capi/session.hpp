@@ -18,7 +18,7 @@ namespace certa::capi {
 /// objects by a numeric handle, so that a stale or mistaken handle is an error and never a crash.
 class Session {
  public:
-  using Object = std::variant<Array, SparseMatrix, UserKernel, CvaResults>;
+  using Object = std::variant<Array, SparseMatrix, UserKernel, CvaResults, std::shared_ptr<CvaTables>>;
 
   /// Makes a session that has no context yet, and returns its handle.
   static std::uint64_t add();

@@ -54,7 +54,7 @@ CERTA_API int32_t CERTA_CALL certa_context_create(const char* device, int32_t th
                                                   int32_t check, uint64_t* context);
 /* Frees all that was made with it, and cancels a call in flight. */
 CERTA_API int32_t CERTA_CALL certa_context_destroy(uint64_t context);
-/* Frees an array, a sparse matrix, a kernel or CVA results. */
+/* Frees an array, a sparse matrix, a kernel, or CVA tables or results. */
 CERTA_API int32_t CERTA_CALL certa_free(uint64_t context, uint64_t handle);
 
 /* The cause and the remedy of the context's last failure. A short buffer gets what fits. */
@@ -247,7 +247,25 @@ CERTA_API int32_t CERTA_CALL certa_implied_volatility(uint64_t context, const ch
 /* ---- CVA: docs/cva.md ----
  * Netting sets count from 0, and -1 is their total. */
 
+/* Values the run that a run file describes, with the tables that it names. */
 CERTA_API int32_t CERTA_CALL certa_cva(uint64_t context, const char* run_file, uint64_t* results);
+
+/* To pass tables as columns, create a handle for them and add one column at a time. Each column is copied. `table` is
+ * "trades", "flows", "counterparties", "collateral" or "fixings", and `column` is the column's name. */
+CERTA_API int32_t CERTA_CALL certa_cva_tables_create(uint64_t context, uint64_t* tables);
+/* NaN is a blank cell. */
+CERTA_API int32_t CERTA_CALL certa_cva_add_numbers(uint64_t context, uint64_t tables, const char* table,
+                                                   const char* column, const double* numbers, int64_t numbers_length);
+/* Each date is written as the number YYYYMMDD, and 0 is a blank cell. */
+CERTA_API int32_t CERTA_CALL certa_cva_add_dates(uint64_t context, uint64_t tables, const char* table,
+                                                 const char* column, const int32_t* dates, int64_t dates_length);
+/* `lines` has one line for each of the `rows` cells. The last needs no line feed. */
+CERTA_API int32_t CERTA_CALL certa_cva_add_texts(uint64_t context, uint64_t tables, const char* table,
+                                                 const char* column, int64_t rows, const char* lines);
+/* `settings` is the text of a run file. It need not name the tables that were added, which stay for further runs. */
+CERTA_API int32_t CERTA_CALL certa_cva_from_tables(uint64_t context, const char* settings, uint64_t tables,
+                                                   uint64_t* results);
+
 CERTA_API int32_t CERTA_CALL certa_cva_describe(uint64_t context, uint64_t results, int64_t* netting_sets,
                                                 int64_t* times);
 CERTA_API int32_t CERTA_CALL certa_cva_set_name(uint64_t context, uint64_t results, int64_t set, char* text,

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <variant>
 
 #include "certa/context.hpp"
 #include "certa/cva_run.hpp"
@@ -18,6 +19,7 @@ struct Figure {
   double error = 0;
 };
 
+/// A netting set's exposure at one time. docs/cva.md defines these as the columns of exposure.csv.
 struct Exposure {
   double time = 0;
   Figure discounted_ee{}, discounted_ene{}, ee{}, effective_ee{};
@@ -34,16 +36,18 @@ struct RiskFactor {
   std::optional<double> time{};
 };
 
+/// The change in CVA for a basis point on the counterparty's credit quote that holds up to `time`.
 struct CreditSensitivity {
   std::optional<double> time{};
   Figure change{};
 };
 
+/// The results of one netting set, or of all together. docs/cva.md defines them as the columns of xva.csv.
 struct SetResults {
   std::string netting_set{};
   std::string counterparty{};
   double npv = 0;
-  /// When its last flow is paid.
+  /// The time of its last payment, in years.
   double maturity = 0;
   Figure cva{}, dva{}, fca{}, fba{}, fva{}, eepe{};
   /// The change in CVA for each of `CvaResults::risk_factors`, and for each credit quote.
@@ -85,7 +89,7 @@ struct CvaResults {
   /// What each proposed trade alone would add.
   std::vector<TradeResults> incremental{};
   std::vector<RiskFactor> risk_factors{};
-  /// By currency, for those that were calibrated.
+  /// The fitted volatility of each currency that was calibrated.
   std::map<std::string, Volatility> calibrated{};
   Report report{};
   /// The run file and tables that were read, as absolute paths. No report may replace one.
@@ -98,25 +102,49 @@ struct CvaResults {
   std::vector<std::uint64_t> path_exposures{};
   std::vector<float> path_deflators{};
 
-  /// Of one of `netting_sets`, or of `total`, at each of `times`.
+  /// The exposure at each of `times`. `set` is one of `netting_sets`, or `total`.
   std::vector<Exposure> exposure(const SetResults& set) const;
 };
 
+/// Throws invalid_input, with the file, the line and the value, for a run that cannot be valued.
 CvaResults cva(Context& context, const CvaRun& run);
 
-/// At most `parts` runs of whole netting sets, with about as many trades in each. With PFE, a counterparty's sets stay
-/// together.
+/// Splits a run into at most `parts` runs of whole netting sets, with about as many trades in each. With PFE, a
+/// counterparty's sets stay together.
 std::vector<CvaRun> split(const CvaRun& run, int parts);
-/// Gives the bits of the whole run, if the parts ran on the same kind of device.
+/// Joins the results of such parts. They have the bits of the whole run, if the parts ran on the same kind of device.
 CvaResults merge(std::span<const CvaResults> parts);
+
+// The overloads below that take a context can be cancelled through it. They do not use its device.
 
 /// Reads a run file and the tables that it names. `decimal_mark` is '.' or ',', or 0 to tell from the tables.
 CvaRun read_cva_run(const std::filesystem::path& path, char decimal_mark = 0);
+CvaRun read_cva_run(Context& context, const std::filesystem::path& path, char decimal_mark = 0);
 
 /// The same from memory. `tables` holds, with decimal points, the CSV text of some paths that `text` names. The others
 /// are read from files.
 CvaRun parse_cva_run(std::string_view text, const std::map<std::string, std::string>& tables = {},
                      char decimal_mark = 0);
+
+/// A column of an input table. Its name and its cells mean what they would in a CSV file with decimal points.
+struct CvaColumn {
+  /// NaN is a blank cell.
+  using Numbers = std::vector<double>;
+  /// Each may be anything that a file's cell may be, such as "2.5%", "16-Mar-2031", "100;80;60" or "NA".
+  using Texts = std::vector<std::string>;
+  using Dates = std::vector<std::optional<std::chrono::year_month_day>>;
+
+  std::string name{};
+  std::variant<Numbers, Texts, Dates> cells{};
+};
+
+/// Tables of columns, by their keys in a run file: trades, flows, counterparties, collateral or fixings.
+using CvaTables = std::map<std::string, std::vector<CvaColumn>>;
+
+/// Reads a run from the text of a run file and from tables of columns, with the checks that files get. A table in
+/// `tables` takes the place of any file that the text names for it. Errors call it <trades>, for example, and count its
+/// first row as line 2.
+CvaRun parse_cva_run(Context& context, std::string_view text, const CvaTables& tables, char decimal_mark = 0);
 
 struct WrittenReports {
   std::vector<std::string> written{};
@@ -133,10 +161,12 @@ struct ReportColumn {
 
 /// What `write_cva_reports` puts in a file such as "xva.csv". It has no columns if the run has no such report.
 std::vector<ReportColumn> cva_report(const CvaResults& results, std::string_view file_name);
+std::vector<ReportColumn> cva_report(Context& context, const CvaResults& results, std::string_view file_name);
 
 /// Writes xva.csv, exposure.csv and the others into `folder`. None is replaced until all are written, and
 /// afterwards the folder holds no report of another run.
 WrittenReports write_cva_reports(const CvaResults& results, const std::filesystem::path& folder);
+WrittenReports write_cva_reports(Context& context, const CvaResults& results, const std::filesystem::path& folder);
 
 /// "The bank" of docs/performance.md: 25 swaps and 10 FX deals for each netting set, on average.
 struct BenchmarkBank {

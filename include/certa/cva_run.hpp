@@ -46,7 +46,7 @@ struct ListedFlow {
   Time payment{};
   double amount = 0;
   double notional = 0;
-  /// Empty projects on the currency's discount curve.
+  /// If it is empty, the rate is projected on the currency's discount curve.
   std::string index{};
   Time start{}, end{};
   int line = 0;
@@ -55,7 +55,7 @@ struct ListedFlow {
 struct Trade {
   std::string id{};
   std::string counterparty{};
-  /// Empty takes the counterparty's id.
+  /// If it is empty, the netting set is named after the counterparty.
   std::string netting_set{};
   TradeType type = TradeType::swap;
   Direction direction = Direction::payer;
@@ -63,20 +63,20 @@ struct Trade {
   double notional = 0;
   /// In place of `notional`: one for each period from the start, past ones too.
   std::vector<double> notionals{};
-  /// A cross-currency leg without one floats.
+  /// A leg of a cross-currency swap floats if it has no fixed rate.
   std::optional<double> fixed_rate{};
   Time start{};
   Time maturity{};
   int payments_per_year = 0;
-  /// 0 takes `payments_per_year`.
+  /// If it is 0, the floating leg pays as often as the fixed one.
   int float_payments_per_year = 0;
   DayCount day_count = DayCount::act_365;
   DayCount float_day_count = DayCount::act_365;
-  /// Empty projects on the currency's discount curve.
+  /// If it is empty, the rate is projected on the currency's discount curve.
   std::string index{};
   double spread = 0;
 
-  /// Empty takes the run's currency.
+  /// If it is empty, it is the run's currency.
   std::string other_currency{};
   double other_notional = 0;
   std::optional<double> other_fixed_rate{};
@@ -88,7 +88,7 @@ struct Trade {
   /// Units of `other_currency` for one of `currency`.
   double strike = 0;
   OptionRight option = OptionRight::none;
-  /// Of a swaption. Empty takes `start`.
+  /// A swaption's expiry, which is `start` unless it is given.
   std::optional<Time> expiry{};
   Settlement settlement = Settlement::physical;
 
@@ -96,7 +96,7 @@ struct Trade {
 
   /// Not in the book yet: it gets an incremental CVA, and changes no other figure.
   bool proposed = false;
-  /// Where it stands in its file, for errors. Likewise below.
+  /// Its line in its table, for errors. The other structs' `line` and `lines` are the same.
   int line = 0;
 };
 
@@ -115,16 +115,16 @@ struct Counterparty {
   std::vector<int> lines{};
 };
 
-/// Amounts are in the run's currency.
+/// A netting set's collateral agreement (CSA). Amounts are in the run's currency.
 struct Collateral {
   std::string netting_set{};
   double threshold_receive = 0;
   double threshold_pay = 0;
   double minimum_transfer = 0;
   double independent_amount = 0;
-  /// Held by us if positive. Empty takes what today's value calls for.
+  /// We hold it if it is positive. By default it is what today's value calls for.
   std::optional<double> opening_balance{};
-  /// Calendar days.
+  /// The margin period of risk, in calendar days.
   int margin_period_days = 14;
   int line = 0;
 };
@@ -202,7 +202,7 @@ struct Simulation {
 };
 
 struct Bank {
-  /// Empty never defaults.
+  /// Our own credit, for DVA. Without it we never default.
   std::optional<Credit> credit{};
   double borrowing_spread = 0;
   double lending_spread = 0;
@@ -217,9 +217,9 @@ struct CvaOutputs {
 /// The files that a run came from, for errors.
 struct CvaSources {
   std::string run{}, trades{}, counterparties{}, collateral{}, fixings{}, flows{};
-  /// By full key, such as rates.USD.volatility.
+  /// The run file's line for each whole key, such as rates.USD.volatility.
   std::map<std::string, int> key_lines{};
-  /// What the reader noticed; it goes into the report.
+  /// Warnings from reading the tables. They go into the report.
   std::vector<std::string> warnings{};
   /// In a part that `split` made, where each trade stood in the whole run.
   std::vector<std::int64_t> trade_positions{};

@@ -101,6 +101,12 @@ TEST_P(CMisuse, NullPointersStaleHandlesAndOddNumbersGiveStatuses) {
   expect_guarded(certa_cva_adjustments, handle, made, 0, y.data(), 13);
   expect_guarded(certa_cva_exposure, handle, made, 0, y.data(), 22);
   expect_guarded(certa_cva_write, handle, made, (box / "out").c_str());
+  std::uint64_t tables = 0;
+  const std::int32_t date = 20310316;
+  expect_guarded(certa_cva_tables_create, handle, &tables);
+  expect_guarded(certa_cva_add_numbers, handle, tables, "trades", "notional", y.data(), 1);
+  expect_guarded(certa_cva_add_dates, handle, tables, "trades", "maturity", &date, 1);
+  expect_guarded(certa_cva_add_texts, handle, tables, "trades", "id", 1, "T1");
 
   EXPECT_EQ(certa_kernel_compile(handle, nullptr, "f", &made), CERTA_INVALID_ARGUMENT);
   EXPECT_EQ(certa_kernel_launch(handle, a, nullptr, 7, nullptr, 0), CERTA_INVALID_HANDLE);

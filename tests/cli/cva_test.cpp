@@ -99,10 +99,10 @@ TEST(CvaFiles, AsASpreadsheetSavesThemGiveTheSameReport) {
 }
 
 TEST(CvaFiles, BadInputIsNamedWithItsFileLineAndValueAndLeavesNoReport) {
-  struct Slip {
+  struct Mistake {
     std::string file, from, to, place, value;
   };
-  for (const Slip& slip : std::vector<Slip>{
+  for (const Mistake& mistake : std::vector<Mistake>{
            {"trades.csv", "long,EUR,5000000", "long,GBP,5000000", "trades.csv, line 4: trade 'F1'",
             "no curve for its currency 'GBP'"},
            {"trades.csv", "long,EUR,5000000", "long,eur,5000000", "trades.csv, line 4", "tables have it (EUR, USD)"},
@@ -140,11 +140,11 @@ TEST(CvaFiles, BadInputIsNamedWithItsFileLineAndValueAndLeavesNoReport) {
            {"run.toml", "spot = 1.15", "spot = 1,15", "run.toml, line 47", "decimals a point"}}) {
     const Sandbox box;
     copy_example(box);
-    edit(box, slip.file, slip.from, slip.to);
+    edit(box, mistake.file, mistake.from, mistake.to);
     const Ran ran = box.run("certa cva in/run.toml -o out --device cpu");
-    EXPECT_EQ(ran.status, 2) << slip.to;
-    EXPECT_THAT(ran.err, HasSubstr(slip.place));
-    EXPECT_THAT(ran.err, HasSubstr(slip.value));
+    EXPECT_EQ(ran.status, 2) << mistake.to;
+    EXPECT_THAT(ran.err, HasSubstr(mistake.place));
+    EXPECT_THAT(ran.err, HasSubstr(mistake.value));
     EXPECT_FALSE(std::filesystem::exists(box / "out"));
   }
 }

@@ -1,4 +1,5 @@
 import datetime
+import warnings
 
 import matplotlib
 import numpy as np
@@ -75,6 +76,58 @@ def test_dates_of_every_kind():
     assert len(values) == 1
 
 
+def outcome(**changes):
+    """The xva table and the warnings of a run, or else its error."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            results = certa.cva(
+                **settings(valuation_date="2026-03-16", simulation={"times": [1], "paths": 32}, **changes)
+            )
+        except certa.InputError as error:
+            return f"{error.code} {error.message} {error.remedy}"
+    return results.xva.to_csv() + str([str(warning.message) for warning in caught])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"fixed_rate": np.array([0.03, 0.031], "float32")},
+        {"fixed_rate": pd.array([0.03, 0.031], "Float32"), "spread": pd.array([None, 0.001], "Float64")},
+        {"fixed_rate": ["3%", 0.031], "float_payments_per_year": pd.array([None, 4], "Int64")},
+        {"fixed_rate": [0.03, np.nan]},
+        {"notional": [1e7, np.inf]},
+        {"netting_set": [2**62 + 1, 2**62 + 2]},
+        {"netting_set": [1.0, np.nan]},
+        {"netting_set": pd.Categorical(["X", None]), "proposed": [False, True]},
+        {"netting_set": pd.to_datetime(["2031-03-16", None])},
+        {"proposed": [1.0, np.nan], "resets": [0, 0], "day_count": [0, "ACT/360"]},
+        {"maturity": pd.to_datetime(["2031-03-16", "2032-03-16"]), "start": pd.to_datetime([None, "2027-03-16"])},
+        {"maturity": pd.to_datetime(["2031-03-16", "2032-03-16"]).tz_localize("Asia/Tokyo")},
+        {"maturity": pd.to_datetime(["2031-03-16 00:00", "2032-03-16 09:30"])},
+        {"maturity": [datetime.date(2031, 3, 16), 5.5]},
+        {"maturity": [20310316.0, 7]},
+        {"maturity": [5, 47923]},
+        {"maturity": ["3/4/2031", "5/6/2031"], "trade_date": ["16/03/2026", None]},
+        {"maturity": ["3/4/2031", "5/6/2031"]},
+        {"start": [1, None], "start_date": [None, 1.5]},
+        {"Desk": ["rates", "a note\nof two lines"], "": [None, 1]},
+        {"Fixed Rate": [0.03, 0.03]},
+    ],
+    ids=lambda columns: "+".join(columns),
+)
+def test_a_frame_gives_the_results_warnings_and_errors_of_its_csv_file(columns, tmp_path):
+    frame = pd.DataFrame([SWAP, SWAP | {"id": "2"}]).assign(**columns)
+    path = tmp_path / "trades.csv"
+    frame.to_csv(path, index=False)
+    assert outcome(trades=frame) == outcome(trades=path).replace(str(path), "<trades>")
+
+
+def test_a_title_that_looks_like_a_date_can_be_ignored():
+    trades = pd.DataFrame([SWAP | {"2026-03-16": 1}])
+    assert outcome(trades=trades, ignore_columns=["2026-03-16"]) == outcome()
+
+
 @pytest.mark.parametrize("name", ["=1+1", "$\\frac$", "007", 'a,"b"', "Zürich"])
 def test_a_sets_name_stays_text_in_tables_and_plots(name, tmp_path):
     results = certa.cva(**settings(trades=pd.DataFrame([SWAP | {"netting_set": name}]), outputs={"pfe_quantile": 0.95}))
@@ -94,7 +147,9 @@ def test_a_sets_name_stays_text_in_tables_and_plots(name, tmp_path):
         (lambda: certa.cva("absent.toml", currency="USD"), "absent.toml"),
         (lambda: certa.cva(**settings(paths=10)), "paths. is unknown"),
         (lambda: certa.cva(**settings(currency=object())), "currency"),
-        (lambda: certa.cva(**settings(trades=7)), "trades"),
+        (lambda: certa.cva(**settings(trades=7)), "trades cannot be made into a table"),
+        (lambda: certa.cva(**settings(trades=[])), "<trades>: the table has no columns"),
+        (lambda: certa.cva(pd.DataFrame([SWAP])), "must be the path of a run file, but it is a DataFrame"),
         (
             lambda: certa.cva(**settings(trades=[SWAP | {"currency": "EUR"}])),
             "<trades>, line 2: trade .1.: there is no curve",

@@ -1,179 +1,150 @@
+// The encoding is the members of each struct in the order of xva/schema.hpp. A trivially copyable value is its bytes, a
+// container is its length and then its items, and an optional value is a flag and then the value.
 #include "transport.hpp"
 
-#include <cstring>
 #include <ranges>
 #include <utility>
 
 #include "certa/error.hpp"
+#include "xva/schema.hpp"
 
 namespace certa::python {
 namespace {
 
-// A structured binding stops compiling when its type gains a member, so none can be left behind.
-// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be put in parentheses.
-#define CERTA_MEMBERS(Type, ...)                          \
-  template <class Archive>                                \
-  void exchange_members(Archive& archive, Type& object) { \
-    auto& [__VA_ARGS__] = object;                         \
-    archive(__VA_ARGS__);                                 \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
+enum class Transfer : std::uint8_t { write, read };
 
-CERTA_MEMBERS(ListedFlow, currency, payment, amount, notional, index, start, end, line)
-CERTA_MEMBERS(Trade, id, counterparty, netting_set, type, direction, currency, notional, notionals, fixed_rate, start,
-              maturity, payments_per_year, float_payments_per_year, day_count, float_day_count, index, spread,
-              other_currency, other_notional, other_fixed_rate, other_index, other_spread, resets, strike, option,
-              expiry, settlement, flows, proposed, line)
-CERTA_MEMBERS(Credit, times, hazard_rates, cds_spreads, recovery)
-CERTA_MEMBERS(Counterparty, id, credit, lines)
-CERTA_MEMBERS(Collateral, netting_set, threshold_receive, threshold_pay, minimum_transfer, independent_amount,
-              opening_balance, margin_period_days, line)
-CERTA_MEMBERS(Fixing, index, date, value, line)
-CERTA_MEMBERS(YieldCurve, times, zero_rates, discount_factors)
-CERTA_MEMBERS(Volatility, values, times)
-CERTA_MEMBERS(Calibration, expiries, normal_volatilities, maturity, payments_per_year)
-CERTA_MEMBERS(RateModel, curve, mean_reversion, volatility, calibration)
-CERTA_MEMBERS(IndexCurve, currency, curve)
-CERTA_MEMBERS(FxModel, spot, volatility)
-CERTA_MEMBERS(Correlation, factors, matrix)
-CERTA_MEMBERS(Simulation, paths, seed, times, integration)
-CERTA_MEMBERS(Bank, credit, borrowing_spread, lending_spread)
-CERTA_MEMBERS(CvaSources, run, trades, counterparties, collateral, fixings, flows, key_lines, warnings, trade_positions)
-CERTA_MEMBERS(CvaRun, currency, valuation_date, trades, counterparties, collateral, fixings, simulation, rates, indices,
-              fx, correlation, bank, outputs, sources)
-CERTA_MEMBERS(Report, operation, device, device_name, device_reason, method, check, outcome, residual, bound, retries,
-              seconds, warnings)
-CERTA_MEMBERS(RiskFactor, kind, name, time)
-CERTA_MEMBERS(CounterpartyResults, counterparty, pfe)
-CERTA_MEMBERS(TradeResults, trade, netting_set, cva, position)
-CERTA_MEMBERS(CvaResults, times, discount_factors, paths, integration, outputs, netting_sets, total, counterparties,
-              allocation, incremental, risk_factors, calibrated, report, input_files, fingerprint, tally,
-              path_exposures, path_deflators)
-
-/// Writes, or reads, the objects that it is called with.
-template <bool Reads>
+/// Writes objects to bytes, or reads them back. One class does both, so that the two cannot disagree.
+template <Transfer Mode>
 class Archive {
  public:
-  std::string written;
-  std::string_view unread;
-  /// The length of sets' profiles: the `times` of the results in hand, which come before them.
-  const std::vector<double>* times = nullptr;
+  explicit Archive(std::string_view bytes_to_read = {}) : unread_(bytes_to_read) {}
 
-  template <class... Objects>
-  void operator()(Objects&... objects) {
-    (exchange(objects), ...);
+  std::string take_written() { return std::move(written_); }
+
+  /// A whole message starts with certa's release.
+  template <class T>
+  void transfer_message(T& object) {
+    std::string release = CERTA_VERSION;
+    transfer(release);
+    if (release != CERTA_VERSION) {
+      throw Error(ErrorCode::library_wrong_version,
+                  "one process of the cluster has certa " + release + ", and another has " CERTA_VERSION,
+                  "Install the same release on the client and on every worker.");
+    }
+    if constexpr (std::is_same_v<T, CvaResults>) {
+      profile_times_ = &object.times;
+    }
+    transfer(object);
   }
 
  private:
-  void exchange_bytes(void* data, std::size_t size) {
-    if constexpr (Reads) {
-      unread.copy(static_cast<char*>(data), require(size));
-      unread.remove_prefix(size);
-    } else {
-      written.append(static_cast<const char*>(data), size);
-    }
-  }
+  static constexpr bool is_reading = Mode == Transfer::read;
 
-  std::size_t require(std::size_t size) const {
-    if (Reads && size > unread.size()) {
+  void require_unread(std::size_t size) const {
+    if (is_reading && size > unread_.size()) {
       throw Error(ErrorCode::io_error, "a message between the cluster's processes was cut short", "Run it again.");
     }
-    return size;
   }
 
-  std::size_t exchange_count(std::size_t count) {
-    exchange(count);
-    return require(count);
+  void transfer_bytes(void* data, std::size_t size) {
+    if constexpr (is_reading) {
+      require_unread(size);
+      unread_.copy(static_cast<char*>(data), size);
+      unread_.remove_prefix(size);
+    } else {
+      written_.append(static_cast<const char*>(data), size);
+    }
   }
 
-  template <class T>
-  void exchange(T& object) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      exchange_bytes(&object, sizeof(T));
-    } else if constexpr (std::ranges::contiguous_range<T>) {
-      object.resize(exchange_count(object.size()));
-      if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
-        object.empty() ? void() : exchange_bytes(object.data(), object.size() * sizeof(object[0]));
-      } else {
-        for (auto& item : object) {
-          exchange(item);
-        }
+  template <class Container>
+  void transfer_items(Container& items) {
+    std::size_t count = items.size();
+    transfer(count);
+    // Every item takes at least a byte, so a damaged count is refused before memory is allocated for it.
+    require_unread(count);
+    items.resize(count);
+    if constexpr (std::is_trivially_copyable_v<typename Container::value_type>) {
+      if (count > 0) {
+        transfer_bytes(items.data(), count * sizeof(items[0]));
       }
     } else {
-      exchange_members(*this, object);
+      for (auto& item : items) {
+        transfer(item);
+      }
     }
   }
 
   template <class T>
-  void exchange(std::optional<T>& object) {
+  void transfer(T& object) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      transfer_bytes(&object, sizeof(T));
+    } else if constexpr (std::ranges::contiguous_range<T>) {
+      transfer_items(object);
+    } else {
+      xva::for_each_field<T>([&](const auto& field) { this->transfer_member(object, field.member); });
+    }
+  }
+
+  template <class T>
+  void transfer(std::optional<T>& object) {
     bool has_value = object.has_value();
-    exchange(has_value);
+    transfer(has_value);
     if (has_value) {
-      exchange(object ? *object : object.emplace());
+      transfer(object ? *object : object.emplace());
     }
   }
 
   template <class T>
-  void exchange(std::map<std::string, T>& object) {
+  void transfer(std::map<std::string, T>& object) {
     std::vector<std::string> keys(std::views::keys(object).begin(), std::views::keys(object).end());
-    exchange(keys);
+    transfer(keys);
     for (const std::string& key : keys) {
-      exchange(object[key]);
+      transfer(object[key]);
     }
   }
 
-  void exchange_figures(std::shared_ptr<const Figure>& first, std::size_t count) {
-    const auto figures = std::make_shared<std::vector<Figure>>(first.get(), first.get() + (first ? count : 0));
-    exchange(*figures);
-    if (Reads && !figures->empty()) {
+  template <class Struct, class Member>
+  void transfer_member(Struct& object, Member Struct::* member) {
+    transfer(object.*member);
+  }
+
+  /// A set's profiles are pointers without lengths. For each time, `profile` has EE and ENE, and `pfe` has one figure.
+  void transfer_member(SetResults& set, std::shared_ptr<const Figure> SetResults::* member) {
+    std::shared_ptr<const Figure>& first = set.*member;
+    const std::size_t figures_per_time = member == &SetResults::profile ? 2 : 1;
+    const std::size_t count = first ? figures_per_time * profile_times_->size() : 0;
+    const auto figures = std::make_shared<std::vector<Figure>>(first.get(), first.get() + count);
+    transfer(*figures);
+    if (is_reading && !figures->empty()) {
       first = {figures, figures->data()};
     }
   }
 
-  void exchange(SetResults& set) {
-    auto& [name, counterparty, npv, maturity, cva, dva, fca, fba, fva, eepe, sensitivities, credit, profile, pfe,
-           position] = set;
-    (*this)(name, counterparty, npv, maturity, cva, dva, fca, fba, fva, eepe, sensitivities, credit, position);
-    exchange_figures(profile, 2 * times->size());
-    exchange_figures(pfe, times->size());
-  }
+  std::string written_;
+  std::string_view unread_;
+  const std::vector<double>* profile_times_ = nullptr;
 };
 
-template <bool Reads, class T>
-void exchange_whole(Archive<Reads>& archive, T& object) {
-  std::string release = CERTA_VERSION;
-  archive(release);
-  if (release != CERTA_VERSION) {
-    throw Error(ErrorCode::library_wrong_version,
-                "one process of the cluster has certa " + release + ", and another " CERTA_VERSION,
-                "Install the same release on the client and on every queue.");
-  }
-  if constexpr (std::is_same_v<T, CvaResults>) {
-    archive.times = &object.times;
-  }
-  archive(object);
+template <class T>
+std::string to_bytes(const T& object) {
+  Archive<Transfer::write> archive;
+  // An archive that writes does not change the object.
+  archive.transfer_message(const_cast<T&>(object));
+  return archive.take_written();
 }
 
 template <class T>
-std::string write(const T& object) {
-  Archive<false> archive;
-  exchange_whole(archive, const_cast<T&>(object));
-  return std::move(archive.written);
-}
-
-template <class T>
-T read(std::string_view bytes) {
-  Archive<true> archive{{}, bytes};
+T from_bytes(std::string_view bytes) {
   T object;
-  exchange_whole(archive, object);
+  Archive<Transfer::read>(bytes).transfer_message(object);
   return object;
 }
 
 }  // namespace
 
-std::string pack(const CvaRun& run) { return write(run); }
-std::string pack(const CvaResults& results) { return write(results); }
-CvaRun unpack_run(std::string_view bytes) { return read<CvaRun>(bytes); }
-CvaResults unpack_results(std::string_view bytes) { return read<CvaResults>(bytes); }
+std::string pack(const CvaRun& run) { return to_bytes(run); }
+std::string pack(const CvaResults& results) { return to_bytes(results); }
+CvaRun unpack_run(std::string_view bytes) { return from_bytes<CvaRun>(bytes); }
+CvaResults unpack_results(std::string_view bytes) { return from_bytes<CvaResults>(bytes); }
 
 }  // namespace certa::python

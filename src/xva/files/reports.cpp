@@ -1,288 +1,195 @@
-#include <fmt/core.h>
+// The columns and rows of each report. docs/cva.md defines them, and xva/schema.hpp lists those that are members of a
+// result.
+#include "xva/files/reports.hpp"
 
-#include <algorithm>
-#include <list>
-
-#include "certa/cva.hpp"
-#include "io/atomic_file.hpp"
-#include "io/csv_writer.hpp"
-#include "io/whole_file.hpp"
 #include "xva/curve.hpp"
+#include "xva/names.hpp"
+#include "xva/schema.hpp"
 
-namespace certa {
+namespace certa::xva {
 namespace {
 
-/// Basel's multiplier of EEPE.
-constexpr double alpha = 1.4;
+/// Basel's multiplier, in EAD = alpha EEPE.
+constexpr double basel_alpha = 1.4;
 
-/// Takes a report's cells row by row, beginning with the names of its columns.
-class ReportSink {
+/// Builds the names of a report's columns.
+class HeaderBuilder {
  public:
-  virtual ~ReportSink() = default;
-
-  virtual ReportSink& operator<<(std::string_view text) = 0;
-  virtual ReportSink& operator<<(const std::optional<double>& value) = 0;
-  virtual void end_row() = 0;
-
-  ReportSink& operator<<(Figure figure) { return *this << std::optional(figure.value) << std::optional(figure.error); }
-  ReportSink& operator<<(double value) { return *this << std::optional(value); }
-
-  /// Adds a column, and then that of its error, for each.
-  void name_figures(std::initializer_list<std::string> names) {
-    for (const std::string& name : names) {
-      *this << name << name + "_error";
-    }
-  }
-};
-
-class ReportFile : public ReportSink {
- public:
-  explicit ReportFile(const std::filesystem::path& path) : file_(path) {}
-
-  ReportSink& operator<<(std::string_view text) override {
-    io::append_cell(text_, text);
+  HeaderBuilder& column(std::string_view name) {
+    names_.emplace_back(name);
     return *this;
   }
-  ReportSink& operator<<(const std::optional<double>& value) override {
-    value ? io::append_cell(text_, *value) : io::append_cell(text_, std::string_view());
-    return *this;
-  }
-  void end_row() override {
-    io::end_row(text_);
-    if (header_.empty()) {
-      header_ = text_;
-    }
-    if (text_.size() > 1 << 20) {
-      flush();
-    }
-  }
-  io::AtomicFile& flush() {
-    file_.write(text_);
-    text_.clear();
-    return file_;
-  }
-  const std::string& header() const { return header_; }
+  HeaderBuilder& figure(const std::string& name) { return column(name).column(name + "_error"); }
 
- private:
-  io::AtomicFile file_;
-  std::string header_;
-  std::string text_;
-};
-
-class ReportTable : public ReportSink {
- public:
-  ReportSink& operator<<(std::string_view text) override {
-    if (has_header_) {
-      columns[next_++].texts.emplace_back(text);
-    } else {
-      columns.push_back({std::string(text)});
-    }
-    return *this;
-  }
-  ReportSink& operator<<(const std::optional<double>& value) override {
-    columns[next_++].numbers.push_back(value.value_or(std::nan("")));
-    return *this;
-  }
-  void end_row() override {
-    has_header_ = true;
-    next_ = 0;
-  }
-
-  std::vector<ReportColumn> columns;
-
- private:
-  bool has_header_ = false;
-  std::size_t next_ = 0;
-};
-
-using Sets = std::span<const SetResults>;
-
-void write_xva(ReportSink& file, const CvaResults& results, Sets sets) {
-  file << "netting_set" << "counterparty" << "npv";
-  file.name_figures({"cva", "dva", "fva", "fca", "fba", "eepe", "ead"});
-  (file << "integration").end_row();
-  for (const SetResults& set : sets) {
-    file << set.netting_set << set.counterparty << set.npv << set.cva << set.dva << set.fva << set.fca << set.fba
-         << set.eepe << Figure{alpha * set.eepe.value, alpha * set.eepe.error} << name(results.integration);
-    file.end_row();
-  }
-}
-
-void write_exposure(ReportSink& file, const CvaResults& results, Sets sets) {
-  const bool has_pfe = results.outputs.pfe_quantile.has_value();
-  file << "netting_set" << "time";
-  file.name_figures({"discounted_ee", "discounted_ene", "ee", "effective_ee"});
-  if (has_pfe) {
-    file.name_figures({"pfe"});
-  }
-  (file << "status").end_row();
-  for (const SetResults& set : sets) {
-    for (const Exposure& at : results.exposure(set)) {
-      file << set.netting_set << at.time << at.discounted_ee << at.discounted_ene << at.ee << at.effective_ee;
-      if (has_pfe) {
-        file << at.pfe;
+  /// Adds the struct's output columns. The names of its figures start with `figure_prefix`.
+  template <class Struct>
+  HeaderBuilder& columns_of(const std::string& figure_prefix = "") {
+    for_each_column<OutputColumn, Struct>([&]<class Member>(const OutputColumn<Struct, Member>& output) {
+      if constexpr (std::is_same_v<Member, Figure>) {
+        figure(figure_prefix + output.name);
+      } else {
+        column(output.name);
       }
-      (file << (at.discounted_ee.value > 0 || at.time == 0 ? "ok"
-                : at.time < set.maturity - xva::tie        ? "no path has exposure"
-                                                           : "matured"))
-          .end_row();
+    });
+    return *this;
+  }
+
+  std::vector<std::string> names() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+/// Adds the cells of a text, a number, a word from names.hpp, a Figure, or a struct's output columns.
+template <class Value>
+void add_cells(ReportSink& sink, const Value& value) {
+  if constexpr (std::is_convertible_v<Value, std::string_view>) {
+    sink.add_text(value);
+  } else if constexpr (std::is_same_v<Value, double>) {
+    sink.add_number(value);
+  } else if constexpr (std::is_same_v<Value, std::optional<double>>) {
+    if (value) {
+      sink.add_number(*value);
+    } else {
+      sink.add_blank();
+    }
+  } else if constexpr (std::is_enum_v<Value>) {
+    sink.add_text(base::name_of(value));
+  } else if constexpr (std::is_same_v<Value, Figure>) {
+    sink.add_number(value.value);
+    sink.add_number(value.error);
+  } else {
+    for_each_column<OutputColumn, Value>([&](const auto& output) { add_cells(sink, value.*output.member); });
+  }
+}
+
+template <class... Values>
+void add_row(ReportSink& sink, const Values&... values) {
+  (add_cells(sink, values), ...);
+  sink.end_row();
+}
+
+// The reports that have rows for each netting set.
+
+void write_xva_rows(ReportSink& sink, const CvaResults& results, const SetResults& set) {
+  const Figure ead{.value = basel_alpha * set.eepe.value, .error = basel_alpha * set.eepe.error};
+  add_row(sink, set, ead, results.integration);
+}
+
+std::string_view status_of(const SetResults& set, const Exposure& exposure) {
+  if (exposure.discounted_ee.value > 0 || exposure.time == 0) {
+    return "ok";
+  }
+  return exposure.time < set.maturity - tie ? "no path has exposure" : "matured";
+}
+
+std::vector<std::string> exposure_header(const CvaResults& results) {
+  HeaderBuilder header;
+  header.column("netting_set").columns_of<Exposure>();
+  if (results.outputs.pfe_quantile) {
+    header.figure("pfe");
+  }
+  return header.column("status").names();
+}
+
+void write_exposure_rows(ReportSink& sink, const CvaResults& results, const SetResults& set) {
+  for (const Exposure& exposure : results.exposure(set)) {
+    if (results.outputs.pfe_quantile) {
+      add_row(sink, set.netting_set, exposure, exposure.pfe, status_of(set, exposure));
+    } else {
+      add_row(sink, set.netting_set, exposure, status_of(set, exposure));
     }
   }
 }
 
-void write_counterparty_pfe(ReportSink& file, const CvaResults& results) {
-  file << "counterparty" << "time";
-  file.name_figures({"pfe"});
-  file.end_row();
-  for (const CounterpartyResults& own : results.counterparties) {
-    for (std::size_t date = 0; date < own.pfe.size(); ++date) {
-      (file << own.counterparty << results.times[date] << own.pfe[date]).end_row();
-    }
+void write_sensitivity_rows(ReportSink& sink, const CvaResults& results, const SetResults& set) {
+  for (std::size_t i = 0; i < set.sensitivities.size(); ++i) {
+    add_row(sink, set.netting_set, results.risk_factors[i], set.sensitivities[i]);
+  }
+  for (const CreditSensitivity& credit : set.credit_sensitivities) {
+    const RiskFactor quote{.kind = RiskFactor::Kind::credit, .name = set.counterparty, .time = credit.time};
+    add_row(sink, set.netting_set, quote, credit.change);
   }
 }
 
-void write_sensitivities(ReportSink& file, const CvaResults& results, Sets sets) {
-  constexpr std::array<std::string_view, 4> kinds{"discount", "index", "fx", "credit"};
-  file << "netting_set" << "factor" << "name" << "time";
-  file.name_figures({"cva_change"});
-  file.end_row();
-  for (const SetResults& set : sets) {
-    for (std::size_t i = 0; i < set.sensitivities.size(); ++i) {
-      const RiskFactor& factor = results.risk_factors[i];
-      (file << set.netting_set << kinds[static_cast<int>(factor.kind)] << factor.name << factor.time
-            << set.sensitivities[i])
-          .end_row();
+/// Adds the report of all the netting sets, and the same report of their total.
+void add_set_reports(std::vector<ReportDefinition>& reports, const CvaResults& results, const std::string& file_name,
+                     bool is_wanted, const std::vector<std::string>& header,
+                     void (*write_set)(ReportSink&, const CvaResults&, const SetResults&)) {
+  const auto write_sets = [&results, write_set](ReportSink& sink) {
+    for (const SetResults& set : results.netting_sets) {
+      write_set(sink, results, set);
     }
-    for (const CreditSensitivity& credit : set.credit_sensitivities) {
-      (file << set.netting_set << kinds.back() << set.counterparty << credit.time << credit.change).end_row();
-    }
-  }
-}
-
-void write_trades(ReportSink& file, const std::vector<TradeResults>& trades, const std::string& figure) {
-  file << "trade" << "netting_set";
-  file.name_figures({figure});
-  file.end_row();
-  for (const TradeResults& trade : trades) {
-    (file << trade.trade << trade.netting_set << trade.cva).end_row();
-  }
-}
-
-void write_calibration(ReportSink& file, const CvaResults& results) {
-  (file << "currency" << "from" << "volatility").end_row();
-  for (const auto& [currency, volatility] : results.calibrated) {
-    for (std::size_t i = 0; i < volatility.values.size(); ++i) {
-      (file << currency << (i == 0 ? 0.0 : volatility.times[i - 1].years) << volatility.values[i]).end_row();
-    }
-  }
-}
-
-using Writer = std::function<void(ReportSink&)>;
-
-/// Calls `visit(name, is_wanted, write)` for each report that a run can have.
-void for_each_report(const CvaResults& results,
-                     const std::function<void(const std::string&, bool, const Writer&)>& visit) {
-  SetResults total = results.total;
-  total.netting_set = "total";
-  const auto with_total = [&](const std::string& name, bool is_wanted,
-                              void (*write)(ReportSink&, const CvaResults&, Sets)) {
-    visit(name, is_wanted, [&](ReportSink& file) { write(file, results, results.netting_sets); });
-    visit("total_" + name, is_wanted, [&](ReportSink& file) { write(file, results, {&total, 1}); });
   };
-  with_total("xva.csv", true, write_xva);
-  with_total("exposure.csv", true, write_exposure);
-  visit("counterparty_pfe.csv", results.outputs.pfe_quantile.has_value(),
-        [&](ReportSink& file) { write_counterparty_pfe(file, results); });
-  with_total("sensitivities.csv", results.outputs.sensitivities, write_sensitivities);
-  visit("allocation.csv", results.outputs.allocation,
-        [&](ReportSink& file) { write_trades(file, results.allocation, "cva"); });
-  visit("incremental.csv", !results.incremental.empty(),
-        [&](ReportSink& file) { write_trades(file, results.incremental, "incremental_cva"); });
-  visit("calibration.csv", !results.calibrated.empty(), [&](ReportSink& file) { write_calibration(file, results); });
+  const auto write_total = [&results, write_set](ReportSink& sink) {
+    SetResults total = results.total;
+    total.netting_set = "total";
+    write_set(sink, results, total);
+  };
+  reports.push_back({.file_name = file_name, .is_wanted = is_wanted, .header = header, .write_rows = write_sets});
+  reports.push_back(
+      {.file_name = "total_" + file_name, .is_wanted = is_wanted, .header = header, .write_rows = write_total});
 }
 
-bool holds_data(const std::filesystem::path& path) {
-  std::error_code unreadable;
-  return std::filesystem::is_regular_file(path, unreadable) && std::filesystem::file_size(path, unreadable) > 0;
+// The other reports.
+
+ReportDefinition counterparty_pfe_report(const CvaResults& results) {
+  const auto write_rows = [&results](ReportSink& sink) {
+    for (const CounterpartyResults& counterparty : results.counterparties) {
+      for (std::size_t date = 0; date < counterparty.pfe.size(); ++date) {
+        add_row(sink, counterparty.counterparty, results.times[date], counterparty.pfe[date]);
+      }
+    }
+  };
+  return {.file_name = "counterparty_pfe.csv",
+          .is_wanted = results.outputs.pfe_quantile.has_value(),
+          .header = HeaderBuilder().column("counterparty").column("time").figure("pfe").names(),
+          .write_rows = write_rows};
 }
 
-bool begins_with(const std::filesystem::path& path, std::string_view text) {
-  std::string start(text.size(), '\0');
-  platform::File::open(path).read(start);
-  return start == text;
+ReportDefinition trade_report(const std::vector<TradeResults>& trades, const std::string& file_name, bool is_wanted,
+                              const std::string& figure_prefix) {
+  const auto write_rows = [&trades](ReportSink& sink) {
+    for (const TradeResults& trade : trades) {
+      add_row(sink, trade);
+    }
+  };
+  return {.file_name = file_name,
+          .is_wanted = is_wanted,
+          .header = HeaderBuilder().columns_of<TradeResults>(figure_prefix).names(),
+          .write_rows = write_rows};
 }
 
-/// The user named only the folder, and a file of their own may have a report's name. Only a report's first five columns
-/// are compared, since later ones depend on the run and the release.
-void require_no_file_of_the_user(const std::filesystem::path& path, std::string_view header) {
-  constexpr int fixed_columns = 5;
-  int commas = 0;
-  const auto end = std::ranges::find_if(header, [&](char c) { return c == ',' && ++commas == fixed_columns; });
-  if (holds_data(path) && !begins_with(path, {header.begin(), end})) {
-    throw Error(ErrorCode::io_error,
-                fmt::format("the report {} would replace a file that certa did not write", path.string()),
-                "Move that file, or write the reports to another folder.");
-  }
-}
-
-/// Whether the file begins with the header that `write` gives it.
-bool is_earlier_report(const std::filesystem::path& path, const Writer& write) {
-  if (!holds_data(path)) {
-    return false;
-  }
-  ReportTable table;
-  write(table);
-  std::string header;
-  for (const ReportColumn& column : table.columns) {
-    io::append_cell(header, column.name);
-  }
-  io::end_row(header);
-  return begins_with(path, header);
+ReportDefinition calibration_report(const CvaResults& results) {
+  const auto write_rows = [&results](ReportSink& sink) {
+    for (const auto& [currency, volatility] : results.calibrated) {
+      for (std::size_t i = 0; i < volatility.values.size(); ++i) {
+        const double from = i == 0 ? 0.0 : volatility.times[i - 1].years;
+        add_row(sink, currency, from, volatility.values[i]);
+      }
+    }
+  };
+  return {.file_name = "calibration.csv",
+          .is_wanted = !results.calibrated.empty(),
+          .header = {"currency", "from", "volatility"},
+          .write_rows = write_rows};
 }
 
 }  // namespace
 
-std::vector<ReportColumn> cva_report(const CvaResults& results, std::string_view file_name) {
-  ReportTable table;
-  for_each_report(results, [&](const std::string& name, bool is_wanted, const Writer& write) {
-    if (is_wanted && name == file_name) {
-      write(table);
-    }
-  });
-  return std::move(table.columns);
-}
-
-WrittenReports write_cva_reports(const CvaResults& results, const std::filesystem::path& folder) {
-  io::make_folder(folder);
-  // Runs that share a folder take turns, so that it always holds the reports of one of them.
-  const std::optional<platform::File> folder_lock = platform::File::try_open(folder);
-  if (folder_lock) {
-    folder_lock->lock();
-  }
-  const std::vector<std::filesystem::path> inputs(results.input_files.begin(), results.input_files.end());
-  WrittenReports reports;
-  std::list<ReportFile> files;
-  std::vector<io::AtomicFile*> finished;
-  std::vector<std::filesystem::path> obsolete;
-  for_each_report(results, [&](const std::string& name, bool is_wanted, const Writer& write) {
-    const std::filesystem::path path = folder / name;
-    if (is_wanted) {
-      io::require_safe_output(path, inputs);
-      write(files.emplace_back(path));
-      require_no_file_of_the_user(path, files.back().header());
-      finished.push_back(&files.back().flush());
-      reports.written.push_back(name);
-      return;
-    }
-    io::remove_stale_partial_files(path);
-    if (is_earlier_report(path, write)) {
-      io::require_safe_output(path, inputs);
-      obsolete.push_back(path);
-      reports.removed.push_back(name);
-    }
-  });
-  io::AtomicFile::commit_together(finished, obsolete);
+std::vector<ReportDefinition> reports_of(const CvaResults& results) {
+  std::vector<ReportDefinition> reports;
+  add_set_reports(reports, results, "xva.csv", true,
+                  HeaderBuilder().columns_of<SetResults>().figure("ead").column("integration").names(), write_xva_rows);
+  add_set_reports(reports, results, "exposure.csv", true, exposure_header(results), write_exposure_rows);
+  reports.push_back(counterparty_pfe_report(results));
+  add_set_reports(reports, results, "sensitivities.csv", results.outputs.sensitivities,
+                  HeaderBuilder().column("netting_set").columns_of<RiskFactor>().figure("cva_change").names(),
+                  write_sensitivity_rows);
+  reports.push_back(trade_report(results.allocation, "allocation.csv", results.outputs.allocation, ""));
+  reports.push_back(trade_report(results.incremental, "incremental.csv", !results.incremental.empty(), "incremental_"));
+  reports.push_back(calibration_report(results));
   return reports;
 }
 
-}  // namespace certa
+}  // namespace certa::xva

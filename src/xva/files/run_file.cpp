@@ -1,185 +1,87 @@
+// Reads a run: the settings and the market from the run file, and then its tables. docs/cva.md lists the keys.
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
-#include "io/similar_names.hpp"
+#include <algorithm>
+#include <array>
+
+#include "io/text.hpp"
 #include "io/whole_file.hpp"
-#include "xva/files/names.hpp"
-#include "xva/files/table.hpp"
+#include "xva/files/misspellings.hpp"
+#include "xva/files/tables.hpp"
+#include "xva/files/toml_value.hpp"
 #include "xva/market.hpp"
 
 namespace certa {
 namespace xva {
 namespace {
 
-constexpr std::size_t largest_run_file = 4 << 20;
+constexpr int months_per_year = 12;
 
-using Keys = std::initializer_list<std::string_view>;
-
-/// A value in the run file. One that is absent is refused when it is read.
-class Value {
- public:
-  Value(CvaRun& run, const toml::node* node, std::string key) : run_(run), node_(node), key_(std::move(key)) {
-    if (node != nullptr && !key_.empty()) {
-      run.sources.key_lines.emplace(key_, node->source().begin.line);
-    }
-  }
-
-  explicit operator bool() const { return node_ != nullptr; }
-  Value operator[](std::string_view key) const {
-    return {run_, table().get(key), fmt::format("{}{}{}", key_, key_.empty() ? "" : ".", key)};
-  }
-
-  /// The keys of a table.
-  std::vector<std::string> keys() const {
-    std::vector<std::string> all;
-    if (node_ != nullptr) {
-      for (const auto& entry : table()) {
-        all.push_back(without_control_characters(entry.first.str()));
-      }
-    }
-    return all;
-  }
-
-  /// This table, unless it has a key outside `known`.
-  Value with_only(Keys known) const {
-    for (const std::string& key : keys()) {
-      if (std::ranges::find(known, key) == known.end()) {
-        const Value unknown = (*this)[key];
-        const std::optional<io::Resemblance> meant = io::find_resemblance(key, {known.begin(), known.size()});
-        unknown.source().refuse(
-            fmt::format("the key {} is unknown", io::quoted(unknown.key_)),
-            fmt::format("{}The keys here are {}.", meant ? fmt::format("Did you mean {}? ", meant->name) : "",
-                        fmt::join(known, ", ")));
-      }
-    }
-    return *this;
-  }
-
-  double number() const { return require(node_ != nullptr && node_->is_number(), "a number").value_or(HUGE_VAL); }
-  std::int64_t count() const {
-    return *require(node_ != nullptr && node_->is_number() && node_->value<std::int64_t>(), "a whole number")
-                .value<std::int64_t>();
-  }
-  bool flag() const { return node_ != nullptr && require(node_->is_boolean(), "true or false").value_or(false); }
-  std::string text() const { return without_control_characters(any_text()); }
-  /// It may hold control characters, so a message must quote it.
-  std::string any_text() const {
-    return require(node_ != nullptr && node_->is_string(), "text in quotes").as_string()->get();
-  }
-
-  std::chrono::year_month_day date() const {
-    const toml::date date =
-        require(node_ != nullptr && node_->is_date(), "a date as YYYY-MM-DD, without quotes").as_date()->get();
-    return std::chrono::year(date.year) / date.month / date.day;
-  }
-
-  Time time() const {
-    require(node_ != nullptr && (node_->is_number() || node_->is_date()),
-            "years, or a date as YYYY-MM-DD without quotes");
-    return node_->is_date() ? Time(date()) : Time(number());
-  }
-
-  /// Of an array, a single value, or nothing.
-  template <class T>
-  std::vector<T> list(T (Value::*read)() const) const {
-    std::vector<T> values;
-    if (node_ != nullptr && node_->is_array()) {
-      for (const toml::node& item : *node_->as_array()) {
-        values.push_back((Value(run_, &item, key_).*read)());
-      }
-    } else if (node_ != nullptr) {
-      values.push_back((this->*read)());
-    }
-    return values;
-  }
-  std::vector<double> numbers() const { return list(&Value::number); }
-  std::vector<Time> times() const { return list(&Value::time); }
-
-  Source source() const {
-    return node_ != nullptr ? Source{run_, run_.sources.run, static_cast<int>(node_->source().begin.line)}
-                            : Source::of_key(run_, key_);
-  }
-
- private:
-  /// Names and paths appear in messages as they are. The usual cause is a Windows path, in which TOML reads \t as a
-  /// tab.
-  std::string without_control_characters(std::string_view text) const {
-    if (io::printable(text) != text) {
-      source().refuse(fmt::format("{} holds a control character", io::quoted(text)), "Remove it. Write paths with /.");
-    }
-    return std::string(text);
-  }
-
-  const toml::table& table() const { return *require(node_ != nullptr && node_->is_table(), "a table").as_table(); }
-
-  const toml::node& require(bool holds, std::string_view wanted) const {
-    if (node_ == nullptr) {
-      source().refuse(fmt::format("{} is missing", key_), fmt::format("Add it, as {}.", wanted));
-    }
-    if (!holds) {
-      std::ostringstream written;
-      written << toml::node_view(node_);
-      source().refuse(fmt::format("{} is {}", key_,
-                                  node_->is_string() ? "the text " + io::quoted(node_->as_string()->get())
-                                                     : io::quoted(written.str())),
-                      fmt::format("Write {}.", wanted));
-    }
-    return *node_;
-  }
-
-  CvaRun& run_;
-  const toml::node* node_;
-  std::string key_;
-};
-
-YieldCurve read_curve(const Value& table) {
-  if (table["zero_rate"] && (table["zero_rates"] || table["times"])) {
-    table["zero_rate"].source().refuse("zero_rate is for a flat curve, and this one has pillars",
-                                       "Give times with zero_rates, or zero_rate alone.");
-  }
-  return {table["times"].times(),
-          table["zero_rate"] ? std::vector{table["zero_rate"].number()} : table["zero_rates"].numbers(),
-          table["discount_factors"].numbers()};
+int whole_number_within(const TomlValue& value, std::string_view name, int least, int most) {
+  return static_cast<int>(value.source().within(name, static_cast<double>(value.whole_number()), least, most));
 }
 
-Volatility read_volatility(const Value& table) {
-  return {table["volatility"] ? table["volatility"].numbers() : std::vector{table["volatility"].number()},
-          table["volatility_times"].times()};
+YieldCurve read_curve(const TomlValue& table) {
+  const TomlValue flat_rate = table["zero_rate"];
+  if (flat_rate && (table["zero_rates"] || table["times"])) {
+    flat_rate.source().refuse("zero_rate is for a flat curve, and this one has pillars",
+                              "Give times with zero_rates, or zero_rate alone.");
+  }
+  return {.times = table["times"].times(),
+          .zero_rates = flat_rate ? std::vector{flat_rate.number()} : table["zero_rates"].numbers(),
+          .discount_factors = table["discount_factors"].numbers()};
 }
 
-RateModel read_rates(const Value& table) {
-  RateModel rates{read_curve(table), table["mean_reversion"].number()};
-  if (const Value quotes =
-          table["calibration"].with_only({"expiries", "normal_volatilities", "maturity", "payments_per_year"})) {
-    const Value frequency = quotes["payments_per_year"];
-    rates.calibration = {quotes["expiries"].times(), quotes["normal_volatilities"].numbers(), quotes["maturity"].time(),
-                         frequency ? static_cast<int>(frequency.source().within(
-                                         "payments_per_year", static_cast<double>(frequency.count()), 1, 12))
-                                   : 1};
-  }
-  if (!rates.calibration || table["volatility"] || table["volatility_times"]) {
-    rates.volatility = read_volatility(table);
-  }
-  return rates;
+Volatility read_volatility(const TomlValue& table) {
+  // Unlike `numbers`, `number` refuses a key that is absent.
+  const TomlValue values = table["volatility"];
+  return {.values = values ? values.numbers() : std::vector{values.number()},
+          .times = table["volatility_times"].times()};
 }
 
-/// Evenly spaced times, or whole months if the horizon is a date.
-std::vector<Time> regular_grid(const CvaRun& run, const Value& table) {
-  const Value frequency = table["dates_per_year"];
+Calibration read_calibration(const TomlValue& table) {
+  // Only the maturity has no default.
+  Calibration calibration{.maturity = table["maturity"].time()};
+  if (const TomlValue frequency = table["payments_per_year"]) {
+    whole_number_within(frequency, "payments_per_year", 1, months_per_year);
+  }
+  table.read_fields(calibration);
+  return calibration;
+}
+
+RateModel read_rate_model(const TomlValue& table) {
+  RateModel model{.curve = read_curve(table), .mean_reversion = table["mean_reversion"].number()};
+  if (const TomlValue calibration = table["calibration"].with_only(field_names<Calibration>())) {
+    model.calibration = read_calibration(calibration);
+  }
+  if (!model.calibration || table["volatility"] || table["volatility_times"]) {
+    model.volatility = read_volatility(table);
+  }
+  return model;
+}
+
+/// A day that the later month lacks becomes that month's last day.
+std::chrono::year_month_day months_after(std::chrono::year_month_day start, int months) {
+  const std::chrono::year_month_day date = start + std::chrono::months(months);
+  return date.ok() ? date : std::chrono::year_month_day(date.year() / date.month() / std::chrono::last);
+}
+
+/// Evenly spaced times up to the horizon. If that is a date, they are whole months apart where the frequency allows.
+std::vector<Time> regular_grid(const CvaRun& run, const TomlValue& table) {
+  constexpr int max_dates_per_year = 365;
+  // A time within about an hour of the horizon gives way to it.
+  constexpr double min_last_step = 1e-4;
   const Time horizon = table["horizon"].time();
   const Source source = table["horizon"].source();
   const double end = source.rising_years("horizon", {horizon})[0];
-  const int per_year =
-      static_cast<int>(frequency.source().within("dates_per_year", static_cast<double>(frequency.count()), 1, 365));
+  const int per_year = whole_number_within(table["dates_per_year"], "dates_per_year", 1, max_dates_per_year);
   source.within("horizon times dates_per_year", end * per_year, 0, max_dates);
+  const bool steps_by_months = horizon.date && months_per_year % per_year == 0;
   std::vector<Time> times;
-  for (int i = 1;; ++i) {
-    Time time = i / static_cast<double>(per_year);
-    if (horizon.date && 12 % per_year == 0) {
-      const std::chrono::year_month_day date = *run.valuation_date + std::chrono::months(i * 12 / per_year);
-      time = date.ok() ? date : std::chrono::year_month_day(date.year() / date.month() / std::chrono::last);
-    }
-    if (source.years("horizon", time) > end - 1e-4) {
+  for (int step = 1;; ++step) {
+    const Time time = steps_by_months ? Time(months_after(*run.valuation_date, step * months_per_year / per_year))
+                                      : Time(step / static_cast<double>(per_year));
+    if (source.years("horizon", time) > end - min_last_step) {
       times.push_back(horizon);
       return times;
     }
@@ -187,59 +89,60 @@ std::vector<Time> regular_grid(const CvaRun& run, const Value& table) {
   }
 }
 
-Integration read_integration(const Value& value) {
-  for (const Integration integration : {Integration::continuous, Integration::grid}) {
-    if (io::keyword(value.text()) == name(integration)) {
-      return integration;
-    }
-  }
-  value.source().refuse(fmt::format("simulation.integration is {}", io::quoted(value.text())),
-                        R"(Write "continuous", which is the default, or "grid" for sums over the reporting dates.)");
-}
-
-void read_simulation(CvaRun& run, const Value& table) {
-  Simulation& simulation = run.simulation;
-  simulation.integration = table["integration"] ? read_integration(table["integration"]) : simulation.integration;
-  simulation.paths = table["paths"] ? table["paths"].count() : simulation.paths;
-  simulation.seed = table["seed"] ? table["seed"].count() : simulation.seed;
-  if (static_cast<bool>(table["times"]) == (table["horizon"] || table["dates_per_year"])) {
+void read_simulation(CvaRun& run, const TomlValue& root) {
+  std::vector<std::string_view> keys = field_names<Simulation>();
+  keys.insert(keys.end(), {"horizon", "dates_per_year"});
+  const TomlValue table = root["simulation"].with_only(keys);
+  table.read_fields(run.simulation);
+  const bool has_times = static_cast<bool>(table["times"]);
+  const bool has_regular_grid = table["horizon"] || table["dates_per_year"];
+  if (has_times == has_regular_grid) {
     table["times"].source().refuse(
-        table["times"] ? "simulation has both times and a regular grid" : "simulation has no times",
+        has_times ? "simulation has both times and a regular grid" : "simulation has no times",
         "Give either times, or horizon and dates_per_year.");
   }
-  simulation.times = table["times"] ? table["times"].times() : regular_grid(run, table);
+  if (has_regular_grid) {
+    run.simulation.times = regular_grid(run, table);
+  }
 }
 
-void read_bank(Bank& bank, const Value& table) {
+void read_market(CvaRun& run, const TomlValue& root) {
+  for (const std::string& currency : root["rates"].keys()) {
+    run.rates[currency] = read_rate_model(
+        root["rates"][currency].with_only({"zero_rate", "times", "zero_rates", "discount_factors", "mean_reversion",
+                                           "volatility", "volatility_times", "calibration"}));
+  }
+  for (const std::string& name : root["indices"].keys()) {
+    const TomlValue table =
+        root["indices"][name].with_only({"currency", "zero_rate", "times", "zero_rates", "discount_factors"});
+    run.indices[name] = {.currency = table["currency"].text(), .curve = read_curve(table)};
+  }
+  for (const std::string& pair : root["fx"].keys()) {
+    const TomlValue table = root["fx"][pair].with_only({"spot", "volatility", "volatility_times"});
+    run.fx[pair] = {.spot = table["spot"].number(), .volatility = read_volatility(table)};
+  }
+  if (const TomlValue table = root["correlation"].with_only(field_names<Correlation>())) {
+    table.read_fields(run.correlation);
+  }
+}
+
+void read_bank(Bank& bank, const TomlValue& root) {
+  const TomlValue table =
+      root["bank"].with_only({"hazard_rate", "cds_spread", "times", "recovery", "borrowing_spread", "lending_spread"});
+  if (!table) {
+    return;
+  }
   if (table["hazard_rate"] || table["cds_spread"] || table["recovery"] || table["times"]) {
-    bank.credit = {table["times"].times(), table["hazard_rate"].numbers(), table["cds_spread"].numbers(),
-                   table["recovery"].number()};
+    bank.credit = Credit{.times = table["times"].times(),
+                         .hazard_rates = table["hazard_rate"].numbers(),
+                         .cds_spreads = table["cds_spread"].numbers(),
+                         .recovery = table["recovery"].number()};
   }
   bank.borrowing_spread = table["borrowing_spread"] ? table["borrowing_spread"].number() : 0;
   bank.lending_spread = table["lending_spread"] ? table["lending_spread"].number() : 0;
 }
 
-void read_market(CvaRun& run, const Value& root) {
-  for (const std::string& currency : root["rates"].keys()) {
-    run.rates[currency] = read_rates(
-        root["rates"][currency].with_only({"zero_rate", "times", "zero_rates", "discount_factors", "mean_reversion",
-                                           "volatility", "volatility_times", "calibration"}));
-  }
-  for (const std::string& name : root["indices"].keys()) {
-    const Value table =
-        root["indices"][name].with_only({"currency", "zero_rate", "times", "zero_rates", "discount_factors"});
-    run.indices[name] = {table["currency"].text(), read_curve(table)};
-  }
-  for (const std::string& pair : root["fx"].keys()) {
-    const Value table = root["fx"][pair].with_only({"spot", "volatility", "volatility_times"});
-    run.fx[pair] = {table["spot"].number(), read_volatility(table)};
-  }
-  if (const Value table = root["correlation"].with_only({"factors", "matrix"})) {
-    run.correlation = {table["factors"].list(&Value::text), table["matrix"].list(&Value::numbers)};
-  }
-}
-
-std::optional<io::DateOrder> read_date_order(const Value& value) {
+std::optional<io::DateOrder> read_date_order(const TomlValue& value) {
   if (!value) {
     return std::nullopt;
   }
@@ -251,97 +154,126 @@ std::optional<io::DateOrder> read_date_order(const Value& value) {
   return order == "day_first" ? io::DateOrder::day_first : io::DateOrder::month_first;
 }
 
-/// toml++ recurses once for each part of a dotted key, with no limit, and takes 100 bytes or more for each value.
-void require_modest_structure(const CvaRun& run, std::string_view text) {
-  constexpr int max_dots = 200;
-  constexpr int max_values = 250'000;
-  if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '=' || c == '['; }) > max_values) {
-    Source{run, run.sources.run, 0}.refuse(fmt::format("it is past the limit of {} values", max_values),
-                                           "Give curves fewer pillars. Trades and fixings belong in CSV tables.");
-  }
-  Source source{run, run.sources.run, 1};
-  int dots = 0;
-  for (const char c : text) {
-    source.line += c == '\n' ? 1 : 0;
-    dots = c == '\n' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
-    if (dots > max_dots) {
-      source.refuse(fmt::format("it has over {} dots with no comma between them", max_dots),
-                    "No key has more than four parts.");
+/// One of a run's tables.
+struct TableKind {
+  std::string_view key;
+  bool is_required;
+  /// Where the run keeps the table's name for errors.
+  std::string CvaSources::* name;
+  void (*read)(CvaRun&, const TableInput&);
+};
+
+/// In the order in which they must be read.
+constexpr auto table_kinds = std::to_array<TableKind>({
+    {.key = "counterparties", .is_required = true, .name = &CvaSources::counterparties, .read = read_counterparties},
+    {.key = "collateral", .is_required = false, .name = &CvaSources::collateral, .read = read_collateral},
+    {.key = "trades", .is_required = true, .name = &CvaSources::trades, .read = read_trades},
+    {.key = "fixings", .is_required = false, .name = &CvaSources::fixings, .read = read_fixings},
+    {.key = "flows", .is_required = false, .name = &CvaSources::flows, .read = read_flows},
+});
+
+/// All that a caller may give to describe a run.
+struct RunInput {
+  /// It is empty for text that is not from a file. The tables' paths are relative to it.
+  std::filesystem::path path{};
+  std::string_view text;
+  /// CSV text by path, which takes the place of those files.
+  const std::map<std::string, std::string>* csv_texts = nullptr;
+  const CvaTables* column_tables = nullptr;
+  char decimal_mark = 0;
+  CancellationPoll cancellation{};
+};
+
+/// The table under that name, or null.
+template <class Tables>
+const typename Tables::mapped_type* find_table(const Tables* tables, const std::string& name) {
+  return tables != nullptr && tables->contains(name) ? &tables->at(name) : nullptr;
+}
+
+void require_known_tables(const CvaTables& tables) {
+  std::vector<std::string_view> keys(table_kinds.size());
+  std::ranges::transform(table_kinds, keys.begin(), &TableKind::key);
+  for (const auto& entry : tables) {
+    if (std::ranges::find(keys, entry.first) == keys.end()) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("cva: a run has no table called {}", io::quoted(entry.first)),
+                  fmt::format("The tables are {}.", fmt::join(keys, ", ")));
     }
   }
 }
 
-toml::table parse(const CvaRun& run, std::string_view text) {
-  Source{run, run.sources.run, 0}.within("the size in bytes that was read", static_cast<double>(text.size()), 0,
-                                         largest_run_file);
-  require_modest_structure(run, text);
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    Source{run, run.sources.run, static_cast<int>(error.source().begin.line)}.refuse(
-        io::printable(error.description()),
-        "A run file is TOML, saved as UTF-8: text takes straight quotes, paths take /, and decimals a point.");
+void read_tables(CvaRun& run, const TomlValue& root, RunInput& input) {
+  const std::optional<io::DateOrder> date_order = read_date_order(root["date_order"]);
+  const std::vector<std::string> ignored_columns = root["ignore_columns"].list(&TomlValue::any_text);
+  for (const TableKind& kind : table_kinds) {
+    const std::vector<CvaColumn>* const columns = find_table(input.column_tables, std::string(kind.key));
+    if (columns == nullptr && !kind.is_required && !root[kind.key]) {
+      continue;
+    }
+    std::string& name = run.sources.*kind.name;
+    name = columns != nullptr ? fmt::format("<{}>", kind.key)
+                              : (input.path.parent_path() / root[kind.key].text()).string();
+    const std::string* const csv_text = find_table(input.csv_texts, name);
+    const bool is_in_memory = columns != nullptr || csv_text != nullptr;
+    kind.read(run, {.name = name,
+                    .csv_text = csv_text != nullptr ? std::optional<std::string_view>(*csv_text) : std::nullopt,
+                    .columns = columns,
+                    .decimal_mark = is_in_memory ? '.' : input.decimal_mark,
+                    .date_order = date_order,
+                    .ignored_columns = ignored_columns,
+                    .cancellation = input.cancellation});
   }
 }
 
-CvaRun read_run(const std::filesystem::path& path, std::string_view text,
-                const std::map<std::string, std::string>& tables, char decimal_mark) {
+CvaRun read_run(RunInput input) {
   CvaRun run;
-  run.sources.run = path.string();
-  const toml::table document = parse(run, text);
-  const Value root = Value(run, &document, "")
-                         .with_only({"currency", "valuation_date", "trades", "counterparties", "collateral", "fixings",
-                                     "flows", "date_order", "ignore_columns", "simulation", "rates", "indices", "fx",
-                                     "correlation", "bank", "outputs"});
+  run.sources.run = input.path.string();
+  const toml::table document = parse_toml(run, input.text);
+  const TomlValue root = TomlValue(run, &document, "")
+                             .with_only({"currency", "valuation_date", "trades", "counterparties", "collateral",
+                                         "fixings", "flows", "date_order", "ignore_columns", "simulation", "rates",
+                                         "indices", "fx", "correlation", "bank", "outputs"});
   run.currency = root["currency"].text();
-  run.valuation_date = root["valuation_date"] ? std::optional(root["valuation_date"].date()) : std::nullopt;
-  read_simulation(run,
-                  root["simulation"].with_only({"paths", "seed", "times", "horizon", "dates_per_year", "integration"}));
+  if (const TomlValue date = root["valuation_date"]) {
+    run.valuation_date = date.date();
+  }
+  read_simulation(run, root);
   read_market(run, root);
-  if (const Value bank = root["bank"].with_only(
-          {"hazard_rate", "cds_spread", "times", "recovery", "borrowing_spread", "lending_spread"})) {
-    read_bank(run.bank, bank);
+  read_bank(run.bank, root);
+  if (const TomlValue outputs = root["outputs"].with_only(field_names<CvaOutputs>())) {
+    outputs.read_fields(run.outputs);
   }
-  if (const Value table = root["outputs"].with_only({"pfe_quantile", "allocation", "sensitivities"})) {
-    run.outputs = {table["pfe_quantile"] ? std::optional(table["pfe_quantile"].number()) : std::nullopt,
-                   table["allocation"].flag(), table["sensitivities"].flag()};
-  }
-
-  const std::optional<io::DateOrder> date_order = read_date_order(root["date_order"]);
-  const std::vector<std::string> ignored_columns = root["ignore_columns"].list(&Value::any_text);
-  const auto read_table = [&](std::string_view key, std::string& source, void (*read)(CvaRun&, const TableFile&)) {
-    source = (path.parent_path() / root[key].text()).string();
-    const bool is_in_memory = tables.contains(source);
-    read(run, {.path = source,
-               .contents = is_in_memory ? std::optional<std::string_view>(tables.at(source)) : std::nullopt,
-               .decimal_mark = is_in_memory ? '.' : decimal_mark,
-               .date_order = date_order,
-               .ignored_columns = ignored_columns});
-  };
-  read_table("counterparties", run.sources.counterparties, read_counterparties);
-  if (root["collateral"]) {
-    read_table("collateral", run.sources.collateral, read_collateral);
-  }
-  read_table("trades", run.sources.trades, read_trades);
-  if (root["fixings"]) {
-    read_table("fixings", run.sources.fixings, read_fixings);
-  }
-  if (root["flows"]) {
-    read_table("flows", run.sources.flows, read_flows);
-  }
-  check_names(run);
+  read_tables(run, root, input);
+  check_for_misspellings(run, input.cancellation);
   return run;
+}
+
+CvaRun read_run_file(const std::filesystem::path& path, char decimal_mark, CancellationPoll cancellation) {
+  const std::string text = io::read_text(path, max_run_file_bytes);
+  return read_run({.path = path, .text = text, .decimal_mark = decimal_mark, .cancellation = cancellation});
 }
 
 }  // namespace
 }  // namespace xva
 
 CvaRun read_cva_run(const std::filesystem::path& path, char decimal_mark) {
-  return xva::read_run(path, io::read_text(path, xva::largest_run_file), {}, decimal_mark);
+  return xva::read_run_file(path, decimal_mark, {});
+}
+
+CvaRun read_cva_run(Context& context, const std::filesystem::path& path, char decimal_mark) {
+  return xva::read_run_file(path, decimal_mark, xva::CancellationPoll(context));
 }
 
 CvaRun parse_cva_run(std::string_view text, const std::map<std::string, std::string>& tables, char decimal_mark) {
-  return xva::read_run({}, text, tables, decimal_mark);
+  return xva::read_run({.text = text, .csv_texts = &tables, .decimal_mark = decimal_mark});
+}
+
+CvaRun parse_cva_run(Context& context, std::string_view text, const CvaTables& tables, char decimal_mark) {
+  xva::require_known_tables(tables);
+  return xva::read_run({.text = text,
+                        .column_tables = &tables,
+                        .decimal_mark = decimal_mark,
+                        .cancellation = xva::CancellationPoll(context)});
 }
 
 }  // namespace certa

@@ -2,197 +2,149 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "io/whole_file.hpp"
+#include "io/text.hpp"
 
 namespace certa::xva {
 namespace {
 
-constexpr std::uintmax_t largest_table = std::uintmax_t{4} << 30;
-
-[[noreturn]] void refuse_rows(const Source& source, std::int64_t max_rows) {
-  source.refuse(fmt::format("the table is past the limit of {} rows", max_rows),
-                "Split the book by counterparty, and run each part by itself.");
-}
-
-std::string how_to_ignore(std::span<const std::string> titles) {
-  return fmt::format("list it in ignore_columns = [{}], at the top of the run file or as a keyword in Python",
-                     io::quoted_titles(titles));
-}
-
-std::string_view name_of(io::DateOrder order) { return order == io::DateOrder::day_first ? "day" : "month"; }
+// Spreadsheets count days from 1900 or from 1904, and a file does not say which. These are about 1955 and 2146.
+constexpr double first_serial_date = 20'000;
+constexpr double last_serial_date = 90'000;
 
 }  // namespace
 
-Table::Table(CvaRun& run, const TableFile& file, std::span<const Column> columns, std::int64_t max_rows,
-             bool (*is_keyword)(std::string_view))
-    : reader_(file.path, {columns.begin(), columns.end()},
-              {.decimal_mark = file.decimal_mark,
-               .remedy = "The header needs it. docs/cva.md lists the columns.",
-               .contents = file.contents,
-               .unrelated_titles = file.ignored_columns,
-               .how_to_declare_unrelated = how_to_ignore,
-               .is_keyword = is_keyword}),
-      source_{run, file.path, 0},
-      warnings_(run.sources.warnings),
-      stated_order_(file.date_order),
-      max_rows_(max_rows) {
-  // Rows take several times their text in memory, so a file is measured before any is kept.
-  if (!file.contents) {
-    io::require_at_most(file.path, largest_table);
-    if (io::has_more_lines(file.path, max_rows + reader_.csv().header_line())) {
-      refuse_rows(source_, max_rows);
-    }
-  }
-  if (const std::optional<std::string> skipped = reader_.skipped_titles()) {
-    warnings_.push_back(*skipped);
-  }
-  std::vector<std::string> unexpected = reader_.unknown_columns();
-  std::erase_if(unexpected, [&](const std::string& title) {
-    return std::ranges::find(file.ignored_columns, io::keyword(title), io::keyword) != file.ignored_columns.end();
-  });
-  if (!unexpected.empty()) {
-    warnings_.push_back(fmt::format("{}: ignored the columns {}", file.path, io::quoted_titles(unexpected)));
-  }
-  for (std::size_t place = 0; place < reader_.csv().header().size(); ++place) {
-    if (reader_.csv().header()[place].empty()) {
-      untitled_places_.push_back(place);
-    }
-  }
-}
+Table::Table(CvaRun& run, const TableInput& input, TableSpec spec)
+    : input_(input),
+      spec_(std::move(spec)),
+      rows_(input.columns != nullptr ? column_source(run, input, spec_) : csv_source(run, input, spec_)),
+      format_(rows_->format()),
+      source_{.run = run, .file = input.name, .line = 0},
+      cells_(spec_.columns.size()) {}
 
-/// Adds the next rows of the file to `batches_ahead_`. Returns false at its end.
-bool Table::read_batch() {
-  io::CsvRows rows;
-  reader_.read(rows);
-  if (rows.size() == 0) {
-    return false;
+int Table::column(std::string_view name) const {
+  const auto found = std::ranges::find(spec_.columns, name, &io::Column::name);
+  if (found == spec_.columns.end()) {
+    throw Error(ErrorCode::internal, fmt::format("cva: the schema has no column {}", name), "Please report this.");
   }
-  // A pipe could not be measured beforehand.
-  rows_read_ += rows.size();
-  if (rows_read_ > max_rows_) {
-    refuse_rows(source_, max_rows_);
-  }
-  source_.within("the table's size in bytes", static_cast<double>(reader_.csv().bytes_read()), 0, largest_table);
-  reader_.learn_format(rows);
-  note_untitled_columns(rows);
-  observe_dates(rows);
-  batches_ahead_.push_back(std::move(rows));
-  return true;
-}
-
-void Table::note_untitled_columns(const io::CsvRows& rows) {
-  std::erase_if(untitled_places_, [&](std::size_t place) {
-    for (std::int64_t row = 0; row < rows.size(); ++row) {
-      if (!io::is_blank(rows.cell(row, place))) {
-        warnings_.push_back(fmt::format("{}: ignored column {}, which has no title", source_.file, place + 1));
-        return true;
-      }
-    }
-    return false;
-  });
-}
-
-void Table::observe_dates(const io::CsvRows& rows) {
-  for (std::int64_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t place = 0; place < std::min(rows.width(row), reader_.csv().header().size()); ++place) {
-      const Column* column = reader_.column_at(place);
-      if (column != nullptr && column->kind != Column::time) {
-        continue;
-      }
-      // A column that is not read, such as a trade date, shows the order too. There 13.1.20 may be no date at all.
-      const std::optional<io::WrittenDate> date = io::parse_date(rows.cell(row, place));
-      if (date && (column != nullptr || !date->has_two_digit_year)) {
-        date_evidence_.observe(*date, rows.cell(row, place), rows.line(row));
-      }
-    }
-  }
+  return static_cast<int>(found - spec_.columns.begin());
 }
 
 bool Table::next_row() {
+  input_.cancellation.count_row();
   source_.kind = {};
-  if (++row_ >= rows_.size()) {
-    source_.line = 0;
-    // The date that shows the order of day and month may be the last of the file.
-    bool has_more = true;
-    while (has_more && (batches_ahead_.empty() || (!stated_order_ && date_evidence_.is_undecided()))) {
-      has_more = read_batch();
-    }
-    if (batches_ahead_.empty()) {
-      return false;
-    }
-    rows_ = std::move(batches_ahead_.front());
-    batches_ahead_.pop_front();
-    row_ = 0;
+  spellings_.clear();
+  if (!rows_->next_row(cells_)) {
+    return false;
   }
-  source_.line = line();
-  if (const std::optional<io::Problem> problem = reader_.layout_problem(rows_, row_)) {
+  source_.line = static_cast<int>(rows_->line());
+  if (const std::optional<io::Problem> problem = rows_->layout_problem()) {
     refuse_row(problem->text, problem->remedy, ErrorCode::invalid_input);
   }
   return true;
 }
 
-/// A second header is found here, since every table has a column in which a title is not a valid value.
-void Table::refuse_row(std::string_view problem, std::string_view remedy, ErrorCode code) const {
-  if (const std::optional<io::Problem> header = reader_.second_header_problem(rows_, row_)) {
-    Source{source_.run, source_.file, source_.line}.refuse(header->text, header->remedy);
-  }
-  source_.refuse(problem, fmt::format("{}{}", remedy, reader_.advice_if_not_data(rows_, row_)), code);
+void Table::name_row(std::string_view kind, int column) {
+  source_.name = text(column);
+  source_.kind = kind;
 }
 
-void Table::name_row(std::string_view kind, int column) {
-  text(column);
-  source_.kind = kind;
-  source_.name = cell(column);
+Source Table::source_at(std::int64_t line) const {
+  return {.run = source_.run, .file = source_.file, .line = static_cast<int>(line)};
+}
+
+/// A second header is found here, since every table has a column in which a title is not a valid value.
+void Table::refuse_row(std::string_view problem, std::string_view remedy, ErrorCode code) const {
+  if (const std::optional<io::Problem> header = rows_->second_header_problem()) {
+    source_at(source_.line).refuse(header->text, header->remedy);
+  }
+  source_.refuse(problem, fmt::format("{}{}", remedy, rows_->advice_if_not_data()), code);
 }
 
 void Table::refuse(int column, std::string_view problem, std::string_view remedy, ErrorCode code) const {
-  const std::string_view name = reader_.column(column).name;
+  const std::string_view name = spec_.columns[column].name;
+  const std::string_view written = as_written(column);
   if (has(column)) {
-    refuse_row(fmt::format("{} {} {}", name, io::quoted(cell(column)), problem), remedy, code);
+    refuse_row(fmt::format("{} {} {}", name, io::quoted(written), problem), remedy, code);
   }
-  refuse_row(!reader_.has(column) ? fmt::format("it needs the column {}", name)
-             : as_written(column).empty()
-                 ? fmt::format("{} is blank", name)
-                 : fmt::format("{} is {}, which means blank", name, io::quoted(as_written(column))),
+  if (!reader().has(column)) {
+    refuse_row(fmt::format("it needs the column {}", name), remedy, ErrorCode::invalid_input);
+  }
+  refuse_row(written.empty() ? fmt::format("{} is blank", name)
+                             : fmt::format("{} is {}, which means blank", name, io::quoted(written)),
              remedy, ErrorCode::invalid_input);
+}
+
+std::string_view Table::as_written(int column) const {
+  if (const auto* const text = std::get_if<std::string_view>(&cells_[column])) {
+    return *text;
+  }
+  return spellings_.emplace_back(spelling_of(cells_[column]));
 }
 
 std::string_view Table::index_name(int column) const {
   const std::string_view name = as_written(column);
-  return has(column) || source_.run.indices.contains(std::string(name)) ? name : std::string_view();
+  const bool is_name = has(column) || (!name.empty() && source_.run.indices.contains(std::string(name)));
+  return is_name ? name : std::string_view();
 }
 
-bool Table::is_void(int column) const {
-  if (!has(column)) {
-    return true;
+bool Table::is_zero(int column) const {
+  if (const auto* const given = std::get_if<double>(&cells_[column])) {
+    return *given == 0;
   }
-  const io::Number number = reader_.number(cell(column));
+  const io::Number number = reader().number(as_written(column));
   return number.fault == io::Number::Fault::none && number.value == 0;
 }
 
-std::string Table::text(int column) const {
+std::string_view Table::text(int column) const {
   if (!has(column)) {
     refuse(column, "", "Fill it in.");
   }
-  return std::string(cell(column));
+  return as_written(column);
 }
 
-double Table::number_in(int column, std::string_view text) const {
-  const io::Number number = reader_.number(text);
-  if (const std::optional<io::Problem> problem = reader_.number_problem(number, column)) {
+double Table::parse_number(int column, std::string_view text) const {
+  const io::Number number = reader().number(text);
+  if (const std::optional<io::Problem> problem = reader().number_problem(number, column)) {
     refuse(column, problem->text, problem->remedy);
   }
   return number.value;
 }
 
-int Table::count(int column) const {
+double Table::number(int column) const {
+  const auto* const given = std::get_if<double>(&cells_[column]);
+  return given != nullptr ? *given : parse_number(column, cell(column));
+}
+
+std::vector<double> Table::numbers(int column) const {
+  std::vector<double> values;
+  std::string_view rest = cell(column);
+  while (!rest.empty()) {
+    values.push_back(parse_number(column, io::take_list_item(rest)));
+  }
+  return values;
+}
+
+int Table::whole_number(int column) const {
+  constexpr double too_large_for_int = 1e9;
   const double value = number(column);
-  if (!(std::fabs(value) < 1e9) || value != std::floor(value)) {
+  if (!(std::fabs(value) < too_large_for_int) || value != std::floor(value)) {
     refuse(column, "is not a whole number", "Write one, such as 4.");
   }
   return static_cast<int>(value);
+}
+
+bool Table::yes_or_no(int column) const {
+  const std::string word = io::keyword(cell(column));
+  if (word == "yes" || word == "true" || word == "1" || word == "1.0") {
+    return true;
+  }
+  if (word != "no" && word != "false") {
+    refuse(column, "is not one that certa knows", "Write yes or no.");
+  }
+  return false;
 }
 
 /// The order of day and month that the run file states, or else that the table's other dates show.
@@ -201,26 +153,26 @@ io::DateOrder Table::order_of(int column, const io::WrittenDate& date) const {
   if (date.separator == 0) {
     return day_first;
   }
-  const auto& day_example = date_evidence_.example(date.separator, day_first);
-  const auto& month_example = date_evidence_.example(date.separator, month_first);
+  const auto& day_example = format_.date_evidence().example(date.separator, day_first);
+  const auto& month_example = format_.date_evidence().example(date.separator, month_first);
   constexpr std::string_view write_iso_dates = "Write the table's dates as YYYY-MM-DD";
   constexpr std::string_view state_order =
       "give date_order = \"day_first\" or \"month_first\", at the top of the run file or as a keyword in Python.";
-  if (stated_order_) {
-    if (const auto& contrary = *stated_order_ == day_first ? month_example : day_example) {
-      Source{source_.run, source_.file, static_cast<int>(contrary->line)}.refuse(
-          fmt::format("the date {} does not have its {} first, as date_order says", io::quoted(contrary->text),
-                      name_of(*stated_order_)),
-          fmt::format("{}, or correct date_order.", write_iso_dates));
+  if (input_.date_order) {
+    if (const auto& contrary = *input_.date_order == day_first ? month_example : day_example) {
+      source_at(contrary->line)
+          .refuse(fmt::format("the date {} does not have its {} first, as date_order says", io::quoted(contrary->text),
+                              *input_.date_order == day_first ? "day" : "month"),
+                  fmt::format("{}, or correct date_order.", write_iso_dates));
     }
-    return *stated_order_;
+    return *input_.date_order;
   }
   if (date.may_start_with_year()) {
     refuse(column, "is ambiguous: its year may come first or last",
            fmt::format("{}. If the year is last, {}", write_iso_dates, state_order));
   }
   if (day_example && month_example) {
-    Source{source_.run, source_.file, 0}.refuse(
+    source_at(0).refuse(
         fmt::format("the order of day and month is mixed: {} on line {} has its day first, and {} on line {} its month",
                     io::quoted(day_example->text), day_example->line, io::quoted(month_example->text),
                     month_example->line),
@@ -233,44 +185,48 @@ io::DateOrder Table::order_of(int column, const io::WrittenDate& date) const {
   return month_example ? month_first : day_first;
 }
 
-Time Table::time(int column) const {
-  if (const std::optional<io::WrittenDate> written = io::parse_date(cell(column))) {
-    const std::optional<std::chrono::year_month_day>& today = source_.run.valuation_date;
-    if (!today) {
-      refuse(column, "is a date, and the run has no valuation_date",
-             "Add valuation_date = YYYY-MM-DD to the run file, or give times in years.");
-    }
-    const std::chrono::year_month_day date = written->resolve(order_of(column, *written), today->year());
-    if (!date.ok()) {
-      refuse(column, "is not a day of the calendar", "Correct it, and write it as YYYY-MM-DD.");
-    }
-    if (!written->is_midnight) {
-      refuse(column, "has a time of day other than midnight",
-             "Write the date alone. A change of time zone may have moved it by a day.");
-    }
-    return date;
+std::chrono::year_month_day Table::resolve_date(int column, const io::WrittenDate& written) const {
+  const std::optional<std::chrono::year_month_day>& today = source_.run.valuation_date;
+  if (!today) {
+    refuse(column, "is a date, and the run has no valuation_date",
+           "Add valuation_date = YYYY-MM-DD to the run file, or give times in years.");
   }
-  if (const io::Number::Fault fault = reader_.number(cell(column)).fault;
-      fault != io::Number::Fault::none && fault != io::Number::Fault::ambiguous) {
+  const std::chrono::year_month_day date = written.resolve(order_of(column, written), today->year());
+  if (!date.ok()) {
+    refuse(column, "is not a day of the calendar", "Correct it, and write it as YYYY-MM-DD.");
+  }
+  if (!written.is_midnight) {
+    refuse(column, "has a time of day other than midnight",
+           "Write the date alone. A change of time zone may have moved it by a day.");
+  }
+  return date;
+}
+
+Time Table::time(int column) const {
+  // A date or a number that is plainly valid needs no parsing. Any other, such as 20310316, is read as its text is.
+  const auto* const given_date = std::get_if<std::chrono::year_month_day>(&cells_[column]);
+  if (given_date != nullptr && given_date->ok() && source_.run.valuation_date) {
+    return *given_date;
+  }
+  const auto* const given_years = std::get_if<double>(&cells_[column]);
+  if (given_years != nullptr && *given_years < first_serial_date) {
+    return *given_years;
+  }
+
+  const std::string_view text = cell(column);
+  if (const std::optional<io::WrittenDate> written = io::parse_date(text)) {
+    return resolve_date(column, *written);
+  }
+  const io::Number::Fault fault = reader().number(text).fault;
+  if (fault != io::Number::Fault::none && fault != io::Number::Fault::ambiguous) {
     refuse(column, "is neither years nor a date", "Write years from today, such as 2.5, or a date as YYYY-MM-DD.");
   }
-  const double years = number(column);
-  // Spreadsheets count days from 1900 or from 1904, and a file does not say which. These are about 1955 and 2146.
-  constexpr double first_serial_number = 20'000;
-  constexpr double last_serial_number = 90'000;
-  if (years >= first_serial_number && years <= last_serial_number) {
+  const double years = parse_number(column, text);
+  if (years >= first_serial_date && years <= last_serial_date) {
     refuse(column, "is too large for years, and may be a spreadsheet's serial number of a date",
            "Format the column as dates before saving it, or write YYYY-MM-DD.");
   }
   return years;
-}
-
-std::vector<double> Table::numbers(int column) const {
-  std::vector<double> values;
-  for (std::string_view rest = cell(column); !rest.empty();) {
-    values.push_back(number_in(column, io::take_list_item(rest)));
-  }
-  return values;
 }
 
 }  // namespace certa::xva

@@ -1,117 +1,126 @@
 // The tables of counterparties, collateral, fixings and flows.
+#include "xva/files/tables.hpp"
+
 #include <unordered_map>
 
-#include "xva/files/table.hpp"
+#include "xva/book.hpp"
+#include "xva/files/records.hpp"
 
 namespace certa::xva {
+namespace {
 
-void read_counterparties(CvaRun& run, const TableFile& file) {
-  enum Field { id, recovery, hazard_rate, cds_spread, time };
-  static constexpr std::array<Column, 5> columns{{{"id", Column::text, true},
-                                                  {"recovery", Column::rate, true},
-                                                  {"hazard_rate", Column::rate},
-                                                  {"cds_spread", Column::rate},
-                                                  {"time", Column::time}}};
-  std::unordered_map<std::string, std::size_t> curves;
-  for (Table table(run, file, columns); table.next_row();) {
+constexpr std::int64_t max_flows = 32'000'000;
+
+/// Appends a record for each row. Errors name a row by `kind` and by its cell in `name_column`.
+template <class Record>
+void read_rows(CvaRun& run, const TableInput& input, std::string_view kind, std::string_view name_column,
+               std::vector<Record>& records) {
+  Table table(run, input, {.columns = columns_of<Record>(), .max_rows = max_trades});
+  const int name = table.column(name_column);
+  while (table.next_row()) {
+    table.name_row(kind, name);
+    records.push_back(read_record<Record>(table));
+    records.back().line = table.line();
+  }
+}
+
+void add_quote(Counterparty& counterparty, const CreditQuote& quote, int line) {
+  counterparty.lines.push_back(line);
+  if (quote.time) {
+    counterparty.credit.times.push_back(*quote.time);
+  }
+  if (quote.cds_spread) {
+    counterparty.credit.cds_spreads.push_back(*quote.cds_spread);
+  }
+  if (quote.hazard_rate) {
+    counterparty.credit.hazard_rates.push_back(*quote.hazard_rate);
+  }
+}
+
+}  // namespace
+
+void read_counterparties(CvaRun& run, const TableInput& input) {
+  Table table(run, input, {.columns = columns_of<CreditQuote>(), .max_rows = max_trades});
+  const int id = table.column("id");
+  const int recovery = table.column("recovery");
+  const int hazard_rate = table.column("hazard_rate");
+  const int time = table.column("time");
+  // Rows with times are pillars of one curve. Any other repeat of an id is left for the engine to refuse.
+  std::unordered_map<std::string, std::size_t> position_of_curve;
+  while (table.next_row()) {
     table.name_row("counterparty", id);
-    // Rows with times are pillars of one curve. Any other repeat is left for the engine to refuse.
-    const std::size_t place = table.has(time) ? curves.emplace(table.text(id), run.counterparties.size()).first->second
-                                              : run.counterparties.size();
-    if (place == run.counterparties.size()) {
-      run.counterparties.push_back({table.text(id), {.recovery = table.number(recovery)}});
+    const std::size_t next_position = run.counterparties.size();
+    const std::size_t position =
+        table.has(time) ? position_of_curve.emplace(table.text(id), next_position).first->second : next_position;
+    // A later pillar may leave its recovery blank.
+    const bool omits_recovery = position != next_position && io::is_blank(table.cell(recovery));
+    const auto presence_of = [&](int column, const ColumnRules& rules) {
+      return column == recovery && omits_recovery ? Presence::unused : usual_presence(rules);
+    };
+    CreditQuote quote;
+    read_record(table, 0, presence_of, quote);
+    if (position == next_position) {
+      run.counterparties.push_back({.id = quote.id, .credit = {.recovery = quote.recovery}});
     }
-    Counterparty& counterparty = run.counterparties[place];
-    Credit& credit = counterparty.credit;
-    if (!io::is_blank(table.cell(recovery)) && table.number(recovery) != credit.recovery) {
+    Counterparty& counterparty = run.counterparties[position];
+    if (!io::is_blank(table.cell(recovery)) && quote.recovery != counterparty.credit.recovery) {
       table.refuse(recovery, "differs from that of its first row", "Give a counterparty one recovery.");
     }
-    counterparty.lines.push_back(table.line());
-    if (table.has(time)) {
-      credit.times.push_back(table.time(time));
-    }
-    if (table.has(cds_spread)) {
-      credit.cds_spreads.push_back(table.number(cds_spread));
-    }
-    if (table.has(hazard_rate)) {
-      credit.hazard_rates.push_back(table.number(hazard_rate));
-    } else if (!table.has(cds_spread)) {
+    if (!quote.hazard_rate && !quote.cds_spread) {
       table.refuse(hazard_rate, "", "Give the row a hazard_rate or a cds_spread.");
     }
+    add_quote(counterparty, quote, table.line());
   }
 }
 
-void read_collateral(CvaRun& run, const TableFile& file) {
-  enum Field {
-    netting_set,
-    threshold_receive,
-    threshold_pay,
-    minimum_transfer,
-    independent_amount,
-    opening_balance,
-    margin_period_days
+void read_collateral(CvaRun& run, const TableInput& input) {
+  read_rows(run, input, "netting set", "netting_set", run.collateral);
+}
+
+void read_fixings(CvaRun& run, const TableInput& input) { read_rows(run, input, "fixing of", "index", run.fixings); }
+
+void read_flows(CvaRun& run, const TableInput& input) {
+  std::vector<io::Column> columns = columns_of<ListedFlow>();
+  columns.insert(columns.begin(), {.name = flow_owner_column, .kind = io::Column::text, .is_required = true});
+  Table table(run, input, {.columns = std::move(columns), .max_rows = max_flows});
+  const int trade = table.column(flow_owner_column);
+  const int amount = table.column("amount");
+  const int notional = table.column("notional");
+  const int index = table.column("index");
+  const int start = table.column("start");
+  const int end = table.column("end");
+
+  const auto in_fixed_flow = [&](int column, const ColumnRules& rules) {
+    if (column == notional || column == index || column == start || column == end) {
+      if (!table.is_blank_or_zero(column)) {
+        table.refuse(column, "does not apply to a flow with no notional", "Give a notional, or leave it blank.");
+      }
+      return Presence::unused;
+    }
+    return column == amount ? Presence::required : usual_presence(rules);
   };
-  static constexpr std::array<Column, 7> columns{{{"netting_set", Column::text, true},
-                                                  {"threshold_receive", Column::amount, true},
-                                                  {"threshold_pay", Column::amount, true},
-                                                  {"minimum_transfer", Column::amount},
-                                                  {"independent_amount", Column::amount},
-                                                  {"opening_balance", Column::amount},
-                                                  {"margin_period_days", Column::plain}}};
-  for (Table table(run, file, columns); table.next_row();) {
-    table.name_row("netting set", netting_set);
-    const auto amount = [&](Field field) {
-      return table.has(field) ? std::optional(table.number(field)) : std::nullopt;
-    };
-    run.collateral.push_back(
-        {table.text(netting_set), table.number(threshold_receive), table.number(threshold_pay),
-         amount(minimum_transfer).value_or(0), amount(independent_amount).value_or(0), amount(opening_balance),
-         table.has(margin_period_days) ? table.count(margin_period_days) : Collateral().margin_period_days,
-         table.line()});
-  }
-}
+  const auto in_floating_flow = [&](int column, const ColumnRules& rules) {
+    return column == start || column == end ? Presence::required : usual_presence(rules);
+  };
 
-void read_fixings(CvaRun& run, const TableFile& file) {
-  enum Field { index, date, value };
-  static constexpr std::array<Column, 3> columns{
-      {{"index", Column::text, true}, {"date", Column::time, true}, {"value", Column::rate, true}}};
-  for (Table table(run, file, columns); table.next_row();) {
-    table.name_row("fixing of", index);
-    run.fixings.push_back({table.text(index), table.time(date), table.number(value), table.line()});
+  std::unordered_map<std::string_view, Trade*> trade_by_id;
+  for (Trade& known : run.trades) {
+    input.cancellation.count_row();
+    trade_by_id.emplace(known.id, &known);
   }
-}
-
-void read_flows(CvaRun& run, const TableFile& file) {
-  enum Field { trade, currency, payment, amount, notional, index, start, end };
-  static constexpr std::array<Column, 8> columns{{{"trade", Column::text, true},
-                                                  {"currency", Column::text, true},
-                                                  {"payment", Column::time, true},
-                                                  {"amount", Column::amount},
-                                                  {"notional", Column::amount},
-                                                  {"index", Column::text},
-                                                  {"start", Column::time},
-                                                  {"end", Column::time}}};
-  constexpr std::int64_t max_flows = 32'000'000;
-  std::unordered_map<std::string_view, Trade*> trades;
-  for (Trade& own : run.trades) {
-    trades.emplace(own.id, &own);
-  }
-  for (Table table(run, file, columns, max_flows); table.next_row();) {
+  while (table.next_row()) {
     table.name_row("flow of", trade);
-    const auto owner = trades.find(table.cell(trade));
-    if (owner == trades.end()) {
+    const auto owner = trade_by_id.find(table.cell(trade));
+    if (owner == trade_by_id.end()) {
       table.refuse(trade, "is not in the table of trades", "Correct its id, or remove the row.");
     }
-    const bool floats = !table.is_void(notional);
-    for (const Field field : {index, start, end}) {
-      if (!floats && !table.is_void(field)) {
-        table.refuse(field, "does not apply to a flow with no notional", "Give a notional, or leave it blank.");
-      }
+    ListedFlow& flow = owner->second->flows.emplace_back();
+    flow.line = table.line();
+    if (table.is_blank_or_zero(notional)) {
+      read_record(table, trade + 1, in_fixed_flow, flow);
+    } else {
+      read_record(table, trade + 1, in_floating_flow, flow);
     }
-    owner->second->flows.push_back(
-        {table.text(currency), table.time(payment), floats && !table.has(amount) ? 0 : table.number(amount),
-         floats ? table.number(notional) : 0, floats ? std::string(table.index_name(index)) : "",
-         floats ? table.time(start) : Time(), floats ? table.time(end) : Time(), table.line()});
   }
 }
 

@@ -1,4 +1,4 @@
-#include "xva/files/names.hpp"
+#include "xva/files/misspellings.hpp"
 
 #include <fmt/core.h>
 
@@ -18,10 +18,11 @@ namespace {
 /// The names of one kind of thing, each with the place where it first appears.
 class Spellings {
  public:
-  explicit Spellings(std::string_view kind) : kind_(kind) {}
+  Spellings(std::string_view kind, CancellationPoll& cancellation) : kind_(kind), cancellation_(cancellation) {}
 
   /// `name` must outlive this object. An empty one is left out.
   void add(std::string_view name, const Source& source) {
+    cancellation_.count_row();
     if (name.empty() || !seen_.insert(name).second) {
       return;
     }
@@ -43,17 +44,18 @@ class Spellings {
   };
 
   std::string_view kind_;
+  CancellationPoll& cancellation_;
   std::unordered_set<std::string_view> seen_;
   std::unordered_map<std::string, First> first_by_folded_name_;
 };
 
 Source source_of(const CvaRun& run, const Counterparty& counterparty) {
-  return {run, run.sources.counterparties, counterparty.lines.front()};
+  return {.run = run, .file = run.sources.counterparties, .line = counterparty.lines.front()};
 }
 
-void check_counterparties_and_sets(const CvaRun& run) {
-  Spellings counterparties("counterparty");
-  Spellings sets("netting set");
+void check_counterparties_and_sets(const CvaRun& run, CancellationPoll& cancellation) {
+  Spellings counterparties("counterparty", cancellation);
+  Spellings sets("netting set", cancellation);
   for (const Counterparty& counterparty : run.counterparties) {
     counterparties.add(counterparty.id, source_of(run, counterparty));
   }
@@ -62,14 +64,14 @@ void check_counterparties_and_sets(const CvaRun& run) {
     sets.add(netting_set_of(trade), Source::of(run, trade));
   }
   for (const Collateral& terms : run.collateral) {
-    sets.add(terms.netting_set, {run, run.sources.collateral, terms.line});
+    sets.add(terms.netting_set, {.run = run, .file = run.sources.collateral, .line = terms.line});
   }
 }
 
 /// A trade's own currency and index are left to the engine, which refuses one that has no curve.
-void check_market_names(const CvaRun& run) {
-  Spellings currencies("currency");
-  Spellings indices("index");
+void check_market_names(const CvaRun& run, CancellationPoll& cancellation) {
+  Spellings currencies("currency", cancellation);
+  Spellings indices("index", cancellation);
   for (const auto& entry : run.rates) {
     currencies.add(entry.first, Source::of_key(run, "rates." + entry.first));
   }
@@ -84,7 +86,7 @@ void check_market_names(const CvaRun& run) {
     indices.add(entry.first, Source::of_key(run, "fx." + entry.first));
   }
   for (const Fixing& fixing : run.fixings) {
-    indices.add(fixing.index, {run, run.sources.fixings, fixing.line});
+    indices.add(fixing.index, {.run = run, .file = run.sources.fixings, .line = fixing.line});
   }
 }
 
@@ -106,10 +108,11 @@ bool are_alike(const std::string& first, const std::string& second) {
     std::erase_if(id, [](char c) { return c >= '0' && c <= '9'; });
     return id;
   };
-  return longer.size() >= min_length && longer.size() <= max_length &&
-         without_digits(first) != without_digits(second) &&
-         ((shorter.size() >= min_length && longer.find(shorter) != std::string::npos) ||
-          io::is_within_edits(first, second, shorter.size() >= min_length_for_two_edits ? 2 : 1));
+  if (longer.size() < min_length || longer.size() > max_length || without_digits(first) == without_digits(second)) {
+    return false;
+  }
+  const bool has_addition = shorter.size() >= min_length && longer.find(shorter) != std::string::npos;
+  return has_addition || io::is_within_edits(first, second, shorter.size() >= min_length_for_two_edits ? 2 : 1);
 }
 
 /// Whether the rows of `stray` would fit into `curve`: the ids are alike, the recovery is the same, and the curve lacks
@@ -125,10 +128,12 @@ bool seems_part_of(const CreditCurve& stray, const CreditCurve& curve) {
 
 /// Compares each curve that no trade uses with the nearest traded curve on either side of it. Comparing all pairs would
 /// take too long for a bank's whole list of counterparties.
-void compare_neighbours(const CvaRun& run, std::vector<CreditCurve>& curves) {
+void compare_neighbours(const CvaRun& run, std::vector<CreditCurve>& curves, CancellationPoll& cancellation) {
+  // The second pass runs over the reversed list, and leaves it in its first order.
   for (int pass = 0; pass < 2; ++pass) {
     const CreditCurve* traded = nullptr;
     for (const CreditCurve& curve : curves) {
+      cancellation.count_row();
       if (curve.is_traded) {
         traded = &curve;
       } else if (traded != nullptr && seems_part_of(curve, *traded)) {
@@ -143,13 +148,15 @@ void compare_neighbours(const CvaRun& run, std::vector<CreditCurve>& curves) {
 }
 
 /// A typing error in one row's id takes a pillar from its curve, and leaves a curve that no trade uses.
-void check_unused_curves(CvaRun& run) {
+void check_unused_curves(CvaRun& run, CancellationPoll& cancellation) {
   std::unordered_set<std::string_view> traded;
   for (const Trade& trade : run.trades) {
+    cancellation.count_row();
     traded.insert(trade.counterparty);
   }
   std::vector<CreditCurve> curves;
   for (const Counterparty& own : run.counterparties) {
+    cancellation.count_row();
     if (!own.credit.times.empty()) {
       curves.push_back(
           {.counterparty = &own, .folded_id = io::folded_name(own.id), .is_traded = traded.contains(own.id)});
@@ -165,17 +172,17 @@ void check_unused_curves(CvaRun& run) {
                                              std::ranges::count(curves, false, &CreditCurve::is_traded)));
   // A stray pillar is next to its curve in a file that is grouped by id. If the file is sorted by time, sorting the ids
   // brings the two together.
-  compare_neighbours(run, curves);
+  compare_neighbours(run, curves, cancellation);
   std::ranges::sort(curves, {}, &CreditCurve::folded_id);
-  compare_neighbours(run, curves);
+  compare_neighbours(run, curves, cancellation);
 }
 
 }  // namespace
 
-void check_names(CvaRun& run) {
-  check_counterparties_and_sets(run);
-  check_market_names(run);
-  check_unused_curves(run);
+void check_for_misspellings(CvaRun& run, CancellationPoll& cancellation) {
+  check_counterparties_and_sets(run, cancellation);
+  check_market_names(run, cancellation);
+  check_unused_curves(run, cancellation);
 }
 
 }  // namespace certa::xva
