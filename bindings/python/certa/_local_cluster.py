@@ -34,7 +34,10 @@ class _Worker(_WithoutHttp, distributed.Worker):  # type: ignore[misc]
 
 @contextmanager
 def _private_folder() -> Iterator[str]:
-    """Dask's default folder has a fixed name that another user can create first, and Dask imports code from it."""
+    """Yields a new scratch folder for the nodes.
+
+    Dask's default folder has a fixed name that another user can create first, and Dask imports code from it.
+    """
     with tempfile.TemporaryDirectory(prefix="certa-dask-", dir=dask.config.get("temporary-directory", None)) as name:
         folder = os.path.abspath(name)
         try:
@@ -46,7 +49,7 @@ def _private_folder() -> Iterator[str]:
 
 @contextmanager
 def local_client(workers: int) -> Iterator[Any]:
-    """A client of a new cluster with so many worker processes, of one thread each."""
+    """Starts a cluster of single-threaded worker processes, yields its client, and shuts it down."""
     optional_module("cryptography", "distributed")
     security = distributed.Security.temporary()
     with _private_folder() as folder:

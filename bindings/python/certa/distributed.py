@@ -8,6 +8,7 @@ local cluster for the call; a script must then guard it with `if __name__ == "__
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -32,6 +33,7 @@ __all__ = ["cva", "mersenne", "price"]
 
 
 def _price_part(columns: Mapping[str, Array], request: _pricing.Request, first_row: int) -> list[Array]:
+    """Prices some rows on a worker. An error counts its row from the start of the whole book."""
     try:
         return _pricing.solve(columns, request)
     except InputError as error:
@@ -43,18 +45,23 @@ def _price_part(columns: Mapping[str, Array], request: _pricing.Request, first_r
 
 
 def _price_parts(cluster: Cluster, columns: Mapping[str, Array], request: _pricing.Request) -> list[Array]:
+    """Cuts the book into runs of rows, prices them on the cluster, and joins the results."""
     if any(type(array) is not np.ndarray for array in columns.values()):
-        raise InputError("unsupported", "a cluster was given arrays that are not NumPy's", "Copy them to the host.")
-    rows = next((array.size for array in columns.values() if array.size != 1), 1)
-    step = max(-(-rows // cluster.parts), 1)
-    tasks = [
-        (
-            {name: array if array.size == 1 else array[first : first + step] for name, array in columns.items()},
-            request,
-            first,
+        raise InputError(
+            "unsupported",
+            "distributed.price: an input is not a NumPy array, so it cannot be sent to the workers",
+            "Copy it to the host as a NumPy array.",
         )
-        for first in range(0, max(rows, 1), step)
-    ]
+    rows = next((array.size for array in columns.values() if array.size != 1), 1)
+    rows_per_part = max(math.ceil(rows / cluster.parts), 1)
+    tasks = []
+    # An empty book still makes one task, whose empty results have the right columns.
+    for first in range(0, max(rows, 1), rows_per_part):
+        # A column of one value applies to every row.
+        part = {
+            name: array if array.size == 1 else array[first : first + rows_per_part] for name, array in columns.items()
+        }
+        tasks.append((part, request, first))
     return [np.concatenate(parts) for parts in zip(*cluster.map(_price_part, tasks), strict=True)]
 
 
@@ -80,6 +87,7 @@ def price(
 
 
 def _value_part(packed: bytes) -> bytes:
+    """Values a part of a CVA run on a worker. The run and its results travel as bytes."""
     return _core.cva(current(), _core.CvaRun.unpack(packed)).pack()
 
 
@@ -96,10 +104,12 @@ def cva(
     **settings: Any,
 ) -> CvaResults:
     """As `certa.cva`, with the netting sets shared among `parts`. Only the client reads files."""
-    described = make_run(run, decimal, settings)
+    whole_run = make_run(run, decimal, settings)
+    # Merging the parts issues their warnings.
     cluster = Cluster(client, parts, progress, device, check, repeats_warnings=False)
-    packed = cluster.map(_value_part, [(part.pack(),) for part in described.split(cluster.parts)])
-    return CvaResults(_core.CvaResults.merge([_core.CvaResults.unpack(part) for part in packed]), described.currency)
+    packed_results = cluster.map(_value_part, [(part.pack(),) for part in whole_run.split(cluster.parts)])
+    merged = _core.CvaResults.merge([_core.CvaResults.unpack(packed) for packed in packed_results])
+    return CvaResults(merged, whole_run.currency)
 
 
 def mersenne(
@@ -117,6 +127,7 @@ def mersenne(
     If the workers share `directory`, the test of one that is lost resumes from its checkpoint.
     """
     listed = [whole(exponent, "an exponent") for exponent in (exponents if np.iterable(exponents) else [exponents])]
+    # Starting the longest tests first leaves the workers least idle at the end.
     longest_first = sorted(set(listed), reverse=True)
     test_one = partial(_mersenne.mersenne, test=test, iterations=iterations, directory=directory)
     results = Cluster(client, None, progress, device, "on").map(test_one, [(exponent,) for exponent in longest_first])

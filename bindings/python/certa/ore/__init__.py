@@ -1,7 +1,12 @@
-"""Reads the portfolios of Open Source Risk Engine, for `certa.cva`."""
+"""Reads the portfolios of Open Source Risk Engine (ORE), for `certa.cva`.
+
+Swaps and forwards become lists of cash flows, whose dates and accruals QuantLib computes as it does
+for ORE. docs/ore.md lists what is read.
+"""
 
 import datetime
 import os
+from dataclasses import dataclass, field
 from typing import Any
 
 from certa import _core
@@ -10,9 +15,9 @@ from certa._errors import InputError, warn
 from certa.ore._convention_file import Conventions
 from certa.ore._conventions import date, has_ceased
 from certa.ore._fixings import read_fixings
-from certa.ore._legs import Flow, Today
+from certa.ore._legs import Flow, Market
 from certa.ore._netting import read_netting
-from certa.ore._trades import Booking, book, listed
+from certa.ore._trades import Booking, book, listed_trade
 from certa.ore._xml import Node
 
 __all__ = ["read"]
@@ -31,7 +36,7 @@ _VALUE_FIELDS = {
 def _refuse_value_fields(envelope: Node) -> None:
     for name, effect in _VALUE_FIELDS.items():
         if (text := envelope.peek(f"AdditionalFields/{name}")) is not None:
-            raise envelope.refusal(
+            raise envelope.error(
                 f"the additional field <{name}> is {text!r}. It {effect}",
                 "Remove the field to value the trade as if it had none, or leave the trade out.",
                 "unsupported",
@@ -40,14 +45,16 @@ def _refuse_value_fields(envelope: Node) -> None:
 
 
 def _flow_row(trade: str, flow: Flow) -> list[Any]:
+    """The cells under `_FLOW_COLUMNS`."""
     period = [flow.notional, flow.index, flow.start.ISO(), flow.end.ISO()] if flow.notional else [None] * 4
     return [trade, flow.currency, flow.payment.ISO(), flow.amount, *period]
 
 
-def _read_trade(trade: Node, portfolio: str, today: Today) -> tuple[dict[str, str], Booking]:
+def _read_trade(trade: Node, portfolio: str, market: Market) -> tuple[dict[str, str], Booking]:
+    """Returns the cells id, counterparty and netting_set, and the rest of the trade."""
     name = trade.attribute("id", str)
     if name is None:
-        raise trade.refusal("it has no id", 'Give it one, as in <Trade id="Swap_1">.')
+        raise trade.error("it has no id", 'Give it one, as in <Trade id="Swap_1">.')
     trade.place = f"{portfolio}, trade {name!r}"
     envelope = trade.child("Envelope")
     envelope.skip("PortfolioIds")
@@ -55,9 +62,57 @@ def _read_trade(trade: Node, portfolio: str, today: Today) -> tuple[dict[str, st
     counterparty = envelope.get("CounterParty", str)
     owners = {"id": name, "counterparty": counterparty, "netting_set": envelope.get("NettingSetId", str)}
     try:
-        return owners, book(trade, today)
+        return owners, book(trade, market)
     except (RuntimeError, ZeroDivisionError) as failure:
-        raise trade.refusal(f"its schedule cannot be made: {failure}", "Correct its dates.") from None
+        raise trade.error(f"its schedule cannot be made: {failure}", "Correct its dates.") from None
+
+
+@dataclass
+class _PortfolioRows:
+    """The rows of the tables trades and flows, and what the user should be told about them."""
+
+    trades: list[dict[str, Any]] = field(default_factory=list)
+    flows: list[list[Any]] = field(default_factory=list)
+    matured_ids: list[str] = field(default_factory=list)
+    ceased_indices: set[str] = field(default_factory=set)
+
+    def add(self, owners: dict[str, str], booking: Booking) -> None:
+        if booking.terms is None:
+            return
+        self.trades.append(owners | booking.terms)
+        for flow in booking.flows:
+            self.flows.append(_flow_row(owners["id"], flow))
+            if flow.index and has_ceased(flow.index, flow.start):
+                self.ceased_indices.add(flow.index)
+
+
+def _read_portfolio(root: Node, market: Market) -> _PortfolioRows:
+    rows = _PortfolioRows()
+    ids: set[str] = set()
+    for trade in root.items("Trade"):
+        owners, booking = _read_trade(trade, root.place, market)
+        if owners["id"] in ids:
+            raise trade.error("its id is a duplicate", "Give each trade an id of its own.")
+        ids.add(owners["id"])
+        if booking.terms is None:
+            rows.matured_ids.append(owners["id"])
+        rows.add(owners, booking)
+        # An option's premiums become a trade of their own in its netting set.
+        rows.add(owners | {"id": f"{owners['id']}:premium"}, listed_trade(booking.premiums))
+    root.refuse_unread()
+    return rows
+
+
+def _warn_of_assumptions(portfolio: str, rows: _PortfolioRows, conventions: Conventions) -> None:
+    if matured := rows.matured_ids:
+        warn(f"{portfolio}: {len(matured)} trades have matured, and are left out: {', '.join(matured[:10])}")
+    for pair in sorted(conventions.defaulted_pairs):
+        warn(
+            f"{portfolio}: there is no FX convention for {pair}, so its forwards pay two business days after their "
+            'ValueDate, which is ORE\'s default. Pass conventions="conventions.xml", with an <FX> entry for that pair'
+        )
+    for index in sorted(rows.ceased_indices):
+        warn(f"{portfolio}: ORE replaces {index} with a fallback rate. Give that rate's curve under the name {index}")
 
 
 def read(
@@ -69,7 +124,7 @@ def read(
     fixings: Any = None,
     conventions: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
-    """Gives keywords for `certa.cva`: the date, the currency, and the DataFrames trades, flows and collateral.
+    """Reads a portfolio as keywords for `certa.cva`: the date, the currency, and trades, flows and collateral.
 
     It reads Swap, FxForward, and European FxOption and Swaption. An element that may affect value and is
     not understood is an error. `fixings` is ORE's file, or a table of date, index and value. Without
@@ -79,45 +134,27 @@ def read(
     try:
         day = date(datetime.date.fromisoformat(str(valuation_date)[:10]).isoformat())
     except (ValueError, RuntimeError, TypeError):
-        raise InputError("invalid_argument", f"valuation_date is {valuation_date!r}", "Give a date.") from None
-    today = Today(date=day, fixings=read_fixings(fixings), conventions=Conventions(conventions))
+        raise InputError(
+            "invalid_argument",
+            f"ore.read: valuation_date is {valuation_date!r}",
+            "Give a date, or text such as '2026-03-16'.",
+        ) from None
+    market = Market(today=day, fixings=read_fixings(fixings), conventions=Conventions(conventions))
     root = Node.of_file(portfolio, "Portfolio")
     pandas = optional_module("pandas", "ore")
-    trades, flows, matured, ceased = [], [], [], set()
-    ids: set[str] = set()
-    for trade in root.items("Trade"):
-        owners, booking = _read_trade(trade, root.place, today)
-        if owners["id"] in ids:
-            raise trade.refusal("its id is a duplicate", "Give each trade an id of its own.")
-        ids.add(owners["id"])
-        if booking.terms is None:
-            matured.append(owners["id"])
-        for name, part in ((owners["id"], booking), (f"{owners['id']}:premium", listed(booking.premiums))):
-            if part.terms is not None:
-                trades.append(owners | {"id": name} | part.terms)
-                flows += [_flow_row(name, flow) for flow in part.flows]
-                ceased |= {flow.index for flow in part.flows if flow.index and has_ceased(flow.index, flow.start)}
-    root.finish()
-    if not trades:
-        raise root.refusal(f"it has no trade that lasts beyond {day.ISO()}", "Check the valuation date.")
-    if matured:
-        warn(f"{root.place}: {len(matured)} trades have matured, and are left out: {', '.join(matured[:10])}")
-    for pair in sorted(today.conventions.defaulted_pairs):
-        warn(
-            f"{root.place}: there is no FX convention for {pair}, so its forwards pay two business days after their "
-            'ValueDate, which is ORE\'s default. Pass conventions="conventions.xml", with an <FX> entry for that pair'
-        )
-    for index in sorted(ceased):
-        warn(f"{root.place}: ORE replaces {index} with a fallback rate. Give that rate's curve under the name {index}")
-    netting_sets = {row["netting_set"] for row in trades}
+    rows = _read_portfolio(root, market)
+    if not rows.trades:
+        raise root.error(f"it has no trade that lasts beyond {day.ISO()}", "Check the valuation date.")
+    _warn_of_assumptions(root.place, rows, market.conventions)
+    netting_sets = {row["netting_set"] for row in rows.trades}
     collateral = [] if netting is None else read_netting(netting, netting_sets, currency, day)
     for name in sorted(netting_sets - {row["netting_set"] for row in collateral}):
         if name and _core.is_blank_cell(name):
-            raise root.refusal(f"a table would read the netting set {name!r} as a missing value", "Rename the set.")
+            raise root.error(f"a table would read the netting set {name!r} as a missing value", "Rename the set.")
     return {
         "currency": currency,
         "valuation_date": day.to_date(),
-        "trades": pandas.DataFrame(trades),
-        "flows": pandas.DataFrame(flows, columns=_FLOW_COLUMNS),
+        "trades": pandas.DataFrame(rows.trades),
+        "flows": pandas.DataFrame(rows.flows, columns=_FLOW_COLUMNS),
         "collateral": pandas.DataFrame(collateral, columns=None if collateral else _COLLATERAL_COLUMNS),
     }

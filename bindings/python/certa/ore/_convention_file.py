@@ -66,7 +66,7 @@ class Conventions:
         )
         # The last three describe quotes of forward points, which certa does not read.
         entry.skip("SourceCurrency", "TargetCurrency", "PointsFactor", "SpotRelative", "EOM")
-        entry.finish()
+        entry.refuse_unread()
         return settlement
 
     def rate_index(self, name: str) -> Any:
@@ -79,11 +79,11 @@ class Conventions:
         days, no_currency = entry.get("SettlementDays", whole_number), ql.Currency()
         holidays, year = entry.get("FixingCalendar", calendar), entry.get("DayCounter", day_count)
         if overnight:
-            entry.require("SettlementDays", whole_number, 0)
+            entry.require_neutral("SettlementDays", whole_number, 0)
             index = ql.OvernightIndex(name, days, no_currency, holidays, year)
         else:
             family, _, tenor = name.rpartition("-")
             roll, end_of_month = entry.get("BusinessDayConvention", roll_convention), entry.get("EndOfMonth", flag)
             index = ql.IborIndex(family, period(tenor), days, no_currency, holidays, roll, end_of_month, year)
-        entry.finish()
+        entry.refuse_unread()
         return index

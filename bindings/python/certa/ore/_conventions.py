@@ -10,6 +10,7 @@ ql: Any = optional_module("QuantLib", "ore")
 
 
 def _by_name(table: dict[str, Any]) -> dict[str, Any]:
+    """Expands keys that list several spellings, such as "GB|GBP", into one key for each."""
     return {name: value for names, value in table.items() for name in names.split("|")}
 
 
@@ -162,6 +163,7 @@ def has_ceased(name: str, day: Any) -> bool:
 
 @cache
 def rate_index(name: str) -> Any:
+    """QuantLib's index for a built-in name, such as USD-SOFR or EUR-EURIBOR-6M."""
     if overnight := _OVERNIGHT_INDICES.get(name.removesuffix("-1D")):
         return overnight()
     family, _, tenor = name.rpartition("-")

@@ -6,12 +6,12 @@ from pathlib import Path
 from certa._errors import InputError
 
 
-def read_bytes(path: str | os.PathLike[str], most: int) -> bytes:
-    """A larger file is refused unread."""
+def read_bytes(path: str | os.PathLike[str], max_bytes: int) -> bytes:
+    """A file of more than `max_bytes` is refused unread."""
     try:
-        if Path(path).stat().st_size > most:
+        if Path(path).stat().st_size > max_bytes:
             raise InputError(
-                "invalid_input", f"{path} has over {most} bytes", "Split it, and read each part by itself."
+                "invalid_input", f"{path} has over {max_bytes} bytes", "Split it, and read each part by itself."
             )
         return Path(path).read_bytes()
     except OSError as failure:

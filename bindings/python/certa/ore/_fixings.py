@@ -13,9 +13,10 @@ from certa.ore._conventions import date
 from certa.ore._files import read_bytes
 from certa.ore._xml import number
 
+# The key is an index's name and QuantLib's serial number of a date.
 Fixings: TypeAlias = dict[tuple[str, int], float]
 
-_LARGEST_FILE = 256 << 20
+_MAX_FILE_BYTES = 256 << 20
 
 # As in ORE, spaces, tabs, commas and semicolons all separate cells. Spreadsheets add quotes.
 _CELL = re.compile(r'"([^"]*)"|([^\s,;]+)')
@@ -44,8 +45,9 @@ def _column_order(line: str) -> list[int] | None:
 
 
 def _rows_of_file(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Yields each line's place for errors, and its cells in the order date, index, value."""
     try:
-        text = read_bytes(path, _LARGEST_FILE).decode("utf-8-sig")
+        text = read_bytes(path, _MAX_FILE_BYTES).decode("utf-8-sig")
     except UnicodeError as failure:
         raise InputError("invalid_input", f"{path}: {failure}", "Name a file of fixings, saved as UTF-8.") from None
     order = [0, 1, 2]
@@ -78,16 +80,15 @@ def read_fixings(source: Any) -> Fixings:
     fixings: Fixings = {}
     if source is None:
         return fixings
-    for place, cells in (
-        _rows_of_file(Path(source)) if isinstance(source, str | os.PathLike) else _rows_of_table(source)
-    ):
+    rows = _rows_of_file(Path(source)) if isinstance(source, str | os.PathLike) else _rows_of_table(source)
+    for place, cells in rows:
         try:
             day, name, text = cells
             key, value = (name.removesuffix("-1D"), date(day).serialNumber()), number(text)
         except (ValueError, RuntimeError, TypeError, OverflowError):
             raise InputError(
                 "invalid_input",
-                f"{place}: {' '.join(cells)[:80]!r} is no fixing",
+                f"{place}: {' '.join(cells)[:80]!r} is not a fixing",
                 "Write a date, an index and a value, as in 2026-03-12 EUR-EURIBOR-6M 0.021. Start other lines with #.",
             ) from None
         if fixings.setdefault(key, value) != value:

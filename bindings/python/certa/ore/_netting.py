@@ -11,20 +11,21 @@ _CALLS_AND_POSTS = {"Bilateral": (True, True), "CallOnly": (True, False), "PostO
 
 
 def _collateral(terms: Node, currency: str, today: Any) -> dict[str, float]:
+    """The cells for one <CSADetails>. A side that never posts has an infinite threshold."""
     calls, posts = terms.choose("Bilateral", _CALLS_AND_POSTS, "Bilateral")
-    terms.require("CSACurrency", str, currency)
+    terms.require_neutral("CSACurrency", str, currency)
     minimum = terms.get_or("MinimumTransferAmountReceive", number, 0.0)
     if terms.get_or("MinimumTransferAmountPay", number, 0.0) != minimum:
         raise terms.unsupported("its two minimum transfer amounts differ")
     independent = terms.optional("IndependentAmount")
     if independent:
-        independent.require("IndependentAmountType", str, "FIXED")
+        independent.require_neutral("IndependentAmountType", str, "FIXED")
     if frequency := terms.optional("MarginingFrequency"):
         for tag in ("CallFrequency", "PostFrequency"):
-            frequency.require(tag, period, ql.Period("1D"))
+            frequency.require_neutral(tag, period, ql.Period("1D"))
     for side in ("Receive", "Pay"):
-        terms.require(f"CollateralCompoundingSpread{side}", number, 0.0)
-    terms.require("ApplyInitialMargin", flag, False)
+        terms.require_neutral(f"CollateralCompoundingSpread{side}", number, 0.0)
+    terms.require_neutral("ApplyInitialMargin", flag, False)
     # Collateral is cash in the master currency, and its interest over a margin period is left out.
     terms.skip("Index", "EligibleCollaterals", "InitialMarginType", "CalculateIMAmount", "CalculateVMAmount")
     receive, pay = terms.get_or("ThresholdReceive", number, 0.0), terms.get_or("ThresholdPay", number, 0.0)
@@ -46,12 +47,12 @@ def read_netting(path: str | os.PathLike[str], used: set[str], currency: str, to
         name = definition.get("NettingSetId", str)
         definition.place = f"{root.place}, netting set {name!r}"
         if name in defined:
-            raise definition.refusal("it is defined twice", "Keep one of them.")
+            raise definition.error("it is defined twice", "Keep one of them.")
         defined.add(name)
         definition.skip("Counterparty", "CSADetails")
         if definition.get_or("ActiveCSAFlag", flag, True) and name in used:
             rows.append({"netting_set": name} | _collateral(definition.child("CSADetails"), currency, today))
-    root.finish()
+    root.refuse_unread()
     if missing := sorted(used - defined):
-        raise root.refusal(f"the portfolio's netting set {missing[0]!r} is not defined", "Add it.")
+        raise root.error(f"the portfolio's netting set {missing[0]!r} is not defined", "Add it.")
     return rows

@@ -15,7 +15,7 @@ from certa.ore._files import read_bytes
 
 Value = TypeVar("Value")
 
-_LARGEST_FILE = 1 << 30
+_MAX_FILE_BYTES = 1 << 30
 _FLAGS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(("n", "no", "false", "0"), False)
 
 
@@ -24,7 +24,7 @@ def _is_blank(element: ElementTree.Element) -> bool:
 
 
 def number(text: str) -> float:
-    """Python would also read 1_000 and other scripts' digits, where ORE stops at the first such character."""
+    """A finite number. Python alone would also read 1_000 and other scripts' digits, at which ORE stops."""
     value = float(text)
     if not math.isfinite(value) or "_" in text or not text.isascii():
         raise ValueError(text)
@@ -49,7 +49,11 @@ def flag(text: str) -> bool:
 
 
 class Node:
-    """An element. A blank one counts as absent."""
+    """An XML element that notes which of its children and attributes were read. A blank one counts as absent.
+
+    `place` says where it is, for errors. A `parse` argument converts an element's text. Its name appears
+    in the error if it fails, as in "'x' is not a day count that certa knows".
+    """
 
     def __init__(self, element: ElementTree.Element, place: str) -> None:
         self.place = place
@@ -60,7 +64,8 @@ class Node:
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str], tag: str) -> Node:
-        text = read_bytes(path, _LARGEST_FILE).lstrip()
+        """The file's root, which must be a <tag>. Namespaces are dropped."""
+        text = read_bytes(path, _MAX_FILE_BYTES).lstrip()
         try:
             root = ElementTree.fromstring(text)
         except (ElementTree.ParseError, LookupError, ValueError) as failure:
@@ -69,14 +74,14 @@ class Node:
             element.tag = element.tag.rpartition("}")[2]
         node = cls(root, os.fspath(path))
         if root.tag != tag:
-            raise node.refusal(f"it holds <{root.tag}>", f"Name the file that holds <{tag}>.")
+            raise node.error(f"it holds <{root.tag}>", f"Name the file that holds <{tag}>.")
         return node
 
-    def refusal(self, problem: str, remedy: str, code: str = "invalid_input") -> InputError:
+    def error(self, problem: str, remedy: str, code: str = "invalid_input") -> InputError:
         return InputError(code, f"{self.place}: {problem}", remedy)
 
     def unsupported(self, problem: str) -> InputError:
-        return self.refusal(problem, "Leave the trade or the term out. docs/ore.md lists what is read.", "unsupported")
+        return self.error(problem, "Leave the trade or the term out. docs/ore.md lists what is read.", "unsupported")
 
     def children(self, tag: str) -> list[Node]:
         self._asked.add(tag)
@@ -86,6 +91,7 @@ class Node:
         return self._children[tag]
 
     def optional(self, tag: str) -> Node | None:
+        """The one child with that tag, if there is one."""
         found = self.children(tag)
         if len(found) > 1:
             raise self.unsupported(f"it has {len(found)} of <{tag}>")
@@ -96,11 +102,12 @@ class Node:
         return self.optional(tag) or Node(ElementTree.Element(tag), f"{self.place}, {tag}")
 
     def child(self, tag: str) -> Node:
+        """The one child with that tag, which must be there."""
         if found := self.optional(tag):
             return found
-        raise self.refusal(f"<{tag}> is missing or blank", "Fill it in.")
+        raise self.error(f"<{tag}> is missing or blank", "Fill it in.")
 
-    def listed(self, tag: str, item: str) -> list[Node]:
+    def list_items(self, tag: str, item: str) -> list[Node]:
         """The items of a list that may be absent."""
         parent = self.optional(tag)
         return parent.items(item) if parent else []
@@ -109,7 +116,7 @@ class Node:
         """Children whose place matters, so that none may be blank."""
         found = self.children(tag)
         if found and len(found) < len(self._element.findall(tag)):
-            raise self.refusal(f"one <{tag}> is blank", "Fill it in.")
+            raise self.error(f"one <{tag}> is blank", "Fill it in.")
         return found
 
     def mentions(self, tag: str) -> bool:
@@ -131,6 +138,7 @@ class Node:
         return self._parsed((self._element.text or "").strip(), parse)
 
     def get(self, tag: str, parse: Callable[[str], Value]) -> Value:
+        """The value of a child that must be there."""
         return self.child(tag).value(parse)
 
     def get_or(self, tag: str, parse: Callable[[str], Value], default: Value) -> Value:
@@ -138,35 +146,34 @@ class Node:
         return found.value(parse) if found else default
 
     def choose(self, tag: str, choices: Mapping[str, Value], default: str | None = None) -> Value:
+        """What `choices` holds for a child's text. `default` is the text of a child that is absent."""
         text = self.get(tag, str) if default is None else self.get_or(tag, str, default)
         if text not in choices:
-            raise self.refusal(f"<{tag}> is {text!r}", f"certa reads {', '.join(choices)}.", "unsupported")
+            raise self.error(f"<{tag}> is {text!r}", f"certa reads {', '.join(choices)}.", "unsupported")
         return choices[text]
 
-    def require(self, tag: str, parse: Callable[[str], Value], neutral: Value) -> None:
+    def require_neutral(self, tag: str, parse: Callable[[str], Value], neutral: Value) -> None:
         """For a term that certa does not model: it must be absent, or have the value that changes nothing."""
         if self.get_or(tag, parse, neutral) != neutral:
             raise self.unsupported(f"<{tag}> is {self.get(tag, str)!r}, which certa does not model")
 
     def skip(self, *tags: str) -> None:
-        """For what has no effect on value."""
+        """Accepts children, or attributes written as @name, that have no effect on value."""
         self._asked.update(tags)
 
-    def finish(self) -> None:
-        """Refuses whatever in here was neither read nor skipped."""
+    def refuse_unread(self) -> None:
+        """Refuses whatever in this element or below it was neither read nor skipped."""
         for element in self._element:
             if element.tag not in self._asked and not _is_blank(element):
                 raise self.unsupported(f"<{element.tag}> may affect value, and certa does not understand it")
         loose_text = ["" if self._text_was_read else self._element.text, *(child.tail for child in self._element)]
         if stray := "".join(filter(None, loose_text)).strip():
-            raise self.refusal(
-                f"the text {stray[:40]!r} is outside the elements that are read", "Put it in its element."
-            )
+            raise self.error(f"the text {stray[:40]!r} is outside the elements that are read", "Put it in its element.")
         for name, text in self._element.items():
             if f"@{name}" not in self._asked and text.strip() and not name.startswith("{"):
                 raise self.unsupported(f"certa does not understand its attribute {name}")
         for child in itertools.chain.from_iterable(self._children.values()):
-            child.finish()
+            child.refuse_unread()
 
     def _parsed(self, text: str, parse: Callable[[str], Value]) -> Value:
         try:
@@ -175,4 +182,4 @@ class Node:
             raise
         except (ValueError, LookupError, RuntimeError, OverflowError, TypeError):
             kind = parse.__name__.strip("_").replace("_", " ")
-            raise self.refusal(f"{text!r} is not a {kind} that certa knows", "docs/ore.md lists the forms.") from None
+            raise self.error(f"{text!r} is not a {kind} that certa knows", "docs/ore.md lists the forms.") from None
