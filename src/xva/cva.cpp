@@ -1,22 +1,29 @@
-// Validates a run, and values it with checks.
+// The entry point of the CVA engine: it validates a run, values it with checks, and collects the results.
+//
+// The folders follow the data. market/, instruments/ and model/ validate the inputs. simulation/ draws the paths, and
+// exposure/ has the formulas from paths to adjustments. engine/ schedules those on a device, through backend.hpp, and
+// results/ turns their sums into figures.
 #include "certa/cva.hpp"
 
 #include <fmt/core.h>
 
 #include "base/stopwatch.hpp"
 #include "platform/arithmetic.hpp"
-#include "xva/inputs.hpp"
-#include "xva/results.hpp"
-#include "xva/totals.hpp"
+#include "xva/results/results.hpp"
+#include "xva/results/totals.hpp"
+#include "xva/source.hpp"
 
 namespace certa {
 namespace xva {
 namespace {
 
 constexpr double max_paths = 1 << 26;
+/// PFE keeps every path's exposure.
 constexpr double max_paths_with_pfe = 1 << 20;
+/// The results hold a profile for each netting set and date.
 constexpr double max_cells = 1e8;
 
+/// Validates the simulation's options, and returns the Sobol points in each scramble.
 std::int64_t points_of(const CvaRun& run) {
   if (name(run.simulation.integration).empty()) {
     Source::of_key(run, "simulation.integration")
@@ -32,26 +39,26 @@ std::int64_t points_of(const CvaRun& run) {
   return (run.simulation.paths + scrambles - 1) / scrambles;
 }
 
-runtime::AttemptReport attempt(const runtime::Queue& queue, const Setting& setting, CvaResults& results) {
-  Valuations valuations = value_book(queue, setting);
-  const Scrutiny scrutiny = valuations.scrutiny;
-  results = collect_results(setting, std::move(valuations));
+runtime::AttemptReport attempt(const runtime::Queue& queue, const RunInputs& inputs, CvaResults& results) {
+  Valuations valuations = value_book(queue, inputs);
+  const Diagnostics diagnostics = valuations.diagnostics;
+  results = collect_results(inputs, std::move(valuations));
 
-  runtime::AttemptReport verdict = queue.begin_report(
+  runtime::AttemptReport report = queue.begin_report(
       fmt::format("{} paths in {} Sobol scrambles; trades collapsed to Hermite weights; {}", results.paths, scrambles,
                   results.integration == Integration::grid ? "grid integration, as sums over the reporting dates"
                                                            : "continuous integration, at stratified random times"),
       "martingales, and a sample revalued trade by trade");
-  verdict.residual = scrutiny.residual;
-  verdict.warnings = setting.run.sources.warnings;
-  std::ranges::copy(warnings_about(results, setting.threads), std::back_inserter(verdict.warnings));
-  if (std::isfinite(scrutiny.unconverged_time)) {
-    verdict.outcome = Outcome::inconclusive;
-    verdict.warnings.push_back(fmt::format(
+  report.add(diagnostics.check);
+  report.warnings = inputs.run.sources.warnings;
+  std::ranges::copy(warnings_about(results, inputs.host), std::back_inserter(report.warnings));
+  if (std::isfinite(diagnostics.unconverged_time)) {
+    report.outcome = Outcome::inconclusive;
+    report.warnings.push_back(fmt::format(
         "the paths have not converged: at {:.4g} years they miss today's bond prices by over 5%; use more paths",
-        scrutiny.unconverged_time));
+        diagnostics.unconverged_time));
   }
-  return verdict;
+  return report;
 }
 
 std::vector<std::string> input_files_of(const CvaSources& sources) {
@@ -73,22 +80,24 @@ std::string_view name(Integration integration) noexcept {
 }
 
 CvaResults cva(Context& context, const CvaRun& run) {
-  const base::Stopwatch watch;
+  const base::Stopwatch stopwatch;
   const platform::DefaultArithmetic arithmetic;
+  const runtime::Queue host(context.executor(), Device::cpu(), "cva");
   const std::int64_t points = xva::points_of(run);
   const xva::Market market(run);
-  const xva::Model model(run, market);
-  const xva::Credits credits(run, market, context.threads());
-  const xva::Book book(run, market, credits, context.threads());
+  const xva::Model model(run, market, host);
+  const xva::Credits credits(run, market, host);
+  const xva::Book book(run, market, credits, host);
   xva::Source::of_key(run, "simulation.times")
       .within("the number of netting sets times dates", static_cast<double>(book.held.size() * market.times.size()), 0,
               xva::max_cells, "Split the run.");
-  const xva::Setting setting{run, market, model, credits, book, points, context.threads()};
+  const xva::RunInputs inputs{
+      .run = run, .market = market, .model = model, .credits = credits, .book = book, .points = points, .host = host};
   CvaResults results;
   Report report = runtime::run_checked(context.executor(), "cva", runtime::Inputs::on_host, [&](Device device) {
-    return xva::attempt(runtime::Queue(context.executor(), device, "cva"), setting, results);
+    return xva::attempt(runtime::Queue(context.executor(), device, "cva"), inputs, results);
   });
-  report.seconds = watch.seconds();
+  report.seconds = stopwatch.seconds();
   results.report = std::move(report);
   results.input_files = xva::input_files_of(run.sources);
   return results;

@@ -5,7 +5,8 @@
 #include <random>
 
 #include "cva/runs.hpp"
-#include "xva/check.hpp"
+#include "cva/validated_run.hpp"
+#include "xva/engine/host_checks.hpp"
 
 namespace certa::testing {
 namespace {
@@ -13,41 +14,38 @@ namespace {
 using CvaChecks = OnEachDevice;
 CERTA_ON_EACH_DEVICE(CvaChecks);
 
-TEST(CvaFindings, NameAWrongValueAndAWrongDrift) {
+TEST(CvaHostChecks, NameAWrongValueAndAWrongDrift) {
   CvaRun run = two_currencies({1}, 16384);
   run.trades = {fixed_receipt("due", 1e6, 0.5)};
   run.trades[0].currency = "EUR";
-  const xva::Market market(run);
-  const xva::Model model(run, market);
-  const xva::Credits credits(run, market, 1);
-  const xva::Book book(run, market, credits, 1);
-  const xva::Setting setting{run, market, model, credits, book, 512, 1};
-  const xva::TimeGrid grid(setting, xva::plan_for(xva::Pass::dates, book.held[0], 512), 1);
-  const xva::Chunk chunk(setting, grid, market, book.held);
+  const ValidatedRun validated(run);
+  const xva::ExposureGrid grid(validated.inputs, xva::plan_for(xva::Pass::dates, validated.book.held[0], 512), 1);
+  const xva::Chunk chunk(validated.inputs, grid, validated.market, validated.book.held);
 
-  std::vector<double> watched(64);
-  for (const double slip : {0.0, 0.01, std::nan("")}) {
-    std::fill_n(watched.begin(), 32, 1.1e6 * std::exp(-0.01) + slip);
-    const xva::Finding finding = xva::Revaluation(chunk, 0, 0, 1, 7).compare(watched);
-    EXPECT_EQ(finding.residual <= 1, slip == 0);
-    EXPECT_EQ(finding.text.find("netting set 'A' at 0 years") == std::string::npos, slip == 0) << finding.text;
+  std::vector<double> sampled(64);
+  for (const double mistake : {0.0, 0.01, std::nan("")}) {
+    std::fill_n(sampled.begin(), 32, 1.1e6 * std::exp(-0.01) + mistake);
+    const xva::ExplainedCheck check =
+        xva::Revaluation(chunk, {.group = 0, .point = 0, .max_paths = 1, .random = 7}).compare(sampled);
+    EXPECT_EQ(check.result.failed(), mistake != 0);
+    EXPECT_EQ(check.failure.find("netting set 'A' at 0 years") == std::string::npos, mistake == 0) << check.failure;
   }
 
-  const xva::Sheet sheet = chunk.timelines[0].sheet();
+  const xva::BasisExpansion expansion = chunk.timelines[0].expansion();
   const auto martingales_with = [&](const std::function<double(int)>& drift_of_scramble) {
-    std::vector<double> sums(std::size_t{32} * sheet.first_sparse());
+    std::vector<double> sums(std::size_t{32} * expansion.first_sparse());
     for (int scramble = 0; scramble < 32; ++scramble) {
-      sums[sheet.relative_deflator(1) * 32 + scramble] = sums[sheet.dense(1, 0) * 32 + scramble] = 512;
-      sums[sheet.dense(1, 1) * 32 + scramble] = 512 * drift_of_scramble(scramble);
+      sums[expansion.relative_deflator(1) * 32 + scramble] = sums[expansion.dense(1, 0) * 32 + scramble] = 512;
+      sums[expansion.dense(1, 1) * 32 + scramble] = 512 * drift_of_scramble(scramble);
     }
-    return xva::test_martingales(chunk, sums).worst;
+    return xva::test_martingales(chunk, sums).check;
   };
-  EXPECT_LE(martingales_with([](int) { return 0; }).residual, 1);
+  EXPECT_FALSE(martingales_with([](int) { return 0; }).result.failed());
   // A poorly spread pair of Sobol dimensions puts each scramble far to one side or the other.
-  EXPECT_LE(martingales_with([](int scramble) { return scramble < 19 ? 0.1 : -0.1; }).residual, 1);
-  const xva::Finding drift = martingales_with([](int) { return 0.1; });
-  EXPECT_GT(drift.residual, 1);
-  EXPECT_THAT(drift.text, HasSubstr("at 1 years the mean of the first Hermite term of the bonds in EUR is 0.1,"));
+  EXPECT_FALSE(martingales_with([](int scramble) { return scramble < 19 ? 0.1 : -0.1; }).result.failed());
+  const xva::ExplainedCheck drift = martingales_with([](int) { return 0.1; });
+  EXPECT_TRUE(drift.result.failed());
+  EXPECT_THAT(drift.failure, HasSubstr("at 1 years the mean of the first Hermite term of the bonds in EUR is 0.1,"));
 }
 
 /// A swap in each currency.
@@ -112,9 +110,9 @@ TEST_P(CvaChecks, RaiseNoFalseAlarmOnRandomRuns) {
   // One netting set does not fill a GPU, so several runs go at once.
   const int threads = is_full ? 8 : 1;
   const auto run_share = [&](int thread) {
-    Context own({.device = GetParam(), .threads = 2});
+    Context thread_context({.device = GetParam(), .threads = 2});
     for (int seed = thread + 1; seed <= std::ssize(residuals); seed += threads) {
-      const Report report = cva(own, random_run(seed, is_full)).report;
+      const Report report = cva(thread_context, random_run(seed, is_full)).report;
       EXPECT_EQ(report.retries, 0) << "seed " << seed << ": " << report.warnings.front();
       residuals[seed - 1] = report.residual;
       if (is_full) {

@@ -127,40 +127,41 @@ class Simulator {
   Instrument instrument_of(const Trade& trade) const {
     const int end = day_of(trade.maturity);
     const bool is_long = trade.direction == Direction::bought || trade.direction == Direction::receiver;
-    Instrument own{&trade, is_long ? 1.0 : -1.0};
+    Instrument instrument{.trade = &trade, .position = is_long ? 1.0 : -1.0};
     if (trade.type == TradeType::fx_forward || trade.type == TradeType::fx_option) {
-      own.coupons = {{eur, end, end, trade.notional, 0}, {usd, end, end, -trade.notional * trade.strike, 0}};
-      own.forward_variances = {0};
+      instrument.coupons = {{eur, end, end, trade.notional, 0}, {usd, end, end, -trade.notional * trade.strike, 0}};
+      instrument.forward_variances = {0};
       for (int span = 1; span <= end; ++span) {
         const auto bond_volatility = [&](int currency) {
           return models_[currency].sigma * (models_[currency].b[span] + models_[currency].b[span - 1]) / 2;
         };
         const std::array<double, drivers> loads{bond_volatility(usd), -bond_volatility(eur), fx_volatility()};
-        double variance = own.forward_variances.back();
+        double variance = instrument.forward_variances.back();
         for (int i = 0; i < drivers * drivers; ++i) {
           variance += loads[i / drivers] * loads[i % drivers] * correlation(i / drivers, i % drivers) * day;
         }
-        own.forward_variances.push_back(variance);
+        instrument.forward_variances.push_back(variance);
       }
-      return own;
+      return instrument;
     }
     const int currency = trade.currency == "USD" ? usd : eur;
     const int period = 365 / trade.payments_per_year;
-    own.expiry = day_of(trade.start);
-    for (int paid = end; paid > own.expiry; paid -= period) {
-      const int start = std::max(paid - period, own.expiry);
-      own.coupons.push_back({currency, start, paid,
-                             trade.notional * trade.fixed_rate.value_or(0) * (paid - start) * day, -trade.notional});
+    instrument.expiry = day_of(trade.start);
+    for (int paid = end; paid > instrument.expiry; paid -= period) {
+      const int start = std::max(paid - period, instrument.expiry);
+      instrument.coupons.push_back({currency, start, paid,
+                                    trade.notional * trade.fixed_rate.value_or(0) * (paid - start) * day,
+                                    -trade.notional});
     }
     for (int bit = 1; bit < 50 && trade.type == TradeType::swaption; ++bit) {
       const double step = std::ldexp(1.0, -bit);
-      double fixed_bond = trade.notional * models_[currency].bond(own.expiry, end, own.critical_x);
-      for (const Coupon& coupon : own.coupons) {
-        fixed_bond += coupon.amount * models_[currency].bond(own.expiry, coupon.end, own.critical_x);
+      double fixed_bond = trade.notional * models_[currency].bond(instrument.expiry, end, instrument.critical_x);
+      for (const Coupon& coupon : instrument.coupons) {
+        fixed_bond += coupon.amount * models_[currency].bond(instrument.expiry, coupon.end, instrument.critical_x);
       }
-      own.critical_x += fixed_bond > trade.notional ? step : -step;
+      instrument.critical_x += fixed_bond > trade.notional ? step : -step;
     }
-    return own;
+    return instrument;
   }
 
   /// Sobol points take the first steps of the bridge, and a Mersenne twister the rest.
@@ -225,18 +226,18 @@ class Simulator {
   }
 
   /// Jamshidian's sum of options on bonds. A receiver is a call.
-  double swaption_value(const Path& path, const Instrument& own, double sign, int now) const {
-    const int currency = own.coupons[0].currency;
+  double swaption_value(const Path& path, const Instrument& instrument, double sign, int now) const {
+    const int currency = instrument.coupons[0].currency;
     const HullWhite& model = models_[currency];
     const double variance =
-        model.sigma * model.sigma * (1 - std::exp(-2 * model.a * (own.expiry - now) * day)) / (2 * model.a);
-    const double to_expiry = bond(path, currency, now, own.expiry);
+        model.sigma * model.sigma * (1 - std::exp(-2 * model.a * (instrument.expiry - now) * day)) / (2 * model.a);
+    const double to_expiry = bond(path, currency, now, instrument.expiry);
     double sum = 0;
-    for (const Coupon& coupon : own.coupons) {
-      const double strike = model.bond(own.expiry, coupon.end, own.critical_x);
-      sum += (coupon.amount + (&coupon == own.coupons.data() ? own.trade->notional : 0)) *
+    for (const Coupon& coupon : instrument.coupons) {
+      const double strike = model.bond(instrument.expiry, coupon.end, instrument.critical_x);
+      sum += (coupon.amount + (&coupon == instrument.coupons.data() ? instrument.trade->notional : 0)) *
              black(sign, bond(path, currency, now, coupon.end), strike * to_expiry,
-                   variance * std::pow(model.b[coupon.end - own.expiry], 2));
+                   variance * std::pow(model.b[coupon.end - instrument.expiry], 2));
     }
     return path.unit[currency][now] * sum;
   }
@@ -245,30 +246,31 @@ class Simulator {
   std::pair<double, double> value(const Path& path, int now) const {
     double before = 0;
     double paid = 0;
-    for (const Instrument& own : instruments_) {
-      const Trade& trade = *own.trade;
+    for (const Instrument& instrument : instruments_) {
+      const Trade& trade = *instrument.trade;
       const double sign = trade.option == OptionRight::call || trade.option == OptionRight::receiver ? 1 : -1;
-      const int end = own.coupons[0].end;
-      double position = own.position;
+      const int end = instrument.coupons[0].end;
+      double position = instrument.position;
       if (now > end) {
         continue;
       }
       if (trade.type == TradeType::fx_option) {
         const double option =
-            position * black(sign, coupon_value(path, own.coupons[0], now), -coupon_value(path, own.coupons[1], now),
-                             own.forward_variances[end - now]);
+            position * black(sign, coupon_value(path, instrument.coupons[0], now),
+                             -coupon_value(path, instrument.coupons[1], now), instrument.forward_variances[end - now]);
         before += option;
         paid += now == end ? option : 0;
         continue;
       }
-      if (trade.type == TradeType::swaption && now <= own.expiry) {
-        before += position * swaption_value(path, own, sign, now);
+      if (trade.type == TradeType::swaption && now <= instrument.expiry) {
+        before += position * swaption_value(path, instrument, sign, now);
         continue;
       }
       if (trade.type == TradeType::swaption) {
-        position *= sign * (own.critical_x - path.x[own.coupons[0].currency][own.expiry]) > 0 ? sign : 0;
+        position *=
+            sign * (instrument.critical_x - path.x[instrument.coupons[0].currency][instrument.expiry]) > 0 ? sign : 0;
       }
-      for (const Coupon& coupon : own.coupons) {
+      for (const Coupon& coupon : instrument.coupons) {
         const double worth = now <= coupon.end ? position * coupon_value(path, coupon, now) : 0;
         before += worth;
         paid += now == coupon.end ? worth : 0;
@@ -329,22 +331,22 @@ Figure mean_and_error(const std::array<double, replicates>& samples) {
 
 using Exposures = std::array<std::vector<double>, replicates>;
 
-/// Each replicate gives its own EE at the time of the running maximum of the choosers' mean.
+/// Each replicate gives its own EE at the time of the running maximum of the selectors' mean.
 Figure eepe_of(const Exposures& exposures, double rate, int window, const std::function<bool(int, int)>& chooses_for) {
   std::array<double, replicates> samples{};
   for (int replicate = 0; replicate < replicates; ++replicate) {
     double peak = -1;
-    double own_peak = 0;
+    double replicate_peak = 0;
     for (int half_day = 1; half_day <= 2 * window; ++half_day) {
       const int now = half_day / 2;
       const auto ee = [&](int of) { return exposures[of][std::size_t{2} * half_day] * std::exp(rate * now * day); };
       double sum = 0;
-      for (int chooser = 0; chooser < replicates; ++chooser) {
-        sum += chooses_for(chooser, replicate) ? ee(chooser) : 0;
+      for (int selector = 0; selector < replicates; ++selector) {
+        sum += chooses_for(selector, replicate) ? ee(selector) : 0;
       }
-      own_peak = sum > peak ? ee(replicate) : own_peak;
+      replicate_peak = sum > peak ? ee(replicate) : replicate_peak;
       peak = std::max(peak, sum);
-      samples[replicate] += own_peak / (2 * window);
+      samples[replicate] += replicate_peak / (2 * window);
     }
   }
   return mean_and_error(samples);
@@ -353,7 +355,8 @@ Figure eepe_of(const Exposures& exposures, double rate, int window, const std::f
 /// The true value lies between what all replicates choose and what the other half of them chooses.
 Figure eepe_of(const Exposures& exposures, double rate, int window) {
   const Figure high = eepe_of(exposures, rate, window, [](int, int) { return true; });
-  const Figure low = eepe_of(exposures, rate, window, [](int chooser, int own) { return (chooser + own) % 2 == 1; });
+  const Figure low =
+      eepe_of(exposures, rate, window, [](int selector, int replicate) { return (selector + replicate) % 2 == 1; });
   return {(high.value + low.value) / 2, std::hypot(high.error, (high.value - low.value) / 2)};
 }
 

@@ -83,8 +83,8 @@ TEST_P(CvaExact, ErrorsAreHonestOverManySeeds) {
 TEST_P(CvaExact, AnFxForwardHasTheExposureOfAnOption) {
   CvaRun run = two_currencies({4, 10 - 1e-6, 10}, 16384);
   run.trades = {fx_trade(TradeType::fx_forward, 1.2, 10)};
-  const auto profile = [&](const CvaRun& own) {
-    const CvaResults results = cva(context(), own);
+  const auto profile = [&](const CvaRun& variant) {
+    const CvaResults results = cva(context(), variant);
     return results.exposure(results.total);
   };
   const std::vector<Exposure> fixed = profile(with_fixed_rates(run));
@@ -105,7 +105,7 @@ TEST_P(CvaExact, AUnitOfForeignCashHasAConstantDiscountedValue) {
   CvaRun run = with_fixed_rates(two_currencies(regular_times(1.0 / 12, 60), 8192));
   run.rates["USD"].curve = run.rates["EUR"].curve = {.zero_rates = {0.06}};
   run.fx["EURUSD"] = {1.4, {{std::sqrt(0.2)}}};
-  // A deal that is worth the spot on each date is a flow after each date, counted on that date alone.
+  // A trade that is worth the spot on each date is a flow after each date, counted on that date alone.
   for (const auto& [hazard, expected] : {std::pair(0.02, 0.1150996744), std::pair(0.1, 0.4806318985)}) {
     run.counterparties[0].credit = {.hazard_rates = {hazard}};
     run.trades = {fx_trade(TradeType::fixed_flow, 0, 6)};

@@ -1,7 +1,7 @@
 // The engine against the plain reference, path by path, and the identities of netting and collateral.
 #include "cva/reference.hpp"
 #include "cva/runs.hpp"
-#include "xva/statistics.hpp"
+#include "xva/simulation/statistics.hpp"
 
 namespace certa::testing {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 using CvaPaths = OnEachDevice;
 CERTA_ON_EACH_DEVICE(CvaPaths);
 
-/// With one path in each scramble, the tally begins with each path's exposures.
+/// With one path in each scramble, `results.tally` begins with each path's exposures.
 void expect_reference(const CvaResults& results, const std::vector<std::vector<PathPoint>>& paths) {
   EXPECT_EQ(results.report.retries, 0);
   for (std::size_t date = 0; date < results.times.size(); ++date) {

@@ -1,17 +1,18 @@
 #include "cva/reference.hpp"
 
-#include "xva/lattice.hpp"
+#include "cva/validated_run.hpp"
+#include "xva/simulation/simulation_grid.hpp"
 
 namespace certa::testing {
 namespace {
 
 using namespace std::chrono;
 
-/// Times are days from today.
-class World {
+/// Values trades on one of the engine's paths, by the textbook formulas. Times are days from today.
+class ReferencePath {
  public:
-  World(const CvaRun& run, const xva::Lattice& lattice, std::int64_t path) : run_(run), lattice_(lattice) {
-    states_ = lattice.path(path, storage_);
+  ReferencePath(const CvaRun& run, const xva::SimulationGrid& grid, std::int64_t path) : run_(run), grid_(grid) {
+    states_ = grid.path(path, storage_);
   }
 
   int day_of(const Time& time) const {
@@ -58,7 +59,7 @@ class World {
     bool exchanges = false;
   };
 
-  int node(int now) const { return lattice_.find(now / 365.0); }
+  int node(int now) const { return grid_.find(now / 365.0); }
   double zero_rate(const std::string& currency) const { return run_.rates.at(currency).curve.zero_rates[0]; }
   double rate(const std::string& currency, int now) const {
     return states_.rate(node(now), currency == "EUR" ? 1 : 0, 0);
@@ -158,7 +159,7 @@ class World {
   }
 
   const CvaRun& run_;
-  const xva::Lattice& lattice_;
+  const xva::SimulationGrid& grid_;
   std::vector<double> storage_;
   xva::States states_{};
 };
@@ -171,21 +172,21 @@ double called_for(const Collateral& terms, double value) {
 }  // namespace
 
 std::vector<std::vector<PathPoint>> reference_paths(const CvaRun& run) {
-  const xva::Market market(run);
-  const xva::Model model(run, market);
-  xva::Lattice lattice(model, market.times, run.simulation.seed);
+  const ValidatedRun validated(run);
+  const xva::Market& market = validated.market;
+  xva::SimulationGrid grid(validated.model, market.times, run.simulation.seed);
   for (int day = 0; day < market.times.back() * 365; ++day) {
-    lattice.add(day / 365.0);
+    grid.add(day / 365.0);
   }
-  lattice.finish(1);
+  grid.finish(validated.host);
 
   std::vector<std::vector<PathPoint>> paths(run.simulation.paths);
   for (std::int64_t path = 0; path < run.simulation.paths; ++path) {
-    const World world(run, lattice, path);
+    const ReferencePath reference(run, grid, path);
     const auto point_at = [&](int now) {
-      PathPoint point{0, 0, world.account("USD", now), {}};
+      PathPoint point{0, 0, reference.account("USD", now), {}};
       for (const Trade& trade : run.trades) {
-        point.value += point.trade_values.emplace_back(world.value(trade, now));
+        point.value += point.trade_values.emplace_back(reference.value(trade, now));
       }
       return point;
     };
@@ -197,8 +198,8 @@ std::vector<std::vector<PathPoint>> reference_paths(const CvaRun& run) {
         const double target = called_for(terms, point_at(std::max(called, 0)).value);
         if (now == 0) {
           balance = terms.opening_balance.value_or(target);
-        } else if (std::ranges::all_of(run.trades,
-                                       [&](const Trade& trade) { return world.day_of(trade.maturity) <= called; })) {
+        } else if (std::ranges::all_of(
+                       run.trades, [&](const Trade& trade) { return reference.day_of(trade.maturity) <= called; })) {
           balance = 0;
         } else if (called > 0 && std::fabs(target - balance) >= terms.minimum_transfer) {
           balance = target;

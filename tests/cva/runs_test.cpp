@@ -174,8 +174,8 @@ TEST_P(CvaRuns, SensitivitiesAreWhatShiftingTheInputsGives) {
     run.outputs.sensitivities = true;
     const SetResults set = cva(context(), run).netting_sets.at(0);
     for (const int quote : {0, 1}) {
-      const double expected =
-          change([&](CvaRun& own) -> double& { return own.counterparties[0].credit.cds_spreads[quote]; }, 1e-4, 0.05);
+      const double expected = change(
+          [&](CvaRun& shifted) -> double& { return shifted.counterparties[0].credit.cds_spreads[quote]; }, 1e-4, 0.05);
       EXPECT_NEAR(set.credit_sensitivities.at(quote).change.value, expected, 1e-5 * std::fabs(expected));
     }
     // The adjoint is a derivative, so it is compared with a shift too small to move many paths across 0.
@@ -188,10 +188,10 @@ TEST_P(CvaRuns, SensitivitiesAreWhatShiftingTheInputsGives) {
     for (std::size_t i = 0; i < results.risk_factors.size(); ++i) {
       const std::string& name = results.risk_factors[i].name;
       const int pillar = seen[name]++;
-      const auto input = [&](CvaRun& own) -> double& {
+      const auto input = [&](CvaRun& shifted) -> double& {
         return name == "EURUSD"
-                   ? own.fx[name].spot
-                   : (name == "EURIBOR" ? own.indices[name].curve : own.rates[name].curve).zero_rates[pillar];
+                   ? shifted.fx[name].spot
+                   : (name == "EURIBOR" ? shifted.indices[name].curve : shifted.rates[name].curve).zero_rates[pillar];
       };
       const double expected = change(input, name == "EURUSD" ? 0.011 : 1e-4, share);
       EXPECT_NEAR(results.total.sensitivities[i].value, expected, 1e-3 * std::fabs(expected) + 1e-4) << name << pillar;
@@ -251,18 +251,18 @@ TEST_P(CvaRuns, ProposalsMayBeManyAndMayOutlastTheirSet) {
 
 TEST_P(CvaRuns, CanBeCancelledAndReportProgress) {
   std::vector<double> shares;
-  Context own({.device = GetParam(), .on_progress = [&](const Progress& at) {
-                 shares.push_back(static_cast<double>(at.done) / static_cast<double>(at.total));
-               }});
+  Context observed({.device = GetParam(), .on_progress = [&](const Progress& at) {
+                      shares.push_back(static_cast<double>(at.done) / static_cast<double>(at.total));
+                    }});
   CvaRun run = mixed_book(2000);
   run.simulation.integration = Integration::continuous;
   run.collateral = {{"A"}};
-  cva(own, run);
+  cva(observed, run);
   EXPECT_GT(shares.size(), 1);
   EXPECT_TRUE(std::ranges::is_sorted(shares));
   EXPECT_EQ(shares.back(), 1);
-  own.cancel();
-  EXPECT_EQ(error_of([&] { cva(own, run); }).code(), ErrorCode::cancelled);
+  observed.cancel();
+  EXPECT_EQ(error_of([&] { cva(observed, run); }).code(), ErrorCode::cancelled);
 }
 
 /// Opposite swaps with one counterparty in two sets, and the first again with another counterparty.

@@ -7,9 +7,9 @@
 #include "io/date.hpp"
 #include "io/similar_names.hpp"
 #include "io/whole_file.hpp"
-#include "xva/book.hpp"
-#include "xva/credit.hpp"
-#include "xva/model.hpp"
+#include "xva/instruments/book.hpp"
+#include "xva/market/credit.hpp"
+#include "xva/model/model.hpp"
 
 namespace certa::fuzz {
 namespace {
@@ -80,9 +80,11 @@ void read_cva(std::string_view run_file, std::string_view tables, const fs::path
   }
   const CvaRun run = read_cva_run(put(folder / "run.toml", confined(run_file)));
   const xva::Market market(run);
-  const xva::Model model(run, market);
-  const xva::Credits credits(run, market, 1);
-  const xva::Book book(run, market, credits, 1);
+  Context context({.device = Device::cpu(), .threads = 1});
+  const runtime::Queue host(context.executor(), Device::cpu(), "cva");
+  const xva::Model model(run, market, host);
+  const xva::Credits credits(run, market, host);
+  const xva::Book book(run, market, credits, host);
 }
 
 }  // namespace

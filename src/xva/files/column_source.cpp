@@ -10,7 +10,7 @@
 
 #include "io/text.hpp"
 #include "xva/files/row_source.hpp"
-#include "xva/inputs.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 namespace {

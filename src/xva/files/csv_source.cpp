@@ -5,7 +5,7 @@
 #include "io/text.hpp"
 #include "io/whole_file.hpp"
 #include "xva/files/row_source.hpp"
-#include "xva/inputs.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "io/similar_names.hpp"
 #include "io/text.hpp"
-#include "xva/book.hpp"
-#include "xva/inputs.hpp"
+#include "xva/instruments/book.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 namespace {

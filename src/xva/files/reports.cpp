@@ -2,7 +2,7 @@
 // result.
 #include "xva/files/reports.hpp"
 
-#include "xva/curve.hpp"
+#include "xva/market/curve.hpp"
 #include "xva/names.hpp"
 #include "xva/schema.hpp"
 

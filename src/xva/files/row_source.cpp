@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "xva/inputs.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 namespace {

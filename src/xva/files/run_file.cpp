@@ -9,7 +9,7 @@
 #include "xva/files/misspellings.hpp"
 #include "xva/files/tables.hpp"
 #include "xva/files/toml_value.hpp"
-#include "xva/market.hpp"
+#include "xva/market/market.hpp"
 
 namespace certa {
 namespace xva {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "xva/files/row_source.hpp"
-#include "xva/inputs.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 

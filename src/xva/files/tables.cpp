@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "xva/book.hpp"
+#include "xva/instruments/book.hpp"
 #include "xva/files/records.hpp"
 
 namespace certa::xva {

@@ -3,7 +3,7 @@
 
 #include <toml++/toml.h>
 
-#include "xva/inputs.hpp"
+#include "xva/source.hpp"
 #include "xva/schema.hpp"
 
 namespace certa::xva {

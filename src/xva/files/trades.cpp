@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "io/text.hpp"
-#include "xva/book.hpp"
+#include "xva/instruments/book.hpp"
 #include "xva/files/records.hpp"
 #include "xva/files/tables.hpp"
 #include "xva/names.hpp"

@@ -1,0 +1,26 @@
+// Decides which sets to value on which grids and in which markets.
+#pragma once
+
+#include <optional>
+
+#include "xva/engine/valuation.hpp"
+#include "xva/simulation/run_inputs.hpp"
+
+namespace certa::xva {
+
+struct Valuations {
+  /// On the user's dates.
+  Valuation dates;
+  /// Empty under grid integration.
+  std::optional<Valuation> integrals;
+  Diagnostics diagnostics;
+
+  /// The one with the adjustments, their allocation and sensitivities, and the CVA that each proposal adds.
+  Valuation& with_adjustments() { return integrals ? *integrals : dates; }
+  const Valuation& with_adjustments() const { return integrals ? *integrals : dates; }
+};
+
+/// Runs all the passes that the run's outputs need, on the queue's device.
+Valuations value_book(const runtime::Queue& queue, const RunInputs& inputs);
+
+}  // namespace certa::xva

@@ -1,0 +1,64 @@
+// The run's trades, validated, lowered to legs and options, and gathered into netting sets.
+#pragma once
+
+#include "xva/instruments/cash_flow_keys.hpp"
+#include "xva/instruments/instrument.hpp"
+#include "xva/instruments/netting_set.hpp"
+#include "xva/market/credit.hpp"
+
+namespace certa::xva {
+
+/// An ExactSum holds up to 2^23 terms.
+inline constexpr std::int64_t max_trades = 8'000'000;
+
+inline const std::string& netting_set_of(const Trade& trade) {
+  return trade.netting_set.empty() ? trade.counterparty : trade.netting_set;
+}
+
+/// What the host keeps of each trade besides its legs.
+struct TradeDetails {
+  TradeMetrics metrics;
+  int counterparty;
+  /// The number of each leg's schedule in `Book::cash_flows`, or -1 for a leg that never needs a sparse column.
+  int schedules[2];
+  /// Its place among the options of its block of trades, or -1 if it is linear.
+  std::int16_t option;
+  bool is_proposed;
+};
+
+/// A trade is known by its index in the run.
+struct Book {
+  /// One thread reads this many consecutive trades.
+  static constexpr int trades_per_block = 1024;
+
+  Book(const CvaRun& run, const Market& market, const Credits& credits, const runtime::Queue& host);
+
+  std::span<const int> members_of(const NettingSet& set) const {
+    return {members.get() + set.first_member, static_cast<std::size_t>(set.member_count)};
+  }
+  const OptionInstrument& option_of(int trade) const {
+    return options[trade / trades_per_block][details[trade].option];
+  }
+
+  /// By trade. An option has no legs here, so the collapse passes over it.
+  std::shared_ptr<Legs[]> legs;
+  std::shared_ptr<TradeDetails[]> details;
+  /// By block of trades, so that the threads that read them need no lock.
+  std::vector<std::vector<OptionInstrument>> options;
+  /// What `MarketView::notionals` points to.
+  std::vector<double> notionals;
+  CashFlowKeys cash_flows;
+  /// The time of the last cash flow in each currency.
+  std::vector<double> last_flow_times;
+
+  /// The trades, ordered by netting set.
+  std::shared_ptr<int[]> members;
+  /// In the order of their first trades.
+  std::vector<NettingSet> held;
+  /// In the order of their bases.
+  std::vector<NettingSet> proposals;
+  /// How many counterparties have several held sets.
+  int counterparty_rows = 0;
+};
+
+}  // namespace certa::xva

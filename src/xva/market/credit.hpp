@@ -1,0 +1,38 @@
+// The survival curves of the counterparties and of the bank, from hazard rates or CDS spreads.
+#pragma once
+
+#include "xva/concurrent_hash_set.hpp"
+#include "xva/market/market.hpp"
+
+namespace certa::xva {
+
+class Credits {
+ public:
+  Credits(const CvaRun& run, const Market& market, const runtime::Queue& host);
+
+  /// The index of a counterparty, or -1 if there is none with that id.
+  int find(std::string_view id) const;
+  const std::vector<Pillar>& pillars() const { return pillars_; }
+  /// One for each pillar.
+  const std::vector<HazardPiece>& pieces() const { return pieces_; }
+  Curve curve(int counterparty) const { return curves_[counterparty]; }
+  /// Our own. Its pillars follow those of the counterparties.
+  Curve bank_curve() const { return bank_curve_; }
+  /// Our own survival probability at each reporting date.
+  const std::vector<double>& bank_survival() const { return bank_survival_; }
+
+  /// How the integrated rate at each of a counterparty's pillars moves with a basis point on one quote.
+  std::vector<double> integrated_rate_changes(int counterparty, int quote) const;
+
+ private:
+  const CvaRun& run_;
+  const Market& market_;
+  ConcurrentHashSet ids_;
+  std::vector<Pillar> pillars_;
+  std::vector<HazardPiece> pieces_;
+  std::vector<Curve> curves_;
+  Curve bank_curve_{};
+  std::vector<double> bank_survival_;
+};
+
+}  // namespace certa::xva

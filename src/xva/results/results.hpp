@@ -1,0 +1,11 @@
+// Turns the engine's sums into the figures that a caller gets.
+#pragma once
+
+#include "xva/engine/passes.hpp"
+
+namespace certa::xva {
+
+/// Everything but the report.
+CvaResults collect_results(const RunInputs& inputs, Valuations valuations);
+
+}  // namespace certa::xva
