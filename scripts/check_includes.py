@@ -57,8 +57,6 @@ EXCEPTIONS = {
     #
     ("cli", "mersenne/lengths.hpp"),  # The screen spells a length as the errors do.
     ("cli", "mersenne/residue_log.hpp"),  # The screen's lines can be read back as a log.
-    #
-    ("cli", "pricing/fields.hpp"),  # Books are read by column number, for speed.
 }
 OPERATING_SYSTEM = re.compile(r"(sys|linux)/.*|(dirent|dlfcn|fcntl|link|poll|pthread|sched|signal|unistd|windows)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)')

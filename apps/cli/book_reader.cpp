@@ -4,36 +4,34 @@
 
 #include "cpu/thread_pool.hpp"
 #include "io/text.hpp"
-#include "pricing/fields.hpp"
+#include "pricing/names.hpp"
 
 namespace certa::cli {
 namespace {
 
-using namespace pricing::field;
+using pricing::Field;
 
 constexpr std::int64_t rows_per_task = 1024;
 
-io::Column::Kind kind_of(int field, bool implied) {
-  switch (field) {
-    case contract:
-    case type: return io::Column::text;
-    case expiry:
-    case elapsed:
-    case fixings:
-    case past_fixings:
-    case mean_reversion: return io::Column::plain;
-    case rate:
-    case dividend: return io::Column::rate;
-    case volatility: return implied ? io::Column::amount : io::Column::rate;
-    default: return field > exchange_rate ? io::Column::rate : io::Column::amount;
+io::Column::Kind column_kind(pricing::Quantity quantity) {
+  switch (quantity) {
+    case pricing::Quantity::keyword: return io::Column::text;
+    case pricing::Quantity::money: return io::Column::amount;
+    case pricing::Quantity::fraction: return io::Column::rate;
+    case pricing::Quantity::count:
+    case pricing::Quantity::plain_number: break;
   }
+  return io::Column::plain;
 }
 
 std::vector<io::Column> columns_of_book(bool implied) {
   std::vector<io::Column> columns;
-  for (int field = contract; field < count; ++field) {
-    const std::string_view name = pricing::field_name(field, implied);
-    columns.push_back({name, kind_of(field, implied), is_required_column(name), field < first_optional});
+  for (const Field field : pricing::all_fields()) {
+    const pricing::FieldSpec spec = pricing::spec_of(field, implied);
+    columns.push_back({.name = spec.name,
+                       .kind = column_kind(spec.quantity),
+                       .is_required = spec.presence == pricing::Presence::required,
+                       .needs_cell = spec.presence != pricing::Presence::optional});
   }
   return columns;
 }
@@ -57,15 +55,14 @@ BookReader::BookReader(const std::filesystem::path& path, char decimal_mark, int
              {.decimal_mark = decimal_mark,
               .remedy =
                   fmt::format("A book needs contract, type, spot, strike, expiry, rate and {}; dividend is optional.",
-                              pricing::field_name(volatility, implied)),
+                              pricing::field_name(Field::volatility, implied)),
               .unknown_columns_need_cells = true,
               .unrelated_titles = pass_through,
               .how_to_declare_unrelated = how_to_pass_through,
               .is_keyword = [](std::string_view cell) { return parse_contract(cell).has_value(); }}),
       threads_(threads) {
-  const std::vector<std::string_view> inputs = option_columns(implied);
   for (const std::string& title : pass_through) {
-    if (std::ranges::find(inputs, io::keyword(title)) != inputs.end()) {
+    if (pricing::field_named(io::keyword(title), implied)) {
       throw Error(ErrorCode::invalid_argument,
                   fmt::format("--pass-through names {}, which is an input", io::quoted(title)),
                   "If the column holds something else, give it another name in the book.");
@@ -74,15 +71,15 @@ BookReader::BookReader(const std::filesystem::path& path, char decimal_mark, int
   table_.read(rows_ahead_);
 }
 
-bool BookReader::has(int field) const { return table_.has(field - contract); }
+bool BookReader::has(Field field) const { return table_.has(index_of(field)); }
 
-bool BookReader::has_dividend() const { return has(dividend); }
+bool BookReader::has_dividend() const { return has(Field::dividend); }
 
-std::string_view BookReader::cell(const io::CsvRows& rows, std::int64_t row, int field) const {
-  return table_.cell(rows, row, field - contract);
+std::string_view BookReader::cell(std::int64_t row, Field field) const {
+  return table_.cell(rows_, row, index_of(field));
 }
 
-void BookReader::refuse_cell(int field, std::string_view text, std::string_view problem, std::string remedy,
+void BookReader::refuse_cell(Field field, std::string_view text, std::string_view problem, std::string remedy,
                              ErrorCode code) const {
   throw Error(code, fmt::format("column {}: {} {}", pricing::field_name(field, implied_), io::quoted(text), problem),
               std::move(remedy));
@@ -92,12 +89,9 @@ Contract BookReader::read_contract(std::string_view text) const {
   if (const std::optional<Contract> found = parse_contract(text)) {
     return *found;
   }
-  std::array<std::string_view, contract_count> known;
-  for (int code = 0; code < contract_count; ++code) {
-    known[code] = name(static_cast<Contract>(code));
-  }
+  std::vector<std::string_view> known = base::all_names<Contract>();
   std::ranges::sort(known);
-  refuse_cell(contract, text, "is not a contract that certa prices",
+  refuse_cell(Field::contract, text, "is not a contract that certa prices",
               fmt::format("Write one of {}.", fmt::join(known, ", ")), ErrorCode::unsupported);
 }
 
@@ -105,49 +99,52 @@ OptionType BookReader::read_type(std::string_view text) const {
   if (const std::optional<OptionType> found = parse_option_type(text)) {
     return *found;
   }
-  refuse_cell(type, text, "is not an option type", "Write call or put.");
+  refuse_cell(Field::type, text, "is not an option type", "Write call or put.");
 }
 
-double BookReader::read_number(std::string_view text, int field) const {
-  using Fault = io::Number::Fault;
+double BookReader::read_number(std::string_view text, Field field, bool may_be_blank) const {
+  constexpr const char* dividend_remedy = "Write 0 for no dividend.";
   const io::Number number = table_.number(text);
-  if (const std::optional<io::Problem> problem = table_.number_problem(number, field - contract)) {
-    refuse_cell(field, text, problem->text,
-                field == dividend && io::is_blank(text)                  ? "Write 0 for no dividend."
-                : field == expiry && number.fault == Fault::not_a_number ? "Write the years to expiry, such as 0.5."
-                                                                         : problem->remedy);
+  if (const std::optional<io::Problem> problem = table_.number_problem(number, index_of(field))) {
+    std::string remedy = problem->remedy;
+    if (field == Field::dividend && io::is_blank(text)) {
+      remedy = dividend_remedy;
+    } else if (field == Field::expiry && number.fault == io::Number::Fault::not_a_number) {
+      remedy = "Write the years to expiry, such as 0.5.";
+    }
+    refuse_cell(field, text, problem->text, std::move(remedy));
+  }
+  if (std::isnan(number.value)) {
+    const char* const remedy = may_be_blank ? "Write a number, or leave it empty." : "Write a number.";
+    refuse_cell(field, text, "is not a finite number", field == Field::dividend ? dividend_remedy : remedy);
   }
   return number.value;
 }
 
-Option BookReader::read_option(const io::CsvRows& rows, std::int64_t row) const {
-  if (const std::optional<io::Problem> problem = table_.layout_problem(rows, row)) {
+Option BookReader::read_option(std::int64_t row) const {
+  if (const std::optional<io::Problem> problem = table_.layout_problem(rows_, row)) {
     throw Error(ErrorCode::invalid_input, problem->text, problem->remedy);
   }
-  Option option{read_contract(cell(rows, row, contract)), read_type(cell(rows, row, type))};
-  pricing::for_each_field(option, [&](int field, double& value) {
-    const bool is_optional =
-        field >= first_optional || (field == strike && option.contract == Contract::lookback_floating);
-    if (has(field) && !(is_optional && io::is_blank(cell(rows, row, field)))) {
-      value = read_number(cell(rows, row, field), field);
-      if (std::isnan(value)) {
-        refuse_cell(field, cell(rows, row, field), "is not a finite number",
-                    is_optional         ? "Write a number, or leave it empty."
-                    : field == dividend ? "Write 0 for no dividend."
-                                        : "Write a number.");
-      }
+  Option option{.contract = read_contract(cell(row, Field::contract)), .type = read_type(cell(row, Field::type))};
+  pricing::for_each_number(option, [&](Field field, double& value) {
+    if (!has(field)) {
+      return;
+    }
+    const std::string_view text = cell(row, field);
+    const bool may_be_blank =
+        is_optional(field) || (field == Field::strike && option.contract == Contract::lookback_floating);
+    if (!(may_be_blank && io::is_blank(text))) {
+      value = read_number(text, field, may_be_blank);
     }
   });
   if (const auto fault = find_fault(option, implied_ ? std::optional(option.volatility) : std::nullopt)) {
-    const std::vector<std::string_view> names = option_columns(implied_);
-    const int field = contract + static_cast<int>(std::ranges::find(names, fault->column) - names.begin());
-    refuse_cell(field, cell(rows, row, field), fault->problem,
+    const Field field = pricing::field_named(fault->column, implied_).value();
+    refuse_cell(field, cell(row, field), fault->problem,
                 has(field) ? fault->remedy : fmt::format("Add the column {}.", fault->column));
   }
   return option;
 }
 
-/// Improves the error of a row that may not be an option at all.
 Error BookReader::explain(const Error& problem, std::int64_t row) const {
   const std::optional<io::Problem> header = table_.second_header_problem(rows_, row);
   if (!header) {
@@ -166,16 +163,19 @@ BookPart BookReader::next() {
   const std::int64_t size = rows_.size();
   options_.resize(size);
   std::vector<std::unique_ptr<Error>> problems(size);
-  cpu::parallel_for(threads_, 1 + (size + rows_per_task - 1) / rows_per_task, [&](std::int64_t task) {
+  // Task 0 splits the next part, and each other task converts a run of this part's rows.
+  const std::int64_t conversion_tasks = (size + rows_per_task - 1) / rows_per_task;
+  cpu::parallel_for(threads_, 1 + conversion_tasks, [&](std::int64_t task) {
     if (task == 0) {
       table_.read(rows_ahead_);
       return;
     }
     for (std::int64_t row = (task - 1) * rows_per_task; row < std::min(size, task * rows_per_task); ++row) {
       try {
-        options_[row] = read_option(rows_, row);
+        options_[row] = read_option(row);
       } catch (const Error& problem) {
-        options_[row] = Option();  // A spot of zero, which `price` refuses.
+        // This has a spot of zero, so the library marks it as invalid.
+        options_[row] = Option();
         problems[row] = std::make_unique<Error>(problem);
       }
     }
@@ -185,7 +185,7 @@ BookPart BookReader::next() {
       problems[row] = std::make_unique<Error>(explain(*problems[row], row));
     }
   }
-  return {&rows_, book_of(options_), std::move(problems)};
+  return {.rows = &rows_, .book = book_of(options_), .problems = std::move(problems)};
 }
 
 }  // namespace certa::cli

@@ -6,14 +6,17 @@
 #include "certa/error.hpp"
 #include "certa/pricing.hpp"
 #include "io/table_reader.hpp"
+#include "pricing/schema.hpp"
 
 namespace certa::cli {
 
+/// A file is read in parts, so that its length is not limited by memory.
 struct BookPart {
+  /// The cells as they are in the file.
   const io::CsvRows* rows;
   /// A row that has a problem is given values that `price` refuses.
   OptionBook book;
-  /// Null for a good row. The message starts after the file and line: "column spot: ...".
+  /// One for each row, which is null if the row is good. A message lacks the file and line: "column spot: ...".
   std::vector<std::unique_ptr<Error>> problems;
 };
 
@@ -29,26 +32,29 @@ class BookReader {
   std::optional<std::string> skipped_titles() const { return table_.skipped_titles(); }
   bool has_dividend() const;
 
-  /// Valid until the next call. No rows means that the file has ended. Throws at a second header that differs from
-  /// the first, since the rows below it would be read under the wrong names.
+  /// The next part, which is valid until the next call. It has no rows if the file has ended. Throws at a second header
+  /// that differs from the first, since the rows below it would be read under the wrong names.
   BookPart next();
 
  private:
-  bool has(int field) const;
-  std::string_view cell(const io::CsvRows& rows, std::int64_t row, int field) const;
-  [[noreturn]] void refuse_cell(int field, std::string_view text, std::string_view problem, std::string remedy,
+  using Field = pricing::Field;
+
+  bool has(Field field) const;
+  std::string_view cell(std::int64_t row, Field field) const;
+  [[noreturn]] void refuse_cell(Field field, std::string_view text, std::string_view problem, std::string remedy,
                                 ErrorCode code = ErrorCode::invalid_input) const;
   Contract read_contract(std::string_view text) const;
   OptionType read_type(std::string_view text) const;
-  double read_number(std::string_view text, int field) const;
-  Option read_option(const io::CsvRows& rows, std::int64_t row) const;
+  double read_number(std::string_view text, Field field, bool may_be_blank) const;
+  Option read_option(std::int64_t row) const;
+  /// Improves the error of a row that may not be an option at all, such as a second header or a total.
   Error explain(const Error& problem, std::int64_t row) const;
 
   std::string path_;
   bool implied_;
-  /// Its columns are those of pricing::field, from contract on.
+  /// It has a column for each pricing::Field, in that order.
   io::TableReader table_;
-  /// The file is split a part ahead, beside the conversion of the part before.
+  /// One thread splits the next part into cells while the others convert the current one.
   io::CsvRows rows_;
   io::CsvRows rows_ahead_;
   std::vector<Option> options_;

@@ -1,3 +1,4 @@
+// `certa price`: streams a CSV book through the library part by part, and writes its rows with the results added.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -17,122 +18,175 @@
 namespace certa::cli {
 namespace {
 
-/// What is added to a part of the book, before its status.
-struct Added {
-  std::vector<std::pair<std::string_view, Array>> columns;
+struct ResultColumn {
+  std::string_view title;
+  Array values;
+};
+
+/// The results for one part of the book.
+struct PartResults {
+  /// The numbers that are added to each row, before its status.
+  std::vector<ResultColumn> columns;
   Array status;
-  /// For implied volatility.
+  /// Only implied volatilities have this. It goes into the text of a status.
   Array limit;
   Report report;
 };
 
-Added add_prices(Context& context, const OptionBook& book, const PriceOptions& options) {
+PartResults price_part(Context& context, const OptionBook& book, const PriceOptions& options) {
   Prices prices = price(context, book, options);
-  const Greeks<Array>& greeks = prices.greeks;
-  Added added{{{"value", prices.value},
-               {"error_bound", prices.error_bound},
-               {"delta", greeks.delta},
-               {"gamma", greeks.gamma},
-               {"vega", greeks.vega},
-               {"theta", greeks.theta},
-               {"rho", greeks.rho},
-               {"charm", greeks.charm},
-               {"color", greeks.color},
-               {"speed", greeks.speed},
-               {"vanna", greeks.vanna},
-               {"zomma", greeks.zomma}},
-              prices.status,
-              {},
-              std::move(prices.report)};
-  added.columns.resize(options.greeks == GreekSet::none ? 2 : added.columns.size());
-  return added;
+  std::vector<ResultColumn> columns{{"value", prices.value}, {"error_bound", prices.error_bound}};
+  const std::vector<Array> greeks = pricing::greek_columns(prices.greeks, options.greeks);
+  for (std::size_t i = 0; i < greeks.size(); ++i) {
+    columns.push_back({.title = pricing::greek_names[i], .values = greeks[i]});
+  }
+  return {.columns = std::move(columns), .status = prices.status, .limit = {}, .report = std::move(prices.report)};
 }
 
-Added add_volatilities(Context& context, const OptionBook& book, const PriceOptions& options) {
+/// The book's `volatility` holds the quotes.
+PartResults invert_part(Context& context, const OptionBook& book, const PriceOptions& options) {
   ImpliedVolatilities implied = implied_volatility(context, book, book.volatility, options);
-  return {{{"implied_volatility", implied.volatility}, {"error_bound", implied.error_bound}},
-          implied.status,
-          implied.limit,
-          std::move(implied.report)};
+  return {.columns = {{"implied_volatility", implied.volatility}, {"error_bound", implied.error_bound}},
+          .status = implied.status,
+          .limit = implied.limit,
+          .report = std::move(implied.report)};
 }
 
-/// A column of the book that has an added column's name is kept under another.
-std::string header_row(const std::vector<std::string>& header, const Added& added, bool to_terminal,
-                       std::vector<std::string>& warnings) {
-  std::vector<std::string_view> added_columns(added.columns.size() + 1, "status");
-  std::ranges::transform(added.columns, added_columns.begin(), [](const auto& column) { return column.first; });
-  std::set<std::string> taken;
-  for (const std::string& title : header) {
-    taken.insert(io::keyword(title));
-  }
-  std::string row;
-  for (std::string title : header) {
-    if (const std::string original = title;
-        std::count(added_columns.begin(), added_columns.end(), io::keyword(title)) > 0) {
-      title = io::keyword(title);
-      while (taken.contains(title)) {
-        title.insert(0, "input_");
-      }
-      warnings.push_back(fmt::format("the book's own column {} is passed through as {}", io::quoted(original), title));
+/// Writes the book's own columns, followed by the results and the status.
+class BookWriter {
+ public:
+  BookWriter(const std::string& path, const io::CsvReader& input, int threads)
+      : file_(path), to_terminal_(platform::is_terminal(path)), input_(input), pieces_(threads) {}
+
+  void write(const BookPart& part, const PartResults& results) {
+    const auto threads = static_cast<int>(pieces_.size());
+    const std::int64_t rows = part.rows->size();
+    cpu::parallel_for(threads, threads, [&](std::int64_t piece) {
+      // Neighbouring strings share a cache line, so each thread moves its own out while it appends.
+      std::string text = std::move(pieces_[piece]);
+      text.clear();
+      append_rows(text, part, results, rows * piece / threads, rows * (piece + 1) / threads);
+      pieces_[piece] = std::move(text);
+    });
+    if (!std::exchange(has_header_, true)) {
+      file_.write(header_row(results));
     }
-    io::append_cell(row, to_terminal ? io::printable(title) : title);
+    for (const std::string& piece : pieces_) {
+      file_.write(piece);
+    }
   }
-  for (const std::string_view title : added_columns) {
-    io::append_cell(row, title);
-  }
-  io::end_row(row);
-  return row;
-}
 
-std::string status_text(PriceStatus status, double limit) {
-  if (status == PriceStatus::undetermined) {
+  void commit() { file_.commit(); }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  /// A column of the book that has the name of an added one is kept under another name, with a warning.
+  std::string header_row(const PartResults& results) {
+    std::vector<std::string_view> added_titles;
+    added_titles.reserve(results.columns.size() + 1);
+    for (const ResultColumn& column : results.columns) {
+      added_titles.push_back(column.title);
+    }
+    added_titles.emplace_back("status");
+    std::set<std::string> taken;
+    for (const std::string& title : input_.header()) {
+      taken.insert(io::keyword(title));
+    }
+
+    std::string row;
+    for (const std::string& original : input_.header()) {
+      std::string title = original;
+      if (std::ranges::find(added_titles, io::keyword(original)) != added_titles.end()) {
+        title = io::keyword(original);
+        while (taken.contains(title)) {
+          title.insert(0, "input_");
+        }
+        warnings_.push_back(
+            fmt::format("the book's own column {} is passed through as {}", io::quoted(original), title));
+      }
+      append_input_cell(row, title);
+    }
+    for (const std::string_view title : added_titles) {
+      io::append_cell(row, title);
+    }
+    io::end_row(row);
+    return row;
+  }
+
+  /// A terminal would obey the control characters in the book's cells, so there they are escaped.
+  void append_input_cell(std::string& text, std::string_view cell) const {
+    if (to_terminal_) {
+      io::append_cell(text, io::printable(cell));
+    } else {
+      io::append_cell(text, cell);
+    }
+  }
+
+  void append_rows(std::string& text, const BookPart& part, const PartResults& results, std::int64_t begin,
+                   std::int64_t end) const {
+    std::vector<const double*> columns;
+    columns.reserve(results.columns.size());
+    for (const ResultColumn& column : results.columns) {
+      columns.push_back(static_cast<const double*>(column.values.data()));
+    }
+    const std::span<const PriceStatus> statuses = results.status.values<PriceStatus>();
+    const std::size_t width = input_.header().size();
+    for (std::int64_t row = begin; row < end; ++row) {
+      for (std::size_t column = 0; column < width; ++column) {
+        append_input_cell(text, part.rows->cell(row, column));
+      }
+      const PriceStatus status = statuses[row];
+      const bool has_values = status == PriceStatus::ok || status == PriceStatus::tolerance_not_met;
+      for (const double* column : columns) {
+        if (has_values && !std::isnan(column[row])) {
+          io::append_cell(text, column[row]);
+        } else {
+          text.push_back(',');
+        }
+      }
+      if (const auto& problem = part.problems[row]) {
+        io::append_cell(
+            text, fmt::format("invalid: line {}, {}. {}", part.rows->line(row), problem->message(), problem->remedy()));
+      } else if (has_values) {
+        io::append_cell(text, name(status));
+      } else {
+        io::append_cell(text, why_no_volatility(status, results.limit.values<double>()[row]));
+      }
+      io::end_row(text);
+    }
+  }
+
+  static std::string why_no_volatility(PriceStatus status, double limit) {
+    if (status == PriceStatus::below_floor) {
+      return fmt::format("below_floor: no solution, as the lowest price at any allowed volatility is {:.12g}", limit);
+    }
+    if (status == PriceStatus::above_ceiling) {
+      return fmt::format("above_ceiling: no solution, as the highest price at any volatility is {:.12g}", limit);
+    }
     return "undetermined: a wide range of volatilities gives this quote";
   }
-  return status == PriceStatus::below_floor
-             ? fmt::format("below_floor: no solution, as the lowest price at any allowed volatility is {:.12g}", limit)
-             : fmt::format("above_ceiling: no solution, as the highest price at any volatility is {:.12g}", limit);
-}
 
-/// A terminal would obey the control characters in the book's cells, so there they are escaped.
-void append_rows(std::string& text, const BookPart& part, const Added& added, std::size_t width, bool to_terminal,
-                 std::int64_t begin, std::int64_t end) {
-  std::vector<const double*> columns(added.columns.size());
-  std::ranges::transform(added.columns, columns.begin(),
-                         [](const auto& column) { return static_cast<const double*>(column.second.data()); });
-  const auto statuses = added.status.values<PriceStatus>();
-  for (std::int64_t row = begin; row < end; ++row) {
-    for (std::size_t column = 0; column < width; ++column) {
-      const std::string_view cell = part.rows->cell(row, column);
-      to_terminal ? io::append_cell(text, io::printable(cell)) : io::append_cell(text, cell);
-    }
-    const PriceStatus status = statuses[row];
-    const bool has_values = status == PriceStatus::ok || status == PriceStatus::tolerance_not_met;
-    for (const double* column : columns) {
-      has_values && !std::isnan(column[row]) ? io::append_cell(text, column[row]) : text.push_back(',');
-    }
-    if (const auto& problem = part.problems[row]) {
-      io::append_cell(
-          text, fmt::format("invalid: line {}, {}. {}", part.rows->line(row), problem->message(), problem->remedy()));
-    } else if (has_values) {
-      io::append_cell(text, name(status));
-    } else {
-      io::append_cell(text, status_text(status, added.limit.values<double>()[row]));
-    }
-    io::end_row(text);
-  }
-}
+  io::AtomicFile file_;
+  bool to_terminal_;
+  const io::CsvReader& input_;
+  bool has_header_ = false;
+  /// Each thread's text. They are kept between parts for their memory.
+  std::vector<std::string> pieces_;
+  std::vector<std::string> warnings_;
+};
 
 /// The counts and the report of a whole file, gathered part by part.
-struct Totals {
-  std::array<std::int64_t, price_status_count> by_status{};
+struct FileTotals {
+  std::array<std::int64_t, price_status_count> rows_by_status{};
   Report report;
 
-  void add(const Added& added) {
-    for (const PriceStatus status : added.status.values<PriceStatus>()) {
-      ++by_status[static_cast<int>(status)];
+  void add(const PartResults& results) {
+    for (const PriceStatus status : results.status.values<PriceStatus>()) {
+      ++rows_by_status[static_cast<int>(status)];
     }
-    const Report& part = added.report;
-    // A part that was retried or moved has the most to say, and so stands for the file.
+    const Report& part = results.report;
+    // A part that was retried, or moved to the CPU, has the most to say, and so stands for the file. Its first warnings
+    // are one for each retry. Its others count only its own rows, so `warn_of_statuses` replaces them.
     if (report.operation.empty() || part.retries > 0) {
       const Report before = std::exchange(report, part);
       report.retries += before.retries;
@@ -140,134 +194,150 @@ struct Totals {
       report.warnings = before.warnings;
       report.warnings.insert(report.warnings.end(), part.warnings.begin(), part.warnings.begin() + part.retries);
     }
+    // A longer text lists more methods.
     if (part.method.size() > report.method.size()) {
       report.method = part.method;
     }
     report.residual = std::max(report.residual, part.residual);
   }
 
-  std::int64_t with(PriceStatus status) const { return by_status[static_cast<int>(status)]; }
-  std::int64_t rows() const { return std::reduce(by_status.begin(), by_status.end()); }
+  std::int64_t rows() const { return std::reduce(rows_by_status.begin(), rows_by_status.end()); }
+  std::int64_t rows_with(PriceStatus status) const { return rows_by_status[static_cast<int>(status)]; }
+  std::int64_t unsolved_rows() const {
+    return rows_with(PriceStatus::below_floor) + rows_with(PriceStatus::above_ceiling);
+  }
+
+  void warn_of_statuses() {
+    const auto warn_of = [this](std::int64_t count, std::string_view what) {
+      if (count > 0) {
+        report.warnings.push_back(fmt::format("{} {}", count, what));
+      }
+    };
+    warn_of(rows_with(PriceStatus::invalid), "rows were not priced; their status says why");
+    warn_of(rows_with(PriceStatus::tolerance_not_met),
+            "rows have an error bound above the tolerance; their status is tolerance_not_met");
+    warn_of(unsolved_rows(), "quotes have no implied volatility; their status gives the limit that they break");
+    warn_of(rows_with(PriceStatus::undetermined),
+            "quotes do not determine a volatility, because a wide range of volatilities gives the same price");
+  }
 };
 
-void summarise(const std::string& path, const BookReader& reader, Totals& totals, Json& result) {
-  Report& report = totals.report;
-  const std::int64_t invalid = totals.with(PriceStatus::invalid);
-  const std::int64_t inaccurate = totals.with(PriceStatus::tolerance_not_met);
-  if (invalid > 0) {
-    report.warnings.push_back(fmt::format("{} rows were not priced; their status says why", invalid));
-  }
-  if (inaccurate > 0) {
-    report.warnings.push_back(fmt::format("{} rows have an error bound above the tolerance", inaccurate));
-  }
-  const std::int64_t unsolved = totals.with(PriceStatus::below_floor) + totals.with(PriceStatus::above_ceiling);
-  if (unsolved > 0) {
-    report.warnings.push_back(
-        fmt::format("{} quotes have no implied volatility; their status gives the limit that they break", unsolved));
-  }
-  const std::int64_t undetermined = totals.with(PriceStatus::undetermined);
-  if (undetermined > 0) {
-    report.warnings.push_back(fmt::format("{} quotes do not determine a volatility", undetermined));
-  }
-  if (const std::optional<std::string> skipped = reader.skipped_titles()) {
-    report.warnings.push_back(*skipped);
-  }
+Json summary_as_json(const BookReader& reader, const FileTotals& totals) {
   Json skipped_lines = Json::array();
   for (const io::SkippedLine& line : reader.csv().skipped_lines()) {
     skipped_lines.push_back({{"line", line.number}, {"text", io::printable(line.text)}});
   }
   std::vector<std::string> ignored_columns = reader.ignored_columns();
   std::ranges::transform(ignored_columns, ignored_columns.begin(), io::printable);
-  result = to_json(report);
-  result.update({{"rows", totals.rows()},
-                 {"invalid_rows", invalid},
-                 {"inaccurate_rows", inaccurate},
-                 {"unsolved_rows", unsolved},
-                 {"undetermined_rows", undetermined},
-                 {"ignored_columns", ignored_columns},
-                 {"skipped_lines", skipped_lines},
-                 {"defaults", Json::object()}});
+  Json summary = to_json(totals.report);
+  summary.update({{"rows", totals.rows()},
+                  {"invalid_rows", totals.rows_with(PriceStatus::invalid)},
+                  {"inaccurate_rows", totals.rows_with(PriceStatus::tolerance_not_met)},
+                  {"unsolved_rows", totals.unsolved_rows()},
+                  {"undetermined_rows", totals.rows_with(PriceStatus::undetermined)},
+                  {"ignored_columns", ignored_columns},
+                  {"skipped_lines", skipped_lines},
+                  {"defaults", Json::object()}});
+  if (!reader.has_dividend()) {
+    summary["defaults"]["dividend"] = 0;
+  }
+  return summary;
+}
 
-  print_message("{}: priced {} of {} rows in {:.3f} s\n", path, totals.rows() - invalid, totals.rows(), report.seconds);
+void print_book_summary(const std::string& path, const BookReader& reader, const FileTotals& totals) {
+  const std::int64_t priced = totals.rows() - totals.rows_with(PriceStatus::invalid);
+  print_message("{}: priced {} of {} rows in {:.3f} s\n", path, priced, totals.rows(), totals.report.seconds);
   if (std::vector<std::string> ignored = reader.ignored_columns(); !ignored.empty()) {
     std::transform(ignored.begin(), ignored.end(), ignored.begin(), io::quoted);
     print_message("ignored columns (passed through): {}\n", fmt::join(ignored, ", "));
   }
   if (!reader.has_dividend()) {
     print_message("defaults: dividend = 0, as there is no such column\n");
-    result["defaults"]["dividend"] = 0;
   }
-  print_summary(report);
+  print_summary(totals.report);
+}
+
+PriceOptions price_options_of(const Arguments& arguments) {
+  if (arguments.has("--implied-volatility") && arguments.has("--greeks")) {
+    throw Error(ErrorCode::invalid_argument, "--greeks cannot go with --implied-volatility",
+                "Find the volatilities first, and then price the book with them.");
+  }
+  // The library always keeps going, because the reader has found the bad rows already, and knows their lines.
+  return {.tolerance = arguments.has("--tolerance") ? std::optional(arguments.real("--tolerance", 0)) : std::nullopt,
+          .keep_going = true,
+          .greeks = arguments.has("--greeks") ? GreekSet::all : GreekSet::none};
+}
+
+/// The error of a part's first bad row, with its file and line.
+std::optional<Error> first_problem_in(const std::string& path, const BookPart& part) {
+  for (std::int64_t row = 0; row < part.rows->size(); ++row) {
+    if (const auto& problem = part.problems[row]) {
+      return Error(problem->code(), fmt::format("{}, line {}, {}", path, part.rows->line(row), problem->message()),
+                   problem->remedy());
+    }
+  }
+  return std::nullopt;
+}
+
+Error nothing_priced(const std::string& path, const std::optional<Error>& first_problem) {
+  if (!first_problem) {
+    return {ErrorCode::invalid_input, fmt::format("no row was priced, as {} has none", path),
+            "Add rows below the header."};
+  }
+  return {ErrorCode::invalid_input, "no row was priced; the first is " + first_problem->message(),
+          first_problem->remedy() + " Each row's status says what is wrong with it."};
 }
 
 void run_price(const Arguments& arguments, Json& result) {
   const base::Stopwatch watch;
   const std::string path = arguments.text("BOOK");
   const bool implied = arguments.has("--implied-volatility");
-  if (implied && arguments.has("--greeks")) {
-    throw Error(ErrorCode::invalid_argument, "--greeks cannot go with --implied-volatility",
-                "Find the volatilities first, and then price the book with them.");
-  }
-  const PriceOptions options{
-      arguments.has("--tolerance") ? std::optional(arguments.real("--tolerance", 0)) : std::nullopt, true,
-      arguments.has("--greeks") ? GreekSet::all : GreekSet::none};
-  Context context(arguments.context_options());
   const bool keep_going = arguments.has("--keep-going");
+  const PriceOptions options = price_options_of(arguments);
+  Context context(arguments.context_options());
   BookReader reader(path, arguments.decimal_mark(), context.threads(), implied,
                     io::split_line(arguments.text("--pass-through"), ','));
   platform::catch_interrupts();
-  io::AtomicFile output(arguments.text("--output", "-"));
-  const bool to_terminal = platform::is_terminal(arguments.text("--output", "-"));
+  BookWriter writer(arguments.text("--output", "-"), reader.csv(), context.threads());
 
-  std::error_code not_a_file;
-  const auto file_size = static_cast<double>(std::filesystem::file_size(path, not_a_file));
-  std::vector<std::string> renamings;
-  std::vector<std::string> pieces(context.threads());
-  Totals totals;
+  std::error_code size_is_unknown;
+  const auto file_size = static_cast<double>(std::filesystem::file_size(path, size_is_unknown));
+  FileTotals totals;
   std::optional<Error> first_problem;
   ProgressBar bar;
-  for (bool first = true;; first = false) {
+  // The first part is written even if it is empty, so that a book with no rows still gets its header.
+  for (bool is_first = true;; is_first = false) {
     const BookPart part = reader.next();
-    const std::int64_t count = part.rows->size();
-    if (count == 0 && !first) {
+    if (part.rows->size() == 0 && !is_first) {
       break;
     }
-    for (std::int64_t row = 0; row < count && !first_problem; ++row) {
-      if (const auto& problem = part.problems[row]) {
-        first_problem.emplace(problem->code(),
-                              fmt::format("{}, line {}, {}", path, part.rows->line(row), problem->message()),
-                              problem->remedy());
-      }
+    if (!first_problem) {
+      first_problem = first_problem_in(path, part);
     }
     if (first_problem && !keep_going) {
       throw Error(first_problem->code(), first_problem->message(),
                   first_problem->remedy() + " With --keep-going the other rows are priced.");
     }
-    const Added added = (implied ? add_volatilities : add_prices)(context, part.book, options);
-    totals.add(added);
-    cpu::parallel_for(context.threads(), context.threads(), [&](std::int64_t piece) {
-      std::string text = std::move(pieces[piece]);  // Neighbouring strings share a cache line.
-      text.clear();
-      append_rows(text, part, added, reader.csv().header().size(), to_terminal, count * piece / context.threads(),
-                  count * (piece + 1) / context.threads());
-      pieces[piece] = std::move(text);
-    });
-    output.write(first ? header_row(reader.csv().header(), added, to_terminal, renamings) : "");
-    for (const std::string& piece : pieces) {
-      output.write(piece);
-    }
-    bar.show(not_a_file ? 0 : static_cast<double>(reader.csv().bytes_read()) / file_size);
+    const PartResults results =
+        implied ? invert_part(context, part.book, options) : price_part(context, part.book, options);
+    totals.add(results);
+    writer.write(part, results);
+    bar.show(size_is_unknown ? 0 : static_cast<double>(reader.csv().bytes_read()) / file_size);
   }
-  output.commit();
+  writer.commit();
   bar.clear();
+
+  std::vector<std::string>& warnings = totals.report.warnings;
   totals.report.seconds = watch.seconds();
-  totals.report.warnings.insert(totals.report.warnings.end(), renamings.begin(), renamings.end());
-  summarise(path, reader, totals, result);
-  if (keep_going && totals.with(PriceStatus::invalid) == totals.rows()) {
-    throw first_problem ? Error(ErrorCode::invalid_input, "no row was priced; the first is " + first_problem->message(),
-                                first_problem->remedy() + " Each row's status says what is wrong with it.")
-                        : Error(ErrorCode::invalid_input, fmt::format("no row was priced, as {} has none", path),
-                                "Add rows below the header.");
+  warnings.insert(warnings.end(), writer.warnings().begin(), writer.warnings().end());
+  totals.warn_of_statuses();
+  if (const std::optional<std::string> skipped = reader.skipped_titles()) {
+    warnings.push_back(*skipped);
+  }
+  result = summary_as_json(reader, totals);
+  print_book_summary(path, reader, totals);
+  if (keep_going && totals.rows_with(PriceStatus::invalid) == totals.rows()) {
+    throw nothing_priced(path, first_problem);
   }
 }
 

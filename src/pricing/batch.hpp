@@ -1,127 +1,120 @@
-// A run of rows in memory, and the bookkeeping of each, as both back ends see them.
+// A run of a book's rows as plain pointers, which is how both back ends and their kernels see it.
+//
+// A batch is priced in two passes. The fast pass (methods/fast_pass.hpp) finishes most Europeans and unseasoned
+// arithmetic Asians, and defers every other row to a list for its Family. The second pass solves each list by that
+// family's method (methods/solve.hpp).
 #pragma once
 
-#include "pricing/fields.hpp"
+#include "pricing/contracts.hpp"
+#include "pricing/solution.hpp"
 
 namespace certa::pricing {
 
-/// `step` is 1, or 0 where one element serves all rows. A column that was left out has no data.
 template <class T>
 struct Column {
+  /// Null for an optional column that the book leaves out.
   const T* data;
-  std::int64_t step;
+  /// 1, or 0 where one element serves all rows.
+  std::int64_t stride;
 
-  CERTA_INLINE double operator[](std::int64_t row) const { return data[row * step]; }
+  CERTA_INLINE double operator[](std::int64_t row) const { return data[row * stride]; }
 };
 
-/// Rows of a family are solved together. Barriers and lookbacks stand apart only so that a warp's threads do alike.
-enum Family : int {
-  formula_family,
-  barrier_family,
-  lookback_family,
-  continuous_family,
-  fixings_family,
-  american_family,
-  heston_family,
-  /// On a GPU, Americans whose boundary jumps at expiry. They need finer levels, which a whole warp would wait for.
-  jumping_american_family,
-  families
+/// The rows of a family are solved together, so that the threads of a warp take the same branches. That is the only
+/// reason to keep barriers and lookbacks apart from the other closed forms.
+enum class Family : int {
+  other_closed_form,
+  barrier,
+  lookback,
+  continuous_asian,
+  discrete_asian,
+  american,
+  heston,
+  /// Only a GPU uses this. An American whose exercise boundary jumps at expiry needs more nodes than the others, and
+  /// its whole warp would wait for it.
+  american_with_jump,
 };
+
+inline constexpr int family_count = 8;
+
+CERTA_INLINE constexpr int index_of(Family family) { return static_cast<int>(family); }
 
 CERTA_INLINE Family family_of(Contract contract, double fixings) {
   switch (contract) {
-    case Contract::asian_arithmetic: return is_given(fixings) ? fixings_family : continuous_family;
-    case Contract::american: return american_family;
-    case Contract::heston: return heston_family;
-    default: return is_barrier(contract) ? barrier_family : is_lookback(contract) ? lookback_family : formula_family;
+    case Contract::asian_arithmetic: return is_given(fixings) ? Family::discrete_asian : Family::continuous_asian;
+    case Contract::american: return Family::american;
+    case Contract::heston: return Family::heston;
+    default: break;
   }
+  if (is_barrier(contract)) {
+    return Family::barrier;
+  }
+  return is_lookback(contract) ? Family::lookback : Family::other_closed_form;
 }
 
-CERTA_INLINE bool has_closed_forms(int family) { return family < continuous_family; }
-
-struct Request {
-  /// 0 for the default.
-  double tolerance;
-  GreekSet greeks;
-  bool implied;
-
-  CERTA_INLINE double tolerance_for(Contract contract) const {
-    return tolerance > 0 ? tolerance : contract == Contract::american ? 1e-6 : 1e-8;
-  }
-  /// Whether Europeans and fresh Asians may take the fast pass.
-  CERTA_INLINE bool is_plain() const { return greeks == GreekSet::none && !implied; }
-};
-
-/// For implied volatility, the value is that.
-struct Solution {
-  double value, error_bound, limit;
-  Greeks<double> greeks;
-  PriceStatus status;
-  /// How far the method strayed outside the no-arbitrage limits, over the bound that should cover it.
-  double excess;
-};
-
-inline constexpr int output_count = 13;
-
-/// Calls `visit(index, member)` on a Solution, or anything with the same numbers.
-template <class Owner, class Visit>
-CERTA_INLINE void for_each_output(Owner& owner, const Visit& visit) {
-  int next = 0;
-  auto& greeks = owner.greeks;
-  [&](auto&... members) { (visit(next++, members), ...); }(
-      owner.value, owner.error_bound, owner.limit, greeks.delta, greeks.gamma, greeks.vega, greeks.theta, greeks.rho,
-      greeks.charm, greeks.color, greeks.speed, greeks.vanna, greeks.zomma);
+CERTA_INLINE bool has_closed_forms(Family family) {
+  return family == Family::other_closed_form || family == Family::barrier || family == Family::lookback;
 }
 
-/// The status of a row that the fast pass left.
-inline constexpr auto pending = static_cast<PriceStatus>(255);
+/// Whether a row that gives this input is beyond the fast pass.
+CERTA_INLINE constexpr bool is_exotic(Field field) { return is_optional(field) && field != Field::fixings; }
 
 struct Batch {
+  /// The contract and the type are bytes, so they have no place in `numbers`.
+  static constexpr int byte_fields = 2;
+
   Column<std::uint8_t> contract, type;
-  Column<double> inputs[field::count];
-  /// Null for those that are not wanted.
+  Column<double> numbers[field_count - byte_fields];
+  /// In the order of `for_each_output`. Those that were not asked for are null.
   double* outputs[output_count];
   PriceStatus* status;
   std::int64_t rows;
   Request request;
-  bool has_optional_columns;
+  bool has_exotic_columns;
 
-  CERTA_INLINE double input(int index, std::int64_t row) const {
-    return inputs[index].data == nullptr ? blank : inputs[index][row];
-  }
+  CERTA_INLINE Column<double>& column(Field field) { return numbers[index_of(field) - byte_fields]; }
+  CERTA_INLINE const Column<double>& column(Field field) const { return numbers[index_of(field) - byte_fields]; }
+  CERTA_INLINE bool has(Field field) const { return column(field).data != nullptr; }
+  CERTA_INLINE double number(Field field, std::int64_t row) const { return has(field) ? column(field)[row] : blank; }
 
   CERTA_INLINE Option option(std::int64_t row) const {
-    Option option{static_cast<Contract>(contract[row]), static_cast<OptionType>(type[row])};
-    for_each_field(option, [&](int index, double& value) { value = input(index, row); });
+    Option option{.contract = static_cast<Contract>(contract[row]), .type = static_cast<OptionType>(type[row])};
+    for_each_number(option, [&](Field field, double& value) { value = number(field, row); });
     return option;
   }
 
-  CERTA_INLINE void record(std::int64_t row, const Solution& solution) const {
-    for_each_output(solution, [&](int index, double value) {
-      if (outputs[index] != nullptr) {
-        outputs[index][row] = value;
+  CERTA_INLINE Family family(std::int64_t row) const {
+    return family_of(static_cast<Contract>(contract[row]), number(Field::fixings, row));
+  }
+
+  CERTA_INLINE void store(std::int64_t row, const Solution& solution) const {
+    for_each_output(solution, [&](int output, double value) {
+      if (outputs[output] != nullptr) {
+        outputs[output][row] = value;
       }
     });
     status[row] = solution.status;
   }
 
-  /// Those that are there.
+  /// Calls `visit(column)` for each input that the book has.
   template <class Visit>
   void for_each_input(const Visit& visit) {
     visit(contract);
     visit(type);
-    for (Column<double>& column : inputs) {
-      if (column.data != nullptr) {
-        visit(column);
+    for (Column<double>& input : numbers) {
+      if (input.data != nullptr) {
+        visit(input);
       }
     }
   }
 
   Batch slice(std::int64_t begin, std::int64_t count) const {
     Batch part = *this;
-    part.for_each_input([begin](auto& column) { column.data += begin * column.step; });
+    part.for_each_input([begin](auto& input) { input.data += begin * input.stride; });
     for (double*& output : part.outputs) {
-      output += output == nullptr ? 0 : begin;
+      if (output != nullptr) {
+        output += begin;
+      }
     }
     part.status += begin;
     part.rows = count;
@@ -129,42 +122,29 @@ struct Batch {
   }
 };
 
-/// Counts that a back end gathers as it goes. All zeros is the empty tally.
-struct Tally {
-  std::uint64_t finished;
-  /// Rows that the fast pass left, by Family.
-  std::uint64_t left[families];
-  /// By PriceStatus. The count of those that are ok is not kept up.
-  std::uint64_t statuses[price_status_count];
-  /// The largest excursion or disagreement, over the bound that should cover it.
-  double worst;
+/// What became of a batch's rows. All zeros is the summary of no rows, so kernels can add to it in zeroed memory.
+struct BatchSummary {
+  /// The rows that have a result. A count below the batch's shows that some rows were never reached.
+  std::uint64_t finished_rows;
+  /// The rows that the fast pass deferred, by Family.
+  std::uint64_t deferred_rows[family_count];
+  /// By PriceStatus. Rows that are `ok` are not counted, which spares a kernel an atomic addition for most rows.
+  std::uint64_t rows_by_status[price_status_count];
+  runtime::CheckResult check;
 
-  std::uint64_t with(PriceStatus status) const { return statuses[static_cast<int>(status)]; }
+  bool covers(const Batch& batch) const { return static_cast<std::int64_t>(finished_rows) == batch.rows; }
+  std::uint64_t rows_with(PriceStatus status) const { return rows_by_status[static_cast<int>(status)]; }
 
-  void add(const Tally& other) {
-    finished += other.finished;
-    for (int family = 0; family < families; ++family) {
-      left[family] += other.left[family];
+  void merge(const BatchSummary& other) {
+    finished_rows += other.finished_rows;
+    for (int family = 0; family < family_count; ++family) {
+      deferred_rows[family] += other.deferred_rows[family];
     }
-    for (std::size_t i = 0; i < std::size(statuses); ++i) {
-      statuses[i] += other.statuses[i];
+    for (int status = 0; status < price_status_count; ++status) {
+      rows_by_status[status] += other.rows_by_status[status];
     }
-    worst = fmax(worst, other.worst);
+    check.merge(other.check);
   }
 };
-
-/// `distance` over `bound`, and infinity if either is not a number.
-CERTA_INLINE double excess_ratio(double distance, double bound) {
-  if (distance == 0 && bound < HUGE_VAL) {
-    return 0;
-  }
-  return distance < HUGE_VAL && bound < HUGE_VAL ? distance / bound : HUGE_VAL;
-}
-
-/// Whether the fast pass may keep its quote. Its other rows are solved again, one by one.
-template <class Real>
-CERTA_INLINE auto is_good_enough(const Quote<Real>& quote, Real spot, const Request& request) {
-  return quote.error_bound <= request.tolerance_for(Contract::european) * spot && quote.excursion <= quote.error_bound;
-}
 
 }  // namespace certa::pricing

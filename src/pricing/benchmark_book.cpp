@@ -1,3 +1,6 @@
+// The seeded book of Asian calls on which certa's speed is measured.
+#include <algorithm>
+
 #include "certa/pricing.hpp"
 #include "math/hash.hpp"
 
@@ -10,7 +13,8 @@ OptionBook benchmark_book(std::int64_t rows, std::uint64_t seed) {
     const std::uint64_t column_seed = math::random_word(seed, columns_made++);
     std::uint64_t row = 0;
     for (double& value : column.values<double>()) {
-      value = low + (high - low) * 0x1p-53 * static_cast<double>(math::random_word(column_seed, row++) >> 11);
+      const auto top_53_bits = static_cast<double>(math::random_word(column_seed, row++) >> 11);
+      value = low + (high - low) * 0x1p-53 * top_53_bits;
     }
     return column;
   };
@@ -19,14 +23,14 @@ OptionBook benchmark_book(std::int64_t rows, std::uint64_t seed) {
     std::fill_n(column.values<T>().begin(), rows, value);
     return column;
   };
-  return {filled(Contract::asian_arithmetic),
-          filled(OptionType::call),
-          uniform(25, 35),
-          uniform(20, 40),
-          uniform(0.1, 10),
-          uniform(0.04, 0.1),
-          uniform(0.02, 0.06),
-          uniform(0.1, 0.5)};
+  return {.contract = filled(Contract::asian_arithmetic),
+          .type = filled(OptionType::call),
+          .spot = uniform(25, 35),
+          .strike = uniform(20, 40),
+          .expiry = uniform(0.1, 10),
+          .rate = uniform(0.04, 0.1),
+          .dividend = uniform(0.02, 0.06),
+          .volatility = uniform(0.1, 0.5)};
 }
 
 }  // namespace certa

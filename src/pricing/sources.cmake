@@ -1,8 +1,8 @@
-certa_sources(EXCLUDE make_asian_table.cpp COLD cuda.cpp SIMD_FUSED *lanes.cpp)
-certa_kernels(certa_library certa::pricing::pricing_kernels kernels.cu)
+certa_sources(EXCLUDE table_generator/*.cpp COLD cuda/backend.cpp SIMD_FUSED cpu/*_simd.cpp)
+certa_kernels(certa_library certa::pricing::kernel_image cuda/kernels.cu)
 
 # The build runs this program, so it is always optimised and never sanitized.
-add_executable(make_asian_table ${CMAKE_CURRENT_LIST_DIR}/make_asian_table.cpp)
+add_executable(make_asian_table ${CMAKE_CURRENT_LIST_DIR}/table_generator/make_asian_table.cpp)
 target_include_directories(make_asian_table PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(make_asian_table PRIVATE -O3)
 target_link_libraries(make_asian_table PRIVATE OpenMP::OpenMP_CXX)

@@ -89,10 +89,10 @@ struct Grid {
   /// Of S f' and S^2 f''.
   std::vector<Weights> first, second;
 
-  Grid(double spot, double travel, double spread, int count) : spots(count), first(count), second(count) {
-    const double core = 0.03 * spread;
-    const double lowest = std::asinh((std::min(travel, 0.0) - 6 * spread) / core);
-    const double step = (std::asinh((std::max(travel, 0.0) + 6 * spread) / core) - lowest) / (count - 1);
+  Grid(double spot, double travel, double total_vol, int count) : spots(count), first(count), second(count) {
+    const double core = 0.03 * total_vol;
+    const double lowest = std::asinh((std::min(travel, 0.0) - 6 * total_vol) / core);
+    const double step = (std::asinh((std::max(travel, 0.0) + 6 * total_vol) / core) - lowest) / (count - 1);
     centre = static_cast<int>(-lowest / step);
     for (int i = 0; i < count; ++i) {
       spots[i] = spot * std::exp(core * std::sinh((i - centre) * step));
@@ -111,12 +111,12 @@ struct European {
   double share_leg, strike_leg, density, excess_of_payoff;
 
   European(double spot, double rate, double dividend, double volatility, double expiry) {
-    const double spread = volatility * std::sqrt(expiry);
-    const double d1 = (std::log(spot) + (rate - dividend) * expiry) / spread + spread / 2;
+    const double total_vol = volatility * std::sqrt(expiry);
+    const double d1 = (std::log(spot) + (rate - dividend) * expiry) / total_vol + total_vol / 2;
     const double share_gain = std::expm1(-dividend * expiry);
     const double strike_gain = std::expm1(-rate * expiry);
     const double share_of_call = spot * (1 + share_gain) * chance_below(d1);
-    const double strike_of_call = (1 + strike_gain) * chance_below(d1 - spread);
+    const double strike_of_call = (1 + strike_gain) * chance_below(d1 - total_vol);
     share_leg = spot * (1 + share_gain) - share_of_call;
     strike_leg = 1 + strike_gain - strike_of_call;
     density = spot * (1 + share_gain) * std::exp(-d1 * d1 / 2) / std::sqrt(2 * std::numbers::pi);

@@ -1,10 +1,11 @@
 // Every contract over wide ranges: its identities, and its bound against an independent reference.
+#include "pricing/contracts.hpp"
+
 #include <fmt/format.h>
 
 #include <random>
 
 #include "cpu/thread_pool.hpp"
-#include "pricing/fields.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
 
@@ -21,7 +22,7 @@ CERTA_ON_EACH_DEVICE(Contracts);
 std::vector<Option> wide_options(int count, bool with_corners) {
   std::mt19937_64 random(8);
   const auto uniform = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
-  const auto spread = [&](double low, double high) { return std::exp(uniform(std::log(low), std::log(high))); };
+  const auto log_uniform = [&](double low, double high) { return std::exp(uniform(std::log(low), std::log(high))); };
   const auto one_in = [&](int n) { return random() % n == 0; };
   std::vector<Option> options(count);
   for (int i = 0; i < count; ++i) {
@@ -29,34 +30,34 @@ std::vector<Option> wide_options(int count, bool with_corners) {
     const int kind = i % (contract_count + 1);
     option.contract = kind == contract_count ? asian_arithmetic : static_cast<Contract>(kind);
     option.type = one_in(2) ? call : put;
-    option.spot = spread(0.5, 5000);
-    option.expiry = one_in(2) ? uniform(0, 50) : spread(1 / 525'600.0, 50);
-    option.volatility = with_corners && one_in(30) ? 0 : one_in(3) ? spread(0.005, 2) : uniform(0, 2);
+    option.spot = log_uniform(0.5, 5000);
+    option.expiry = one_in(2) ? uniform(0, 50) : log_uniform(1 / 525'600.0, 50);
+    option.volatility = with_corners && one_in(30) ? 0 : one_in(3) ? log_uniform(0.005, 2) : uniform(0, 2);
     option.rate = with_corners && one_in(20) ? 0 : uniform(-0.05, 0.25);
     option.dividend = one_in(10) ? option.rate : one_in(5) ? 0 : uniform(-0.05, 0.25);
     const double deviation = std::min(option.volatility * std::sqrt(option.expiry), 2.0);
     const auto level = [&] {
-      return option.spot * (one_in(2) ? spread(0.01, 100) : std::exp(uniform(-2, 2) * deviation));
+      return option.spot * (one_in(2) ? log_uniform(0.01, 100) : std::exp(uniform(-2, 2) * deviation));
     };
     option.strike = option.contract == lookback_floating ? blank : level();
     if (pricing::is_barrier(option.contract)) {
       const double distance = std::fabs(std::log(level() / option.spot)) * (one_in(10) ? -1 : 1);
-      option.barrier = option.spot * std::exp(option.contract <= barrier_down_out ? -distance : distance);
+      option.barrier = option.spot * std::exp(pricing::is_down_barrier(option.contract) ? -distance : distance);
       option.rebate = one_in(2) ? blank : uniform(0, 0.1) * option.spot;
     } else if (pricing::is_lookback(option.contract) && one_in(2)) {
       option.extreme =
           option.spot * std::exp(pricing::side_of_lookback(option) * std::fabs(std::log(level() / option.spot)));
     } else if (pricing::is_asian(option.contract)) {
       option.fixings = kind == contract_count || (option.contract == asian_geometric && one_in(2))
-                           ? std::floor(spread(1, 400))
+                           ? std::floor(log_uniform(1, 400))
                            : blank;
       if (one_in(3)) {
         (std::isnan(option.fixings) ? option.elapsed : option.past_fixings) = std::floor(uniform(1, 20));
-        option.average = option.spot * spread(0.5, 2);
+        option.average = option.spot * log_uniform(0.5, 2);
       }
     } else if (option.contract == heston) {
       option.correlation = uniform(-0.99, 0.99);
-      option.mean_reversion = with_corners && one_in(20) ? 0 : spread(0.05, 10);
+      option.mean_reversion = with_corners && one_in(20) ? 0 : log_uniform(0.05, 10);
       option.long_run_volatility = uniform(0.05, 1);
       option.volatility_of_variance = with_corners && one_in(20) ? 0 : uniform(0.05, 2);
     }
@@ -66,6 +67,14 @@ std::vector<Option> wide_options(int count, bool with_corners) {
 
 bool is_moderate(const Option& option) { return option.volatility * option.volatility * option.expiry <= 10; }
 
+/// The knock-out for a knock-in, and the other way round.
+Contract opposite_barrier(Contract contract) {
+  if (pricing::is_down_barrier(contract)) {
+    return contract == barrier_down_in ? barrier_down_out : barrier_down_in;
+  }
+  return contract == barrier_up_in ? barrier_up_out : barrier_up_in;
+}
+
 Prices price_changed(Context& context, std::vector<Option> options, const std::function<void(Option&)>& change) {
   std::ranges::for_each(options, change);
   return price(context, book_of(options));
@@ -73,10 +82,10 @@ Prices price_changed(Context& context, std::vector<Option> options, const std::f
 
 TEST_P(Contracts, KeepTheirIdentitiesAndReachTheToleranceOverWideRanges) {
   const std::vector<Option> options = wide_options(is_thorough() ? 140'000 : 2800, true);
-  const Prices own = price(context(), book_of(options));
+  const Prices original = price(context(), book_of(options));
   const Prices mirror = price_changed(context(), options, [](Option& option) {
     if (pricing::is_barrier(option.contract)) {
-      option.contract = static_cast<Contract>(static_cast<int>(option.contract) ^ 1);
+      option.contract = opposite_barrier(option.contract);
     } else if (!pricing::is_lookback(option.contract)) {
       option.type = option.type == call ? put : call;
     }
@@ -85,15 +94,15 @@ TEST_P(Contracts, KeepTheirIdentitiesAndReachTheToleranceOverWideRanges) {
     option = {european,      option.type, option.spot,     pricing::or_zero(option.strike),
               option.expiry, option.rate, option.dividend, option.volatility};
   });
-  EXPECT_EQ(own.report.retries + mirror.report.retries, 0);
+  EXPECT_EQ(original.report.retries + mirror.report.retries, 0);
   std::array<int, contract_count> moderate{};
   std::array<int, contract_count> accurate{};
   for (std::size_t i = 0; i < options.size(); ++i) {
     const Option& option = options[i];
-    const double value = own.value.values<double>()[i];
+    const double value = original.value.values<double>()[i];
     const double other = mirror.value.values<double>()[i];
     const double european_value = vanilla.value.values<double>()[i];
-    const double bound = own.error_bound.values<double>()[i] + mirror.error_bound.values<double>()[i] +
+    const double bound = original.error_bound.values<double>()[i] + mirror.error_bound.values<double>()[i] +
                          vanilla.error_bound.values<double>()[i];
     ASSERT_TRUE(value >= 0 && std::isfinite(value + bound)) << text_of(option);
     if (const double parity = parity_of(option); !std::isnan(parity)) {
@@ -111,7 +120,7 @@ TEST_P(Contracts, KeepTheirIdentitiesAndReachTheToleranceOverWideRanges) {
     }
     moderate[static_cast<int>(option.contract)] += is_moderate(option) ? 1 : 0;
     accurate[static_cast<int>(option.contract)] +=
-        is_moderate(option) && own.status.values<PriceStatus>()[i] == PriceStatus::ok ? 1 : 0;
+        is_moderate(option) && original.status.values<PriceStatus>()[i] == PriceStatus::ok ? 1 : 0;
   }
   for (int contract = 0; contract < contract_count; ++contract) {
     const std::string_view label = name(static_cast<Contract>(contract));
@@ -131,15 +140,16 @@ TEST_P(Contracts, AreWithinTheirBoundsOfAnIndependentReference) {
   }();
   const auto& [options, expected] = cases;
   const Prices prices = price(context(), book_of(options));
-  std::size_t sharp = 0;
+  std::size_t precise_references = 0;
   for (std::size_t i = 0; i < options.size(); ++i) {
     EXPECT_NEAR(prices.value.values<double>()[i], expected[i].value,
                 prices.error_bound.values<double>()[i] + expected[i].error)
         << text_of(options[i]);
-    sharp += expected[i].error <= (options[i].contract == american ? 1e-6 : 1e-9) * options[i].spot ? 1 : 0;
+    precise_references +=
+        expected[i].error <= (options[i].contract == american ? 1e-6 : 1e-9) * options[i].spot ? 1 : 0;
   }
-  EXPECT_GE(sharp, options.size() * 85 / 100) << "the references are too coarse";
-  RecordProperty("sharp", fmt::format("{}/{}", sharp, options.size()));
+  EXPECT_GE(precise_references, options.size() * 85 / 100) << "the references are too coarse";
+  RecordProperty("precise_references", fmt::format("{}/{}", precise_references, options.size()));
 }
 
 TEST_P(Contracts, GetRightWhatOthersWereReportedToGetWrong) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cpu/thread_pool.hpp"
-#include "pricing/fields.hpp"
+#include "pricing/contracts.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
 
@@ -34,10 +34,11 @@ struct Stencil {
       moved.*input += i * step;
       const auto values = f(moved);
       long double factor = 1;
-      for (int order = 0; order < 4; factor *= ++order / static_cast<long double>(step)) {
+      for (int order = 0; order < 4; ++order) {
         for (std::size_t entry = 0; entry < values.size(); ++entry) {
           sums[order][entry] += factor * taylor[order] * values[entry];
         }
+        factor *= (order + 1) / static_cast<long double>(step);
       }
     }
     return sums;
@@ -55,13 +56,11 @@ GreekList list_of(const Greeks<double>& g) {
 
 Scales scales_of(const Option& option) {
   const bool averages = pricing::is_asian(option.contract);
-  const double share = option.elapsed > 0        ? option.expiry / (option.expiry + option.elapsed)
-                       : option.past_fixings > 0 ? option.fixings / (option.fixings + option.past_fixings)
-                                                 : 1;
+  const double weight = weight_to_come(option);
   const double width = std::min((averages ? 0.6 : 1) * option.volatility * std::sqrt(option.expiry), 0.5);
   const double carry = std::fabs(option.rate - option.dividend);
   const bool jumps = pricing::is_barrier(option.contract) || option.contract == digital_asset;
-  Scales scales{.value = option.contract == digital_cash ? 1 : option.spot * share * (jumps ? 1 : width),
+  Scales scales{.value = option.contract == digital_cash ? 1 : option.spot * weight * (jumps ? 1 : width),
                 .spot = option.spot * width,
                 .volatility = option.volatility,
                 .expiry = std::min(option.expiry, width / carry),
@@ -81,7 +80,11 @@ GreekList greeks_by_differences(const PriceFunction& price, const Option& option
                                  ? option.spot < edge || (option.spot == edge && is_down)
                                  : pricing::side_of_lookback(option) > 0;
   const double spot_step = exact_step(0.04 * scales.spot);
-  const int first = !(std::fabs(edge - option.spot) <= 4 * spot_step) ? -4 : is_below_edge ? -8 : 0;
+  // The nine points are centred on the spot, unless they would then straddle a barrier or an extreme.
+  int first = -4;
+  if (std::fabs(edge - option.spot) <= 4 * spot_step) {
+    first = is_below_edge ? -8 : 0;
+  }
   const auto value = [&](const Option& moved) { return std::array<long double, 1>{price(moved)}; };
   const auto by_spot = [&](const Option& moved) {
     const auto slopes = Stencil{&Option::spot, spot_step, first, 9}(value, moved);
@@ -113,22 +116,20 @@ std::vector<Case> cases_of(const std::vector<Option>& options, const std::functi
 }
 
 void expect_greeks(Context& context, const std::vector<Case>& cases, int count, double accuracy) {
-  constexpr std::array names{"delta", "gamma", "vega", "theta", "rho", "charm", "color", "speed", "vanna", "zomma"};
   std::vector<Option> options(cases.size());
   std::ranges::transform(cases, options.begin(), &Case::option);
   const Prices prices = price(context, book_of(options), {.greeks = GreekSet::all});
-  const Greeks<Array>& g = prices.greeks;
-  const std::array columns{g.delta, g.gamma, g.vega, g.theta, g.rho, g.charm, g.color, g.speed, g.vanna, g.zomma};
+  const std::vector<Array> columns = pricing::greek_columns(prices.greeks, GreekSet::all);
   for (int greek = 0; greek < count; ++greek) {
     double worst = 0;
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const double found = columns[greek].values<double>()[i];
       const double expected = cases[i].expected[greek];
       const double size = std::max(cases[i].scales.sizes()[greek], std::fabs(expected));
-      EXPECT_NEAR(found, expected, accuracy * size) << names[greek] << " of " << text_of(options[i]);
+      EXPECT_NEAR(found, expected, accuracy * size) << pricing::greek_names[greek] << " of " << text_of(options[i]);
       worst = std::max(worst, std::fabs(found - expected) / size);
     }
-    ::testing::Test::RecordProperty(names[greek], fmt::format("{:.1e}", worst));
+    ::testing::Test::RecordProperty(std::string(pricing::greek_names[greek]), fmt::format("{:.1e}", worst));
   }
 }
 

@@ -17,14 +17,14 @@ TEST_P(TheImpliedVolatility, OfEuropeansIsFoundToMachinePrecision) {
   std::vector<Option> options(4000);
   std::vector<double> quotes;
   for (Option& option : options) {
-    const double spread = std::exp(uniform(-7, 2));
-    option = {european,  random() % 2 == 0 ? call : put, 100, 100 * std::exp(spread * uniform(-6, 6)), 4, 0, 0,
-              spread / 2};
+    const double total_vol = std::exp(uniform(-7, 2));
+    option = {european,     random() % 2 == 0 ? call : put, 100, 100 * std::exp(total_vol * uniform(-6, 6)), 4, 0, 0,
+              total_vol / 2};
     const long double sign = option.type == call ? 1 : -1;
-    const long double d = std::log(100.0L / option.strike) / spread + spread / 2;
+    const long double d = std::log(100.0L / option.strike) / total_vol + total_vol / 2;
     quotes.push_back(static_cast<double>(sign *
                                          (100 * std::erfc(-sign * d / std::sqrt(2.0L)) -
-                                          option.strike * std::erfc(-sign * (d - spread) / std::sqrt(2.0L))) /
+                                          option.strike * std::erfc(-sign * (d - total_vol) / std::sqrt(2.0L))) /
                                          2));
   }
   const ImpliedVolatilities found = implied_volatility(context(), book_of(options), Array::view(quotes));

@@ -1,7 +1,7 @@
 // Every Greek of every contract, at and beside the inputs where a price or its method has a kink: rates and dividends
 // near 0 or near each other, the strike, barriers, running extremes, the exercise boundary, and the expiry.
 #include "pricing/american_sensitivities.hpp"
-#include "pricing/fields.hpp"
+#include "pricing/contracts.hpp"
 #include "pricing/greek_checks.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
@@ -15,16 +15,16 @@ using enum OptionType;
 using GreeksAtKinks = OnEachDevice;
 CERTA_ON_EACH_DEVICE(GreeksAtKinks);
 
-/// An option of a spot of 100, whose rates are often 0, equal, or a hair from either.
+/// An option of a spot of 100, whose rates are often 0, equal, or a tiny distance from either.
 Option option_near_kinks(Draws& draws, Contract contract) {
-  const auto hair = [&] { return draws.pick({-1, 0, 1, 1}) * draws.log_uniform(1e-9, 3e-3); };
+  const auto tiny = [&] { return draws.pick({-1, 0, 1, 1}) * draws.log_uniform(1e-9, 3e-3); };
   Option option{contract, draws.type(), 100};
   option.expiry = draws.one_in(2) ? draws.uniform(0.1, 5) : draws.log_uniform(1e-5, 10);
   option.volatility = draws.log_uniform(0.05, 0.8);
-  option.rate = draws.one_in(2) ? hair() : draws.uniform(-0.03, 0.1);
-  option.dividend = draws.one_in(3) ? option.rate + hair() : draws.one_in(2) ? hair() : draws.uniform(-0.03, 0.1);
-  const double spread = option.volatility * std::sqrt(option.expiry);
-  option.strike = 100 * std::exp(spread * (draws.one_in(4) ? hair() : draws.uniform(-2.5, 2.5)));
+  option.rate = draws.one_in(2) ? tiny() : draws.uniform(-0.03, 0.1);
+  option.dividend = draws.one_in(3) ? option.rate + tiny() : draws.one_in(2) ? tiny() : draws.uniform(-0.03, 0.1);
+  const double total_vol = option.volatility * std::sqrt(option.expiry);
+  option.strike = 100 * std::exp(total_vol * (draws.one_in(4) ? tiny() : draws.uniform(-2.5, 2.5)));
   return option;
 }
 
@@ -36,9 +36,9 @@ void add_averaging(Draws& draws, Option& option) {
     (has_fixings ? option.past_fixings : option.elapsed) =
         has_fixings ? std::ceil(ratio * option.fixings) : ratio * option.expiry;
     const double past = has_fixings ? option.past_fixings / option.fixings : ratio;
-    const double spread = std::min(option.volatility * std::sqrt(option.expiry), 0.5);
+    const double total_vol = std::min(option.volatility * std::sqrt(option.expiry), 0.5);
     // At the first of these the average so far just secures the strike.
-    option.average = option.strike * (draws.one_in(5) ? 1 + 1 / past : 1 + draws.uniform(-0.5, 0.5) * spread);
+    option.average = option.strike * (draws.one_in(5) ? 1 + 1 / past : 1 + draws.uniform(-0.5, 0.5) * total_vol);
   }
 }
 
@@ -55,7 +55,7 @@ TEST_P(GreeksAtKinks, OfClosedFormsAreThoseOfQuadrature) {
       const double distance =
           option.volatility * std::sqrt(option.expiry) * draws.pick({0, 1e-9, 1e-3, 0.3, draws.uniform(0, 2)});
       if (pricing::is_barrier(option.contract)) {
-        option.barrier = 100 * std::exp(option.contract <= barrier_down_out ? -distance : distance);
+        option.barrier = 100 * std::exp(pricing::is_down_barrier(option.contract) ? -distance : distance);
         option.strike = draws.one_in(4) ? option.barrier : option.strike;
         option.rebate = draws.pick({blank, 3});
       } else if (pricing::is_lookback(option.contract)) {
@@ -127,7 +127,7 @@ TEST_P(GreeksAtKinks, OfANewLookbackAtTheMoneyAndOfAnAverageThatHasEnded) {
   EXPECT_NEAR(greeks(ended).theta, 100 * std::log(0.9), 1e-4);
 }
 
-TEST_P(GreeksAtKinks, OfAnAsianWithFewFixingsAndAWideSpread) {
+TEST_P(GreeksAtKinks, OfAnAsianWithFewFixingsAndAHighVolatility) {
   Option option{asian_arithmetic, put, 100, 100, 4, 0.03, 0, 2.9};
   option.fixings = 2;
   const auto greeks = price(context(), option, {.greeks = GreekSet::five}).greeks;
@@ -150,7 +150,12 @@ double critical_strike(Context& context, Option option) {
   }
   double low = high - 0.5;
   for (int round = 0; round < 14 && high < 7; ++round) {
-    (is_exercised((low + high) / 2) ? high : low) = (low + high) / 2;
+    const double middle = (low + high) / 2;
+    if (is_exercised(middle)) {
+      high = middle;
+    } else {
+      low = middle;
+    }
   }
   return high < 7 ? option.spot * std::exp(reach * high) : blank;
 }
@@ -163,8 +168,8 @@ std::vector<Option> americans_near_kinks(int count, std::uint64_t seed) {
   for (Option& option : options) {
     option = option_near_kinks(draws, american);
     if (const double critical = draws.one_in(3) ? blank : critical_strike(cpu, option); !std::isnan(critical)) {
-      const double spread = option.volatility * std::sqrt(option.expiry);
-      option.strike = critical * std::exp(pricing::sign_of(option) * spread * draws.pick({-3e-3, 3e-3, 0.03, 0.3}));
+      const double total_vol = option.volatility * std::sqrt(option.expiry);
+      option.strike = critical * std::exp(pricing::sign_of(option) * total_vol * draws.pick({-3e-3, 3e-3, 0.03, 0.3}));
     }
   }
   return options;

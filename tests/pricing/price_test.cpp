@@ -1,10 +1,11 @@
-
-
+// Europeans and Asians against independent references, and what a call does with its book: errors, placement and
+// cancellation.
 #include <cmath>
 #include <random>
 
 #include "cpu/thread_pool.hpp"
-#include "pricing/backends.hpp"
+#include "pricing/methods/asian/embedded_table.hpp"
+#include "pricing/methods/asian/method.hpp"
 #include "pricing/reference.hpp"
 #include "support/support.hpp"
 
@@ -71,15 +72,17 @@ TEST_P(Pricing, MatchesPublishedAndHighPrecisionValues) {
   ASSERT_EQ(table.size(), 69);
   for (const auto& row : table) {
     const auto number = [&](const char* column) { return row.at(column).empty() ? blank : std::stod(row.at(column)); };
-    Option option{european,           row.at("type") == "call" ? call : put,
-                  number("spot"),     number("strike"),
-                  number("expiry"),   number("rate"),
-                  number("dividend"), number("volatility"),
-                  number("barrier"),  number("rebate"),
-                  number("fixings")};
-    while (name(option.contract) != row.at("contract")) {
-      option.contract = static_cast<Contract>(static_cast<int>(option.contract) + 1);
-    }
+    const Option option{.contract = parse_contract(row.at("contract")).value(),
+                        .type = row.at("type") == "call" ? call : put,
+                        .spot = number("spot"),
+                        .strike = number("strike"),
+                        .expiry = number("expiry"),
+                        .rate = number("rate"),
+                        .dividend = number("dividend"),
+                        .volatility = number("volatility"),
+                        .barrier = number("barrier"),
+                        .rebate = number("rebate"),
+                        .fixings = number("fixings")};
     const double usual = option.contract == Contract::american ? 1e-6 : 1e-8;
     for (const double tolerance : {100 * usual, usual, usual / 100}) {
       const Price found = price(context(), option, {.tolerance = tolerance});
@@ -92,7 +95,7 @@ TEST_P(Pricing, MatchesPublishedAndHighPrecisionValues) {
 
 TEST_P(Pricing, MatchesAnIndependentMethodOnRandomOptions) { expect_independent_prices(context()); }
 
-TEST(PricingLanes, MatchAnIndependentMethodOnEveryInstructionSet) {
+TEST(PricingOnTheCpu, MatchesAnIndependentMethodOnEveryInstructionSet) {
   Context context(Device::cpu());
   on_each_instruction_set([&] { expect_independent_prices(context); });
 }
@@ -107,23 +110,28 @@ Option option_in_table(std::int64_t seed, double fixings) {
   };
   const bool is_inside = seed % (table_cells + 200) < table_cells;
   const std::int64_t column = is_inside ? seed / moneyness_axis().cells : seed / 2;
-  const double spread = in_cell(spread_axis(), column);
-  const double growth = in_cell(growth_axis(), column / spread_axis().cells);
+  const double total_vol = in_cell(total_vol_axis(), column);
+  const double growth = in_cell(growth_axis(), column / total_vol_axis().cells);
   const double outside = seed % 2 == 0 ? moneyness_axis().low - draw(0, 0.3) : moneyness_axis().high + draw(0, 0.3);
   const double moneyness = is_inside ? in_cell(moneyness_axis(), seed) : outside;
   const double step = fixings > 0 ? 1 / fixings : 0;
   const double mean = average_growth(growth) / average_growth(-growth * step);
-  return {asian, put,    1,      mean * std::exp(moneyness * table_deviation(spread, growth, step)),
-          1,     growth, 0,      spread,
-          blank, blank,  fixings};
+  return {.contract = asian,
+          .type = put,
+          .spot = 1,
+          .strike = mean * std::exp(moneyness * table_deviation(total_vol, growth, step)),
+          .expiry = 1,
+          .rate = growth,
+          .volatility = total_vol,
+          .fixings = fixings};
 }
 
 TEST(AsianTable, StaysWithinItsBoundInEveryCellAndBeyondTheEdges) {
   using namespace pricing;
   cpu::parallel_for(cpu::default_threads(), table_cells + 200, [](std::int64_t seed) {
-    const Row<double> row = row_of(option_in_table(seed, 0));
-    const Quote<double> fast = fast_quote(host_table(), row);
-    const Quote<double> general = general_quote(row);
+    const PlainOption<double> row = plain_option_of(option_in_table(seed, 0));
+    const Valuation<double> fast = fast_price(embedded_table(), row);
+    const Valuation<double> general = price_by_laplace_inversion(row);
     EXPECT_NEAR(fast.value, general.value, fast.error_bound + general.error_bound) << seed;
     EXPECT_LT(fast.error_bound, 1e-5);
   });
@@ -134,7 +142,7 @@ TEST(AsianTable, StaysWithinItsBoundAtAnyNumberOfFixings) {
   constexpr std::array counts{6, 7, 9, 11, 12, 13, 18, 21, 24, 36, 52, 104, 252};
   cpu::parallel_for(cpu::default_threads(), is_thorough() ? 208'000 : 4000, [&](std::int64_t seed) {
     const Option option = option_in_table(seed, seed % 199 == 0 ? 1000 : counts[seed % counts.size()]);
-    const Quote<double> fast = fast_quote(host_table(), row_of(option));
+    const Valuation<double> fast = fast_price(embedded_table(), plain_option_of(option));
     const ReferencePrice expected = reference_price(option);
     EXPECT_NEAR(fast.value, expected.value, fast.error_bound + expected.error) << seed;
     EXPECT_LT(fast.error_bound, 1e-5);
@@ -245,6 +253,52 @@ TEST_P(Pricing, GivesTheSameBitsWhateverThePlacementThreadsOrMemoryLimit) {
   const Prices resident = price(context(), book);
   EXPECT_EQ(resident.value.device(), GetParam());
   expect_same(resident.value.to_host(context()));
+}
+
+TEST_P(Pricing, NamesTheFunctionThatWasCalledInErrorsAndWarnings) {
+  using ::testing::ElementsAre;
+  using ::testing::StartsWith;
+  const Option option{european, call, 42, 40, 0.5, 0.1, 0, 0.2};
+  EXPECT_THAT(error_of([&] { implied_volatility(context(), option, -1); }).message(),
+              StartsWith("implied_volatility: row 0 (from 0), column quote: -1 is negative"));
+  EXPECT_THAT(error_of([&] { implied_volatility(context(), option, 5, {.tolerance = 2}); }).message(),
+              StartsWith("implied_volatility: the tolerance is 2, which is out of range"));
+  EXPECT_THAT(implied_volatility(context(), option, 50).report.warnings,
+              ElementsAre(StartsWith("implied_volatility: 1 of 1 quotes have no implied volatility, because")));
+  EXPECT_THAT(price(context(), option, {.tolerance = 1e-15}).report.warnings,
+              ElementsAre(StartsWith("price: 1 of 1 rows have an error bound above the tolerance")));
+  context().cancel();
+  EXPECT_THAT(error_of([&] { implied_volatility(context(), option, 5); }).message(),
+              StartsWith("implied_volatility: cancelled"));
+}
+
+TEST(PricingSchema, HasOneFieldForEachMemberOfABook) {
+  OptionBook book;
+  int fields = 0;
+  pricing::for_each_field(book, [&](pricing::Field field, const Array& member) {
+    EXPECT_EQ(index_of(field), fields++);
+    EXPECT_EQ(&column(book, pricing::field_name(field)), &member);
+  });
+  EXPECT_EQ(fields, pricing::field_count);
+  EXPECT_EQ(sizeof(OptionBook), pricing::field_count * sizeof(Array));
+}
+
+TEST(PricingOnTheCpu, StopsAtTheFirstPollAfterItIsCancelled) {
+  OptionBook book = benchmark_book(1'000'000);
+  book.contract = Array::scalar(american);
+  int slices = 0;
+  std::int64_t finished_rows = 0;
+  std::optional<Context> context;
+  ContextOptions options{.device = Device::cpu(), .threads = 2};
+  options.on_progress = [&](const Progress& progress) {
+    ++slices;
+    finished_rows = progress.done;
+    context->cancel();
+  };
+  context.emplace(options);
+  EXPECT_EQ(error_of([&] { price(*context, book, {.greeks = GreekSet::five}); }).code(), ErrorCode::cancelled);
+  EXPECT_EQ(slices, 1);
+  EXPECT_LT(finished_rows, 100);
 }
 
 TEST_P(Pricing, CanBeCancelledAndCanSkipItsCheck) {

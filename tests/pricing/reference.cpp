@@ -1,3 +1,4 @@
+// Reference prices of Europeans, by quadrature, and of arithmetic Asians, by a forward recursion on the density.
 #include "pricing/reference.hpp"
 
 #include <algorithm>
@@ -36,15 +37,15 @@ struct Mass {
 /// The put on the average of `steps` trapezoids, with the strike scaled to that average's own mean.
 /// The average is (1/2 + R1 (1 + R2 (1 + ... Rn / 2))) / steps, with independent lognormal R.
 /// With `has_fixings` it is R1 (1 + R2 (1 + ... Rn)) / steps.
-double trapezoid_put(double strike_over_mean, double spread, double growth, int steps, bool has_fixings = false) {
+double trapezoid_put(double strike_over_mean, double total_vol, double growth, int steps, bool has_fixings = false) {
   const double last = has_fixings ? 1 : 0.5;
-  const double deviation = spread / std::sqrt(steps);
+  const double deviation = total_vol / std::sqrt(steps);
   const double drift = growth / steps - 0.5 * deviation * deviation;
   const double fineness = std::min(steps < 4 ? 0.4 : 0.6, 0.5 / deviation);
   const double spacing = fineness * deviation;
   const int reach = static_cast<int>(8.5 / fineness);
 
-  const double bend = std::exp(-fineness * fineness);
+  const double ratio_of_ratios = std::exp(-fineness * fineness);
   double mean = last;
   std::vector<Mass> log_inner{{std::log(last), 1}};
   for (int step = 1; step < steps; ++step) {
@@ -59,7 +60,7 @@ double trapezoid_put(double strike_over_mean, double spread, double growth, int 
       for (long i = first; i <= first + 2L * reach; ++i) {
         grid[i] += gaussian;
         gaussian *= ratio;
-        ratio *= bend;
+        ratio *= ratio_of_ratios;
       }
     }
     log_inner.clear();
@@ -89,12 +90,12 @@ double trapezoid_put(double strike_over_mean, double spread, double growth, int 
 }
 
 /// Neville's scheme in 1 / steps^2. The error is the change that the finest count makes, plus a floor.
-ReferencePrice asian_put(double strike_over_mean, double spread, double growth, int fineness) {
+ReferencePrice asian_put(double strike_over_mean, double total_vol, double growth, int fineness) {
   const std::vector<int> counts{12, 16, 24, 32, 48, 64};
   std::vector<double> estimates;
   estimates.reserve(counts.size());
   for (const int count : counts) {
-    estimates.push_back(trapezoid_put(strike_over_mean, spread, growth, count * fineness));
+    estimates.push_back(trapezoid_put(strike_over_mean, total_vol, growth, count * fineness));
   }
   double without_finest = 0;
   for (std::size_t level = 1; level < counts.size(); ++level) {
@@ -110,7 +111,7 @@ ReferencePrice asian_put(double strike_over_mean, double spread, double growth, 
 }  // namespace
 
 ReferencePrice reference_price(const Option& option, int fineness) {
-  const double spread = option.volatility * std::sqrt(option.expiry);
+  const double total_vol = option.volatility * std::sqrt(option.expiry);
   const double growth = (option.rate - option.dividend) * option.expiry;
   const bool asian = option.contract == Contract::asian_arithmetic;
   const double first_fixing = option.fixings > 0 ? -option.fixings * std::expm1(-growth / option.fixings) : growth;
@@ -118,13 +119,13 @@ ReferencePrice reference_price(const Option& option, int fineness) {
   const double strike = option.strike / forward;
 
   ReferencePrice put{std::max(strike - 1, 0.0), 1e-14 * (1 + strike)};
-  if (spread > 0 && option.fixings > 0) {
-    put = {trapezoid_put(strike, spread, growth, static_cast<int>(option.fixings), true), 1e-12 * (1 + strike)};
-  } else if (spread > 0 && asian) {
+  if (total_vol > 0 && option.fixings > 0) {
+    put = {trapezoid_put(strike, total_vol, growth, static_cast<int>(option.fixings), true), 1e-12 * (1 + strike)};
+  } else if (total_vol > 0 && asian) {
     // The expansion in the step holds only while the variance of a step is small.
-    put = asian_put(strike, spread, growth, fineness * (spread > 2 ? 2 : 1));
-  } else if (spread > 0) {
-    put.value = put_by_quadrature(strike, -0.5 * spread * spread, spread);
+    put = asian_put(strike, total_vol, growth, fineness * (total_vol > 2 ? 2 : 1));
+  } else if (total_vol > 0) {
+    put.value = put_by_quadrature(strike, -0.5 * total_vol * total_vol, total_vol);
   }
   const double scale = forward * std::exp(-option.rate * option.expiry);
   return {scale * (put.value + (option.type == OptionType::call ? 1 - strike : 0)), scale * put.error};

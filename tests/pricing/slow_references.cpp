@@ -18,7 +18,7 @@ constexpr Long pi = std::numbers::pi_v<Long>;
 
 double or_else(double value, double otherwise) { return std::isnan(value) ? otherwise : value; }
 Long density(Long x) { return std::exp(-x * x / 2) / std::sqrt(2 * pi); }
-Long chance_below(Long x) { return std::erfc(-x / std::sqrt(2.0L)) / 2; }
+Long normal_cdf(Long x) { return std::erfc(-x / std::sqrt(2.0L)) / 2; }
 
 /// Tanh-sinh on each piece between `cuts` that lies in the range.
 Long integrate(const Integrand& f, Long low, Long high, std::vector<Long> cuts, int points = 300) {
@@ -38,8 +38,8 @@ Long integrate(const Integrand& f, Long low, Long high, std::vector<Long> cuts, 
   return sum;
 }
 
-/// The logarithm of the spot's growth by expiry.
-struct Walk {
+/// The normal distribution of the logarithm of the spot's growth by expiry.
+struct LogReturn {
   Long mean, deviation;
 
   /// The mean of `f` over ends from `low` to `high`.
@@ -50,21 +50,22 @@ struct Walk {
   }
 };
 
-Long barrier_value(const Option& option, const Walk& walk, const Integrand& payoff) {
+Long barrier_value(const Option& option, const LogReturn& log_return, const Integrand& payoff) {
   const bool is_down = option.contract == Contract::barrier_down_in || option.contract == Contract::barrier_down_out;
   const bool knocks_in = option.contract == Contract::barrier_down_in || option.contract == Contract::barrier_up_in;
   const Long level = std::log(Long{option.barrier} / option.spot);
   const Long kink = std::log(Long{option.strike} / option.spot);
   const Long rebate = or_else(option.rebate, 0);
   const Long discount = std::exp(-Long{option.rate} * option.expiry);
-  const Long vanilla = discount * walk.expect(payoff, kink);
+  const Long vanilla = discount * log_return.expect(payoff, kink);
   if (is_down ? level >= 0 : level <= 0) {
     return knocks_in ? vanilla : rebate;
   }
-  const Long variance = walk.deviation * walk.deviation;
+  const Long variance = log_return.deviation * log_return.deviation;
   const auto unless_hit = [&](const Integrand& paid) {
-    return discount * walk.expect([&](Long x) { return -std::expm1(-2 * level * (level - x) / variance) * paid(x); },
-                                  kink, is_down ? level : -HUGE_VALL, is_down ? HUGE_VALL : level);
+    return discount *
+           log_return.expect([&](Long x) { return -std::expm1(-2 * level * (level - x) / variance) * paid(x); }, kink,
+                             is_down ? level : -HUGE_VALL, is_down ? HUGE_VALL : level);
   };
   if (knocks_in) {
     return vanilla + unless_hit([&](Long x) { return rebate - payoff(x); });
@@ -72,53 +73,56 @@ Long barrier_value(const Option& option, const Walk& walk, const Integrand& payo
   // The time of the first touch, in the logarithm of its share of the expiry, is inverse Gaussian.
   const auto touch = [&](Long log_time) {
     const Long time = std::exp(log_time);
-    const Long deviation = walk.deviation * std::sqrt(time);
+    const Long deviation = log_return.deviation * std::sqrt(time);
     return std::exp(-option.rate * option.expiry * time) * std::fabs(level) / deviation *
-           density((level - walk.mean * time) / deviation);
+           density((level - log_return.mean * time) / deviation);
   };
-  const Long by_drift = std::log(std::fabs(level / walk.mean));
+  const Long by_drift = std::log(std::fabs(level / log_return.mean));
   const Long by_diffusion = std::log(level * level / variance);
   return unless_hit(payoff) +
          rebate * integrate(touch, std::min({by_drift, by_diffusion, 0.0L}) - 12, 0, {by_drift, by_diffusion}, 1500);
 }
 
-Long lookback_value(const Option& option, const Walk& walk, Long sign) {
+Long lookback_value(const Option& option, const LogReturn& log_return, Long sign) {
   const bool is_fixed = option.contract == Contract::lookback_fixed;
   const Long side = is_fixed ? sign : -sign;
   const Long extreme = or_else(option.extreme, option.spot);
   const Long level = is_fixed && side * (option.strike - extreme) > 0 ? option.strike : extreme;
-  const Long mean = side * walk.mean;
-  // Given the end, the chance of having passed a level is that of a Brownian bridge.
+  const Long mean = side * log_return.mean;
+  // Given the end, the probability of having passed a level is that of a Brownian bridge.
   const auto passes = [&](Long x) {
-    const Long far = (x + mean) / walk.deviation;
+    const Long far = (x + mean) / log_return.deviation;
     const Long mills =
-        far < 100 ? chance_below(-far) / density(far) : (1 - (1 - (3 - 15 / far / far) / far / far) / far / far) / far;
-    const Long returned = far < 0 ? std::exp(2 * mean * x / walk.deviation / walk.deviation) * chance_below(-far)
-                                  : density((x - mean) / walk.deviation) * mills;
-    return option.spot * std::exp(side * x) * (chance_below((mean - x) / walk.deviation) + returned);
+        far < 100 ? normal_cdf(-far) / density(far) : (1 - (1 - (3 - 15 / far / far) / far / far) / far / far) / far;
+    const Long returned = far < 0
+                              ? std::exp(2 * mean * x / log_return.deviation / log_return.deviation) * normal_cdf(-far)
+                              : density((x - mean) / log_return.deviation) * mills;
+    return option.spot * std::exp(side * x) * (normal_cdf((mean - x) / log_return.deviation) + returned);
   };
   const Long low = side * std::log(level / option.spot);
-  const Long beyond = integrate(passes, low, std::max(mean, 0.0L) + walk.deviation * (12 + walk.deviation),
-                                {mean - 12 * walk.deviation, mean});
-  const Long against =
-      is_fixed ? option.strike : option.spot * std::exp(walk.mean + walk.deviation * walk.deviation / 2);
+  const Long beyond = integrate(passes, low, std::max(mean, 0.0L) + log_return.deviation * (12 + log_return.deviation),
+                                {mean - 12 * log_return.deviation, mean});
+  const Long against = is_fixed
+                           ? option.strike
+                           : option.spot * std::exp(log_return.mean + log_return.deviation * log_return.deviation / 2);
   return std::exp(-Long{option.rate} * option.expiry) * (beyond + side * (level - against));
 }
 
-Walk geometric_average(const Option& option, const Walk& walk) {
+LogReturn geometric_average(const Option& option, const LogReturn& log_return) {
   Long mean = 0.5;
   Long variance = 1.0L / 3;
-  Long share = option.expiry / (option.expiry + Long{or_else(option.elapsed, 0)});
+  Long weight = option.expiry / (option.expiry + Long{or_else(option.elapsed, 0)});
   if (const Long n = option.fixings; n > 0) {
     mean = variance = 0;
     for (int later = 1; later <= n; ++later) {
       mean += later / (n * n);
       variance += later / n * later / (n * n);
     }
-    share = n / (n + or_else(option.past_fixings, 0));
+    weight = n / (n + or_else(option.past_fixings, 0));
   }
-  return {share * mean * walk.mean + (1 - share) * std::log(Long{or_else(option.average, option.spot)} / option.spot),
-          share * std::sqrt(variance) * walk.deviation};
+  return {weight * mean * log_return.mean +
+              (1 - weight) * std::log(Long{or_else(option.average, option.spot)} / option.spot),
+          weight * std::sqrt(variance) * log_return.deviation};
 }
 
 /// A put of strike 1, by second-order backward differences in the root of time. Each step solves its complementarity
@@ -182,21 +186,21 @@ double american_put(double log_spot, double rate, double dividend, double volati
 ReferencePrice price_by_quadrature(const Option& option) {
   const Long sign = option.type == OptionType::call ? 1 : -1;
   const Long variance = Long{option.volatility} * option.volatility * option.expiry;
-  Walk walk{(Long{option.rate} - option.dividend) * option.expiry - variance / 2, std::sqrt(variance)};
+  LogReturn log_return{(Long{option.rate} - option.dividend) * option.expiry - variance / 2, std::sqrt(variance)};
   const Long kink = std::log(Long{option.strike} / option.spot);
   const Long discount = std::exp(-Long{option.rate} * option.expiry);
   Integrand payoff = [&](Long x) { return std::max(sign * (option.spot * std::exp(x) - option.strike), 0.0L); };
   Long value = 0;
   if (option.contract == Contract::lookback_fixed || option.contract == Contract::lookback_floating) {
-    value = lookback_value(option, walk, sign);
+    value = lookback_value(option, log_return, sign);
   } else if (!std::isnan(option.barrier)) {
-    value = barrier_value(option, walk, payoff);
+    value = barrier_value(option, log_return, payoff);
   } else if (option.contract == Contract::digital_cash || option.contract == Contract::digital_asset) {
     payoff = [&](Long x) { return option.contract == Contract::digital_cash ? 1 : option.spot * std::exp(x); };
-    value = discount * walk.expect(payoff, kink, sign > 0 ? kink : -HUGE_VALL, sign > 0 ? HUGE_VALL : kink);
+    value = discount * log_return.expect(payoff, kink, sign > 0 ? kink : -HUGE_VALL, sign > 0 ? HUGE_VALL : kink);
   } else {
-    walk = option.contract == Contract::asian_geometric ? geometric_average(option, walk) : walk;
-    value = discount * walk.expect(payoff, kink);
+    log_return = option.contract == Contract::asian_geometric ? geometric_average(option, log_return) : log_return;
+    value = discount * log_return.expect(payoff, kink);
   }
   return {static_cast<double>(value), 1e-14 * (static_cast<double>(value) + option.spot)};
 }
@@ -204,10 +208,10 @@ ReferencePrice price_by_quadrature(const Option& option) {
 ReferencePrice american_by_differences(const Option& option, int fineness) {
   const bool is_put = option.type == OptionType::put;
   const double unit = is_put ? option.strike : option.spot;
-  const auto solve = [&](int own) {
+  const auto solve = [&](int grid_fineness) {
     return unit * american_put(std::log((is_put ? option.spot : option.strike) / unit),
                                is_put ? option.rate : option.dividend, is_put ? option.dividend : option.rate,
-                               option.volatility, option.expiry, own);
+                               option.volatility, option.expiry, grid_fineness);
   };
   const double coarse = solve(fineness);
   const double middle = solve(2 * fineness);

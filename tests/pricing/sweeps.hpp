@@ -27,6 +27,9 @@ class Draws {
 /// Every input that is given, for a failure's message.
 std::string text_of(const Option& option);
 
+/// The weight, in an Asian's average, of the part that is still to come. It is 1 for any other option.
+double weight_to_come(const Option& option);
+
 /// A call less a put, or NaN where there is no such parity.
 double parity_of(const Option& option);
 

@@ -96,7 +96,8 @@ def test_a_clashing_column_gets_a_warning():
         (lambda: certa.price(small_book(expiry=pd.Timestamp("2030-01-01"))), "years"),
         (lambda: certa.price(small_book(type=["call", None])), "column type"),
         (lambda: certa.price(small_book(Spot=1)), "twice"),
-        (lambda: certa.price(small_book(), rate=0), "came with rate"),
+        (lambda: certa.price(small_book(), rate=0), "together with the keywords rate"),
+        (lambda: certa.implied_volatility(small_book()), "^implied_volatility: the book has no quote"),
         (lambda: certa.price("book.csv"), "DataFrame"),
     ],
 )

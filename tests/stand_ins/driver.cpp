@@ -11,7 +11,7 @@
 #include <string>
 
 #include "cuda/integrity.hpp"
-#include "pricing/kernels.hpp"
+#include "pricing/cuda/arguments.hpp"
 
 namespace {
 
@@ -211,8 +211,9 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z
     }
   } else if (function == handle && number("prices_are_zero", 0) != 0) {
     const auto& arguments = *static_cast<certa::pricing::KernelArguments*>(parameters[0]);
-    arguments.findings->tally.finished = arguments.batch.rows;
-    arguments.findings->samples[0] = {arguments.batch.option(0), 0, 1e-12, certa::PriceStatus::ok};
+    arguments.readback->summary.finished_rows = arguments.batch.rows;
+    arguments.readback->samples[0] = {
+        .option = arguments.batch.option(0), .value = 0, .error_bound = 1e-12, .status = certa::PriceStatus::ok};
   } else if (function == &hash_function) {
     const auto& arguments = *static_cast<HashArguments*>(parameters[0]);
     for (std::int64_t word = 0; 8 * word < arguments.size; ++word) {

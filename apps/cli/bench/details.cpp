@@ -6,7 +6,6 @@
 
 #include "certa/cva.hpp"
 #include "cli/bench/timing.hpp"
-#include "pricing/fields.hpp"
 
 namespace certa::cli {
 namespace {
@@ -104,7 +103,7 @@ Json time_contracts(Context& context, const OptionBook& asians) {
                   at(book.rate),
                   at(book.dividend),
                   at(book.volatility),
-                  pricing::is_barrier(contract) ? barrier : blank};
+                  name(contract).starts_with("barrier") ? barrier : blank};
   }
   time("ten closed forms with five Greeks",
        [&, all = book_of(mixed)] { price(context, all, {.greeks = GreekSet::five}); });

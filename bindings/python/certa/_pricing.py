@@ -12,7 +12,7 @@ from certa import _books, _core
 from certa._arguments import choice
 from certa._arrays import Array, Call
 from certa._core import PriceStatus
-from certa._errors import InputError, warn
+from certa._errors import warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -21,8 +21,10 @@ GreekSet: TypeAlias = bool | Literal["none", "five", "all"]
 Names: TypeAlias = str | Iterable[str]
 Solver: TypeAlias = Callable[[Mapping[str, Array], "Request"], list[Array]]
 
-_GREEKS = ("delta", "gamma", "vega", "theta", "rho", "charm", "color", "speed", "vanna", "zomma")
-_DEFAULTS = {"contract": np.zeros((), np.uint8), "type": np.zeros((), np.uint8)}
+_DEFAULTS = {
+    "contract": np.array(int(_core.Contract.european), np.uint8),
+    "type": np.array(int(_core.OptionType.call), np.uint8),
+}
 
 
 @dataclass(frozen=True)
@@ -63,34 +65,40 @@ class ImpliedVolatilities:
 
 @dataclass(frozen=True)
 class Request:
+    """What is asked of every row. If `implied`, the book has quotes, from which volatilities are to be found."""
+
     implied: bool
     tolerance: float | None
     keep_going: bool
     greeks: GreekSet = False
 
 
+def _greek_set(greeks: GreekSet) -> Any:
+    if isinstance(greeks, bool):
+        return _core.GreekSet.all if greeks else _core.GreekSet.none
+    return choice(_core.GreekSet, greeks, "greeks")
+
+
 def solve(columns: Mapping[str, Array], request: Request) -> list[Array]:
-    """The statuses, and then the other results, for flat columns. A row with no result has NaN."""
+    """The fields of `Prices` or of `ImpliedVolatilities`, in order, for flat columns. A row with no result has NaN."""
     call = Call(list(columns.values()))
-    arguments = (
-        call.session,
-        {name: call.send(array) for name, array in columns.items()},
-        request.tolerance,
-        request.keep_going,
-    )
+    sent = {name: call.send(array) for name, array in columns.items()}
     if request.implied:
-        results = _core.implied_volatility(*arguments)
+        results = _core.implied_volatility(call.session, sent, request.tolerance, request.keep_going)
     else:
-        greeks = ("none", "all")[request.greeks] if isinstance(request.greeks, bool) else request.greeks
-        results = _core.price(*arguments, choice(_core.GreekSet, greeks, "greeks"))
+        results = _core.price(call.session, sent, request.tolerance, request.keep_going, _greek_set(request.greeks))
     status, *values = map(call.receive, results)
-    if (request.keep_going or request.implied) and (is_unsolved := status >= int(PriceStatus.invalid)).any():
-        for array in values[:2] if request.implied else values:
-            array[is_unsolved] = np.nan
+    if request.keep_going or request.implied:
+        is_unsolved = (status != int(PriceStatus.ok)) & (status != int(PriceStatus.tolerance_not_met))
+        if is_unsolved.any():
+            # The last result of an implied volatility is the limit, which only such rows have.
+            for array in values[:-1] if request.implied else values:
+                array[is_unsolved] = np.nan
     return [status, *values]
 
 
 def _status_texts(columns: Mapping[str, Array], implied: bool, status: Array, limit: Array) -> Array:
+    """The column `status` of a DataFrame: each status's name, with the reason if the row has no result."""
     texts = np.array(list(PriceStatus.__members__), object)[status]
     invalid = np.flatnonzero(status == PriceStatus.invalid)
     if invalid.size > 0:
@@ -114,21 +122,25 @@ def run(
     *,
     pass_through: Names = (),
 ) -> Any:
-    unrelated = _books.unrelated_names(pass_through, request.implied)
+    """Reads a DataFrame or else keyword `inputs`, and has `solver` solve their columns, here or on a cluster."""
+    reader = _books.BookReader(request.implied, request.keep_going, pass_through)
     if book is None:
-        inputs = _books.known_keywords(inputs, request.implied, unrelated)
-        columns, shape = _books.flatten({**_DEFAULTS, **inputs}, request.keep_going)
-        _books.require_columns(columns, request.implied)
+        columns, shape = reader.read_keywords({**_DEFAULTS, **inputs})
         results = solver(columns, request)
         if len(shape) != 1:
             results = [array.reshape(shape)[()] for array in results]
-        return (ImpliedVolatilities if request.implied else Prices)(*results)
+        return ImpliedVolatilities(*results) if request.implied else Prices(*results)
     if inputs:
-        raise InputError("invalid_argument", f"price: a DataFrame came with {', '.join(inputs)}", "Make that a column.")
-    columns = _books.columns_of(book, request.implied, request.keep_going, unrelated)
+        raise reader.error(
+            "invalid_argument",
+            f"a DataFrame was given together with the keywords {', '.join(inputs)}",
+            "Make each of those a column of the DataFrame.",
+        )
+    columns = reader.read_frame(book)
     status, *values = solver(columns, request)
-    names = ("implied_volatility", "error_bound") if request.implied else ("value", "error_bound", *_GREEKS)
-    texts = _status_texts(columns, request.implied, status, values[-1])
+    names = ("implied_volatility", "error_bound") if request.implied else ("value", "error_bound", *_core.greek_names())
+    texts = _status_texts(columns, request.implied, status, limit=values[-1])
+    # zip leaves out the limit, and the Greeks that were not asked for.
     return _books.with_columns(book, {**dict(zip(names, values, strict=False)), "status": texts})
 
 
@@ -172,9 +184,8 @@ def price(
     `greeks` is True for all ten, or "five". `tolerance` is a fraction of spot. With `keep_going`, a bad
     row gets NaN and a status, and is no error.
     """
-    result: DataFrame | Prices = run(
-        book, inputs, Request(False, tolerance, bool(keep_going), greeks), pass_through=pass_through
-    )
+    request = Request(implied=False, tolerance=tolerance, keep_going=bool(keep_going), greeks=greeks)
+    result: DataFrame | Prices = run(book, inputs, request, pass_through=pass_through)
     return result
 
 
@@ -196,7 +207,6 @@ def implied_volatility(
     **inputs: Array,
 ) -> DataFrame | ImpliedVolatilities:
     """The volatilities of Europeans, Americans and Asians. As `price`, with `quote` in place of `volatility`."""
-    result: DataFrame | ImpliedVolatilities = run(
-        book, inputs, Request(True, tolerance, bool(keep_going)), pass_through=pass_through
-    )
+    request = Request(implied=True, tolerance=tolerance, keep_going=bool(keep_going))
+    result: DataFrame | ImpliedVolatilities = run(book, inputs, request, pass_through=pass_through)
     return result

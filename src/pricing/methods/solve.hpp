@@ -1,0 +1,52 @@
+// The second pass for one row: validates it, and finds all that is asked of it by one method. valuation.hpp says what a
+// method is. The one for Americans is particular to each device, so it is in cpu/ and in cuda/.
+#pragma once
+
+#include "pricing/methods/asian/method.hpp"
+#include "pricing/methods/closed_form/method.hpp"
+#include "pricing/methods/heston/method.hpp"
+#include "pricing/methods/implied/invert.hpp"
+#include "pricing/solution.hpp"
+#include "pricing/validation.hpp"
+
+namespace certa::pricing {
+
+/// Prices an option that may be a quanto.
+template <class Method>
+CERTA_INLINE Valuation<double> price_by(const Method& method, const Option& option, double tolerance) {
+  const Valuation<double> ordinary = method.price(without_quanto(option), tolerance);
+  const double exchange_rate = exchange_rate_of(option);
+  return {.value = exchange_rate * ordinary.value,
+          .error_bound = exchange_rate * ordinary.error_bound,
+          .limit_violation = exchange_rate * ordinary.limit_violation};
+}
+
+template <class Method>
+CERTA_INLINE Solution solve(const Method& method, const Option& option, const Request& request) {
+  if (first_fault(option, request.implied).kind != InputFault::none) {
+    return {.status = PriceStatus::invalid};
+  }
+  const double tolerance = request.tolerance_for(option.contract);
+  if (request.implied) {
+    const Inversion inversion = invert_price(method, option, tolerance);
+    return {.value = inversion.volatility,
+            .error_bound = inversion.error_bound,
+            .limit = inversion.limit,
+            .status = inversion.status,
+            .check = check_finite(inversion.volatility + inversion.error_bound)};
+  }
+  const Valuation<double> price = price_by(method, option, tolerance);
+  const bool is_accurate = price.error_bound <= tolerance * option.spot * exchange_rate_of(option);
+  Solution solution{.value = price.value,
+                    .error_bound = price.error_bound,
+                    .status = is_accurate ? PriceStatus::ok : PriceStatus::tolerance_not_met,
+                    .check = check_within(price.limit_violation, price.error_bound)};
+  if (request.greeks != GreekSet::none) {
+    solution.greeks = method.greeks(option, tolerance);
+    const Greeks<double>& greeks = solution.greeks;
+    solution.check.merge(check_finite(fabs(greeks.delta + greeks.gamma + greeks.vega + greeks.theta + greeks.rho)));
+  }
+  return solution;
+}
+
+}  // namespace certa::pricing
