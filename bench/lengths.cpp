@@ -2,17 +2,17 @@
 // exponent it is given. The GPU's plan costs and the limits on exponents are fitted to this output.
 //
 // usage: certa_lengths DEVICE [SHORTEST_K [LONGEST_K [PLANS_PER_LENGTH]]]
-#include "mersenne/lengths.hpp"
+#include "mersenne/arithmetic/lengths.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "certa/error.hpp"
 #include "cuda/gpu.hpp"
+#include "mersenne/arithmetic/backend.hpp"
 #include "mersenne/cuda/plan.hpp"
-#include "mersenne/run.hpp"
+#include "mersenne/names.hpp"
 
 namespace certa::mersenne {
 namespace {
@@ -26,46 +26,47 @@ Timing time_of(Passes& passes, const std::function<void()>& iteration) {
   const base::Stopwatch warm_up;
   iteration();
   iteration();
-  passes.collect();
+  passes.collect_records();
   const int count = static_cast<int>(std::clamp(0.04 / warm_up.seconds(), 8.0, 1.0 * Passes::max_records));
   const base::Stopwatch watch;
   for (int i = 0; i < count; ++i) {
     iteration();
   }
-  const std::vector<PassRecord> records = passes.collect();
-  Timing timing{1e6 * watch.seconds() / count, 0};
+  const std::vector<PassRecord> records = passes.collect_records();
+  Timing timing{.microseconds = 1e6 * watch.seconds() / count, .mean_roundoff = 0};
   for (const PassRecord& record : records) {
-    timing.mean_roundoff += std::bit_cast<double>(std::uint64_t{record.roundoff_bits} << 32) / count;
+    timing.mean_roundoff += roundoff_in(record) / count;
   }
   return timing;
 }
 
 void measure(Passes& passes, const Layout& layout, const std::vector<std::int32_t>& digits, const std::string& label) {
-  passes.put_digits(digits);
-  passes.columns(0, {ColumnJob::load});
+  passes.upload_digits(digits);
+  passes.run_columns(0, {.kind = ColumnJob::load});
   const auto iterate = [&](const ColumnJob& job) {
     return time_of(passes, [&] {
       passes.square_rows(0);
-      passes.columns(0, job);
+      passes.run_columns(0, job);
     });
   };
   const Timing prp = iterate({});
-  const Timing ll = iterate(layout.subtracting(layout.exponent() / 2, {ColumnJob::carry, true}));
-  const Timing columns = time_of(passes, [&] { passes.columns(0, {}); });
+  const Timing ll = iterate(layout.subtracting(layout.exponent() / 2, {.kind = ColumnJob::carry, .checksum = true}));
+  const Timing columns = time_of(passes, [&] { passes.run_columns(0, {}); });
   fmt::print("{:>7} {:>10} {:9.4f} {:9.1f} {:9.1f} {:9.1f}  {} {}\n", length_text(layout.length()), layout.exponent(),
-             prp.mean_roundoff, prp.microseconds, ll.microseconds, columns.microseconds, label, passes.shape());
+             prp.mean_roundoff, prp.microseconds, ll.microseconds, columns.microseconds, label, passes.description());
 }
 
 void measure_all(Device device, double shortest, double longest, int plans_per_length) {
   Context context(device);
   gmp_randclass random(gmp_randinit_default);
   fmt::print("{}\n length   exponent round-off    PRP us     LL us columns us  plan\n", context.device_name());
-  const Backend backend = backend_for(context.executor(), context.device(), 0);
+  const runtime::Queue queue(context.executor(), context.device(), "mersenne", runtime::Cancellation::ignored);
+  const Backend backend = backend_for(queue);
   for (const std::int64_t length : backend.lengths) {
     if (static_cast<double>(length) < 1024 * shortest || static_cast<double>(length) > 1024 * longest) {
       continue;
     }
-    const Layout layout(largest_exponent(length) | 1, length);
+    const Layout layout(max_exponent_for(length) | 1, length);
     std::vector<std::int32_t> digits(length);
     layout.split(random.get_z_bits(layout.exponent()), digits);
     if (!context.device().is_cuda()) {
@@ -76,7 +77,7 @@ void measure_all(Device device, double shortest, double longest, int plans_per_l
     for (const GpuPlan& plan :
          gpu_plans(cuda::attribute(context.device().index, cuda::Attribute::shared_memory_opt_in))) {
       if (plan.length() == length && measured++ < plans_per_length) {
-        measure(*make_gpu_passes(context.executor(), layout, 1, plan), layout, digits,
+        measure(*make_gpu_passes(queue, layout, 1, plan), layout, digits,
                 fmt::format("{},{},{}", plan.column_family, plan.middle, plan.row_index));
       }
     }

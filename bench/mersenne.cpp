@@ -1,24 +1,24 @@
-// A Mersenne iteration by certa, as PRP does it and with LL's exact checksum, against GMP's square and reduce. One
-// core.
+// Times a Mersenne iteration on one core: by certa as PRP does it, by certa with LL's exact checksum, and by GMP.
 #include <benchmark/benchmark.h>
 
-#include "mersenne/lengths.hpp"
-#include "mersenne/run.hpp"
+#include "mersenne/arithmetic/backend.hpp"
 
 namespace certa::mersenne {
 namespace {
 
 mpz_class random_residue(std::int64_t exponent) { return gmp_randclass(gmp_randinit_default).get_z_bits(exponent); }
 
-void iteration_by_certa(benchmark::State& state, bool checksum) {
+void iteration_by_certa(benchmark::State& state, ChecksumScope scope) {
   const Context context({.device = Device::cpu(), .threads = 1});
-  const Layout layout(state.range(0), choose_lengths(cpu_lengths(), state.range(0), 0).front());
-  const auto arithmetic = make_transform_arithmetic(layout, make_cpu_passes(context.executor(), layout, 1), checksum);
-  arithmetic->load(0, random_residue(layout.exponent()));
+  const runtime::Queue queue(context.executor(), context.device(), "mersenne", runtime::Cancellation::ignored);
+  const Backend backend = backend_for(queue);
+  const std::int64_t exponent = state.range(0);
+  const auto arithmetic = backend.make_arithmetic(exponent, backend.lengths_for(exponent, 0).front(), 1, scope);
+  arithmetic->load(0, random_residue(exponent));
   arithmetic->square(0, 1);  // Touches the working memory.
   while (state.KeepRunning()) {
     arithmetic->square(0, 1);
-    arithmetic->settle();
+    arithmetic->synchronize();
   }
 }
 
@@ -38,8 +38,14 @@ void iteration_by_gmp(benchmark::State& state) {
   }
 }
 
-BENCHMARK_CAPTURE(iteration_by_certa, prp, false)->Arg(5'000'011)->Arg(64'805'113)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(iteration_by_certa, ll, true)->Arg(5'000'011)->Arg(64'805'113)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(iteration_by_certa, prp, ChecksumScope::transfers)
+    ->Arg(5'000'011)
+    ->Arg(64'805'113)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(iteration_by_certa, ll, ChecksumScope::every_squaring)
+    ->Arg(5'000'011)
+    ->Arg(64'805'113)
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK(iteration_by_gmp)->Arg(5'000'011)->Arg(64'805'113)->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -55,8 +55,6 @@ EXCEPTIONS = {
     ("cli", "arrays/sparse/file.hpp"),  # Errors name the file's line.
     ("cli", "arrays/sparse/spmv.hpp"),  # Errors name the command, and a wrong shape is refused before the file is read.
     #
-    ("cli", "mersenne/lengths.hpp"),  # The screen spells a length as the errors do.
-    ("cli", "mersenne/residue_log.hpp"),  # The screen's lines can be read back as a log.
 }
 OPERATING_SYSTEM = re.compile(r"(sys|linux)/.*|(dirent|dlfcn|fcntl|link|poll|pthread|sched|signal|unistd|windows)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)')

@@ -29,7 +29,7 @@ These have no meaning here, and say so: -t, -k, -e, -threads, -cufftbench, -thre
 `certa cudalucas --help` lists certa's own options, which work too.
 )";
 
-/// As "4:05" or "3:04:05", and with `days` as "2:03:04:05".
+/// Formats a time as "4:05" or "3:04:05", and with `days` as "2:03:04:05".
 std::string clock_text(double seconds, bool days) {
   const long long whole = std::llround(seconds);
   if (days && whole >= 86400) {
@@ -39,6 +39,7 @@ std::string clock_text(double seconds, bool days) {
                        : duration_text(seconds);
 }
 
+/// Prints progress and results in CUDALucas's forms, which users' scripts parse.
 class Screen {
  public:
   explicit Screen(const CudaLucasSettings& settings) : settings_(settings) {}
@@ -82,13 +83,12 @@ class Screen {
   }
 
   std::string result(const MersenneTask& task, const MersenneStatus& status) const {
-    const std::string verdict =
-        fmt::format("M( {} ){}", task.exponent, *status.is_prime ? "P" : fmt::format("C, 0x{:016x}", status.res64));
+    const std::string conclusion = *status.is_prime ? "P" : fmt::format("C, 0x{:016x}", status.res64);
     if (settings_.is_2_03) {
-      return fmt::format("{}, n = {}, {}", verdict, status.fft_length, program);
+      return fmt::format("M( {} ){}, n = {}, {}", task.exponent, conclusion, status.fft_length, program);
     }
-    return fmt::format("{}, offset = {}, n = {}K, {}{}{}", verdict, status.shift, status.fft_length / 1024, program,
-                       task.assignment.empty() ? "" : ", AID: ", task.assignment);
+    return fmt::format("M( {} ){}, offset = {}, n = {}K, {}{}{}", task.exponent, conclusion, status.shift,
+                       status.fft_length / 1024, program, task.assignment.empty() ? "" : ", AID: ", task.assignment);
   }
 
  private:
@@ -117,7 +117,9 @@ void run_cudalucas(const Arguments& arguments, Json& result) {
   const auto notice = notices_beside(unused);
   std::ranges::for_each(settings.remarks, notice);
   ContextOptions options = arguments.context_options();
-  options.device = settings.gpu && !arguments.has("--device") ? Device::cuda(*settings.gpu) : options.device;
+  if (settings.gpu && !arguments.has("--device")) {
+    options.device = Device::cuda(*settings.gpu);
+  }
   if (settings.action == Action::self_test) {
     run_self_test(options, settings.work.task ? settings.work.task->exponent : largest_mersenne_exponent,
                   settings.self_test_iterations, result);
@@ -140,12 +142,14 @@ void run_cudalucas(const Arguments& arguments, Json& result) {
 }  // namespace
 
 Command cudalucas_command() {
-  return {"cudalucas",
+  return {
+      .name = "cudalucas",
+      .summary =
           "Run LL tests with the flags, the ini file, the checkpoints and the lines of CUDALucas; -h lists the flags",
-          "certa cudalucas -c 10000 86243",
-          {{"--as", "VERSION", "Print the lines of 2.06 (default) or of 2.03"}, compare_parameter()},
-          run_cudalucas,
-          true};
+      .example = "certa cudalucas -c 10000 86243",
+      .parameters = {{"--as", "VERSION", "Print the lines of 2.06 (default) or of 2.03"}, compare_parameter()},
+      .run = run_cudalucas,
+      .reads_own_words = true};
 }
 
 }  // namespace certa::cli

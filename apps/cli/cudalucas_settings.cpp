@@ -13,14 +13,15 @@ namespace certa::cli {
 namespace {
 
 constexpr std::uintmax_t largest_ini_file = 1 << 20;
-constexpr std::int64_t most = std::int64_t{1} << 53;
+constexpr std::int64_t max_count = std::int64_t{1} << 53;
+constexpr std::int64_t long_self_test_iterations = 10'000;
 
-/// By the ini file's key, in lower case. A flag sets the key that it overrides.
 struct Setting {
-  /// As errors call it.
+  /// What messages call it: its flag, or its key and its place in the ini file.
   std::string name;
   std::string value;
 };
+/// Settings by the ini file's key, in lower case. A flag sets the key that it overrides.
 using Settings = std::map<std::string, Setting>;
 
 bool is_number(std::string_view text) {
@@ -31,7 +32,7 @@ bool is_number(std::string_view text) {
   throw Error(ErrorCode::invalid_argument, "cudalucas: " + problem, remedy);
 }
 
-/// Nothing if it has a meaning here.
+/// Why a key of CUDALucas's has no meaning for certa. It is empty for any other key.
 std::string_view why_meaningless(std::string_view key) {
   static const std::map<std::string_view, std::string_view> reasons{
       {"threads", "certa's kernels have fixed shapes"},
@@ -75,7 +76,14 @@ class FlagReader {
   bool comes_number_up_to(std::size_t digits) const {
     return !words_.empty() && is_number(words_[0]) && words_[0].size() <= digits;
   }
-  void set(const std::string& key, const std::string& flag, const std::string& value) { given_[key] = {flag, value}; }
+  /// In 2.06, -i names the ini file. In 2.03 it takes no value, so an exponent or a work file may follow it.
+  bool comes_ini_file() const {
+    return !words_.empty() && !words_[0].starts_with('-') && !is_number(words_[0]) && !words_[0].ends_with(".txt");
+  }
+
+  void set(const std::string& key, const std::string& flag, const std::string& value) {
+    given_[key] = {.name = flag, .value = value};
+  }
 
   void read_word(const std::string& word) {
     static const std::map<std::string, std::string> with_values{
@@ -85,21 +93,22 @@ class FlagReader {
                                                              {"-k", "interactive"},
                                                              {"-info", "printdeviceinfo"},
                                                              {"-i", "printdeviceinfo"}};
-    if (word == "-i" && !words_.empty() && !words_[0].starts_with('-') && !is_number(words_[0]) &&
-        !words_[0].ends_with(".txt")) {
+    if (word == "-i" && comes_ini_file()) {
       set("ini", word, take(word));
     } else if (with_values.contains(word)) {
       set(with_values.at(word), word, take(word));
       if (word == "-s") {
         set("saveallcheckpoints", word, "1");
       } else if (word == "-threads" && comes_number_up_to(4) && std::has_single_bit(std::stoul(words_[0]))) {
+        // This flag may take a second count of threads, which is a power of two and so no exponent.
         take(word);
       }
     } else if (switches.contains(word)) {
       set(switches.at(word), word, "1");
     } else if (word == "-r") {
       settings_.action = CudaLucasSettings::Action::self_test;
-      settings_.self_test_iterations = comes_number_up_to(1) && take(word) != "0" ? 10'000 : 0;
+      const bool is_long = comes_number_up_to(1) && take(word) != "0";
+      settings_.self_test_iterations = is_long ? long_self_test_iterations : 0;
     } else if (word == "-h" || word == "-v") {
       settings_.action = word == "-h" ? CudaLucasSettings::Action::help : CudaLucasSettings::Action::version;
     } else if (word == "-cufftbench" || word == "-threadbench" || word == "-memtest") {
@@ -121,7 +130,7 @@ class FlagReader {
   Settings given_;
 };
 
-/// Without the quotes around it, or a comment after it.
+/// Returns an ini file's value without the quotes around it, or a comment after it.
 std::string_view bare_value(std::string_view text) {
   const std::string_view value = io::trimmed(text);
   const std::size_t close = value.starts_with('"') || value.starts_with('\'') ? value.find(value[0], 1) : 0;
@@ -162,7 +171,7 @@ std::int64_t next_length(std::int64_t length) {
   return (length + step - 1) / step * step;
 }
 
-/// Takes each setting out as it is read, so that the rest are known.
+/// Turns the settings into certa's options. It removes each as it reads it, so those that remain are the unused ones.
 class Interpreter {
  public:
   Interpreter(Settings given, CudaLucasSettings& settings) : given_(std::move(given)), settings_(settings) {}
@@ -172,7 +181,7 @@ class Interpreter {
     work.work_file = text("workfile", "worktodo.txt");
     work.results_file = text("resultsfile", settings_.is_2_03 ? "result.txt" : "results.txt");
     if (given_.contains("input") && is_number(given_["input"].value)) {
-      work.task = {MersenneTest::ll, count("input", 0, 3, largest_mersenne_exponent)};
+      work.task = {.test = MersenneTest::ll, .exponent = count("input", 0, 3, largest_mersenne_exponent)};
     }
     work.work_file = text("input", work.work_file);
     settings_.gpu =
@@ -191,30 +200,38 @@ class Interpreter {
   }
 
  private:
-  Arguments take(const std::string& key, std::string& name) {
+  /// A setting as an argument, so that its value is parsed and refused as that of any option is.
+  struct Taken {
+    std::string name;
+    Arguments arguments;
+  };
+
+  Taken take(const std::string& key) {
     const auto node = given_.extract(key);
-    name = node ? node.mapped().name : key;
-    return Arguments(node ? std::map<std::string, std::string>{{name, node.mapped().value}}
-                          : std::map<std::string, std::string>());
+    std::map<std::string, std::string> values;
+    if (node) {
+      values[node.mapped().name] = node.mapped().value;
+    }
+    return {.name = node ? node.mapped().name : key, .arguments = Arguments(std::move(values))};
   }
 
   std::string text(const std::string& key, const std::string& otherwise) {
-    std::string name;
-    return take(key, name).text(name, otherwise);
+    const auto [name, arguments] = take(key);
+    return arguments.text(name, otherwise);
   }
 
   std::int64_t count(const std::string& key, std::int64_t otherwise, std::int64_t least = 0,
-                     std::int64_t greatest = most) {
-    std::string name;
-    return take(key, name).count(name, otherwise, least, greatest);
+                     std::int64_t greatest = max_count) {
+    const auto [name, arguments] = take(key);
+    return arguments.count(name, otherwise, least, greatest);
   }
 
   void read_length() {
-    std::string name;
-    const Arguments given = take("fftlength", name);
-    if (given.text(name, "0") != "0") {
-      const std::int64_t asked = given.size(name, 0);
-      const std::int64_t length = settings_.work.each.fft_length = next_length(asked);
+    const auto [name, arguments] = take("fftlength");
+    if (arguments.text(name, "0") != "0") {
+      const std::int64_t asked = arguments.size(name, 0);
+      const std::int64_t length = next_length(asked);
+      settings_.work.each.fft_length = length;
       if (length != asked) {
         settings_.remarks.push_back(
             fmt::format("{}: certa has no transform of {} words, and takes the next, {}", name, asked, length));

@@ -15,11 +15,11 @@ struct CudaLucasSettings {
   bool prints_device = false;
   /// Print the lines of 2.03, and not those of 2.06.
   bool is_2_03 = false;
-  /// Of 2.06's table, the lines between headers; 0 prints plain lines.
+  /// The rows between two headers of 2.06's table. 0 prints plain lines instead of a table.
   std::int64_t header_every = 19;
-  /// Of the self-test, for each length; 0 is the short one.
+  /// The self-test's iterations at each length. 0 is the short self-test.
   std::int64_t self_test_iterations = 0;
-  /// What has no meaning here.
+  /// A message for each setting that certa ignores or changes.
   std::vector<std::string> remarks{};
 };
 

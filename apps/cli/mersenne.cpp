@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "io/text.hpp"
-#include "mersenne/lengths.hpp"
-#include "mersenne/residue_log.hpp"
+#include "mersenne/names.hpp"
+#include "mersenne/schema.hpp"
 #include "platform/file.hpp"
 #include "platform/output.hpp"
 #include "platform/signals.hpp"
@@ -16,6 +16,8 @@ namespace certa::cli {
 namespace {
 
 constexpr std::int64_t max_iterations = std::int64_t{1} << 53;
+/// Without --dir or --work, a run that is shorter than this leaves no files in the current folder.
+constexpr double seconds_before_files_are_kept = 60;
 
 /// Why the first failed write of `write_during_work` failed.
 std::error_code output_failure;
@@ -43,7 +45,8 @@ int proof_power_from(const Arguments& arguments) {
 
 MersenneOptions options_from(const Arguments& arguments) {
   MersenneOptions options;
-  options.test = static_cast<MersenneTest>(arguments.choice("--test", {"prp", "ll"}));
+  const std::vector<std::string_view> tests = base::all_names<MersenneTest>();
+  options.test = *base::value_named<MersenneTest>(tests[arguments.choice("--test", tests)]);
   if (arguments.has("--iterations")) {
     options.iterations = arguments.count("--iterations", 0, 0, max_iterations);
   }
@@ -54,7 +57,7 @@ MersenneOptions options_from(const Arguments& arguments) {
   options.directory = arguments.text("--dir", ".");
   options.checkpoint_every = arguments.count("--checkpoint-every", 0, 1, max_iterations);
   options.checkpoint_seconds = arguments.real("--checkpoint-seconds", options.checkpoint_seconds);
-  options.keep_after_seconds = arguments.has("--dir") || arguments.has("--work") ? 0 : 60;
+  options.keep_after_seconds = arguments.has("--dir") || arguments.has("--work") ? 0 : seconds_before_files_are_kept;
   options.report_every = arguments.count("--report-every", 0, 1, max_iterations);
   options.shared_memory_limit = arguments.size("--shared-memory", 0);
   options.polite = arguments.has("--polite");
@@ -75,7 +78,7 @@ void print_report_line(std::int64_t exponent, MersenneTest test, const MersenneS
   const double remaining =
       static_cast<double>(status.total_iterations - status.iterations) * status.seconds_per_iteration;
   print_message("{} ({:.2f}%)  res64 {:016x}  length {}  round-off {:.4f}  {:.1f} us/iteration  ETA {}\n",
-                mersenne::place_in_test(exponent, test, status.iterations),
+                mersenne::iteration_label(exponent, test, status.iterations),
                 100 * static_cast<double>(status.iterations) / static_cast<double>(status.total_iterations),
                 status.res64, mersenne::length_text(status.fft_length), status.roundoff,
                 1e6 * status.seconds_per_iteration, duration_text(remaining));
@@ -115,13 +118,15 @@ void run_one_test(const Arguments& arguments, Json& result) {
   const std::int64_t exponent = arguments.count("EXPONENT", 0, 3, largest_mersenne_exponent);
   MersenneOptions options = options_from(arguments);
   options.log = arguments.text(
-      "--log", arguments.has("--dir") ? mersenne::usual_log(options.directory, exponent, options.test).string() : "");
+      "--log",
+      arguments.has("--dir") ? mersenne::default_log_path(options.directory, exponent, options.test).string() : "");
   ProgressBar bar;
   options.on_notice = notices_beside(bar);
   options.on_report = [&](const MersenneStatus& status) {
     bar.clear();
     print_report_line(exponent, options.test, status);
-    result = status_json(status);  // So that a run which is stopped still says where.
+    // If the run is stopped, this is what --json prints.
+    result = status_json(status);
     result.erase("status");
   };
   Context context(arguments.context_options(bar));
@@ -142,8 +147,8 @@ void run_one_test(const Arguments& arguments, Json& result) {
   const std::string doubt = report.outcome == Outcome::passed ? "" : fmt::format(", check {}", name(report.outcome));
   fmt::print("M{}{}{} {} ({}): res64 {:016x}, shift {}, faults {}{}\n", exponent,
              options.known_factors.empty() ? "" : "/", fmt::join(options.known_factors, "/"),
-             conclusion(status, options.test), options.test == MersenneTest::ll ? "LL" : "PRP", status.res64,
-             status.shift, status.faults.total(), doubt);
+             conclusion(status, options.test), mersenne::test_label(options.test), status.res64, status.shift,
+             status.faults.total(), doubt);
 }
 
 void run_work_folder(const Arguments& arguments, Json& result) {
@@ -165,22 +170,28 @@ void run_work_folder(const Arguments& arguments, Json& result) {
   run_work(context, options, result);
 }
 
-void run_mersenne(const Arguments& arguments, Json& result) {
-  const bool stresses = arguments.has("--stress");
-  if (!stresses && !arguments.has("--self-test")) {
-    (arguments.has("--work") ? run_work_folder : run_one_test)(arguments, result);
-    return;
-  }
-  forbid(arguments, stresses ? "--stress" : "--self-test",
+void run_checkup(const Arguments& arguments, Json& result) {
+  const bool is_stress = arguments.has("--stress");
+  forbid(arguments, is_stress ? "--stress" : "--self-test",
          {"--work", "--test", "--dir", "--factors", "--proof-power", "--compare", "--log", "--polite", "--fft",
           "--shift", "--shared-memory"});
-  if (stresses) {
+  if (is_stress) {
     forbid(arguments, "--stress", {"--self-test", "--iterations"});
     run_stress_test(arguments, result);
   } else {
     run_self_test(arguments.context_options(),
                   arguments.count("EXPONENT", largest_mersenne_exponent, 3, largest_mersenne_exponent),
                   arguments.count("--iterations", 0, 1, max_iterations), result);
+  }
+}
+
+void run_mersenne(const Arguments& arguments, Json& result) {
+  if (arguments.has("--stress") || arguments.has("--self-test")) {
+    run_checkup(arguments, result);
+  } else if (arguments.has("--work")) {
+    run_work_folder(arguments, result);
+  } else {
+    run_one_test(arguments, result);
   }
 }
 
@@ -207,8 +218,11 @@ void write_during_work(std::string_view text) {
 }
 
 Json to_json(const MersenneFaults& faults) {
-  return {{"total", faults.total()},   {"roundoff", faults.roundoff}, {"checksum", faults.checksum},
-          {"gerbicz", faults.gerbicz}, {"jacobi", faults.jacobi},     {"stuck", faults.stuck}};
+  Json counts{{"total", faults.total()}};
+  for (const mersenne::FaultCounter& counter : mersenne::fault_counters) {
+    counts[counter.name] = faults.*counter.count;
+  }
+  return counts;
 }
 
 Parameter compare_parameter() {
@@ -241,9 +255,11 @@ void run_work(Context& context, MersenneWorkOptions options, Json& result) {
 }
 
 Command mersenne_command() {
-  return {"mersenne",
-          "Test whether 2^EXPONENT - 1 is prime, or do GIMPS work, with every iteration checked",
-          "certa mersenne 86243 --test ll",
+  return {
+      .name = "mersenne",
+      .summary = "Test whether 2^EXPONENT - 1 is prime, or do GIMPS work, with every iteration checked",
+      .example = "certa mersenne 86243 --test ll",
+      .parameters =
           {{"EXPONENT", "P", "A prime from 3 to 1300000000", true},
            {"--work", "FOLDER", "Do the lines of worktodo.txt there, and add to results.txt"},
            {"--self-test", "", "Try every transform length, or those up to EXPONENT's, against known answers"},
@@ -259,7 +275,7 @@ Command mersenne_command() {
            {"--log", "FILE", "Add each reported residue to it (default: M<P>.<test>.log in --dir, if that is given)"},
            {"--polite", "", "Work in short bursts, so that a desktop stays responsive"},
            {"--user", "NAME", "Your GIMPS name, for the results of --work"},
-           {"--computer", "NAME", "This computer's, likewise"},
+           {"--computer", "NAME", "This computer's name, for the results of --work"},
            {"--dir", "FOLDER",
             "Where checkpoints are kept and resumed from (default: here, unless the run is under a minute)"},
            {"--checkpoint-every", "N", "Also save at every multiple of N iterations"},
@@ -268,7 +284,7 @@ Command mersenne_command() {
            {"--fft", "WORDS", "Transform length, such as 384K or 7.5M (default: the shortest that is safe)"},
            {"--shift", "BITS", "The starting shift (default: random)"},
            {"--shared-memory", "SIZE", "Most shared memory for a GPU block, such as 64K"}},
-          run_mersenne};
+      .run = run_mersenne};
 }
 
 }  // namespace certa::cli

@@ -6,9 +6,9 @@
 
 namespace certa::cli {
 
-/// Prints each on standard error, clear of the bar.
+/// Returns a callback that clears the bar and prints a notice on standard error.
 std::function<void(const std::string&)> notices_beside(ProgressBar& bar);
-/// On standard error, before a long run starts.
+/// Names the device on standard error, before a long run starts.
 void print_device_in_use(const Context& context);
 Json to_json(const MersenneFaults& faults);
 
@@ -22,7 +22,7 @@ void print_during_work(fmt::format_string<Values...> format, Values&&... values)
   write_during_work(fmt::format(format, std::forward<Values>(values)...));
 }
 
-/// Prints each result, and then the summary.
+/// Does the work, and prints each result and then the summary.
 void run_work(Context& context, MersenneWorkOptions options, Json& result);
 void run_self_test(const ContextOptions& settings, std::int64_t largest_exponent, std::int64_t iterations,
                    Json& result);

@@ -1,3 +1,4 @@
+// `certa mersenne --self-test` and `certa mersenne --stress`.
 #include "certa/mersenne_checkup.hpp"
 
 #include <fmt/core.h>
@@ -5,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/mersenne.hpp"
-#include "mersenne/lengths.hpp"
+#include "mersenne/names.hpp"
 #include "platform/signals.hpp"
 
 namespace certa::cli {
@@ -16,25 +17,27 @@ void run_self_test(const ContextOptions& settings, std::int64_t largest_exponent
   print_device_in_use(context);
   platform::catch_interrupts();
   fmt::print("{:>7} {:>11} {:>10} {:>13}\n", "length", "exponent", "round-off", "us/iteration");
+  const auto print_trial = [&](const LengthTrial& trial) {
+    fmt::print("{:>7} {:>11} {:>10.4f} {:>13.1f}  {}\n", mersenne::length_text(trial.fft_length), trial.exponent,
+               trial.roundoff, 1e6 * trial.seconds_per_iteration,
+               trial.failure.empty() ? "passed" : "FAILED: " + trial.failure);
+    std::fflush(stdout);
+    result["lengths"].push_back({{"fft_length", trial.fft_length},
+                                 {"exponent", trial.exponent},
+                                 {"max_roundoff", trial.roundoff},
+                                 {"passed", trial.failure.empty()}});
+  };
   const SelfTest test = mersenne_self_test(
-      context, {largest_exponent, iterations, [&](const LengthTrial& trial) {
-                  fmt::print("{:>7} {:>11} {:>10.4f} {:>13.1f}  {}\n", mersenne::length_text(trial.fft_length),
-                             trial.exponent, trial.roundoff, 1e6 * trial.seconds_per_iteration,
-                             trial.failure.empty() ? "passed" : "FAILED: " + trial.failure);
-                  std::fflush(stdout);
-                  result["lengths"].push_back({{"fft_length", trial.fft_length},
-                                               {"exponent", trial.exponent},
-                                               {"max_roundoff", trial.roundoff},
-                                               {"passed", trial.failure.empty()}});
-                }});
+      context, {.largest_exponent = largest_exponent, .iterations = iterations, .on_trial = print_trial});
   result.update(to_json(test.report));
   print_summary(test.report);
 }
 
 void run_stress_test(const Arguments& arguments, Json& result) {
   ProgressBar bar;
-  const StressOptions options{arguments.real("--stress", 0),
-                              arguments.count("EXPONENT", 0, 3, largest_mersenne_exponent), notices_beside(bar)};
+  const StressOptions options{.seconds = arguments.real("--stress", 0),
+                              .exponent = arguments.count("EXPONENT", 0, 3, largest_mersenne_exponent),
+                              .on_notice = notices_beside(bar)};
   Context context(arguments.context_options(bar));
   print_device_in_use(context);
   platform::catch_interrupts();
@@ -55,7 +58,7 @@ void run_stress_test(const Arguments& arguments, Json& result) {
                 "Lower the clocks, the memory's first, or improve the cooling. A test rolls such faults back, but "
                 "loses time to them.");
   }
-  // With none seen, a rate above three in that time has a chance under 5%.
+  // This is the rule of three: at a rate that would give three faults in that time, the chance of none is 5%.
   fmt::print("0 faults {}: fewer than {:.3g} an hour, at 95% confidence\n", run, 3 * 3600 / test.seconds);
 }
 

@@ -29,11 +29,11 @@ void run_verify_proof(const Arguments& arguments, Json& result) {
 }  // namespace
 
 Command verify_proof_command() {
-  return {"verify-proof",
-          "Check a PRP proof of a Mersenne number, certa's or another program's",
-          "certa verify-proof proof/9941-4.proof",
-          {{"FILE", "FILE", "A proof of version 2"}},
-          run_verify_proof};
+  return {.name = "verify-proof",
+          .summary = "Check a PRP proof of a Mersenne number, certa's or another program's",
+          .example = "certa verify-proof proof/9941-4.proof",
+          .parameters = {{"FILE", "FILE", "A proof of version 2"}},
+          .run = run_verify_proof};
 }
 
 }  // namespace certa::cli

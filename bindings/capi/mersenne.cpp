@@ -16,7 +16,9 @@ int32_t certa_mersenne(uint64_t context, int64_t exponent, int32_t test, int64_t
                        .iterations = iterations == 0 ? std::nullopt : std::optional(iterations),
                        .directory = text(folder, "folder")});
     *res64 = status.res64;
-    *verdict = !status.is_prime ? CERTA_UNFINISHED : *status.is_prime ? CERTA_PRIME : CERTA_COMPOSITE;
+    if (status.is_prime) {
+      *verdict = *status.is_prime ? CERTA_PRIME : CERTA_COMPOSITE;
+    }
     session.report = std::move(report);
   });
 }
@@ -24,9 +26,9 @@ int32_t certa_mersenne(uint64_t context, int64_t exponent, int32_t test, int64_t
 int32_t certa_mersenne_work(uint64_t context, const char* folder, int64_t* results) {
   return guarded(context, [&](Session& session) {
     output(results, "results") = 0;
-    session.report = do_mersenne_work(session.context(), {.folder = text(folder, "folder"),
-                                                          .on_result = [&](const std::string&) { ++*results; }})
-                         .report;
+    const MersenneWorkOptions options{.folder = text(folder, "folder"),
+                                      .on_result = [&](const std::string&) { ++*results; }};
+    session.report = do_mersenne_work(session.context(), options).report;
   });
 }
 

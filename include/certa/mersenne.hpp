@@ -1,3 +1,4 @@
+// Primality tests of Mersenne numbers M = 2^p - 1. docs/mersenne.md describes them and their checks.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@ namespace certa {
 enum class MersenneTest {
   /// Fermat's test to base 3. Iteration k is 3^(2^k), and there are p of them.
   prp,
-  /// Lucas-Lehmer. Iteration 0 is 4, each is the last squared less 2, and there are p - 2 of them.
+  /// Lucas-Lehmer. Iteration 0 is 4, each is the square of the one before minus 2, and there are p - 2 of them.
   ll,
 };
 
@@ -25,9 +26,9 @@ std::string_view name(MersenneTest test) noexcept;
 
 inline constexpr std::int64_t largest_mersenne_exponent = 1'300'000'000;
 inline constexpr int highest_mersenne_proof_power = 13;
-/// As a proof's power: that which GIMPS expects for the exponent.
+/// As `proof_power`, this asks for the power that GIMPS expects for the exponent.
 inline constexpr int usual_mersenne_proof_power = -1;
-/// As a proof's power: no proof, even if the test began with one.
+/// As `proof_power`, this asks for no proof, even if the test began with one.
 inline constexpr int no_mersenne_proof = -2;
 
 /// Faults that were caught and rolled back, by the check that caught them, across restarts.
@@ -36,6 +37,7 @@ struct MersenneFaults {
   std::int64_t checksum = 0;
   std::int64_t gerbicz = 0;
   std::int64_t jacobi = 0;
+  /// A residue that is stuck at a value such as 0, or a GPU kernel that did not run or did not finish.
   std::int64_t stuck = 0;
 
   std::int64_t total() const { return roundoff + checksum + gerbicz + jacobi + stuck; }
@@ -45,16 +47,16 @@ struct MersenneFaults {
 struct MersenneStatus {
   std::int64_t iterations = 0;
   std::int64_t total_iterations = 0;
-  /// The low 64 bits of this iteration's residue. At the end of a PRP test, of 3^(M - 1).
+  /// The low 64 bits of this iteration's residue. At the end of a PRP test, that residue is 3^(M - 1).
   std::uint64_t res64 = 0;
-  /// Once the test has finished. For PRP, true means that M, or its cofactor, is a probable prime.
+  /// It is empty until the test has finished. For PRP, true means that M, or its cofactor, is a probable prime.
   std::optional<bool> is_prime{};
-  /// In words; 0 where exact integers serve.
+  /// The transform's length in words, or 0 for an exponent so small that exact integers are used.
   std::int64_t fft_length = 0;
   std::int64_t shift = 0;
-  /// The largest of the whole test, across restarts.
+  /// The largest round-off error of the whole test, across restarts.
   double roundoff = 0;
-  /// With the checks: since the last report, or in a result over the whole call.
+  /// The mean time, checks included. In a report it is since the previous report, and in a result over the whole call.
   double seconds_per_iteration = 0;
   MersenneFaults faults{};
 };
@@ -63,7 +65,7 @@ struct MersenneOptions {
   MersenneTest test = MersenneTest::prp;
   /// Stop at this iteration, counted from the start of the test.
   std::optional<std::int64_t> iterations{};
-  /// In words; 0 takes the shortest that round-off allows.
+  /// The transform's length in words. 0 takes the shortest that round-off allows.
   std::int64_t fft_length = 0;
   /// The residue is held times 2^shift, so that two runs see different digits. Random if empty. A test that
   /// is resumed keeps its own.
@@ -88,10 +90,10 @@ struct MersenneOptions {
   /// Work in bursts of 4 ms and rest a quarter of the time, so that a desktop stays responsive.
   bool polite = false;
 
-  /// In decimal. A PRP test is then of M over their product.
+  /// Known factors of M, in decimal. A PRP test then judges the cofactor, which is M over their product.
   std::vector<std::string> known_factors{};
-  /// Of a PRP test's proof, in `directory`/proof. It is lowered at the start if the disk is too small. 0 begins no
-  /// proof, but goes on with one that was begun.
+  /// The power of a PRP test's proof, which is written to `directory`/proof. It is lowered at the start if the disk is
+  /// too small. 0 begins no proof, but goes on with one that was begun.
   int proof_power = 0;
   /// The most bytes for the proof's files; 0 is what the disk has.
   std::int64_t proof_disk_limit = 0;
@@ -123,9 +125,9 @@ struct MersenneResult {
 };
 
 /// Tests 2^exponent - 1, for a prime exponent from 3 to `largest_mersenne_exponent`. A fault is rolled
-/// back; one that will not go away throws check_failed. Cancelling saves, then throws cancelled. With a directory, a
-/// signal that would end the process, such as SIGTERM or SIGHUP, does so only after a save. A signal that the program
-/// handles or ignores is left to it.
+/// back; one that will not go away throws check_failed. Cancelling saves the last iteration that has been checked, and
+/// then throws cancelled. With a directory, a signal that would end the process, such as SIGTERM or SIGHUP, does so
+/// only after a save. A signal that the program handles or ignores is left to it.
 MersenneResult test_mersenne(Context& context, std::int64_t exponent, const MersenneOptions& options = {});
 
 /// What a proof shows.

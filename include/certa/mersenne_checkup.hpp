@@ -8,18 +8,18 @@ namespace certa {
 
 struct LengthTrial {
   std::int64_t fft_length = 0;
-  /// Near the largest that this length serves.
+  /// It is near the largest that this length serves.
   std::int64_t exponent = 0;
   double roundoff = 0;
   double seconds_per_iteration = 0;
-  /// Empty if it passed.
+  /// What went wrong, or empty if the length passed.
   std::string failure{};
 };
 
 struct SelfTestOptions {
   /// Leave out the lengths beyond that of this exponent.
   std::int64_t largest_exponent = largest_mersenne_exponent;
-  /// For each length, of LL and of PRP; 0 takes about a twentieth of a second's worth.
+  /// The iterations of LL and of PRP at each length. 0 takes about a twentieth of a second's worth.
   std::int64_t iterations = 0;
   std::function<void(const LengthTrial&)> on_trial{};
 };

@@ -10,7 +10,7 @@ namespace certa {
 struct MersenneTask {
   MersenneTest test = MersenneTest::prp;
   std::int64_t exponent = 0;
-  /// 32 hexadecimal digits, or empty.
+  /// GIMPS's ID for the assignment, in 32 hexadecimal digits, or empty.
   std::string assignment{};
   std::vector<std::string> known_factors{};
   /// Above 0 for a certificate, which squares the number in M<exponent>.cert that often.
@@ -24,7 +24,7 @@ struct MersenneWorkOptions {
   std::filesystem::path folder = ".";
   std::filesystem::path work_file = "worktodo.txt";
   std::filesystem::path results_file = "results.txt";
-  /// For every test. A line gives the test and the factors, and the folder gives the directory and the log.
+  /// The options of every test. A line gives the test and the factors, and the folder gives the directory and the log.
   MersenneOptions each{.proof_power = usual_mersenne_proof_power};
   /// These go into results, unless they are empty.
   std::string user{}, computer{};
@@ -47,7 +47,7 @@ struct MersenneWork {
   std::vector<std::string> results;
   /// Why each line that certa cannot do stays in the work file.
   std::vector<std::string> lines_left;
-  /// Of the last test, but inconclusive if any was, and with the warnings of all.
+  /// The last test's report, with the warnings of all. It is inconclusive if any test's was.
   Report report;
 };
 

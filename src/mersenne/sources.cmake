@@ -1,6 +1,8 @@
-certa_sources(COLD cuda/*.cpp proof/*.cpp work/*.cpp checkup/*.cpp residue_log.cpp checkpoint.cpp lengths.cpp mersenne.cpp run.cpp
-              SIMD_FUSED cpu/lanes.cpp)
-certa_kernels(certa_library certa::mersenne::row_kernels cuda/rows.cu)
+certa_sources(COLD *.cpp arithmetic/backend.cpp arithmetic/lengths.cpp checkup/*.cpp cuda/*.cpp gimps/*.cpp proof/*.cpp
+                   run/check*.cpp run/comparison.cpp run/double_check.cpp run/re*.cpp run/run.cpp run/saving.cpp
+              SIMD_FUSED cpu/kernels.cpp)
+certa_kernels(certa_library certa::mersenne::row_family::kernel_image cuda/rows.cu)
 foreach(family RANGE 5)
-  certa_kernels(certa_library certa::mersenne::column_kernels_${family} cuda/columns.cu -DCERTA_FAMILY=${family})
+  certa_kernels(certa_library certa::mersenne::column_family_${family}::kernel_image cuda/columns.cu
+                -DCERTA_FAMILY=${family})
 endforeach()

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "cli/samples.hpp"
-#include "mersenne/checkpoint.hpp"
 #include "mersenne/reference.hpp"
+#include "mersenne/run/checkpoint_format.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "mersenne/checkpoint.hpp"
 #include "mersenne/reference.hpp"
+#include "mersenne/run/checkpoint_format.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

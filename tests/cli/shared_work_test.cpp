@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "cli/samples.hpp"
-#include "mersenne/work/edit_text.hpp"
-#include "mersenne/work/receipt.hpp"
-#include "mersenne/work/work_line.hpp"
+#include "mersenne/gimps/edit_text.hpp"
+#include "mersenne/gimps/line_matching.hpp"
+#include "mersenne/gimps/receipt.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -27,17 +27,17 @@ Ran run_with_edit(const Sandbox& box, const std::string& command, const std::str
 std::int64_t lines_in(const fs::path& path) { return std::ranges::count(read_file(path), '\n'); }
 
 TEST(RunningLine, IsFoundThroughTheEditsThatLeaveItsWorkTheSame) {
-  using mersenne::present_form;
+  using mersenne::find_same_work;
   const std::string registered = "Test=" + id + ",61,70,1";
-  EXPECT_EQ(present_form("Test=610\nPRP=61\n" + registered, "Test=61"), registered);
-  EXPECT_EQ(present_form("DoubleCheck=61\n" + registered, "Test=N/A,61"), registered);
-  EXPECT_EQ(present_form("Test=61\nDoubleCheck=" + id + ",61", registered), "DoubleCheck=" + id + ",61");
-  EXPECT_EQ(present_form("PRP=" + id + ",1,2,61,-1,70,0", "prp = 61"), "PRP=" + id + ",1,2,61,-1,70,0");
-  EXPECT_EQ(present_form("# Test=61\nPRP=61\nTest=61,x", "Test=61"), "");
-  EXPECT_EQ(present_form("Cert=1,2,61,-1,6", "Cert=1,2,61,-1,5"), "");
-  EXPECT_EQ(present_form("Test=" + other_id + ",61", registered), "Test=" + other_id + ",61");
-  EXPECT_EQ(mersenne::present_form_of_assignment("Test=" + other_id + ",61", registered), "");
-  EXPECT_EQ(mersenne::present_form_of_assignment("DoubleCheck=61", "Test=61"), "");
+  EXPECT_EQ(find_same_work("Test=610\nPRP=61\n" + registered, "Test=61"), registered);
+  EXPECT_EQ(find_same_work("DoubleCheck=61\n" + registered, "Test=N/A,61"), registered);
+  EXPECT_EQ(find_same_work("Test=61\nDoubleCheck=" + id + ",61", registered), "DoubleCheck=" + id + ",61");
+  EXPECT_EQ(find_same_work("PRP=" + id + ",1,2,61,-1,70,0", "prp = 61"), "PRP=" + id + ",1,2,61,-1,70,0");
+  EXPECT_EQ(find_same_work("# Test=61\nPRP=61\nTest=61,x", "Test=61"), "");
+  EXPECT_EQ(find_same_work("Cert=1,2,61,-1,6", "Cert=1,2,61,-1,5"), "");
+  EXPECT_EQ(find_same_work("Test=" + other_id + ",61", registered), "Test=" + other_id + ",61");
+  EXPECT_EQ(mersenne::find_same_assignment("Test=" + other_id + ",61", registered), "");
+  EXPECT_EQ(mersenne::find_same_assignment("DoubleCheck=61", "Test=61"), "");
 }
 
 TEST(RunningLine, ThatGainsAnIdRunsOnceAndItsResultHasTheId) {

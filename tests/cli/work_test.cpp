@@ -5,7 +5,7 @@
 
 #include "cli/samples.hpp"
 #include "mersenne/reference.hpp"
-#include "mersenne/residue_log.hpp"
+#include "mersenne/run/residue_log.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

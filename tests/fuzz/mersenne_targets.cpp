@@ -6,14 +6,16 @@
 
 #include "fuzz/targets.hpp"
 #include "io/whole_file.hpp"
-#include "mersenne/checkpoint.hpp"
-#include "mersenne/cudalucas_checkpoint.hpp"
+#include "mersenne/gimps/result_line.hpp"
+#include "mersenne/gimps/work_folder.hpp"
+#include "mersenne/gimps/work_line.hpp"
+#include "mersenne/names.hpp"
 #include "mersenne/proof/format.hpp"
 #include "mersenne/proof/residue_file.hpp"
-#include "mersenne/residue_log.hpp"
-#include "mersenne/work/result_line.hpp"
-#include "mersenne/work/work_folder.hpp"
-#include "mersenne/work/work_line.hpp"
+#include "mersenne/run/checkpoint_format.hpp"
+#include "mersenne/run/checkpoint_store.hpp"
+#include "mersenne/run/cudalucas_checkpoint.hpp"
+#include "mersenne/run/residue_log.hpp"
 
 namespace certa::fuzz {
 namespace {
@@ -63,12 +65,12 @@ void read_cudalucas_checkpoint(std::string_view bytes, const fs::path& folder) {
   const auto [newer, older] = cudalucas_checkpoints(folder, exponent);
   put(newer, std::string(bytes) + packed(static_cast<std::uint32_t>(crc.checksum())));
   put(older, bytes);
-  if (const std::optional<State> state = import_cudalucas(folder, exponent, 0, ignore)) {
+  if (const std::optional<State> state = import_cudalucas(folder, exponent, 0, ignore, [] {})) {
     decode_checkpoint(encode_checkpoint(*state));
   }
 }
 
-/// The length is mended to suit the header, unless the last byte is 1.
+/// The length is adjusted to suit the header, unless the last byte is 1.
 void read_proof(std::string_view bytes, const fs::path& folder) {
   static Context cpu({.device = Device::cpu(), .threads = 1});
   std::string file(bytes);
@@ -93,10 +95,12 @@ std::string proof_of(std::int64_t exponent, std::vector<std::string> factors) {
     }
     return to_bytes(value, exponent);
   };
-  return Proof{exponent, std::move(factors), {residue(exponent), residue((exponent + 1) / 2)}}.encode();
+  return Proof{
+      .exponent = exponent, .factors = std::move(factors), .residues = {residue(exponent), residue((exponent + 1) / 2)}}
+      .encode();
 }
 
-/// The checksum of every second residue is mended.
+/// The checksum of every second residue is made right.
 void read_residue_file(std::string_view bytes, const fs::path& folder) {
   const std::int64_t exponent = exponent_at(bytes, 16);
   const std::size_t size = residue_bytes(exponent);
@@ -104,13 +108,13 @@ void read_residue_file(std::string_view bytes, const fs::path& folder) {
   for (std::size_t start = 32; start + size + 8 <= file.size(); start += 2 * (size + 8)) {
     file.replace(start + size + 4, 4, packed(crc_of(std::string_view(file).substr(start, size))));
   }
-  const fs::path path = put(ResidueFile::path_in(folder, exponent), file);
+  const fs::path path = put(proof_residues_path(folder, exponent), file);
   const int power = ResidueFile::power_of(path, exponent);
   ResidueFile residues(path, exponent, std::max(power, 1));
   int whole = 0;
   for (const std::int64_t point : residues.points()) {
     const bool is_whole = residues.read(point).has_value();
-    require(residues.was_kept(point) || !is_whole, "a whole residue counts as kept");
+    require(residues.was_stored(point) || !is_whole, "a whole residue counts as kept");
     whole += is_whole ? 1 : 0;
   }
   if (whole == 0) {
@@ -147,9 +151,9 @@ void read_work(std::string_view bytes, const fs::path& folder) {
   const std::string text = work.read_work();
   for (const io::Line& line : io::lines_of(text)) {
     if (const std::optional<WorkLine> parsed = parse_work_line(line.text); parsed && line.number == 1) {
-      require(!has_checked_result(work.peek_at_results(), parsed->task) || !parsed->task.assignment.empty(),
+      require(!has_checked_result(work.read_results_unlocked(), parsed->task) || !parsed->task.assignment.empty(),
               "only a line with an ID can have its result already");
-      work.finish({parsed->task, "a result", std::string(line.text)});
+      work.finish({.task = parsed->task, .result = "a result", .work_line = std::string(line.text)});
       require(work.read_work().size() < text.size(), "a finished line goes");
     }
   }

@@ -4,10 +4,15 @@
 
 #include "cpu/thread_pool.hpp"
 #include "cuda/gpu.hpp"
+#include "mersenne/arithmetic/backend.hpp"
+#include "mersenne/arithmetic/lengths.hpp"
+#include "mersenne/arithmetic/numbers.hpp"
+#include "mersenne/cpu/tables.hpp"
 #include "mersenne/cuda/plan.hpp"
-#include "mersenne/lengths.hpp"
+#include "mersenne/device_queue.hpp"
+#include "mersenne/names.hpp"
 #include "mersenne/reference.hpp"
-#include "mersenne/run.hpp"
+#include "mersenne/run/checkpoint_format.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -27,16 +32,15 @@ class Comparison {
   Comparison() = default;
   Comparison(const Comparison&) = delete;
   Comparison& operator=(const Comparison&) = delete;
-  ~Comparison() { settle(0); }
+  ~Comparison() { wait_until_pending(0); }
 
   /// An LL step with its checksum, and for all but long transforms a product too, on full residues.
   void add(const Backend& backend, std::int64_t length, std::int64_t exponent) {
     const std::string label = length_text(length) + " words, p = " + std::to_string(exponent);
-    const Layout layout(exponent, length);
     const mpz_class x = random_bits(exponent, exponent);
     const std::int64_t bit = static_cast<std::int64_t>(mpz_fdiv_ui(x.get_mpz_t(), exponent));
     try {
-      auto arithmetic = make_transform_arithmetic(layout, backend.make_passes(layout, 1), true);
+      auto arithmetic = backend.make_arithmetic(exponent, length, 1, ChecksumScope::every_squaring);
       arithmetic->load(0, x);
       arithmetic->square(0, bit);
       expect(label, [=, found = arithmetic->read(0)] {
@@ -47,7 +51,7 @@ class Comparison {
       }
       const mpz_class y = random_bits(exponent, 1);
       arithmetic.reset();
-      arithmetic = make_transform_arithmetic(layout, backend.make_passes(layout, 3), false);
+      arithmetic = backend.make_arithmetic(exponent, length, 3, ChecksumScope::transfers);
       arithmetic->load(0, x);
       arithmetic->load(1, y);
       arithmetic->copy(2, 0);
@@ -55,18 +59,18 @@ class Comparison {
       EXPECT_TRUE(arithmetic->read(1) == y) << label;
       expect(label, [=, found = arithmetic->read(2)] { return found == modulo_mersenne(x * y, exponent); });
     } catch (const Fault& fault) {
-      ADD_FAILURE() << label << ": " << fault.what;
+      ADD_FAILURE() << label << ": " << fault.description;
     }
   }
 
  private:
   void expect(const std::string& label, std::function<bool()> agrees) {
-    settle(cpu::default_threads());
+    wait_until_pending(cpu::default_threads());
     pending_.emplace_back(label, std::async(std::launch::async, std::move(agrees)));
   }
 
-  void settle(std::size_t most_left) {
-    for (; pending_.size() > most_left; pending_.pop_front()) {
+  void wait_until_pending(std::size_t count) {
+    for (; pending_.size() > count; pending_.pop_front()) {
       EXPECT_TRUE(pending_.front().second.get()) << pending_.front().first;
     }
   }
@@ -77,9 +81,9 @@ class Comparison {
 /// Random exponents within a thousandth of each end of the range in which the length is the default.
 void compare_every_length(const Backend& backend, std::int64_t longest) {
   Comparison comparison;
-  std::int64_t lowest = least_transform_exponent;
+  std::int64_t lowest = min_transform_exponent;
   for (const std::int64_t length : backend.lengths) {
-    const std::int64_t highest = std::min(largest_exponent(length), largest_mersenne_exponent);
+    const std::int64_t highest = std::min(max_exponent_for(length), largest_mersenne_exponent);
     if (length > longest || lowest > highest) {
       continue;
     }
@@ -97,13 +101,13 @@ CERTA_ON_EACH_DEVICE(Transforms);
 
 TEST_P(Transforms, AgreeWithGmpAtBothEndsOfEveryLength) {
   const std::int64_t quick = GetParam().is_cuda() ? 4 << 20 : 256 << 10;
-  compare_every_length(backend_for(context().executor(), GetParam(), 0), is_thorough() ? longest_length : quick);
+  const runtime::Queue queue = mersenne_queue(context());
+  compare_every_length(backend_for(queue), is_thorough() ? max_length : quick);
 }
 
 TEST_P(Transforms, AgreeWithGmpAtTheFewestBitsAWord) {
-  const Backend backend = backend_for(context().executor(), GetParam(), 0);
   for (const std::int64_t length : {2 << 10, 16 << 10, 256 << 10}) {
-    std::int64_t exponent = least_exponent(length);
+    std::int64_t exponent = min_exponent_for(length);
     mpz_class prime;
     mpz_nextprime(prime.get_mpz_t(), mpz_class(exponent).get_mpz_t());
     exponent = prime.get_si();
@@ -119,11 +123,12 @@ TEST(CpuTransforms, AgreeWithGmpOnEveryInstructionSetAndThreadCount) {
   on_each_instruction_set([] {
     for (const int threads : {1, 3}) {
       const Context context({.device = Device::cpu(), .threads = threads});
-      const Backend backend = backend_for(context.executor(), Device::cpu(), 0);
+      const runtime::Queue queue = mersenne_queue(context);
+      const Backend backend = backend_for(queue);
       Comparison comparison;
       for (std::int64_t factor = 8; factor < 16; ++factor) {
         const std::int64_t length = factor * (threads == 1 ? 64 : 8192);
-        comparison.add(backend, length, (largest_exponent(length) - length / 4) | 1);
+        comparison.add(backend, length, (max_exponent_for(length) - length / 4) | 1);
       }
     }
   });
@@ -133,6 +138,7 @@ using GpuTransforms = OnEachDevice;
 CERTA_ON_DEVICES(GpuTransforms, Device::cuda());
 
 TEST_P(GpuTransforms, AgreeWithGmpInEveryKernel) {
+  const runtime::Queue queue = mersenne_queue(context());
   std::set<std::tuple<int, int, int>> seen;
   Comparison comparison;
   for (const GpuPlan& plan : gpu_plans(cuda::attribute(0, cuda::Attribute::shared_memory_opt_in))) {
@@ -140,15 +146,16 @@ TEST_P(GpuTransforms, AgreeWithGmpInEveryKernel) {
     const bool new_rows = seen.emplace(-plan.middle, plan.row_index, plan.columns().columns).second;
     if ((new_columns || new_rows) && plan.length() <= 4 << 20) {
       const auto make = [&](const Layout& layout, int registers) {
-        return make_gpu_passes(context().executor(), layout, registers, plan);
+        return make_gpu_passes(queue, layout, registers, plan);
       };
-      comparison.add({{}, make}, plan.length(), largest_exponent(plan.length()) | 1);
+      comparison.add({.queue = queue, .make_passes = make}, plan.length(), max_exponent_for(plan.length()) | 1);
     }
   }
 }
 
 TEST_P(GpuTransforms, TakeMorePassesWithSharedMemoryCappedAt64K) {
-  const Backend capped = backend_for(context().executor(), GetParam(), 64 << 10);
+  const runtime::Queue queue = mersenne_queue(context());
+  const Backend capped = backend_for(queue, {.shared_memory_limit = 64 << 10});
   compare_every_length(capped, is_thorough() ? 20 << 20 : 4 << 20);
   const MersenneResult result = test_mersenne(
       context(), 142037359, {.test = MersenneTest::ll, .iterations = 1000, .shared_memory_limit = 64 << 10});
@@ -166,11 +173,11 @@ TEST(Lengths, ServeEveryExponentAndPadLittleAboveTenMillion) {
     }
   }
   for (const std::vector<std::int64_t>& lengths : devices) {
-    EXPECT_LE(least_exponent(lengths.front()), least_transform_exponent);
-    EXPECT_GE(largest_exponent(lengths.back()), largest_mersenne_exponent);
+    EXPECT_LE(min_exponent_for(lengths.front()), min_transform_exponent);
+    EXPECT_GE(max_exponent_for(lengths.back()), largest_mersenne_exponent);
     for (std::size_t i = 1; i < lengths.size(); ++i) {
-      EXPECT_LE(least_exponent(lengths[i]), largest_exponent(lengths[i - 1]));
-      if (largest_exponent(lengths[i]) > 10'000'000) {
+      EXPECT_LE(min_exponent_for(lengths[i]), max_exponent_for(lengths[i - 1]));
+      if (max_exponent_for(lengths[i]) > 10'000'000) {
         EXPECT_LE(100 * lengths[i], 115 * lengths[i - 1]) << lengths[i];
       }
     }
@@ -191,7 +198,7 @@ TEST(Digits, RoundTripForEveryOddExponentModulo64) {
       EXPECT_TRUE(sum == value + wraps * mersenne_number(exponent)) << exponent;
       EXPECT_TRUE(layout.join(digits) == sum) << exponent;
       EXPECT_TRUE(reduced(sum, exponent) == value) << exponent;
-      const State state{exponent, MersenneTest::prp, 1, 0, std::make_shared<mpz_class>(value), 0, {}, true};
+      const State state{.exponent = exponent, .iteration = 1, .shifted = std::make_shared<mpz_class>(value)};
       EXPECT_TRUE(*decode_checkpoint(encode_checkpoint(state)).shifted == value) << exponent;
     }
   }

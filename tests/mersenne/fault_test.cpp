@@ -3,11 +3,10 @@
 #include <random>
 #include <utility>
 
-#include "cuda/stream.hpp"
 #include "mersenne/checkup/checkup.hpp"
+#include "mersenne/gimps/result_line.hpp"
 #include "mersenne/proof/prover.hpp"
 #include "mersenne/reference.hpp"
-#include "mersenne/work/result_line.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -17,7 +16,7 @@ using namespace mersenne;
 using enum MersenneTest;
 
 /// What a saboteur sees after each pass.
-struct Moment {
+struct PassEvent {
   /// Squarings of the residue so far, repeated ones included; and passes of any kind.
   std::int64_t squarings = 0;
   std::int64_t passes = 0;
@@ -28,27 +27,37 @@ struct Moment {
 };
 
 struct Saboteur {
-  std::function<void(const Moment&)> after_pass = [](const Moment&) {};
-  std::function<void(ColumnJob&, const Moment&)> before_columns = [](ColumnJob&, const Moment&) {};
+  std::function<void(const PassEvent&)> after_pass = [](const PassEvent&) {};
+  std::function<void(ColumnJob&, const PassEvent&)> before_columns = [](ColumnJob&, const PassEvent&) {};
   std::function<void(std::span<std::int32_t>)> on_download = [](std::span<std::int32_t>) {};
+  /// It runs in each call that may wait for the device, before that call.
+  std::function<void()> before_wait = [] {};
   bool drops_downloads = false;
-  Moment now;
+  PassEvent now;
 };
 
 class SabotagedPasses final : public Passes {
  public:
-  SabotagedPasses(std::unique_ptr<Passes> real, Saboteur& saboteur, Context& context)
-      : real_(std::move(real)), saboteur_(saboteur), context_(context) {}
+  SabotagedPasses(std::unique_ptr<Passes> real, Saboteur& saboteur, const runtime::Queue& queue)
+      : real_(std::move(real)), saboteur_(saboteur), queue_(queue) {}
 
-  std::string shape() const override { return real_->shape(); }
-  void put_digits(std::span<const std::int32_t> digits) override { real_->put_digits(digits); }
+  std::string description() const override { return real_->description(); }
+  void reset() override { real_->reset(); }
+  void upload_digits(std::span<const std::int32_t> digits) override {
+    saboteur_.before_wait();
+    real_->upload_digits(digits);
+  }
   void copy(int to, int from) override { real_->copy(to, from); }
-  std::vector<PassRecord> collect() override { return real_->collect(); }
-  std::span<std::byte> memory(int target) override { return real_->memory(target); }
+  std::vector<PassRecord> collect_records() override {
+    saboteur_.before_wait();
+    return real_->collect_records();
+  }
+  std::span<std::byte> register_memory(int target) override { return real_->register_memory(target); }
 
-  void get_digits(std::span<std::int32_t> digits) override {
+  void download_digits(std::span<std::int32_t> digits) override {
+    saboteur_.before_wait();
     if (!saboteur_.drops_downloads) {
-      real_->get_digits(digits);
+      real_->download_digits(digits);
     }
     saboteur_.on_download(digits);
   }
@@ -64,59 +73,64 @@ class SabotagedPasses final : public Passes {
     after(target, false, false);
   }
 
-  void columns(int target, const ColumnJob& job) override {
+  void run_columns(int target, const ColumnJob& job) override {
     ColumnJob changed = job;
     saboteur_.before_columns(changed, saboteur_.now);
-    real_->columns(target, changed);
+    real_->run_columns(target, changed);
     after(target, true, target == 0 && job.kind == ColumnJob::carry);
   }
 
  private:
   void after(int target, bool columns, bool squaring) {
-    Moment& now = saboteur_.now;
-    now = {now.squarings, now.passes + 1, columns, squaring,
-           [this, target](const auto& change) { edit(real_->memory(target), change); }};
+    PassEvent& now = saboteur_.now;
+    now = {.squarings = now.squarings,
+           .passes = now.passes + 1,
+           .after_columns = columns,
+           .after_a_squaring = squaring,
+           .edit = [this, target](const auto& change) { edit(real_->register_memory(target), change); }};
     saboteur_.after_pass(now);
   }
 
   void edit(std::span<std::byte> memory, const std::function<void(std::span<std::byte>)>& change) {
-    if (!context_.device().is_cuda()) {
-      change(memory);
-      return;
-    }
     std::vector<std::byte> copy(memory.size());
-    context_.executor().stream().download(copy.data(), memory.data(), std::ssize(copy));
+    queue_.download(copy.data(), memory.data(), std::ssize(copy));
     change(copy);
-    context_.executor().stream().upload(memory.data(), copy.data(), std::ssize(copy));
+    queue_.upload(memory.data(), copy.data(), std::ssize(copy));
   }
 
   std::unique_ptr<Passes> real_;
   Saboteur& saboteur_;
-  Context& context_;
+  const runtime::Queue& queue_;
 };
 
-void spoil_some_values(std::span<std::byte> memory) { std::fill_n(reinterpret_cast<double*>(memory.data()), 64, 1e9); }
+void corrupt_some_values(std::span<std::byte> memory) {
+  std::fill_n(reinterpret_cast<double*>(memory.data()), 64, 1e9);
+}
 void zero_all(std::span<std::byte> memory) { std::memset(memory.data(), 0, memory.size()); }
 
 class Faults : public OnEachDevice {
  protected:
   Backend sabotaged() {
     saboteur.now = {};
-    const Backend real = backend_for(context().executor(), GetParam(), 0);
-    return {real.lengths, [this, real](const Layout& layout, int registers) {
-              return std::make_unique<SabotagedPasses>(real.make_passes(layout, registers), saboteur, context());
-            }};
+    if (!queue_) {
+      queue_.emplace(context().executor(), GetParam(), "mersenne", runtime::Cancellation::ignored);
+    }
+    Backend backend = backend_for(*queue_);
+    backend.make_passes = [this, make_real = backend.make_passes](const Layout& layout, int registers) {
+      return std::make_unique<SabotagedPasses>(make_real(layout, registers), saboteur, *queue_);
+    };
+    return backend;
   }
 
   MersenneStatus run(std::int64_t exponent, const MersenneOptions& options, double jacobi_seconds = 120) {
     mersenne::Run test(context().executor(), exponent, options);
-    test.jacobi_seconds = jacobi_seconds;
+    test.jacobi_interval_seconds = jacobi_seconds;
     test.attempt(sabotaged());
     return test.status();
   }
 
   void once_after_squaring(std::int64_t squaring, void (*change)(std::span<std::byte>)) {
-    saboteur.after_pass = [=](const Moment& now) {
+    saboteur.after_pass = [=](const PassEvent& now) {
       if (now.after_a_squaring && now.squarings == squaring) {
         now.edit(change);
       }
@@ -124,6 +138,9 @@ class Faults : public OnEachDevice {
   }
 
   Saboteur saboteur;
+
+ private:
+  std::optional<runtime::Queue> queue_;
 };
 CERTA_ON_EACH_DEVICE(Faults);
 
@@ -139,7 +156,7 @@ TEST_P(Faults, SingleBitFlipsNeverReachTheResult) {
     int caught = 0;
     for (int seed = 0; seed < flips; ++seed) {
       std::mt19937_64 random(seed);
-      saboteur.after_pass = [&, when = 1 + static_cast<std::int64_t>(random() % passes)](const Moment& now) {
+      saboteur.after_pass = [&, when = 1 + static_cast<std::int64_t>(random() % passes)](const PassEvent& now) {
         if (now.passes == when) {
           now.edit([&](std::span<std::byte> memory) {
             memory[random() % memory.size()] ^= static_cast<std::byte>(1 << random() % 8);
@@ -163,7 +180,7 @@ TEST_P(Faults, InTheLastIterationsAreCaughtAndCountedOnce) {
   for (const std::int64_t before_end : {0, 1, 5}) {
     const Sandbox box;
     std::filesystem::copy(start / "", box / "");
-    once_after_squaring(101 - before_end, spoil_some_values);
+    once_after_squaring(101 - before_end, corrupt_some_values);
     const MersenneStatus status = run(46601, {.directory = box / ""});
     EXPECT_EQ(status.res64, 0x3e61cfb244b02110);
     EXPECT_EQ(status.faults.total(), 1);
@@ -173,7 +190,7 @@ TEST_P(Faults, InTheLastIterationsAreCaughtAndCountedOnce) {
 TEST_P(Faults, CostAtMostOneCheckInterval) {
   const std::int64_t end = GetParam().is_cuda() && is_thorough() ? 799999 : 1000;
   for (const MersenneTest test : {ll, prp}) {
-    once_after_squaring(end - 10, spoil_some_values);
+    once_after_squaring(end - 10, corrupt_some_values);
     const MersenneStatus status = run(799999, {.test = test, .iterations = end, .report_every = end / 5});
     EXPECT_EQ(status.faults.total(), 1);
     EXPECT_LE(saboteur.now.squarings, end + end / 5);
@@ -191,7 +208,7 @@ TEST_P(Faults, ThatZeroTheResidueAreReportedAndNeverMeanPrime) {
 }
 
 TEST_P(Faults, ThatLeaveNoRoundOffAreCaughtByTheExactChecks) {
-  saboteur.before_columns = [](ColumnJob& job, const Moment& now) {
+  saboteur.before_columns = [](ColumnJob& job, const PassEvent& now) {
     if (now.squarings == 50 && job.kind == ColumnJob::carry) {
       job.subtract_from = 77;
       job.amount = 3;
@@ -214,6 +231,36 @@ TEST_P(Faults, OnTheWayToTheHostAreCaught) {
   }
 }
 
+/// The stream reports a kernel that did not run from whichever call waits next. The run has at least 12 such calls.
+TEST_P(Faults, ThatTheStreamReportsFromAnyWaitAreRolledBackAndCountedOnce) {
+  for (const MersenneTest test : {ll, prp}) {
+    for (int failing_wait = 1; failing_wait <= 12; ++failing_wait) {
+      saboteur.before_wait = [&, waits = 0]() mutable {
+        if (++waits == failing_wait) {
+          throw base::failed_check("mersenne", GetParam(), "a kernel did not run");
+        }
+      };
+      const MersenneStatus status = run(21701, {.test = test, .iterations = 100, .report_every = 25});
+      EXPECT_EQ(status.res64, reference_res64(test, 21701, 100)) << failing_wait;
+      EXPECT_EQ(status.faults.stuck, 1) << failing_wait;
+      EXPECT_EQ(status.faults.total(), 1) << failing_wait;
+    }
+  }
+}
+
+TEST_P(Faults, ThatTheStreamKeepsReportingEndTheRunWithItsWorkSaved) {
+  const Sandbox box;
+  saboteur.before_wait = [&] {
+    if (saboteur.now.squarings > 100) {
+      throw base::failed_check("mersenne", GetParam(), "a kernel did not run");
+    }
+  };
+  const MersenneOptions options{.test = ll, .iterations = 200, .directory = box / ""};
+  EXPECT_THAT(error_of([&] { run(21701, options); }).message(),
+              ::testing::ContainsRegex("cannot get past iteration 100: .*a kernel did not run"));
+  EXPECT_EQ(mersenne::Run(context().executor(), 21701, options).state().iteration, 100);
+}
+
 /// The host would keep seeing what it last sent, on both sides of the Gerbicz check.
 TEST_P(Faults, ThatDropEveryDownloadAreAnError) {
   saboteur.drops_downloads = true;
@@ -226,7 +273,7 @@ TEST_P(Faults, ThatNeverGoAwayStopTheRunAndSayWhetherTheyRepeat) {
   std::mt19937_64 random(1);
   for (const bool repeats : {true, false}) {
     for (const MersenneTest test : {ll, prp}) {
-      saboteur.before_columns = [&](ColumnJob& job, const Moment& now) {
+      saboteur.before_columns = [&](ColumnJob& job, const PassEvent& now) {
         if (job.kind == ColumnJob::carry && now.squarings > 100) {
           job.subtract_from = 3;
           job.amount = repeats ? 5 : static_cast<double>(1 + random() % 10000);
@@ -250,7 +297,7 @@ TEST_P(Faults, ThatNeverGoAwayStopTheRunAndSayWhetherTheyRepeat) {
 TEST_P(Faults, ThatSlipPastTheChecksumMeetTheJacobiCheck) {
   int caught = 0;
   for (int multiple = 1; multiple <= 6; ++multiple) {
-    saboteur.before_columns = [&](ColumnJob& job, const Moment& now) {
+    saboteur.before_columns = [&](ColumnJob& job, const PassEvent& now) {
       job.amount +=
           now.squarings == 9000 && job.kind == ColumnJob::carry ? static_cast<double>(multiple * checksum_modulus) : 0;
     };
@@ -263,10 +310,8 @@ TEST_P(Faults, ThatSlipPastTheChecksumMeetTheJacobiCheck) {
 
 TEST(StuckValues, AreFaultsBeforeTheEnd) {
   const auto is_stuck = [](MersenneTest test, std::int64_t iteration, int value) {
-    return State{
-        127, test, iteration, 50, std::make_shared<mpz_class>(modulo_mersenne(modulo_mersenne(value, 127) << 50, 127)),
-        0,   {},   true}
-        .is_stuck();
+    const auto shifted = std::make_shared<mpz_class>(modulo_mersenne(modulo_mersenne(value, 127) << 50, 127));
+    return State{.exponent = 127, .test = test, .iteration = iteration, .shift = 50, .shifted = shifted}.is_stuck();
   };
   for (int value = -4; value <= 4; ++value) {
     EXPECT_EQ(is_stuck(ll, 60, value), value == 0 || value == 2 || value == -2 || value == -1) << value;
@@ -277,7 +322,7 @@ TEST(StuckValues, AreFaultsBeforeTheEnd) {
 
 /// Takes 1 from a residue at about that pass, which neither round-off nor a transfer's checksum can see.
 void subtract_once(Saboteur& saboteur, std::int64_t pass) {
-  saboteur.before_columns = [pass, is_done = false](ColumnJob& job, const Moment& now) mutable {
+  saboteur.before_columns = [pass, is_done = false](ColumnJob& job, const PassEvent& now) mutable {
     if (now.passes >= pass && job.kind == ColumnJob::carry && !std::exchange(is_done, true)) {
       job.subtract_from = 0;
       job.amount = 1;
@@ -290,7 +335,7 @@ TEST_P(Faults, NoneSpoilsAProofOrRejectsATrueOne) {
   const MersenneOptions options{.directory = box / "", .proof_power = 3};
   mersenne::Run test(context().executor(), 10007, options);
   Prover prover(options, test.state());
-  test.keeper = prover.keeper();
+  test.snapshot_sink = prover.snapshot_sink();
   subtract_once(saboteur, 2 * 1200);
   test.attempt(sabotaged());
   EXPECT_EQ(test.status().faults.gerbicz, 1);
@@ -298,19 +343,19 @@ TEST_P(Faults, NoneSpoilsAProofOrRejectsATrueOne) {
               HasSubstr(R"("error-code":"00100000","errors":{"gerbicz":1})"));
 
   subtract_once(saboteur, 50);
-  Calculator faulty(context().executor(), sabotaged(), 10007, options);
+  Exponentiator faulty(sabotaged(), 10007, options);
   EXPECT_THAT(error_of([&] { prover.finish(faulty, test.state()); }).message(), HasSubstr("does not verify"));
   EXPECT_TRUE(std::filesystem::is_empty(box / "proof"));
   const Proof proof = Proof::read(prover.finish(faulty, test.state()).path);
 
   subtract_once(saboteur, 50);
-  Calculator verifier(context().executor(), sabotaged(), 10007, options);
+  Exponentiator verifier(sabotaged(), 10007, options);
   EXPECT_EQ(find_flaw(verifier, proof), std::nullopt);
 }
 
 TEST_P(Faults, TheSelfTestNamesTheLengthThatFails) {
   subtract_once(saboteur, 5);
-  const SelfTest test = try_lengths(context().executor(), sabotaged(), {100'000, 20});
+  const SelfTest test = try_lengths(sabotaged(), {.largest_exponent = 100'000, .iterations = 20});
   ASSERT_GT(test.trials.size(), 2);
   EXPECT_GE(test.trials.back().exponent, 95'000);
   for (const LengthTrial& trial : test.trials) {
@@ -320,14 +365,14 @@ TEST_P(Faults, TheSelfTestNamesTheLengthThatFails) {
 }
 
 TEST_P(Faults, TheStressTestCountsThem) {
-  saboteur.after_pass = [&](const Moment& now) {
+  saboteur.after_pass = [&](const PassEvent& now) {
     if (now.passes == 10 || now.passes == 1000) {
-      now.edit(spoil_some_values);
+      now.edit(corrupt_some_values);
     } else if (now.passes == 5000) {
       context().cancel();
     }
   };
-  const StressTest test = stress(context().executor(), sabotaged(), {600, 86243});
+  const StressTest test = stress(sabotaged(), {.seconds = 600, .exponent = 86243});
   EXPECT_EQ(test.faults.total(), 2);
   EXPECT_GT(test.iterations, 1000);
   EXPECT_DOUBLE_EQ(test.faults_per_hour(), 7200 / test.seconds);

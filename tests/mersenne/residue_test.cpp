@@ -1,5 +1,6 @@
-#include "mersenne/pace.hpp"
+#include "certa/mersenne_checkup.hpp"
 #include "mersenne/reference.hpp"
+#include "mersenne/run/pace.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {
@@ -118,6 +119,16 @@ TEST(Exponents, ThatAreCompositeOrOutOfRangeAreRefused) {
   EXPECT_THAT(error_of([&] { test_mersenne(context, 1000639, {.fft_length = 1 << 20}); }).message(),
               HasSubstr("too long"));
   EXPECT_THAT(error_of([&] { test_mersenne(context, 1000639, {.fft_length = 54321}); }).remedy(), HasSubstr("52K"));
+}
+
+TEST(MersenneArguments, ThatAreOutOfRangeAreNamed) {
+  Context context(Device::cpu());
+  EXPECT_EQ(error_of([&] { test_mersenne(context, 127, {.report_every = -1}); }).message(),
+            "mersenne: report_every is -1, but it cannot be negative");
+  EXPECT_THAT(error_of([&] { test_mersenne(context, 127, {.proof_power = 2}); }).message(),
+              HasSubstr("no directory was given"));
+  EXPECT_THAT(error_of([&] { mersenne_stress_test(context, {.exponent = 127}); }).message(),
+              HasSubstr("M127 uses no transform"));
 }
 
 TEST_P(Residues, KeepToTheMemoryLimit) {

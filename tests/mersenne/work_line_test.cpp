@@ -1,4 +1,4 @@
-#include "mersenne/work/work_line.hpp"
+#include "mersenne/gimps/work_line.hpp"
 
 #include <fmt/format.h>
 

@@ -53,13 +53,13 @@ class VerifiedProof:
 
 
 def log_notice(text: str) -> None:
-    logging.getLogger("certa").log(
-        logging.WARNING if text.startswith("warning") or " stays: " in text else logging.INFO, text
-    )
+    """Logs one of the library's notices. A work line that stays undone counts as a warning."""
+    is_warning = text.startswith("warning") or " stays: " in text
+    logging.getLogger("certa").log(logging.WARNING if is_warning else logging.INFO, text)
 
 
 def _proof_power(power: Power | None) -> int:
-    """As the library takes it, where 0 goes on with a proof that was begun."""
+    """Returns the power as the library takes it, where 0 goes on with a proof that was begun."""
     if power is None:
         return 0
     if power == "auto":

@@ -4,13 +4,15 @@
 #include <nanobind/stl/vector.h>
 
 #include "certa/mersenne_work.hpp"
+#include "enumeration.hpp"
+#include "mersenne/names.hpp"
 #include "session.hpp"
 #include "text.hpp"
 
 namespace certa::python {
 namespace {
 
-/// As the arguments of Python's `MersenneStatus`.
+/// The arguments of Python's `MersenneStatus` that follow the exponent.
 nb::tuple fields_of(const MersenneStatus& status) {
   return nb::make_tuple(status.iterations, status.total_iterations, status.res64, status.is_prime, status.fft_length,
                         status.shift, status.roundoff, status.seconds_per_iteration, status.faults.total());
@@ -25,7 +27,7 @@ std::function<void(const std::string&)> logger_for(Session& session) {
 }  // namespace
 
 void bind_mersenne(nb::module_& module) {
-  nb::enum_<MersenneTest>(module, "MersenneTest").value("prp", MersenneTest::prp).value("ll", MersenneTest::ll);
+  bind_enumeration<MersenneTest>(module, "MersenneTest");
   nb::class_<MersenneOptions>(module, "MersenneOptions")
       .def(nb::init<>())
       .def_rw("test", &MersenneOptions::test)
@@ -56,11 +58,8 @@ void bind_mersenne(nb::module_& module) {
   module.def("mersenne_work", [](Session& session, const std::filesystem::path& folder, MersenneOptions each,
                                  const std::string& user, const std::string& computer) {
     each.on_notice = logger_for(session);
-    return session
-        .checked([&](Context& context) {
-          return do_mersenne_work(context, {.folder = folder, .each = each, .user = user, .computer = computer});
-        })
-        .results;
+    const MersenneWorkOptions options{.folder = folder, .each = each, .user = user, .computer = computer};
+    return session.checked([&](Context& context) { return do_mersenne_work(context, options); }).results;
   });
   module.def("verify_proof", [](Session& session, const std::filesystem::path& path) {
     const VerifiedProof proof = session.checked([&](Context& context) { return verify_mersenne_proof(context, path); });

@@ -1,16 +1,17 @@
+// The self-test and the stress test, which judge a device rather than a number.
 #pragma once
 
 #include "certa/mersenne_checkup.hpp"
-#include "mersenne/backend.hpp"
-#include "mersenne/state.hpp"
+#include "mersenne/arithmetic/backend.hpp"
+#include "mersenne/run/state.hpp"
 
 namespace certa::mersenne {
 
-/// Its residue fills every word, which a real test's does only after some iterations.
+/// A state whose residue fills every word, which that of a real test does only after some iterations.
 State random_state(std::int64_t exponent, MersenneTest test);
 
-/// The public calls, on any back end. They fill in all but the report.
-SelfTest try_lengths(runtime::Executor& executor, const Backend& backend, const SelfTestOptions& options);
-StressTest stress(runtime::Executor& executor, const Backend& backend, const StressOptions& options);
+/// These are the public calls on any back end, so that tests can inject faults. They leave the report to the caller.
+SelfTest try_lengths(const Backend& backend, const SelfTestOptions& options);
+StressTest stress(const Backend& backend, const StressOptions& options);
 
 }  // namespace certa::mersenne

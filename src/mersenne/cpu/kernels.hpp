@@ -5,32 +5,34 @@
 
 namespace certa::mersenne {
 
-/// One thread's run of column groups. It cannot finish its first group until the thread before has
-/// carried out of its last, so it holds that group back for a second step.
+/// One thread's share of a column pass, which is a range of column groups. Its first group needs the carries out of the
+/// previous thread's last, so `start_columns` holds that group back for `finish_columns`.
 struct ColumnTask {
-  const CpuTables* tables;
-  double* data;
-  std::int32_t* digits;
-  ColumnJob job;
-  int first_group;
-  int end_group;
-  /// Two column groups, aligned, and a carry for each row.
-  double* held;
-  double* work;
-  double* carries;
-  PassRecord record;
+  const CpuTables* tables = nullptr;
+  /// The register.
+  double* data = nullptr;
+  std::int32_t* digits = nullptr;
+  ColumnJob job{};
+  int first_group = 0;
+  int end_group = 0;
+  /// Aligned buffers for the group that is held back, and for the group in progress.
+  double* held_group = nullptr;
+  double* scratch = nullptr;
+  /// For each row, the carry out of the last group so far.
+  double* carries = nullptr;
+  PassRecord record{};
 };
 
 struct CpuKernels {
   int lanes;
-  /// Squares a row group, or multiplies it by `factor`'s, using `spare` for that one's spectrum.
-  void (*rows)(const CpuTables& tables, int group, double* data, const double* factor, double* spare);
+  /// Squares one row group of `data` or, if `factor` is not null, multiplies it by the same group of that register.
+  void (*run_rows)(const CpuTables& tables, int group, double* data, const double* factor, double* scratch);
   void (*start_columns)(ColumnTask& task);
   /// `incoming` is the carry into each row of the task's first group.
   void (*finish_columns)(ColumnTask& task, const double* incoming);
 };
 
-/// The best for this processor.
+/// The kernels for the widest instruction set that this processor has.
 CpuKernels cpu_kernels();
 
 }  // namespace certa::mersenne

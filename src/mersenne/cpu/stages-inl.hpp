@@ -1,4 +1,5 @@
-// Transforms of arrays of SIMD vectors, one transform in each lane. Included once for each target.
+// One stage of an in-place Cooley-Tukey FFT of SIMD vectors, with a separate transform in each lane. Highway includes
+// this file once for each instruction set, so its guard toggles.
 #if defined(CERTA_MERSENNE_STAGES_INL_) == defined(HWY_TARGET_TOGGLE)
 #ifdef CERTA_MERSENNE_STAGES_INL_
 #undef CERTA_MERSENNE_STAGES_INL_
@@ -7,12 +8,13 @@
 #endif
 
 #include "cpu/lanes-inl.hpp"
-#include "mersenne/butterfly.hpp"
+#include "mersenne/arithmetic/spectrum.hpp"
 #include "mersenne/cpu/tables.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace certa {
 namespace HWY_NAMESPACE {
+namespace {
 
 using mersenne::Direction;
 using mersenne::StagePlan;
@@ -24,7 +26,7 @@ inline constexpr int cached_vectors = 16384 / sizeof(Vector);
 inline Vector broadcast(const math::Complex<double>& z) { return {z.re, z.im}; }
 inline Vector load_vector(const double* from) { return {Lanes::load(from), Lanes::load(from + Lanes::count)}; }
 
-/// Memory that a later step will need, fetched a little at each turn of a loop that has none to wait for.
+/// Prefetches the next group's memory a little at a time, from loops whose own data is already in the cache.
 struct Prefetcher {
   const char* next = nullptr;
   const char* end = nullptr;
@@ -48,11 +50,12 @@ struct Prefetcher {
   }
 };
 
-/// `Batch` transforms are interleaved in the `count` vectors at `data`.
+/// Runs a stage's butterflies on the `count` vectors at `data`, in which `Batch` transforms are interleaved.
 template <Direction Way, int Radix, int Batch>
 HWY_NOINLINE HWY_FLATTEN void run_radix(const StagePlan::Stage& stage, Vector* data, int count,
-                                        Prefetcher& shared_ahead) {
-  Prefetcher ahead = shared_ahead;
+                                        Prefetcher& shared_prefetcher) {
+  // The compiler can keep a local copy in registers.
+  Prefetcher prefetcher = shared_prefetcher;
   const int stride = stage.span / Radix * Batch;
   for (Vector* block = data; block < data + count; block += stride * Radix) {
     for (int offset = 0; offset < stride; ++offset) {
@@ -65,6 +68,7 @@ HWY_NOINLINE HWY_FLATTEN void run_radix(const StagePlan::Stage& stage, Vector* d
       if constexpr (Way == Direction::forward) {
         mersenne::dft(v);
       }
+      // The twiddle factors of a transform's first butterfly are all 1.
       if (offset >= Batch) {
         CERTA_UNROLL
         for (int k = 1; k < Radix; ++k) {
@@ -78,19 +82,21 @@ HWY_NOINLINE HWY_FLATTEN void run_radix(const StagePlan::Stage& stage, Vector* d
       for (int i = 0; i < Radix; ++i) {
         block[offset + i * stride] = v[i];
         if (i % 4 == 1) {
-          ahead.fetch_vector();
+          prefetcher.fetch_vector();
         }
       }
     }
   }
-  shared_ahead = ahead;
+  shared_prefetcher = prefetcher;
 }
 
+/// Calls `run_radix` for the stage's radix, which must be one of `Radices`.
 template <Direction Way, int Batch, int... Radices>
-void run_stage(const StagePlan::Stage& stage, Vector* data, int count, Prefetcher& ahead) {
-  ((stage.radix == Radices ? run_radix<Way, Radices, Batch>(stage, data, count, ahead) : void()), ...);
+void run_stage(const StagePlan::Stage& stage, Vector* data, int count, Prefetcher& prefetcher) {
+  ((stage.radix == Radices ? run_radix<Way, Radices, Batch>(stage, data, count, prefetcher) : void()), ...);
 }
 
+}  // namespace
 }  // namespace HWY_NAMESPACE
 }  // namespace certa
 HWY_AFTER_NAMESPACE();

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 
-#include "mersenne/passes.hpp"
+#include "mersenne/arithmetic/lengths.hpp"
 
 namespace certa::mersenne {
 namespace {
 
-/// Radix 8 fills half of AVX-512's registers; 16 would spill.
+/// The odd factor first, and then radices 4 and 8. Radix 8 fills half of AVX-512's registers, and 16 would spill.
 std::vector<int> radices_of(int length) {
   std::vector<int> radices;
   const int twos = std::countr_zero(static_cast<unsigned>(length));
@@ -29,7 +29,8 @@ std::vector<int> row_radices(int width) {
   return radices;
 }
 
-/// Near the square root, so that a column group and a row group both stay in the second-level cache.
+/// The width is a power of two near the square root, so that a column group and a row group both stay in the
+/// second-level cache.
 int width_of(std::int64_t pairs) {
   return std::max(16, 1 << (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(pairs)) - 1) / 2));
 }
@@ -70,58 +71,77 @@ CpuTables::CpuTables(const Layout& layout, int lane_count)
       sizes(layout.sizes()),
       columns(radices_of(height)),
       rows(row_radices(width)) {
+  tabulate_positions();
+  tabulate_roots();
+  tabulate_word_factors(layout);
+}
+
+void CpuTables::tabulate_positions() {
   std::vector<int> position_of(height);
   for (int position = 0; position < height; ++position) {
     position_of[columns.frequency[position]] = position;
   }
-  // Lanes past the middle row repeat it, and so compute and store the same values.
-  const auto row_of = [this](int group, int lane) -> std::int64_t {
-    return std::min(group * lanes + lane, height / 2);
-  };
-  const RootTable root(layout.length() / 2);
-  const auto add_roots = [&](std::vector<double>& table, int group, int column, double scale) {
-    table.resize(table.size() + vector_size());
-    for (int lane = 0; lane < lanes; ++lane) {
-      const Complex<double> value = root(row_of(group, lane) * column) * scale;
-      table[table.size() - vector_size() + lane] = value.re;
-      table[table.size() - lanes + lane] = value.im;
-    }
-  };
   for (int group = 0; group < row_groups; ++group) {
     for (int lane = 0; lane < lanes; ++lane) {
       positions.push_back(position_of[row_of(group, lane)]);
-      add_roots(roots_by_lane, group, lane, 1);
     }
     for (int lane = 0; lane < lanes; ++lane) {
       positions.push_back(position_of[(height - row_of(group, lane)) % height]);
     }
-    add_roots(squaring_roots, group, 1, 0.25);
+  }
+}
+
+void CpuTables::tabulate_roots() {
+  const RootTable root(std::int64_t{width} * height);
+  const auto append_vector = [&](std::vector<double>& table, int group, int column, double scale) {
+    const std::size_t start = table.size();
+    table.resize(start + vector_size());
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Complex<double> value = root(row_of(group, lane) * column) * scale;
+      table[start + lane] = value.re;
+      table[start + lanes + lane] = value.im;
+    }
+  };
+  for (int group = 0; group < row_groups; ++group) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      append_vector(roots_by_lane, group, lane, 1);
+    }
+    append_vector(squaring_roots, group, 1, 0.25);
+  }
+  roots_by_column_group.reserve(std::int64_t{column_groups} * row_groups * vector_size());
+  for (int column = 0; column < width; column += lanes) {
+    for (int group = 0; group < row_groups; ++group) {
+      append_vector(roots_by_column_group, group, column, 1);
+    }
   }
   for (int position = 0; position < width; position += leaf_radix) {
     leaf_roots.push_back(root(std::int64_t{rows.frequency[position]} * height));
   }
-  column_bases.resize(5 * width);
+}
+
+void CpuTables::tabulate_word_factors(const Layout& layout) {
+  column_origins.resize(word_factor_fields * width);
   for (int column = 0; column < width; ++column) {
-    for (int group = 0; group < row_groups && column % lanes == 0; ++group) {
-      add_roots(roots_by_column_group, group, column, 1);
-    }
-    const Place<double, int> base = layout.base(2 * column);
-    int field = column / lanes * 5;
-    for (const double value :
-         {base.weight, base.unweight, base.transform_factor, base.value_factor, 1.0 * base.excess}) {
-      column_bases[field++ * lanes + column % lanes] = value;
+    const WordFactors<double, int> origin = layout.origin(2 * column);
+    const double fields[word_factor_fields]{origin.weight, origin.inverse_weight, origin.transform_factor,
+                                            origin.value_factor, static_cast<double>(origin.excess)};
+    const int first_vector = column / lanes * word_factor_fields;
+    for (int field = 0; field < word_factor_fields; ++field) {
+      column_origins[(first_vector + field) * lanes + column % lanes] = fields[field];
     }
   }
-  for (std::int64_t word = 0; word < 2 * height; ++word) {
-    steps.push_back(layout.step(word / 2 * 2 * width + word % 2, layout.length() / 2));
-    reading_steps.push_back(layout.step(word / 2 * 2 * width + word % 2, height));
+  for (std::int64_t row = 0; row < height; ++row) {
+    for (const std::int64_t word : {2 * row * width, 2 * row * width + 1}) {
+      steps.push_back(layout.step(word, layout.length() / 2));
+      reading_steps.push_back(layout.step(word, height));
+    }
   }
 }
 
 std::vector<std::int64_t> cpu_lengths() {
   std::vector<std::int64_t> lengths;
-  for (std::int64_t unit = 64; unit <= longest_length / 8; unit *= 2) {
-    for (int factor = 8; factor < 16 && factor * unit <= longest_length; ++factor) {
+  for (std::int64_t unit = 64; unit <= max_length / 8; unit *= 2) {
+    for (int factor = 8; factor < 16 && factor * unit <= max_length; ++factor) {
       lengths.push_back(factor * unit);
     }
   }

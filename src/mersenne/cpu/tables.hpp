@@ -1,22 +1,29 @@
 // The CPU's plan and tables. They depend on the number of SIMD lanes, but on no instruction set.
 //
-// The column pass gives each lane a column, and the row pass gives each lane a row, so both use scalar
-// roots and no shuffles. Memory is laid out for the rows; the column pass transposes a tile at a time.
-// A row group is `lanes` rows with their conjugated mirrors: for each column, a vector of each.
+// The column pass gives each lane a column, and the row pass gives each lane a row, so the butterflies of both use
+// scalar twiddle factors and no shuffles. A column group is `lanes` neighbouring columns. A row group is `lanes`
+// neighbouring rows k with their mirrors, the conjugates of the rows -k (arithmetic/spectrum.hpp). A register is a
+// sequence of row groups, each of which holds, for each column, a vector of the rows and a vector of the mirrors. The
+// column pass transposes that a tile at a time.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
-#include "mersenne/layout.hpp"
+#include "mersenne/arithmetic/layout.hpp"
 
 namespace certa::mersenne {
 
-/// A transform by decimation in frequency, in place.
+/// The transform lengths in words, in rising order: 8 to 15 times each power of two from 64 on.
+std::vector<std::int64_t> cpu_lengths();
+
+/// The stages of an in-place FFT by decimation in frequency.
 struct StagePlan {
   struct Stage {
     int radix;
+    /// The length of the sub-transforms that this stage begins.
     int span;
-    /// By butterfly, then by output from 1.
+    /// The twiddle factors of each butterfly in turn, for all its outputs but the first.
     std::vector<Complex<double>> roots;
   };
   std::vector<Stage> stages;
@@ -29,15 +36,19 @@ struct StagePlan {
 /// The row pass ends with this radix, on a row and its mirror at once.
 inline constexpr int leaf_radix = 4;
 
+inline constexpr int word_factor_fields = 5;
+
 struct CpuTables {
   CpuTables(const Layout& layout, int lane_count);
 
-  /// Doubles in a vector of complex numbers, in a row group with its padding, and in a register.
+  /// The doubles in a vector of complex numbers, in a row group and in a register. Row groups are padded, so that the
+  /// tiles of one column group do not all fall into one set of the cache.
   int vector_size() const { return 2 * lanes; }
   std::int64_t group_size() const { return std::int64_t{2} * (width + 3) * vector_size(); }
   std::int64_t register_size() const { return row_groups * group_size(); }
 
   int lanes;
+  /// The matrix's size in pairs of words.
   int width;
   int height;
   int row_groups;
@@ -45,21 +56,32 @@ struct CpuTables {
   WordSizes sizes;
   StagePlan columns;
   StagePlan rows;
-  /// For each row of each group: its position in a transformed column, then its mirror's.
+  /// For each row group, where its rows lie in a transformed column, and then where their mirrors do.
   std::vector<int> positions;
 
-  // Vectors of roots, over the rows of a group. The first two multiply to join columns and rows.
+  // These three hold vectors over the rows of a group, with w = exp(-2 pi i / (width height)). The four-step twiddle
+  // factor w^(row column) is the product of the first two: that of a group's first column, and that of the column's
+  // lane.
   std::vector<double> roots_by_column_group;
   std::vector<double> roots_by_lane;
+  /// w^row / 4. Times one of `leaf_roots`, it is the `root` of arithmetic/spectrum.hpp.
   std::vector<double> squaring_roots;
-  /// For each last-stage butterfly of a row.
+  /// One for each butterfly of a row's last stage.
   std::vector<Complex<double>> leaf_roots;
 
-  /// For each column group, the five fields of Place as vectors.
-  std::vector<double> column_bases;
-  /// For both words of each row: after a product, and for a residue at rest.
-  std::vector<Place<double, int>> steps;
-  std::vector<Place<double, int>> reading_steps;
+  /// For each column group, the fields of the WordFactors of its first row, as vectors.
+  std::vector<double> column_origins;
+  /// The steps from there to both words of each row. A `read` job has its own, as its words have been through fewer
+  /// FFTs.
+  std::vector<WordFactors<double, int>> steps;
+  std::vector<WordFactors<double, int>> reading_steps;
+
+ private:
+  void tabulate_positions();
+  void tabulate_roots();
+  void tabulate_word_factors(const Layout& layout);
+  /// Lanes past the middle row repeat it, so they compute and store the same values.
+  std::int64_t row_of(int group, int lane) const { return std::min(group * lanes + lane, height / 2); }
 };
 
 }  // namespace certa::mersenne

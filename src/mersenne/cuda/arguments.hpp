@@ -1,63 +1,71 @@
 // What the host passes to the Mersenne kernels.
 //
-// Memory holds row k beside the conjugate of its mirror, row -k, for k from 0 to half the height. The
-// two alternate in runs of as many columns as a block of the column pass takes. So a block of the row
-// pass reads one stretch, and one of the column pass reads pieces of twice its own breadth.
+// A register holds each row k of the matrix together with its mirror, the conjugate of row -k
+// (arithmetic/spectrum.hpp), for k from 0 to half the height. The two are the "sides" of a pair of rows. They alternate
+// in runs of as many columns as a block of the column pass takes. So a block of the row pass reads one contiguous
+// stretch, and a block of the column pass reads two neighbouring runs from each pair of rows.
 #pragma once
 
-#include "cuda/kernel.hpp"
-#include "mersenne/carry.hpp"
+#include "mersenne/arithmetic/carry.hpp"
 #include "mersenne/cuda/shapes.hpp"
 
 namespace certa::mersenne {
 
-using Value = Complex<double>;
+using ComplexDouble = Complex<double>;
 
 struct ColumnArguments {
-  Value* data;
+  /// The register.
+  ComplexDouble* data;
   std::int32_t* digits;
-  /// A column of carries for each block, each tagged in its lowest bit with the pass's parity.
+  /// Each block's carries out of its last column, one for each row. The lowest bit of each is the `parity` of its pass.
   std::uint64_t* carries;
-  const Value* roots;
-  /// The places of the first pair of each of the first rows, and of each pair of the first row.
-  const Place<double, int>* row_steps;
-  const Place<double, int>* column_bases;
+  /// From `block_roots`.
+  const ComplexDouble* roots;
+  /// A thread's first word is at the origin of its column plus the step to its first row.
+  const WordFactors<double, int>* row_steps;
+  const WordFactors<double, int>* column_origins;
   PassRecord* record;
   int width;
-  /// Prefetch for the block this far ahead, unless it is 0.
-  int ahead;
-
+  /// Each block prefetches the data of the block this far ahead, unless it is 0.
+  int prefetch_distance;
+  /// It alternates from pass to pass, so that a block can tell a new carry from an old one.
   unsigned parity;
   ColumnJob job;
   WordSizes sizes;
-  /// From a thread's first word to each of its others.
-  Place<double, int> steps[32];
+  /// The steps from a thread's first word to each of its words: two for each point of the largest outer radix.
+  WordFactors<double, int> steps[32];
 };
 
 struct RowArguments {
+  /// `prepare_factor` stops after the forward FFT, and writes `factor`, which `multiply` then reads.
   enum Kind { square, prepare_factor, multiply };
-  const Value* from;
-  Value* to;
+  const ComplexDouble* from;
+  ComplexDouble* to;
   /// The factor's whole spectrum, in the order that the threads hold it.
-  Value* factor;
-  const Value* roots;
-  /// For each row pair, the roots that join it to the columns: one for each thread of the outer stage,
-  /// one for each of a thread's values, and one for the square.
-  const Value* joining_roots;
+  ComplexDouble* factor;
+  const ComplexDouble* roots;
+  /// The twiddle factors between the columns' FFTs and the rows'. Each block has one for each butterfly of the outer
+  /// stage and one for each point of a butterfly, whose products give them all, and then one for the pointwise product.
+  const ComplexDouble* four_step_roots;
   Kind kind;
   /// The length of the runs in which row and mirror alternate.
-  int run;
-  int ahead;
+  int run_length;
+  int prefetch_distance;
 };
 
-CERTA_INLINE constexpr int joining_roots_per_row(const BlockShape& shape) { return shape.part() + shape.outer + 2; }
+CERTA_INLINE constexpr int four_step_roots_per_row(const BlockShape& shape) {
+  return shape.part_length() + shape.outer_radix + 2;
+}
+
+inline constexpr int middle_threads = 256;
 
 struct MiddleArguments {
-  const Value* from;
-  Value* to;
-  /// For each row of the matrix, a root for each of its pieces.
-  const Value* roots;
-  int piece;
+  const ComplexDouble* from;
+  ComplexDouble* to;
+  /// For each row of the matrix, a twiddle factor for each of the short rows into which it is cut.
+  const ComplexDouble* roots;
+  /// The values in a short row and its mirror, which is the distance between the points of a butterfly.
+  int stride;
   bool inverse;
 };
 

@@ -5,11 +5,15 @@
 #include <cmath>
 #include <tuple>
 
+#include "mersenne/arithmetic/lengths.hpp"
+
 namespace certa::mersenne {
 namespace {
 
-/// The column kernels' own arrays.
+/// An upper bound on the shared memory that a column kernel declares itself.
 constexpr int static_shared_bytes = 512;
+/// A middle stage is worth its two passes only for rows that cannot be made much longer.
+constexpr int min_row_length_with_middle = 1024;
 
 struct Favourite {
   std::int64_t up_to_length;
@@ -35,7 +39,8 @@ constexpr std::array<Favourite, 14> favourites{{
     {32 << 20, 4, 6},
 }};
 
-/// Where the favourite does not fit: fewer passes, then a square matrix, then whole lines of memory.
+/// Ranks the plans of one length. The favourite comes first. After it, the preferences are for fewer passes, then for a
+/// matrix that is 1.4 times as wide as it is high, and then for column blocks that read whole cache lines.
 double cost(const GpuPlan& plan) {
   const auto* favourite = std::find_if(favourites.begin(), favourites.end(),
                                        [&](const Favourite& range) { return plan.length() <= range.up_to_length; });
@@ -43,8 +48,15 @@ double cost(const GpuPlan& plan) {
       favourite->row_index == plan.row_index && plan.middle == 1) {
     return 0;
   }
-  return (plan.middle > 1 ? 20 : 1) + std::abs(std::log2(1.4 * plan.columns().length() / plan.rows().length())) +
-         1.0 / plan.columns().columns;
+  const double for_passes = plan.middle > 1 ? 20 : 1;
+  const double for_aspect = std::abs(std::log2(1.4 * plan.columns().length() / plan.rows().length()));
+  return for_passes + for_aspect + 1.0 / plan.columns().columns;
+}
+
+bool is_usable(const GpuPlan& plan, std::int64_t shared_memory) {
+  const int needed = std::max(plan.columns().shared_bytes() + static_shared_bytes, plan.rows().shared_bytes());
+  return needed <= shared_memory && plan.length() <= max_length &&
+         (plan.middle == 1 || plan.rows().length() >= min_row_length_with_middle);
 }
 
 }  // namespace
@@ -55,10 +67,8 @@ std::vector<GpuPlan> gpu_plans(std::int64_t shared_memory) {
     for (int member = 0; member < column_members(family); ++member) {
       for (int row = 0; row < row_shapes; ++row) {
         for (const int middle : {1, 2, 4, 8, 16, 32}) {
-          const GpuPlan plan{family, member, middle, row};
-          const int shared = std::max(plan.columns().shared_bytes() + static_shared_bytes, plan.rows().shared_bytes());
-          if (shared <= shared_memory && plan.length() <= longest_length &&
-              (middle == 1 || plan.rows().length() >= 1024)) {
+          const GpuPlan plan{.column_family = family, .column_member = member, .middle = middle, .row_index = row};
+          if (is_usable(plan, shared_memory)) {
             plans.push_back(plan);
           }
         }

@@ -1,5 +1,5 @@
-// The pass along the rows: forward, square or multiply, inverse. A block takes a row and its conjugated
-// mirror, which take the same roots and line up element by element.
+// The GPU's row pass (arithmetic/passes.hpp): forward FFT, pointwise square or product, and inverse FFT, in one kernel.
+// A block takes a row and its mirror, which have the same twiddle factors and line up element by element.
 #include "cuda/warp.cuh"
 #include "mersenne/cuda/block_fft.cuh"
 
@@ -14,124 +14,129 @@ struct RowSource {
 template <int Index>
 class RowPass {
   using Fft = BlockFft<RowSource<Index>>;
-  static constexpr int outer = Fft::outer;
-  static constexpr int part = Fft::part;
-  static constexpr int last = Fft::last;
-  static constexpr int width = outer * part;
+  static constexpr int outer_radix = Fft::outer_radix;
+  static constexpr int part_length = Fft::part_length;
+  static constexpr int last_radix = Fft::last_radix;
+  static constexpr int width = outer_radix * part_length;
 
  public:
   __device__ explicit RowPass(const RowArguments& arguments)
       : arguments_(arguments),
-
-        joining_(arguments.joining_roots + blockIdx.x * joining_roots_per_row(Fft::shape())) {}
+        four_step_roots_(arguments.four_step_roots + blockIdx.x * four_step_roots_per_row(Fft::shape())) {}
 
   __device__ void run() const {
-    Fft::stage_roots(Fft::inner_roots(), arguments_.roots + width, Fft::shape().inner_roots());
-    Fft::stage_roots(own_roots(), joining_ + part, outer + 1);
-    enter();
-    const Value leaf_root = load_root(arguments_.roots + width + Fft::shape().inner_roots() + threadIdx.x);
+    Fft::copy_roots_async(Fft::inner_roots(), arguments_.roots + width, Fft::shape().inner_roots());
+    Fft::copy_roots_async(row_roots(), four_step_roots_ + part_length, outer_radix + 1);
+    load_and_start_fft();
+    const ComplexDouble last_stage_root =
+        load_root(arguments_.roots + width + Fft::shape().inner_roots() + threadIdx.x);
     __syncthreads();
     prefetch();
-    Fft::forward_between();
+    Fft::forward_inner_stages();
     if (Fft::is_inner_thread()) {
-      combine(own_roots()[outer] * leaf_root);
+      combine(row_roots()[outer_radix] * last_stage_root);
     }
     if (arguments_.kind != RowArguments::prepare_factor) {
-      Fft::inverse_between();
-      leave();
+      Fft::inverse_inner_stages();
+      finish_fft_and_store();
     }
   }
 
  private:
-  static_assert(Fft::points == 2 * last, "a thread holds one last-stage butterfly of each side");
+  static_assert(Fft::values_per_thread == 2 * last_radix, "a thread holds one last-stage butterfly of each side");
 
-  __device__ static Value* own_roots() { return Fft::inner_roots() + Fft::shape().inner_roots(); }
+  /// The four-step roots of this row that all its threads share, in shared memory.
+  __device__ static ComplexDouble* row_roots() { return Fft::inner_roots() + Fft::shape().inner_roots(); }
   __device__ static std::size_t start() { return std::size_t{blockIdx.x} * 2 * width; }
-  /// Threads past the outer stage's repeat its seats, so that they load only valid roots.
-  __device__ static typename Fft::Seat outer_seat() { return Fft::seat(threadIdx.x % Fft::shape().outer_threads()); }
+  /// Threads that have no outer butterfly repeat another's, so that they load only valid roots.
+  __device__ static typename Fft::ButterflyIndex outer_butterfly() {
+    return Fft::butterfly_at(threadIdx.x % Fft::shape().outer_threads());
+  }
 
   __device__ std::size_t first_element() const {
-    const auto [column, side, butterfly] = outer_seat();
-    const int within_run = butterfly & (arguments_.run - 1);
-    return start() + 2 * butterfly - within_run + side * arguments_.run;
+    const auto [column, side, butterfly] = outer_butterfly();
+    const int within_run = butterfly & (arguments_.run_length - 1);
+    return start() + 2 * butterfly - within_run + side * arguments_.run_length;
   }
 
   __device__ void prefetch() const {
 #if __CUDA_ARCH__ >= 900
-    if (threadIdx.x == 0 && arguments_.ahead > 0 && blockIdx.x + arguments_.ahead < gridDim.x) {
-      const Value* later = arguments_.from + start() + arguments_.ahead * 2 * width;
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(later), "n"(2 * width * sizeof(Value)));
+    if (threadIdx.x == 0 && arguments_.prefetch_distance > 0 && blockIdx.x + arguments_.prefetch_distance < gridDim.x) {
+      const ComplexDouble* later = arguments_.from + start() + arguments_.prefetch_distance * 2 * width;
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(later), "n"(2 * width * sizeof(ComplexDouble)));
     }
 #endif
   }
 
-  __device__ void enter() const {
-    const auto [column, side, butterfly] = outer_seat();
-    const OuterRoots<outer - 1> roots(arguments_.roots + butterfly, part);
-    const Value common = load_root(joining_ + butterfly);
+  /// Loads the two rows, applies the four-step twiddle factors, and runs the outer stage into shared memory.
+  __device__ void load_and_start_fft() const {
+    const auto [column, side, butterfly] = outer_butterfly();
+    const OuterRoots<outer_radix - 1> roots(arguments_.roots + butterfly, part_length);
+    const ComplexDouble common = load_root(four_step_roots_ + butterfly);
     await_previous_kernel();
-    Value v[outer];
+    ComplexDouble v[outer_radix];
     CERTA_UNROLL
-    for (int i = 0; i < outer && Fft::is_outer_thread(); ++i) {
-      v[i] = load_data(arguments_.from + first_element() + i * 2 * part);
+    for (int i = 0; i < outer_radix && Fft::is_outer_thread(); ++i) {
+      v[i] = load_data(arguments_.from + first_element() + i * 2 * part_length);
     }
     Fft::await_roots();
     if (Fft::is_outer_thread()) {
       CERTA_UNROLL
-      for (int i = 1; i < outer; ++i) {
-        v[i] = v[i] * own_roots()[i];
+      for (int i = 1; i < outer_radix; ++i) {
+        v[i] = v[i] * row_roots()[i];
       }
       dft(v);
       CERTA_UNROLL
-      for (int k = 0; k < outer; ++k) {
+      for (int k = 0; k < outer_radix; ++k) {
         *Fft::at(2 * k + side, butterfly) = v[k] * roots.power(k, common);
       }
     }
   }
 
-  __device__ void leave() const {
-    const auto [column, side, butterfly] = outer_seat();
-    const OuterRoots<outer - 1> roots(arguments_.roots + butterfly, part);
-    const Value common = load_root(joining_ + butterfly);
+  /// Undoes the outer stage and the four-step twiddle factors, and stores the two rows.
+  __device__ void finish_fft_and_store() const {
+    const auto [column, side, butterfly] = outer_butterfly();
+    const OuterRoots<outer_radix - 1> roots(arguments_.roots + butterfly, part_length);
+    const ComplexDouble common = load_root(four_step_roots_ + butterfly);
     __syncthreads();
     if (Fft::is_outer_thread()) {
-      Value v[outer];
+      ComplexDouble v[outer_radix];
       CERTA_UNROLL
-      for (int k = 0; k < outer; ++k) {
+      for (int k = 0; k < outer_radix; ++k) {
         v[k] = *Fft::at(2 * k + side, butterfly) * conj(roots.power(k, common));
       }
       inverse_dft(v);
       CERTA_UNROLL
-      for (int i = 0; i < outer; ++i) {
-        store_data(arguments_.to + first_element() + i * 2 * part, i == 0 ? v[i] : v[i] * conj(own_roots()[i]));
+      for (int i = 0; i < outer_radix; ++i) {
+        store_data(arguments_.to + first_element() + i * 2 * part_length, i == 0 ? v[i] : v[i] * conj(row_roots()[i]));
       }
     }
   }
 
   /// The last forward stage, the product, and the first inverse stage, all in registers.
-  __device__ void combine(Value root) const {
-    Value* const z_at = Fft::at(2 * Fft::team(), Fft::rank() * last);
-    Value* const mirror_at = Fft::at(2 * Fft::team() + 1, Fft::rank() * last);
-    Value z[last];
-    Value mirror[last];
+  __device__ void combine(ComplexDouble root) const {
+    ComplexDouble* const z_at = Fft::at(2 * Fft::group(), Fft::rank_in_group() * last_radix);
+    ComplexDouble* const mirror_at = Fft::at(2 * Fft::group() + 1, Fft::rank_in_group() * last_radix);
+    ComplexDouble z[last_radix];
+    ComplexDouble mirror[last_radix];
     Fft::template load<1>(z, z_at);
     Fft::template load<1>(mirror, mirror_at);
     dft(z);
     dft(mirror);
     if (arguments_.kind == RowArguments::square) {
       CERTA_UNROLL
-      for (int i = 0; i < last; ++i) {
-        square_spectrum(z[i], mirror[i], rotate<last>(root, i));
+      for (int i = 0; i < last_radix; ++i) {
+        square_spectrum(z[i], mirror[i], rotate<last_radix>(root, i));
       }
     } else {
       CERTA_UNROLL
-      for (int i = 0; i < last; ++i) {
-        Value* factor = arguments_.factor + start() + i * (width / last) + threadIdx.x;
+      for (int i = 0; i < last_radix; ++i) {
+        ComplexDouble* factor = arguments_.factor + start() + i * (width / last_radix) + threadIdx.x;
         if (arguments_.kind == RowArguments::prepare_factor) {
           store_data(factor, z[i]);
           store_data(factor + width, mirror[i]);
         } else {
-          multiply_spectrum(z[i], mirror[i], load_data(factor), load_data(factor + width), rotate<last>(root, i));
+          multiply_spectrum(z[i], mirror[i], load_data(factor), load_data(factor + width), rotate<last_radix>(root, i));
         }
       }
     }
@@ -142,29 +147,28 @@ class RowPass {
   }
 
   const RowArguments& arguments_;
-
-  const Value* joining_;
+  const ComplexDouble* four_step_roots_;
 };
 
-/// Cuts each long row into `Radix` rows, or joins them again.
+/// The middle stage: one stage of the rows' FFT, which cuts each long row into `Radix` short ones, or its inverse.
 template <int Radix>
-__device__ void middle_pass(const MiddleArguments& arguments) {
+__device__ void run_middle(const MiddleArguments& arguments) {
   await_previous_kernel();
   const auto index = static_cast<unsigned>(cuda::thread_index());
-  const unsigned row = index / arguments.piece;
-  const std::size_t start = std::size_t{row} * Radix * arguments.piece + index % arguments.piece;
+  const unsigned row = index / arguments.stride;
+  const std::size_t start = std::size_t{row} * Radix * arguments.stride + index % arguments.stride;
 
-  Value v[Radix];
+  ComplexDouble v[Radix];
   CERTA_UNROLL
   for (int i = 0; i < Radix; ++i) {
-    v[i] = load_data(arguments.from + start + i * arguments.piece);
+    v[i] = load_data(arguments.from + start + i * arguments.stride);
   }
   if (arguments.inverse) {
     inverse_dft(v);
   }
   CERTA_UNROLL
   for (int i = 1; i < Radix; ++i) {
-    const Value root = load_root(arguments.roots + row * Radix + i);
+    const ComplexDouble root = load_root(arguments.roots + row * Radix + i);
     v[i] = v[i] * (arguments.inverse ? conj(root) : root);
   }
   if (!arguments.inverse) {
@@ -172,7 +176,7 @@ __device__ void middle_pass(const MiddleArguments& arguments) {
   }
   CERTA_UNROLL
   for (int i = 0; i < Radix; ++i) {
-    store_data(arguments.to + start + i * arguments.piece, v[i]);
+    store_data(arguments.to + start + i * arguments.stride, v[i]);
   }
 }
 
@@ -182,25 +186,6 @@ __device__ __forceinline__ void run_rows(const RowArguments& arguments) {
 }
 
 }  // namespace
-
-#define CERTA_ROWS(index)                                                                              \
-  CERTA_NAMED_KERNEL(mersenne_rows_##index, RowArguments, run_rows<index>, row_shape(index).threads(), \
-                     row_shape(index).blocks)
-
-#define CERTA_MIDDLE(radix) CERTA_DEFINE_KERNEL(mersenne_middle_##radix, MiddleArguments, middle_pass<radix>, 256, )
-
-CERTA_ROWS(0)
-CERTA_ROWS(1)
-CERTA_ROWS(2)
-CERTA_ROWS(3)
-CERTA_ROWS(4)
-CERTA_ROWS(5)
-CERTA_ROWS(6)
-
-CERTA_MIDDLE(2)
-CERTA_MIDDLE(4)
-CERTA_MIDDLE(8)
-CERTA_MIDDLE(16)
-CERTA_MIDDLE(32)
-
 }  // namespace certa::mersenne
+
+#include "mersenne/cuda/kernel_list.hpp"

@@ -16,7 +16,7 @@ namespace certa::mersenne {
 namespace {
 
 constexpr std::size_t longest_header = 4096;
-/// Others' proofs may be stronger than certa's.
+/// Other programs' proofs may have a higher power than certa's.
 constexpr int highest_power_read = 16;
 
 class HeaderReader {
@@ -32,7 +32,7 @@ class HeaderReader {
   bool comes(std::string_view start) const { return text_.substr(used_).starts_with(start); }
   std::size_t used() const { return used_; }
 
-  /// The rest of the next line.
+  /// Takes the next line, which must begin with `start`, and returns the rest of it.
   std::string_view line(std::string_view start) {
     const std::size_t end = text_.find('\n', used_);
     if (!comes(start) || end == std::string_view::npos) {
@@ -58,7 +58,7 @@ class HeaderReader {
   std::size_t used_ = 0;
 };
 
-/// Returns the power.
+/// Fills in all of the proof but its residues, and returns its power.
 int read_header(HeaderReader& header, Proof& proof) {
   if (const std::string_view rest = header.line("PRP PROOF"); !rest.empty()) {
     header.refuse(fmt::format("its first line ends in {}", io::quoted(rest)));
@@ -102,7 +102,8 @@ std::vector<std::int64_t> proof_points(std::int64_t exponent, int power) {
   const std::vector<std::int64_t> spans = spans_of(exponent, power);
   std::vector<std::int64_t> points{0};
   for (int level = 1; level <= power; ++level) {
-    for (std::size_t i = 0, count = points.size(); i < count; ++i) {
+    const std::size_t count = points.size();
+    for (std::size_t i = 0; i < count; ++i) {
       points.push_back(points[i] + spans[level]);
     }
   }
@@ -112,8 +113,8 @@ std::vector<std::int64_t> proof_points(std::int64_t exponent, int power) {
 }
 
 int usual_proof_power(std::int64_t exponent) {
-  return std::clamp(10 + static_cast<int>(std::floor(std::log2(static_cast<double>(exponent) / 6e7) / 2)), 1,
-                    highest_mersenne_proof_power);
+  const double log4 = std::log2(static_cast<double>(exponent) / 6e7) / 2;
+  return std::clamp(10 + static_cast<int>(std::floor(log4)), 1, highest_mersenne_proof_power);
 }
 
 int highest_proof_power(std::int64_t exponent) {
@@ -125,10 +126,11 @@ int highest_proof_power(std::int64_t exponent) {
   return power;
 }
 
-std::vector<std::uint64_t> Proof::challenges() const {
+std::vector<std::uint64_t> Proof::challenges(const CancellationPoint& throw_if_cancelled) const {
   std::vector<std::uint64_t> values(power());
   std::string hash = io::sha3_256({residues[0]});
   for (int i = 0; i < power(); ++i) {
+    throw_if_cancelled();
     hash = io::sha3_256({hash, residues[i + 1]});
     std::memcpy(&values[i], hash.data(), sizeof(values[i]));
     values[i] &= ~std::uint64_t{0} >> (64 - hash_bits);
@@ -148,12 +150,12 @@ Proof Proof::read(const std::filesystem::path& path) {
   HeaderReader header(path, start);
   Proof proof;
   const int power = read_header(header, proof);
-  const std::size_t each = residue_bytes(proof.exponent);
-  if (const std::size_t whole = header.used() + (power + 1) * each; file.size() != whole) {
-    header.refuse(fmt::format("it has {} bytes, and a proof with its header has {}", file.size(), whole));
+  const std::size_t residue_size = residue_bytes(proof.exponent);
+  if (const std::size_t expected = header.used() + (power + 1) * residue_size; file.size() != expected) {
+    header.refuse(fmt::format("it has {} bytes, but its header calls for {}", file.size(), expected));
   }
   for (int i = 0; i <= power; ++i) {
-    file.read_at(header.used() + i * each, proof.residues.emplace_back(each, '\0'));
+    file.read_at(header.used() + i * residue_size, proof.residues.emplace_back(residue_size, '\0'));
   }
   return proof;
 }

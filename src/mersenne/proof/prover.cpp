@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "io/digest.hpp"
 #include "io/whole_file.hpp"
+#include "mersenne/names.hpp"
 
 namespace certa::mersenne {
 namespace {
@@ -13,7 +15,7 @@ namespace fs = std::filesystem;
 
 /// A weaker proof takes over 3% of the test to verify.
 constexpr int lowest_useful_power = 5;
-/// Two checkpoints and one being written.
+/// The disk must also hold two checkpoints, and a third while it is being written.
 constexpr int checkpoint_residues = 3;
 
 std::string megabytes(std::int64_t bytes) { return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6); }
@@ -33,34 +35,41 @@ void set_aside_if_different(const fs::path& path, std::string_view bytes, const 
   if (failure) {
     platform::fail_to_write(aside, failure);
   }
-  tell(options, fmt::format("the earlier {} is kept as {}", path.string(), aside.string()));
+  notify(options, fmt::format("the earlier {} is kept as {}", path.string(), aside.string()));
 }
 
 }  // namespace
 
 Prover::Prover(const MersenneOptions& options, const State& state)
-    : options_(options), exponent_(state.exponent), residues_path_(ResidueFile::path_in(options.directory, exponent_)) {
+    : options_(options), exponent_(state.exponent), residues_path_(proof_residues_path(options.directory, exponent_)) {
   const int asked =
       options.proof_power == usual_mersenne_proof_power ? usual_proof_power(exponent_) : options.proof_power;
   const int wanted = std::min(asked, highest_proof_power(exponent_));
   if (wanted < asked) {
-    tell(options_, fmt::format("M{} is too small for a proof of power {}, so it gets {}", exponent_, asked, wanted));
+    notify(options_, fmt::format("M{} is too small for a proof of power {}, so it gets {}", exponent_, asked, wanted));
   }
   power_ = ResidueFile::power_of(residues_path_, exponent_);
   if (power_ > 0 && state.iteration > 0) {
     if (power_ != wanted) {
-      tell(options_, fmt::format("the proof keeps the power that it began with, {}", power_));
+      notify(options_, fmt::format("the proof keeps the power that it began with, {}", power_));
     }
     residues_.emplace(residues_path_, exponent_, power_);
+  } else if (state.is_finished() && adopt_written_proof(wanted)) {
+    return;
   } else {
-    for (power_ = wanted; state.is_finished() && power_ > 0; --power_) {
-      if (io::is_there(path_for(power_))) {
-        return;
-      }
-    }
     reserve(wanted);
   }
-  tell_of_missing(state.iteration);
+  warn_of_missing(state.iteration);
+}
+
+/// An earlier run may have written the proof and then deleted its residues. Returns whether such a file is there.
+bool Prover::adopt_written_proof(int highest_power) {
+  for (power_ = highest_power; power_ > 0; --power_) {
+    if (io::is_there(path_for(power_))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 fs::path Prover::path_for(int power) const {
@@ -72,6 +81,7 @@ std::int64_t Prover::disk_for(int power) const {
          (power + 1 + checkpoint_residues) * static_cast<std::int64_t>(residue_bytes(exponent_));
 }
 
+/// Creates the residues' file, at the highest power up to `wanted` for which there is room.
 void Prover::reserve(int wanted) {
   io::make_folder(path_for(wanted).parent_path());
   std::error_code unknown;
@@ -95,11 +105,11 @@ void Prover::reserve(int wanted) {
       continue;
     }
     if (power_ < wanted) {
-      tell(options_, fmt::format("warning: the proof's power is lowered from {}, which needs {}: {}", wanted,
-                                 megabytes(disk_for(wanted)), shortage));
+      notify(options_, fmt::format("warning: the proof's power is lowered from {}, which needs {}: {}", wanted,
+                                   megabytes(disk_for(wanted)), shortage));
     }
-    tell(options_,
-         fmt::format("a proof of power {} will be made, with {} of disk", power_, megabytes(disk_for(power_))));
+    notify(options_,
+           fmt::format("a proof of power {} will be made, with {} of disk", power_, megabytes(disk_for(power_))));
     return;
   }
   throw Error(ErrorCode::io_error,
@@ -108,15 +118,17 @@ void Prover::reserve(int wanted) {
               "Free some space, use another folder, or do without a proof: --proof-power 0. No iteration was run.");
 }
 
-void Prover::tell_of_missing(std::int64_t iteration) {
+void Prover::warn_of_missing(std::int64_t iteration) {
   std::int64_t missing = 0;
   std::int64_t before = 0;
   for (const std::int64_t point : residues_->points()) {
-    missing += point <= iteration && !residues_->was_kept(point) ? point - before : 0;
+    if (point <= iteration && !residues_->was_stored(point)) {
+      missing += point - before;
+    }
     before = point;
   }
   if (missing > 0) {
-    tell(
+    notify(
         options_,
         fmt::format(
             "warning: {} lacks some residues, so the proof will take {} iterations again; --proof-power 0 does without",
@@ -124,59 +136,68 @@ void Prover::tell_of_missing(std::int64_t iteration) {
   }
 }
 
-Keeper Prover::keeper() {
+SnapshotSink Prover::snapshot_sink() {
   if (!residues_) {
     return {};
   }
-  return {residues_->points(), [this](std::vector<State> states) {
-            if (const auto failure = residues_->keep(std::move(states))) {
-              tell(options_, "warning: " + failure->message() + "; the proof will compute those residues again");
-            }
-          }};
+  const auto store = [this](std::vector<State> states) {
+    if (const auto failure = residues_->store(std::move(states))) {
+      notify(options_, "warning: " + failure->message() + "; the proof will compute those residues again");
+    }
+  };
+  return {.iterations = residues_->points(), .store = store};
 }
 
-mpz_class Prover::residue_at(Calculator& calculator, std::int64_t point) {
+/// Reads the residue at a point or, if it is lost, computes it from the latest one before it that is intact.
+mpz_class Prover::residue_at(Exponentiator& exponentiator, std::int64_t point) {
   const std::vector<std::int64_t>& points = residues_->points();
   std::int64_t from = 0;
-  mpz_class value = 3;
-  for (auto place = std::ranges::upper_bound(points, point); place != points.begin() && from == 0;) {
-    if (std::optional<mpz_class> kept = residues_->read(*--place)) {
-      from = *place;
-      value = std::move(*kept);
+  mpz_class value = prp_base;
+  for (auto index = std::ranges::lower_bound(points, point) - points.begin(); index >= 0; --index) {
+    exponentiator.throw_if_cancelled();
+    if (std::optional<mpz_class> stored = residues_->read(points[index])) {
+      from = points[index];
+      value = std::move(*stored);
+      break;
     }
   }
   if (from == point) {
     return value;
   }
-  tell(options_,
-       fmt::format("the proof's residue at iteration {} is absent or damaged, and is computed from iteration {}", point,
-                   from));
-  return calculator.squared(value, from, point, keeper());
+  notify(options_,
+         fmt::format("the proof's residue at iteration {} is absent or damaged, and is computed from iteration {}",
+                     point, from));
+  return exponentiator.square_repeatedly(value, from, point, snapshot_sink());
 }
 
-/// The next middle, as a tree whose nodes at `level` are left^h_level right.
-mpz_class Prover::middle(Calculator& calculator, std::span<const std::uint64_t> challenges, std::size_t level,
+/// The middle of the level that follows the given challenges. The earlier levels have folded the test's halves
+/// together, so it is a product of stored residues: a binary tree, in which a node at depth `level` is left^challenge
+/// times right, and covers the iterations from `offset`.
+mpz_class Prover::middle(Exponentiator& exponentiator, std::span<const std::uint64_t> challenges, std::size_t level,
                          std::int64_t offset) {
   const std::int64_t span = spans_of(exponent_, power_)[level + 1];
   if (level == challenges.size()) {
-    return residue_at(calculator, offset + span);
+    return residue_at(exponentiator, offset + span);
   }
-  const mpz_class left = middle(calculator, challenges, level + 1, offset);
-  return calculator.power_times(left, challenges[level], middle(calculator, challenges, level + 1, offset + span));
+  const mpz_class left = middle(exponentiator, challenges, level + 1, offset);
+  return exponentiator.power_times(left, challenges[level],
+                                   middle(exponentiator, challenges, level + 1, offset + span));
 }
 
-MersenneProof Prover::finish(Calculator& calculator, const State& last) {
+MersenneProof Prover::finish(Exponentiator& exponentiator, const State& last) {
   const fs::path path = path_for(power_);
-  const std::string end = to_bytes(last.residue(), exponent_);
-  Proof proof = residues_ ? Proof{exponent_, {}, {end}} : Proof::read(path);
+  const std::string last_residue = to_bytes(last.residue(), exponent_);
+  Proof proof = residues_ ? Proof{.exponent = exponent_, .residues = {last_residue}} : Proof::read(path);
   proof.factors = options_.known_factors;
   while (proof.power() < power_) {
-    tell(options_, fmt::format("making the proof: level {} of {}", proof.power() + 1, power_));
-    proof.residues.push_back(to_bytes(middle(calculator, proof.challenges(), 0, 0), exponent_));
+    notify(options_, fmt::format("making the proof: level {} of {}", proof.power() + 1, power_));
+    const std::vector<std::uint64_t> challenges = proof.challenges([&] { exponentiator.throw_if_cancelled(); });
+    proof.residues.push_back(to_bytes(middle(exponentiator, challenges, 0, 0), exponent_));
   }
-  tell(options_, "verifying the proof");
-  if (const auto flaw =
-          proof.residues[0] == end ? find_flaw(calculator, proof) : "it ends in another residue than the test") {
+  notify(options_, "verifying the proof");
+  const std::optional<std::string> flaw =
+      proof.residues[0] == last_residue ? find_flaw(exponentiator, proof) : "it ends in another residue than the test";
+  if (flaw) {
     throw Error(
         ErrorCode::check_failed, fmt::format("mersenne: the proof of M{} does not verify: {}", exponent_, *flaw),
         fmt::format("Run it again. If that fails too, delete {} to compute the proof afresh, or pass --proof-power 0.",
@@ -186,7 +207,7 @@ MersenneProof Prover::finish(Calculator& calculator, const State& last) {
   const std::string bytes = proof.encode();
   set_aside_if_different(path, bytes, options_);
   io::write_whole(path, bytes);
-  return describe(proof, path);
+  return {.path = path, .power = proof.power(), .md5 = io::hexadecimal(io::md5(bytes))};
 }
 
 void Prover::remove_residues() {

@@ -1,4 +1,4 @@
-// A PRP test's proof: its disk, its residues, and its making.
+// Makes the proof of a PRP test (format.hpp). It stores residues while the test runs, and combines them at its end.
 #pragma once
 
 #include "mersenne/proof/residue_file.hpp"
@@ -8,24 +8,25 @@ namespace certa::mersenne {
 
 class Prover {
  public:
-  /// Settles the power and reserves the disk, for a test that stands at `state`. Throws if there is too little.
+  /// Chooses the power and reserves the disk, for a test that has reached `state`. Throws if there is too little space.
   Prover(const MersenneOptions& options, const State& state);
 
-  /// What the test must call.
-  Keeper keeper();
+  /// The test must pass its snapshots to this.
+  SnapshotSink snapshot_sink();
 
-  /// Writes the proof once it has verified.
-  MersenneProof finish(Calculator& calculator, const State& last);
+  /// Builds the proof, verifies it, and only then writes it.
+  MersenneProof finish(Exponentiator& exponentiator, const State& last);
   /// Call it only once the result is safe, since making the residues again takes a whole test.
   void remove_residues();
 
  private:
   std::filesystem::path path_for(int power) const;
+  bool adopt_written_proof(int highest_power);
   std::int64_t disk_for(int power) const;
   void reserve(int wanted);
-  void tell_of_missing(std::int64_t iteration);
-  mpz_class residue_at(Calculator& calculator, std::int64_t point);
-  mpz_class middle(Calculator& calculator, std::span<const std::uint64_t> challenges, std::size_t level,
+  void warn_of_missing(std::int64_t iteration);
+  mpz_class residue_at(Exponentiator& exponentiator, std::int64_t point);
+  mpz_class middle(Exponentiator& exponentiator, std::span<const std::uint64_t> challenges, std::size_t level,
                    std::int64_t offset);
 
   const MersenneOptions& options_;

@@ -6,10 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "cpu/background.hpp"
 #include "io/digest.hpp"
 #include "io/whole_file.hpp"
-#include "mersenne/checkpoint.hpp"
 #include "mersenne/proof/format.hpp"
 
 namespace certa::mersenne {
@@ -23,10 +21,10 @@ struct Header {
   std::int64_t version, exponent, power;
 };
 
-/// Follows each residue.
-struct Seal {
+/// This follows each residue, and is written last.
+struct ResidueTrailer {
   std::uint32_t iteration, crc;
-  bool operator==(const Seal&) const = default;
+  bool operator==(const ResidueTrailer&) const = default;
 };
 
 template <class T>
@@ -34,18 +32,15 @@ std::span<char> bytes_of(T& object) {
   return {reinterpret_cast<char*>(&object), sizeof(T)};
 }
 
-Seal seal_for(std::int64_t point, std::string_view bytes) {
-  return {static_cast<std::uint32_t>(point), io::crc32(bytes)};
+ResidueTrailer trailer_for(std::int64_t point, std::string_view bytes) {
+  return {.iteration = static_cast<std::uint32_t>(point), .crc = io::crc32(bytes)};
 }
 
 }  // namespace
 
-std::filesystem::path ResidueFile::path_in(const std::filesystem::path& directory, std::int64_t exponent) {
-  return directory / fmt::format("M{}.prp.residues", exponent);
-}
-
 std::int64_t ResidueFile::size_for(std::int64_t exponent, int power) {
-  return static_cast<std::int64_t>(sizeof(Header) + ((1U << power) - 1) * (residue_bytes(exponent) + sizeof(Seal)));
+  return static_cast<std::int64_t>(sizeof(Header) +
+                                   ((1U << power) - 1) * (residue_bytes(exponent) + sizeof(ResidueTrailer)));
 }
 
 int ResidueFile::power_of(const std::filesystem::path& path, std::int64_t exponent) {
@@ -60,7 +55,7 @@ int ResidueFile::power_of(const std::filesystem::path& path, std::int64_t expone
                 "Use the certa that wrote it, or a later one.");
   }
   // The whole space is reserved at the start, so the size gives the power even if the header is damaged. Each residue
-  // has its own seal.
+  // has its own checksum.
   std::error_code absent;
   const std::uintmax_t size = std::filesystem::file_size(path, absent);
   for (int power = 1; power <= highest_proof_power(exponent); ++power) {
@@ -68,10 +63,9 @@ int ResidueFile::power_of(const std::filesystem::path& path, std::int64_t expone
       return power;
     }
   }
-  return header.magic == magic && header.exponent == exponent && header.power >= 1 &&
-                 header.power <= highest_proof_power(exponent)
-             ? static_cast<int>(header.power)
-             : 0;
+  const bool is_header_usable = header.magic == magic && header.exponent == exponent && header.power >= 1 &&
+                                header.power <= highest_proof_power(exponent);
+  return is_header_usable ? static_cast<int>(header.power) : 0;
 }
 
 ResidueFile::ResidueFile(const std::filesystem::path& path, std::int64_t exponent, int power)
@@ -80,49 +74,41 @@ ResidueFile::ResidueFile(const std::filesystem::path& path, std::int64_t exponen
     file_.truncate(0);
     file_.reserve(size_for(exponent, power));
   }
-  Header header{magic, format_version, exponent, power};
+  Header header{.magic = magic, .version = format_version, .exponent = exponent, .power = power};
   file_.write_at(0, {bytes_of(header).data(), sizeof(header)});
   file_.sync();
 }
 
-ResidueFile::~ResidueFile() {
-  if (writing_.valid()) {
-    writing_.wait();
-  }
-}
-
 std::int64_t ResidueFile::offset_of(std::int64_t point) const {
   const std::size_t place = std::ranges::lower_bound(points_, point) - points_.begin();
-  return static_cast<std::int64_t>(sizeof(Header) + place * (residue_bytes(exponent_) + sizeof(Seal)));
+  return static_cast<std::int64_t>(sizeof(Header) + place * (residue_bytes(exponent_) + sizeof(ResidueTrailer)));
 }
 
-std::optional<Error> ResidueFile::keep(std::vector<State> states) {
-  std::optional<Error> failure = failure_of(writing_);
-  writing_ = cpu::start_in_background([this, states = std::move(states)] {
+std::optional<Error> ResidueFile::store(std::vector<State> states) {
+  return writer_.start([this, states = std::move(states)] {
     for (const State& state : states) {
       std::string bytes = to_bytes(state.residue(), exponent_);
-      Seal seal = seal_for(state.iteration, bytes);
-      file_.write_at(offset_of(state.iteration), bytes.append(bytes_of(seal).data(), sizeof(seal)));
+      ResidueTrailer trailer = trailer_for(state.iteration, bytes);
+      file_.write_at(offset_of(state.iteration), bytes.append(bytes_of(trailer).data(), sizeof(trailer)));
     }
     file_.sync();
   });
-  return failure;
 }
 
-bool ResidueFile::was_kept(std::int64_t point) {
-  failure_of(writing_);
-  Seal seal{};
-  file_.read_at(offset_of(point) + residue_bytes(exponent_), bytes_of(seal));
-  return seal.iteration == point;
+bool ResidueFile::was_stored(std::int64_t point) {
+  writer_.finish();
+  ResidueTrailer trailer{};
+  file_.read_at(offset_of(point) + residue_bytes(exponent_), bytes_of(trailer));
+  return trailer.iteration == point;
 }
 
 std::optional<mpz_class> ResidueFile::read(std::int64_t point) {
-  failure_of(writing_);
+  writer_.finish();
   std::string bytes(residue_bytes(exponent_), '\0');
-  Seal seal{};
+  ResidueTrailer trailer{};
   file_.read_at(offset_of(point), bytes);
-  file_.read_at(offset_of(point) + bytes.size(), bytes_of(seal));
-  return seal == seal_for(point, bytes) ? std::optional(from_bytes(bytes)) : std::nullopt;
+  file_.read_at(offset_of(point) + bytes.size(), bytes_of(trailer));
+  return trailer == trailer_for(point, bytes) ? std::optional(from_bytes(bytes)) : std::nullopt;
 }
 
 }  // namespace certa::mersenne

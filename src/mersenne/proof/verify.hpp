@@ -1,13 +1,11 @@
 #pragma once
 
-#include "mersenne/proof/calculator.hpp"
+#include "mersenne/proof/exponentiator.hpp"
 #include "mersenne/proof/format.hpp"
 
 namespace certa::mersenne {
 
-/// Why the proof is false, or nothing if it holds.
-std::optional<std::string> find_flaw(Calculator& calculator, const Proof& proof);
-
-MersenneProof describe(const Proof& proof, const std::filesystem::path& path);
+/// Verifies a proof. Returns why it is false, or nothing if it holds.
+std::optional<std::string> find_flaw(Exponentiator& exponentiator, const Proof& proof);
 
 }  // namespace certa::mersenne
