@@ -5,10 +5,10 @@ target_link_libraries(certa PRIVATE certa::certa certa_internals deps::cli11 dep
 # Command lines and JSON gain nothing from optimisation, and take long to optimise.
 target_compile_options(certa PRIVATE -O0)
 target_precompile_headers(certa PRIVATE <fmt/format.h> <nlohmann/json.hpp> <complex> <filesystem> <functional> <optional>)
-set_source_files_properties(cli/book_reader.cpp cli/price.cpp cli/bench/array_rows.cpp cli/bench/finance_rows.cpp cli/bench/rates.cpp
+set_source_files_properties(cli/commands/price/book_reader.cpp cli/commands/price/price.cpp cli/bench/array_rows.cpp cli/bench/finance_rows.cpp cli/bench/rates.cpp
                             PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 # The fuzz targets link these on their own.
-set_property(SOURCE cli/arguments.cpp cli/cudalucas_settings.cpp cli/progress.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE cli/arguments.cpp cli/commands/mersenne/cudalucas_settings.cpp cli/progress.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 certa_unity(certa)
 certa_kernels(certa certa::cli::kernel_image cli/bench/baselines.cu)
 certa_cuda_source(certa cli/bench/cub.cu)

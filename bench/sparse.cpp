@@ -8,7 +8,7 @@
 #include "certa/certa.hpp"
 #include "cli/bench/cusparse.hpp"
 #include "cli/bench/timing.hpp"
-#include "io/matrix_market.hpp"
+#include "io/matrix_market/matrix_market.hpp"
 #include "sparse_matrices.hpp"
 
 namespace certa {

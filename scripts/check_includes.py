@@ -49,12 +49,9 @@ EXCEPTIONS = {
     ("blas", "arrays/dense/routine.hpp"),  # The nine routines and their families.
     ("cli", "arrays/dense/backend.hpp"),  # The benchmark times the bare vendor call.
     ("diagnosis", "arrays/dense/cuda/cublas.hpp"),  # What the environment asks of cuBLAS.
-    #
     ("cli", "arrays/fft/backend.hpp"),  # The benchmark times the bare vendor call.
-    #
     ("cli", "arrays/sparse/file.hpp"),  # Errors name the file's line.
     ("cli", "arrays/sparse/spmv.hpp"),  # Errors name the command, and a wrong shape is refused before the file is read.
-    #
 }
 OPERATING_SYSTEM = re.compile(r"(sys|linux)/.*|(dirent|dlfcn|fcntl|link|poll|pthread|sched|signal|unistd|windows)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)')

@@ -7,8 +7,8 @@
 
 #include "cli/command.hpp"
 #include "io/names.hpp"
-#include "io/number.hpp"
-#include "io/text.hpp"
+#include "io/text/number.hpp"
+#include "io/text/text.hpp"
 #include "platform/signals.hpp"
 #include "runtime/names.hpp"
 

@@ -6,8 +6,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "io/similar_names.hpp"
-#include "io/text.hpp"
+#include "io/text/similar_names.hpp"
+#include "io/text/text.hpp"
 
 namespace certa::cli {
 namespace {

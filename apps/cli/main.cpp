@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command_line.hpp"
-#include "io/atomic_file.hpp"
+#include "io/files/atomic_file.hpp"
 #include "platform/file.hpp"
 #include "platform/output.hpp"
 #include "platform/quick_stop.hpp"

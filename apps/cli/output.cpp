@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 
 namespace certa::cli {
 namespace {

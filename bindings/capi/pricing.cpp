@@ -8,7 +8,7 @@
 
 #include "capi/session.hpp"
 #include "certa/certa.h"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "pricing/names.hpp"
 #include "pricing/schema.hpp"
 

@@ -2,6 +2,7 @@
 // it, so a new value is added in one place. Each capability keeps its tables in a `names.hpp` of its own.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -28,6 +29,12 @@ constexpr std::string_view name_of(Enum value) {
     }
   }
   return "unknown";
+}
+
+/// False for a number that was cast to the enumeration, and is none of its values.
+template <class Enum>
+constexpr bool has_name(Enum value) {
+  return std::ranges::any_of(name_table<Enum>, [value](const Named<Enum>& entry) { return entry.value == value; });
 }
 
 template <class Enum>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.hpp"
-#include "io/array_file.hpp"
+#include "io/array_files/array_file.hpp"
 
 namespace certa::io {
 

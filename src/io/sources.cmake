@@ -1,1 +1,1 @@
-certa_sources(COLD array_file.cpp foreign_formats.cpp npy.cpp text_writer.cpp)
+certa_sources(COLD array_files/array_file.cpp array_files/foreign_formats.cpp array_files/npy.cpp array_files/text_writer.cpp)

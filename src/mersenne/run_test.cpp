@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "io/digest.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/digest.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/arithmetic/lengths.hpp"
 #include "mersenne/names.hpp"
 #include "mersenne/proof/prover.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "certa/error.hpp"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "pricing/names.hpp"
 #include "pricing/schema.hpp"
 

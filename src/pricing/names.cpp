@@ -1,7 +1,7 @@
 // The public functions that print and parse the names in names.hpp.
 #include "pricing/names.hpp"
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 
 namespace certa {
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "certa/error.hpp"
-#include "math/any_array.hpp"
 #include "cpu/host_memory.hpp"
+#include "math/any_array.hpp"
 #include "runtime/arrays.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/kernel_list.hpp"
@@ -109,7 +109,8 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
 }
 
 std::int64_t item_size(DType dtype) noexcept {
-  return dtype == DType::uint8 ? 1 : math::visit_numeric(dtype, [](auto element) { return std::int64_t{sizeof(element)}; });
+  return dtype == DType::uint8 ? 1
+                               : math::visit_numeric(dtype, [](auto element) { return std::int64_t{sizeof(element)}; });
 }
 
 std::string to_string(const Shape& shape) {

@@ -9,6 +9,7 @@
 
 #include "base/stopwatch.hpp"
 #include "platform/arithmetic.hpp"
+#include "xva/names.hpp"
 #include "xva/results/results.hpp"
 #include "xva/results/totals.hpp"
 #include "xva/source.hpp"
@@ -25,7 +26,7 @@ constexpr double max_cells = 1e8;
 
 /// Validates the simulation's options, and returns the Sobol points in each scramble.
 std::int64_t points_of(const CvaRun& run) {
-  if (name(run.simulation.integration).empty()) {
+  if (!base::has_name(run.simulation.integration)) {
     Source::of_key(run, "simulation.integration")
         .refuse(fmt::format("simulation.integration is {}", static_cast<int>(run.simulation.integration)),
                 "Use one of Integration's values.");
@@ -75,9 +76,7 @@ std::vector<std::string> input_files_of(const CvaSources& sources) {
 }  // namespace
 }  // namespace xva
 
-std::string_view name(Integration integration) noexcept {
-  return integration == Integration::continuous ? "continuous" : integration == Integration::grid ? "grid" : "";
-}
+std::string_view name(Integration integration) noexcept { return base::name_of(integration); }
 
 CvaResults cva(Context& context, const CvaRun& run) {
   const base::Stopwatch stopwatch;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/market/curve.hpp"
 
 namespace certa::xva {

@@ -3,7 +3,7 @@
 
 #include "cli/samples.hpp"
 #include "fuzz/archives.hpp"
-#include "io/unpack.hpp"
+#include "io/array_files/unpack.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

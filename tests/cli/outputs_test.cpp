@@ -5,7 +5,7 @@
 
 #include <future>
 
-#include "io/atomic_file.hpp"
+#include "io/files/atomic_file.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

@@ -4,8 +4,8 @@
 #include "certa/context.hpp"
 #include "fuzz/archives.hpp"
 #include "fuzz/targets.hpp"
-#include "io/array_file.hpp"
-#include "io/matrix_market.hpp"
+#include "io/array_files/array_file.hpp"
+#include "io/matrix_market/matrix_market.hpp"
 
 namespace certa::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "fuzz/targets.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/result_line.hpp"
 #include "mersenne/gimps/work_folder.hpp"
 #include "mersenne/gimps/work_line.hpp"

@@ -1,12 +1,12 @@
 #include <array>
 
 #include "certa/cva.hpp"
-#include "cli/book_reader.hpp"
+#include "cli/commands/price/book_reader.hpp"
 #include "fuzz/targets.hpp"
-#include "io/csv_writer.hpp"
-#include "io/date.hpp"
-#include "io/similar_names.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
+#include "io/tables/csv_writer.hpp"
+#include "io/text/date.hpp"
+#include "io/text/similar_names.hpp"
 #include "xva/instruments/book.hpp"
 #include "xva/market/credit.hpp"
 #include "xva/model/model.hpp"

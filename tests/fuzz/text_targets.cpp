@@ -3,9 +3,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "cli/cudalucas_settings.hpp"
+#include "cli/commands/mersenne/cudalucas_settings.hpp"
 #include "fuzz/targets.hpp"
-#include "io/number.hpp"
+#include "io/text/number.hpp"
 
 namespace certa::fuzz {
 namespace {

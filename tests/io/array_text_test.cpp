@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "io/array_file.hpp"
+#include "io/array_files/array_file.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

@@ -1,8 +1,8 @@
 #include <random>
 
-#include "io/csv_reader.hpp"
-#include "io/csv_writer.hpp"
-#include "io/number.hpp"
+#include "io/tables/csv_reader.hpp"
+#include "io/tables/csv_writer.hpp"
+#include "io/text/number.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "io/matrix_market.hpp"
+#include "io/matrix_market/matrix_market.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

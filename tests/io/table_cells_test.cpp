@@ -1,10 +1,10 @@
 // Dates, column titles and text for messages, one cell at a time.
 #include <fmt/format.h>
 
-#include "io/csv_writer.hpp"
-#include "io/date.hpp"
-#include "io/similar_names.hpp"
-#include "io/text.hpp"
+#include "io/tables/csv_writer.hpp"
+#include "io/text/date.hpp"
+#include "io/text/similar_names.hpp"
+#include "io/text/text.hpp"
 #include "support/support.hpp"
 
 namespace certa::testing {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "io/digest.hpp"
+#include "io/files/digest.hpp"
 #include "mersenne/proof/format.hpp"
 #include "mersenne/reference.hpp"
 #include "support/support.hpp"

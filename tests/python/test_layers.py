@@ -32,7 +32,7 @@ def check(root, tmp_path):
         ("include/certa/array.hpp", '#include "certa/fft.hpp"', "not below base"),
         ("src/xva/files/a.cpp", '#include "arrays/fft/tasks.hpp"', "private to arrays/fft"),
         ("bindings/python/core/a.cpp", '#include "arrays/sparse/file.hpp"', "private to arrays/sparse"),
-        ("src/xva/a.cpp", '#include "../io/text.hpp"', "must be named from"),
+        ("src/xva/a.cpp", '#include "../io/text/text.hpp"', "must be named from"),
         ("src/io/a.cpp", "#include <sys/mman.h>", "only src/platform"),
         ("include/certa/fft.hpp", "#include <fmt/core.h>", "every user"),
         ("include/certa/fft.hpp", '#include "runtime/queue.hpp"', "every user"),

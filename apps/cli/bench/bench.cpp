@@ -5,8 +5,8 @@
 
 #include "cli/bench/details.hpp"
 #include "cli/bench/table.hpp"
-#include "io/atomic_file.hpp"
-#include "io/csv_writer.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/tables/csv_writer.hpp"
 
 namespace certa::cli {
 namespace {

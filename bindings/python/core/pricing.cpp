@@ -7,9 +7,9 @@
 #include <nanobind/stl/vector.h>
 
 #include "enumeration.hpp"
-#include "io/similar_names.hpp"
-#include "io/table_column.hpp"
-#include "io/text.hpp"
+#include "io/tables/table_column.hpp"
+#include "io/text/similar_names.hpp"
+#include "io/text/text.hpp"
 #include "pricing/names.hpp"
 #include "pricing/schema.hpp"
 #include "session.hpp"

@@ -4,7 +4,7 @@
 
 #include "arrays/sparse/assembly/build.hpp"
 #include "arrays/sparse/ordered_loop.hpp"
-#include "io/matrix_market.hpp"
+#include "io/matrix_market/matrix_market.hpp"
 #include "math/any_array.hpp"
 
 namespace certa {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "certa/sparse.hpp"
-#include "io/input_stream.hpp"
+#include "io/array_files/input_stream.hpp"
 
 namespace certa::arrays::sparse {
 

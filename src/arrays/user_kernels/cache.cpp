@@ -7,8 +7,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "io/atomic_file.hpp"
-#include "io/digest.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/digest.hpp"
 #include "platform/system.hpp"
 
 namespace certa::arrays::user_kernels {

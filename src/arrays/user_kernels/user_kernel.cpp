@@ -9,7 +9,7 @@
 #include "arrays/user_kernels/cuda/launch.hpp"
 #include "arrays/user_kernels/signature.hpp"
 #include "certa/error.hpp"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "runtime/arrays.hpp"
 
 namespace certa {

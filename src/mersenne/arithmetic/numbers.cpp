@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "certa/mersenne.hpp"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 
 namespace certa::mersenne {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "io/digest.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/digest.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/arithmetic/numbers.hpp"
 #include "mersenne/gimps/line_matching.hpp"
 #include "mersenne/proof/exponentiator.hpp"

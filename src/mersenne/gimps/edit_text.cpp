@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/atomic_file.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/locks.hpp"
 
 namespace certa::mersenne {

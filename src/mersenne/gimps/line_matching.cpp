@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "certa/error.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/task.hpp"
 #include "mersenne/gimps/work_line.hpp"
 

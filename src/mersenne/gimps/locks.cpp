@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/stopwatch.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/task.hpp"
 
 namespace certa::mersenne {

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "certa/error.hpp"
-#include "io/digest.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/digest.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/result_line.hpp"
 #include "mersenne/gimps/task.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/task.hpp"
 #include "mersenne/names.hpp"
 

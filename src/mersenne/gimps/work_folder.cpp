@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "io/atomic_file.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/gimps/certificate.hpp"
 #include "mersenne/gimps/edit_text.hpp"
 #include "mersenne/gimps/line_matching.hpp"

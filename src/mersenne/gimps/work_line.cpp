@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "mersenne/arithmetic/numbers.hpp"
 
 namespace certa::mersenne {

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/arithmetic/numbers.hpp"
 #include "mersenne/gimps/certificate.hpp"
 #include "mersenne/gimps/result_line.hpp"

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <sstream>
 
-#include "io/digest.hpp"
-#include "io/text.hpp"
+#include "io/files/digest.hpp"
+#include "io/text/text.hpp"
 #include "platform/file.hpp"
 
 namespace certa::mersenne {

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "io/digest.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/digest.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/proof/format.hpp"
 
 namespace certa::mersenne {

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "io/digest.hpp"
+#include "io/files/digest.hpp"
 #include "mersenne/arithmetic/numbers.hpp"
 #include "mersenne/schema.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "io/atomic_file.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/names.hpp"
 #include "mersenne/run/checkpoint_format.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/arithmetic/layout.hpp"
 #include "mersenne/arithmetic/lengths.hpp"
 #include "mersenne/arithmetic/numbers.hpp"

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <regex>
 
-#include "io/atomic_file.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/arithmetic/numbers.hpp"
 #include "mersenne/names.hpp"
 #include "mersenne/run/state.hpp"

@@ -1,7 +1,7 @@
 // Where a run starts: at iteration 0, at its own checkpoint, or at CUDALucas's.
 #include <fmt/core.h>
 
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
 #include "mersenne/run/cudalucas_checkpoint.hpp"
 #include "mersenne/run/run.hpp"
 

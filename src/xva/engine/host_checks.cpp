@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/exposure/exposure.hpp"
 #include "xva/model/options.hpp"
 #include "xva/simulation/statistics.hpp"

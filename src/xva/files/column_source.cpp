@@ -8,7 +8,7 @@
 #include <bitset>
 #include <cmath>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/files/row_source.hpp"
 #include "xva/source.hpp"
 

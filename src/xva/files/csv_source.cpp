@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "io/text.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
+#include "io/text/text.hpp"
 #include "xva/files/row_source.hpp"
 #include "xva/source.hpp"
 

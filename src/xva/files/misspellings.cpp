@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "io/similar_names.hpp"
-#include "io/text.hpp"
+#include "io/text/similar_names.hpp"
+#include "io/text/text.hpp"
 #include "xva/instruments/book.hpp"
 #include "xva/source.hpp"
 

@@ -5,9 +5,9 @@
 #include <list>
 
 #include "certa/error.hpp"
-#include "io/atomic_file.hpp"
-#include "io/csv_writer.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/files/whole_file.hpp"
+#include "io/tables/csv_writer.hpp"
 #include "xva/files/cancellation.hpp"
 #include "xva/files/reports.hpp"
 

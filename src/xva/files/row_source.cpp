@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/source.hpp"
 
 namespace certa::xva {

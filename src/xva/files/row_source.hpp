@@ -8,8 +8,8 @@
 #include <variant>
 
 #include "certa/cva.hpp"
-#include "io/date.hpp"
-#include "io/table_reader.hpp"
+#include "io/tables/table_reader.hpp"
+#include "io/text/date.hpp"
 #include "xva/files/cancellation.hpp"
 
 namespace certa::xva {

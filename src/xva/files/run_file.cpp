@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "io/text.hpp"
-#include "io/whole_file.hpp"
+#include "io/files/whole_file.hpp"
+#include "io/text/text.hpp"
 #include "xva/files/misspellings.hpp"
 #include "xva/files/tables.hpp"
 #include "xva/files/toml_value.hpp"

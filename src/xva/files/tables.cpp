@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
-#include "xva/instruments/book.hpp"
 #include "xva/files/records.hpp"
+#include "xva/instruments/book.hpp"
 
 namespace certa::xva {
 namespace {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <sstream>
 
-#include "io/similar_names.hpp"
-#include "io/text.hpp"
+#include "io/text/similar_names.hpp"
+#include "io/text/text.hpp"
 #include "xva/names.hpp"
 
 namespace certa::xva {

@@ -3,8 +3,8 @@
 
 #include <toml++/toml.h>
 
-#include "xva/source.hpp"
 #include "xva/schema.hpp"
+#include "xva/source.hpp"
 
 namespace certa::xva {
 

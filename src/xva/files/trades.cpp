@@ -3,10 +3,10 @@
 
 #include <unordered_set>
 
-#include "io/text.hpp"
-#include "xva/instruments/book.hpp"
+#include "io/text/text.hpp"
 #include "xva/files/records.hpp"
 #include "xva/files/tables.hpp"
+#include "xva/instruments/book.hpp"
 #include "xva/names.hpp"
 
 namespace certa::xva {

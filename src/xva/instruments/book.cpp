@@ -11,7 +11,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "math/hash.hpp"
 #include "xva/instruments/trade_reader.hpp"
 

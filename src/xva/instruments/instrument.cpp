@@ -6,6 +6,7 @@
 #include <array>
 
 #include "xva/instruments/trade_reader.hpp"
+#include "xva/names.hpp"
 
 namespace certa::xva {
 namespace {
@@ -22,17 +23,17 @@ double expiry_of(const Source& source, const Trade& trade) {
 /// Checks the fields that every type has.
 void validate_type(const Source& source, const Trade& trade) {
   const TradeType type = trade.type;
-  if (name(type).empty()) {
+  if (!base::has_name(type)) {
     source.refuse(fmt::format("its type is {}", static_cast<int>(type)), "Use one of TradeType's values.");
   }
   const bool is_bought_or_sold =
       type == TradeType::fx_option || type == TradeType::swaption || type == TradeType::fx_forward || is_listed(type);
   if (is_bought_or_sold != (trade.direction == Direction::bought || trade.direction == Direction::sold)) {
-    source.refuse(fmt::format("its direction does not suit {}", name(type)),
+    source.refuse(fmt::format("its direction does not suit {}", base::name_of(type)),
                   is_bought_or_sold ? "Write long or short." : "Write payer or receiver.");
   }
   if (is_listed(type) == trade.flows.empty()) {
-    source.refuse(fmt::format("it is of type {}, and has {} flows", name(type), trade.flows.size()),
+    source.refuse(fmt::format("it is of type {}, and has {} flows", base::name_of(type), trade.flows.size()),
                   "The types listed and listed_swaption, and no others, take rows in the table that `flows` names.");
   }
 }
@@ -184,13 +185,6 @@ Swaption read_listed_swaption(const TradeContext& context, const Trade& trade, s
 }
 
 }  // namespace
-
-std::string_view name(TradeType type) {
-  static constexpr std::array<std::string_view, trade_types> names{
-      "swap",      "fixed_flow", "floating_flow", "fx_forward",     "cross_currency_swap",
-      "fx_option", "swaption",   "listed",        "listed_swaption"};
-  return static_cast<std::size_t>(type) < names.size() ? names[static_cast<std::size_t>(type)] : "";
-}
 
 Instrument read_instrument(const TradeContext& context, const Trade& trade, std::vector<double>& notionals) {
   validate_type(Source::of(context.run, trade), trade);

@@ -16,8 +16,6 @@ namespace certa::xva {
 
 class Fixings;
 
-inline constexpr int trade_types = 9;
-std::string_view name(TradeType type);
 inline bool is_listed(TradeType type) { return type == TradeType::listed || type == TradeType::listed_swaption; }
 
 struct Swap {

@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/source.hpp"
 
 namespace certa::xva {

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "certa/error.hpp"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "xva/instruments/book.hpp"
 #include "xva/results/totals.hpp"
 #include "xva/source.hpp"

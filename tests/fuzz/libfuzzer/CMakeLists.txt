@@ -5,7 +5,7 @@ project(certa_fuzz LANGUAGES CXX)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 set(readers io/*.cpp cva/files/run_file.cpp cva/files/t*.cpp cva/book.cpp cva/credit.cpp cva/deal.cpp cva/inputs.cpp
             cva/listed.cpp cva/market.cpp sparse/file.cpp core/array.cpp core/device.cpp cli/arguments.cpp
-            cli/book_reader.cpp cli/cudalucas_settings.cpp cli/progress.cpp mersenne/*checkpoint.cpp mersenne/layout.cpp
+            cli/commands/price/book_reader.cpp cli/commands/mersenne/cudalucas_settings.cpp cli/progress.cpp mersenne/*checkpoint.cpp mersenne/layout.cpp
             mersenne/numbers.cpp mersenne/residue_log.cpp mersenne/proof/format.cpp mersenne/proof/residue_file.cpp
             mersenne/proof/verify.cpp mersenne/work/work_*.cpp mersenne/work/receipt.cpp mersenne/work/edit_text.cpp
             cva/files/names.cpp)

@@ -7,7 +7,7 @@
 #include "certa/error.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/vendor.hpp"
-#include "io/text.hpp"
+#include "io/text/text.hpp"
 #include "platform/library_search.hpp"
 
 namespace certa::arrays::user_kernels {
