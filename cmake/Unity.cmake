@@ -1,6 +1,6 @@
 # Compiles the sources of each of TARGET's components as one file, so that their headers are parsed once. A component is
-# a folder such as src/pricing, src/arrays/fft or tests/io, with its subfolders. CMake leaves out a source that has
-# options of its own.
+# a folder such as src/pricing, src/arrays/fft or tests/io, with its subfolders. Its cuda/ is compiled apart, since
+# that may reuse the names of its cpu/. CMake leaves out a source that has options of its own.
 function(certa_compile_components_as_units target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
@@ -12,6 +12,9 @@ function(certa_compile_components_as_units target)
     if(NOT is_generated)
       cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
       string(REGEX MATCH "^(src/arrays|[^/]+)/[^/]+" component ${relative})
+      if(relative MATCHES "^${component}/cuda/")
+        string(APPEND component /cuda)
+      endif()
       string(MAKE_C_IDENTIFIER ${component} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()

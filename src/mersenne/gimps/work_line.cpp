@@ -16,14 +16,14 @@ using Fields = std::vector<std::string_view>;
 
 constexpr std::size_t longest_line = 4096;
 
-[[noreturn]] void refuse(const std::string& problem, std::string_view remedy = "Correct the line.",
-                         ErrorCode code = ErrorCode::invalid_input) {
+[[noreturn]] void refuse_line(const std::string& problem, std::string_view remedy = "Correct the line.",
+                              ErrorCode code = ErrorCode::invalid_input) {
   throw Error(code, problem, std::string(remedy));
 }
 
 /// Refuses a line that is valid, but is work for another program.
 [[noreturn]] void decline(const std::string& problem) {
-  refuse(problem, "Give the line to a program that does such work.", ErrorCode::unsupported);
+  refuse_line(problem, "Give the line to a program that does such work.", ErrorCode::unsupported);
 }
 
 Fields split(std::string_view text) {
@@ -44,7 +44,7 @@ Number number(std::string_view text, std::string_view field) {
   Number value = 0;
   if (const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
       failure != std::errc() || end != text.end()) {
-    refuse(fmt::format("its field {} is {}", field, io::quoted(text)), "Write a number there.");
+    refuse_line(fmt::format("its field {} is {}", field, io::quoted(text)), "Write a number there.");
   }
   return value;
 }
@@ -58,7 +58,7 @@ std::string take_assignment(Fields& fields) {
   if (is_given || id == "n/a" || id == "0") {
     fields.erase(fields.begin());
   } else if (id.size() > longest_other_first_field) {
-    refuse(fmt::format("its field ID is {}", io::quoted(fields[0])), "An ID has 32 hexadecimal digits.");
+    refuse_line(fmt::format("its field ID is {}", io::quoted(fields[0])), "An ID has 32 hexadecimal digits.");
   }
   std::ranges::transform(id, id.begin(), [](unsigned char c) { return std::toupper(c); });
   return is_given ? id : "";
@@ -71,7 +71,7 @@ std::vector<std::string> take_factors(std::string_view& text) {
     return {};
   }
   if (text.find('"', open + 1) != text.size() - 1) {
-    refuse("its field of known factors does not end the line with a quotation mark");
+    refuse_line("its field of known factors does not end the line with a quotation mark");
   }
   const Fields factors = split(text.substr(open + 1, text.size() - open - 2));
   text = text.substr(0, open);
@@ -89,7 +89,7 @@ std::int64_t exponent_in(const Fields& fields) {
 
 void require_count(const Fields& fields, std::initializer_list<std::size_t> counts, std::string_view form) {
   if (std::ranges::count(counts, fields.size()) == 0) {
-    refuse(fmt::format("it has {} fields of numbers", fields.size()), fmt::format("The form is {}.", form));
+    refuse_line(fmt::format("it has {} fields of numbers", fields.size()), fmt::format("The form is {}.", form));
   }
 }
 
@@ -100,8 +100,8 @@ constexpr std::string_view no_factoring = "it asks for P-1 factoring first, whic
 void require_bits(std::string_view text) {
   constexpr double max_bits = 128;
   if (number<double>(text, "bits") > max_bits) {
-    refuse(fmt::format("its field bits is {}, and no trial factoring goes past {}", text, max_bits),
-           "Put the exponent first, and the bits after it.");
+    refuse_line(fmt::format("its field bits is {}, and no trial factoring goes past {}", text, max_bits),
+                "Put the exponent first, and the bits after it.");
   }
 }
 
@@ -150,7 +150,7 @@ void read_certificate(const Fields& fields, WorkLine& line) {
   line.task.exponent = exponent_in(fields);
   line.task.squarings = number(fields[4], "squarings");
   if (line.task.squarings < 1 || line.task.squarings > line.task.exponent) {
-    refuse(fmt::format("its field squarings is {}", line.task.squarings), "It runs from 1 to the exponent.");
+    refuse_line(fmt::format("its field squarings is {}", line.task.squarings), "It runs from 1 to the exponent.");
   }
 }
 
@@ -162,7 +162,7 @@ std::optional<WorkLine> parse_work_line(std::string_view text) {
     return std::nullopt;
   }
   if (text.size() > longest_line) {
-    refuse(fmt::format("it has over {} characters", longest_line));
+    refuse_line(fmt::format("it has over {} characters", longest_line));
   }
   // A line may begin with the bounds for P-1 factoring, which end at a semicolon.
   if (const std::string start = io::keyword(text.substr(0, 3)); start == "b1=" || start == "b2=") {
@@ -170,8 +170,8 @@ std::optional<WorkLine> parse_work_line(std::string_view text) {
   }
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) {
-    refuse(fmt::format("{} has no =", io::quoted(text)),
-           "Write a work line, such as PRP=1,2,136279841,-1, or start a comment with #.");
+    refuse_line(fmt::format("{} has no =", io::quoted(text)),
+                "Write a work line, such as PRP=1,2,136279841,-1, or start a comment with #.");
   }
   const std::string kind = io::keyword(text.substr(0, equals));
   const bool is_ll = kind == "test" || kind == "doublecheck";
@@ -184,7 +184,7 @@ std::optional<WorkLine> parse_work_line(std::string_view text) {
   Fields fields = split(text);
   line.task.assignment = take_assignment(fields);
   if (is_ll && !line.task.known_factors.empty()) {
-    refuse("it has a field of known factors, which only a PRP test takes");
+    refuse_line("it has a field of known factors, which only a PRP test takes");
   }
   if (is_ll) {
     read_ll(fields, line);

@@ -13,11 +13,11 @@
 namespace certa::mersenne {
 namespace {
 
-constexpr std::string_view magic = "CERTA-MP";
-constexpr std::uint64_t format_version = 1;
+constexpr std::string_view checkpoint_magic = "CERTA-MP";
+constexpr std::uint64_t checkpoint_version = 1;
 
 /// The file is this header, the shifted residue in whole limbs of 64 bits, and a CRC-32 of all before it.
-struct Header {
+struct CheckpointHeader {
   char magic[8];
   std::uint64_t version;
   std::int64_t exponent;
@@ -28,7 +28,7 @@ struct Header {
   std::uint64_t always_checked;
   std::int64_t faults[fault_counters.size()];
 };
-static_assert(sizeof(Header) == 104 && std::endian::native == std::endian::little);
+static_assert(sizeof(CheckpointHeader) == 104 && std::endian::native == std::endian::little);
 
 constexpr std::size_t limb_bytes = 8;
 /// GMP's code for the order of limbs, and of the bytes in each.
@@ -48,23 +48,23 @@ bool is_possible_count(std::int64_t count) { return count >= 0 && count < std::i
 }  // namespace
 
 std::size_t checkpoint_size(std::int64_t exponent) {
-  return sizeof(Header) + limbs_for(exponent) * limb_bytes + sizeof(std::uint32_t);
+  return sizeof(CheckpointHeader) + limbs_for(exponent) * limb_bytes + sizeof(std::uint32_t);
 }
 
 std::string encode_checkpoint(const State& state) {
-  Header header{.magic = {},
-                .version = format_version,
-                .exponent = state.exponent,
-                .is_ll = state.test == MersenneTest::ll ? 1U : 0U,
-                .iteration = state.iteration,
-                .shift = state.shift,
-                .roundoff = state.roundoff,
-                .always_checked = state.always_checked ? 1U : 0U,
-                .faults = {}};
+  CheckpointHeader header{.magic = {},
+                          .version = checkpoint_version,
+                          .exponent = state.exponent,
+                          .is_ll = state.test == MersenneTest::ll ? 1U : 0U,
+                          .iteration = state.iteration,
+                          .shift = state.shift,
+                          .roundoff = state.roundoff,
+                          .always_checked = state.always_checked ? 1U : 0U,
+                          .faults = {}};
   for (std::size_t i = 0; i < fault_counters.size(); ++i) {
     header.faults[i] = state.faults.*fault_counters[i].count;
   }
-  magic.copy(header.magic, magic.size());
+  checkpoint_magic.copy(header.magic, checkpoint_magic.size());
   std::string bytes(checkpoint_size(state.exponent), '\0');
   std::memcpy(bytes.data(), &header, sizeof(header));
   mpz_export(bytes.data() + sizeof(header), nullptr, lowest_first, limb_bytes, lowest_first, 0,
@@ -75,9 +75,9 @@ std::string encode_checkpoint(const State& state) {
 }
 
 State decode_checkpoint(std::string_view bytes) {
-  Header header{};
+  CheckpointHeader header{};
   std::uint32_t crc = 0;
-  if (bytes.size() < sizeof(header) + sizeof(crc) || !bytes.starts_with(magic)) {
+  if (bytes.size() < sizeof(header) + sizeof(crc) || !bytes.starts_with(checkpoint_magic)) {
     throw damaged(fmt::format("its {} bytes are not a checkpoint", bytes.size()));
   }
   std::memcpy(&header, bytes.data(), sizeof(header));
@@ -85,10 +85,11 @@ State decode_checkpoint(std::string_view bytes) {
   if (crc != crc_of(bytes)) {
     throw damaged(fmt::format("its {} bytes fail their checksum", bytes.size()));
   }
-  if (header.version > format_version) {
-    throw Error(ErrorCode::unsupported,
-                fmt::format("it has format version {}, and this certa reads up to {}", header.version, format_version),
-                "Use the certa that wrote it, or a later one.");
+  if (header.version > checkpoint_version) {
+    throw Error(
+        ErrorCode::unsupported,
+        fmt::format("it has format version {}, and this certa reads up to {}", header.version, checkpoint_version),
+        "Use the certa that wrote it, or a later one.");
   }
   if (header.exponent < 3 || header.exponent > largest_mersenne_exponent ||
       bytes.size() != checkpoint_size(header.exponent)) {

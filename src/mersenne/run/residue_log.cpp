@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uintmax_t largest_log = 256 << 20;
 /// No program writes longer lines, and they would make the matching slow.
-constexpr std::size_t longest_line = 2000;
+constexpr std::size_t max_log_line_bytes = 2000;
 
 /// The forms of a line that gives a residue. In each, the first group is the iteration, or is empty for the last one.
 /// The second group is the res64, or is empty for 0.
@@ -79,7 +79,7 @@ RunLog parse_run_log(std::string_view text, std::int64_t exponent, MersenneTest 
   RunLog log;
   std::int64_t current_run = 0;
   for (const io::Line& line : io::lines_of(text)) {
-    if (line.text.size() > longest_line ||
+    if (line.text.size() > max_log_line_bytes ||
         (line.text.find(exponent_digits) == std::string::npos && line.text.find(last_digits) == std::string::npos)) {
       continue;
     }
