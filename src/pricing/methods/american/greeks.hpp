@@ -151,8 +151,10 @@ CERTA_INLINE Greeks<double> american_greeks(const BoundaryRules& rules, American
   for (int by_rate = 0; by_rate <= 1; ++by_rate) {
     // These are the moves of the option's rate and of its effective dividend. A quanto's dividend moves in both passes.
     const double rate_move = by_rate;
-    const double quanto_move = by_rate == 1 ? 1 : given.correlation * given.exchange_volatility;
-    const double dividend_move = is_quanto(given) ? quanto_move : 0;
+    double dividend_move = 0;
+    if (is_quanto(given)) {
+      dividend_move = by_rate == 1 ? 1 : given.correlation * given.exchange_volatility;
+    }
     const PutTerms direction{.rate = is_put ? rate_move : dividend_move,
                              .dividend = is_put ? dividend_move : rate_move,
                              .volatility = 1.0 - by_rate};
