@@ -20,6 +20,8 @@ constexpr std::int64_t operations_in_first_gpu_slice = 10'000'000'000;
 constexpr std::int64_t min_blocks_in_slice = 128;
 /// A transfer of this size takes about one slice on a slow link.
 constexpr std::int64_t transfer_piece_bytes = 128 << 20;
+/// The host is slower than that when it first touches a page.
+constexpr std::int64_t host_piece_bytes = 16 << 20;
 constexpr std::int64_t checks_per_block = 16;
 
 }  // namespace
@@ -95,11 +97,12 @@ void Queue::download(void* to_host, const void* from, std::int64_t bytes) const 
 
 void Queue::transfer_in_pieces(std::int64_t bytes,
                                const std::function<void(std::int64_t, std::int64_t)>& transfer) const {
-  for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece_bytes) {
+  const std::int64_t piece_bytes = select(host_piece_bytes, transfer_piece_bytes);
+  for (std::int64_t offset = 0; offset < bytes; offset += piece_bytes) {
     if (offset > 0) {
       throw_if_cancelled();
     }
-    transfer(offset, std::min(transfer_piece_bytes, bytes - offset));
+    transfer(offset, std::min(piece_bytes, bytes - offset));
   }
 }
 
