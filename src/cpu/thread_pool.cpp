@@ -38,10 +38,10 @@ class Loop {
       try {
         body_(i);
       } catch (...) {
+        // This claims all the remaining items, and counts them as finished.
+        finished_ += std::max<std::int64_t>(count_ - next_.exchange(count_), 0);
         if (!has_failed_.exchange(true)) {
           failure_ = std::current_exception();
-          // This claims all the remaining items, and counts them as finished.
-          finished_ += std::max<std::int64_t>(count_ - next_.exchange(count_), 0);
         }
       }
       ++finished_;

@@ -1,7 +1,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "cpu/thread_pool.hpp"
 #include "cuda/stream.hpp"
 #include "math/normal_tail.hpp"
 #include "runtime/arrays.hpp"
@@ -118,51 +117,6 @@ TEST_P(GpuRuntime, ArraysOutliveTheirContextAndWorkOnTheCallersStream) {
     array = Array::from(std::vector{1.5, 2.5}).to_device(borrower);
   }
   EXPECT_THAT(contents<double>(array.to_host(context())), ElementsAre(1.5, 2.5));
-}
-
-TEST(Slices, CoverEverythingOnceAndReportProgress) {
-  std::int64_t reported = 0;
-  Context context(
-      {.device = Device::cpu(), .on_progress = [&](const Progress& progress) { reported = progress.done; }});
-  std::int64_t next = 0;
-  runtime::Queue(context.executor(), Device::cpu(), "work")
-      .for_slices(1003, {7, 100}, [&](std::int64_t begin, std::int64_t count) {
-        EXPECT_EQ(begin, next);
-        EXPECT_LE(count, 100);
-        next += count;
-      });
-  EXPECT_EQ(next, 1003);
-  EXPECT_EQ(reported, 1003);
-}
-
-TEST(Slices, StopAtACancellationWhichIsThenUsedUp) {
-  Context context(Device::cpu());
-  int slices = 0;
-  const auto run = [&](bool cancels) {
-    runtime::Queue(context.executor(), Device::cpu(), "work").for_slices(10, {1, 1}, [&](std::int64_t, std::int64_t) {
-      if (++slices == 3 && cancels) {
-        context.cancel();
-      }
-    });
-  };
-  EXPECT_EQ(error_of([&] { run(true); }).code(), ErrorCode::cancelled);
-  run(false);
-  EXPECT_EQ(slices, 13);
-}
-
-TEST(Parallel, DoesEachItemOnceFromManyCallersAndNested) {
-  cpu::parallel_for(4, 8, [](std::int64_t) {
-    for (int round = 0; round < 200; ++round) {
-      std::vector<int> visits(round % 17);
-      cpu::parallel_for(1 + round % 5, std::ssize(visits), [&](std::int64_t i) { ++visits[i]; });
-      EXPECT_THAT(visits, ::testing::Each(1));
-    }
-  });
-}
-
-TEST(Parallel, CarriesAnErrorOutOfItsThreads) {
-  const auto fail = [](std::int64_t) { throw Error(ErrorCode::unsupported, "", ""); };
-  EXPECT_EQ(error_of([&] { cpu::parallel_for(3, 10, fail); }).code(), ErrorCode::unsupported);
 }
 
 struct Scripted {

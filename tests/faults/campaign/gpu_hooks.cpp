@@ -116,6 +116,15 @@ std::string_view kernel_name(Word function) {
   return kernel_names.at(reinterpret_cast<void*>(function));  // NOLINT(performance-no-int-to-ptr)
 }
 
+/// The second parameter of certa's own kernels is their stream's count of launches. A flip there is always caught, and
+/// would flatter the totals, so the injector stops watching it.
+void ignore_launch_counter(Word function, Word parameters) {
+  if (kernel_name(function).starts_with("certa_")) {
+    const std::scoped_lock lock(tables_mutex);
+    allocations.erase(*reinterpret_cast<void***>(parameters)[1]);  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 /// A wrapper is a plain function, so it finds the function that it wraps in a static variable. There is one for each of
 /// these. certa looks a routine of cuBLAS up just before each call, so all of those can share one.
 enum class Wrapper { cublas_routine, cublas_create, cufft_execute, cufft_plan, pinned_memory };
@@ -171,10 +180,12 @@ void* gpu_hook(void* library, std::string_view name, void* real) {
   }
   static const std::map<std::string_view, void*> driver_hooks{
       {"cuLaunchKernel", address_of([](CERTA_WORDS(Word)) {
-         // The first word is the kernel.
+         // The first word is the kernel, and the tenth its parameters.
+         ignore_launch_counter(a, j);
          return launch(kernel_name(a), [&] { return call_driver("cuLaunchKernel", CERTA_WORDS()); });
        })},
       {"cuLaunchKernelEx", address_of([](Word config, Word function, Word parameters, Word extra) {
+         ignore_launch_counter(function, parameters);
          return launch(kernel_name(function),
                        [&] { return call_driver("cuLaunchKernelEx", config, function, parameters, extra); });
        })},
