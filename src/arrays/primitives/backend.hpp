@@ -61,6 +61,6 @@ struct Backend {
 extern const Backend cpu_backend;
 extern const Backend cuda_backend;
 
-inline const Backend& backend_of(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
+inline const Backend& backend_for(const runtime::Queue& queue) { return *queue.select(&cpu_backend, &cuda_backend); }
 
 }  // namespace certa::arrays::primitives

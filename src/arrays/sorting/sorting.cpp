@@ -14,7 +14,7 @@ void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits) {
                       .key_bytes = static_cast<int>(item_size(keys.dtype())),
                       .value_bytes = static_cast<int>(item_size(values.dtype())),
                       .key_bits = key_bits};
-  backend_of(queue).sort_pairs(queue, buffers);
+  backend_for(queue).sort_pairs(queue, buffers);
   if (buffers.current == 1) {
     keys = other_keys;
     values = other_values;
@@ -22,12 +22,12 @@ void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits) {
 }
 
 NumberSort sort_numbers(const Queue& queue, const Array& x, const Array& y) {
-  return backend_of(queue).sort_numbers(queue, x, y);
+  return backend_for(queue).sort_numbers(queue, x, y);
 }
 
 std::int64_t exclusive_sum(const Queue& queue, const Array& counts) {
   auto* const data = runtime::elements<std::int64_t>(counts);
-  backend_of(queue).exclusive_sum(queue, data, counts.size());
+  backend_for(queue).exclusive_sum(queue, data, counts.size());
   return queue.read(data + counts.size() - 1);
 }
 

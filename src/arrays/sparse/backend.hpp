@@ -34,6 +34,6 @@ class Backend {
 const Backend& cpu_backend();
 const Backend& cuda_backend();
 
-inline const Backend& backend_of(const runtime::Queue& queue) { return *queue.select(&cpu_backend(), &cuda_backend()); }
+inline const Backend& backend_for(const runtime::Queue& queue) { return *queue.select(&cpu_backend(), &cuda_backend()); }
 
 }  // namespace certa::arrays::sparse

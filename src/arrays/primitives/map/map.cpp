@@ -34,7 +34,7 @@ FlaggedCheck compute_map_in(const Queue& queue, const MapRequest& request, const
                     .b = inputs.size() > 1 ? map_operand(inputs[1]) : MapOperand{},
                     .y = any_array(y),
                     .overflows = elements<std::uint64_t>(overflows)};
-  backend_of(queue).run_map(queue, task, y.size());
+  backend_for(queue).run_map(queue, task, y.size());
   if (std::is_integral_v<T> && queue.read(task.overflows) > 0) {
     return FlaggedCheck::of(Flag::integer_overflow);
   }

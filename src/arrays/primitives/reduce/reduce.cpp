@@ -28,7 +28,7 @@ std::shared_ptr<void> run_levels(const Queue& queue, const Operator& op, std::ui
                                       .shape = shape,
                                       .below = static_cast<const Partial*>(below.get()),
                                       .partials = static_cast<Partial*>(partials.get())};
-    backend_of(queue).run_reduce_level(queue, level);
+    backend_for(queue).run_reduce_level(queue, level);
     if (shape.is_last()) {
       return partials;
     }
@@ -137,7 +137,7 @@ void compute_extremes(const Queue& queue, const Extreme<T>& op, const AxisLayout
   queue.require_that(!reduce_lines(queue, op, layout, extremes).check.failed(), "a position lies outside the array");
   if (queue.checks()) {
     const CheckExtreme<T> check{.reduction = op, .layout = layout, .extremes = elements<T>(extremes)};
-    report.add(backend_of(queue).check_extremes(queue, check).as_check());
+    report.add(backend_for(queue).check_extremes(queue, check).as_check());
   }
 }
 

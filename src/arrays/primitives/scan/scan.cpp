@@ -14,7 +14,7 @@ namespace {
 /// The second pass of a level, which stores its results and checks them.
 template <class T>
 void store_results(const Queue& queue, ScanLevel<T> level) {
-  const Backend& backend = backend_of(queue);
+  const Backend& backend = backend_for(queue);
   if (!level.checks) {
     backend.run_scan_level(queue, level);
     return;
@@ -41,7 +41,7 @@ std::uint64_t scan_levels(const Queue& queue, ScanLevel<T> level) {
 
   ScanLevel<T> first_pass = level;
   first_pass.y = nullptr;
-  backend_of(queue).run_scan_level(queue, first_pass);
+  backend_for(queue).run_scan_level(queue, first_pass);
 
   // The level above reads the totals as an array's elements, which for complex numbers have a type of their own.
   using Item = std::conditional_t<is_complex_type<T>, Complex128, Wide<T>>;

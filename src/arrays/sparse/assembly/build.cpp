@@ -42,7 +42,7 @@ SparseMatrix build(Context& context, const MatrixInput& input) {
     // A failed attempt's memory is freed before the next needs its own.
     state->storage = Storage();
     const runtime::Queue queue(context.executor(), device, build_operation);
-    const Backend& backend = backend_of(queue);
+    const Backend& backend = backend_for(queue);
     Assembly assembly = backend.assemble(context, queue, input);
     backend.prepare_for_products(queue, assembly.storage);
     runtime::AttemptReport report = queue.begin_report(assembly.method, storage_check_name);

@@ -123,7 +123,7 @@ Storage compress(const Queue& queue, const ValidatedEntries& entries, Panels pan
             /*cost=*/2);
 
   storage.offsets = queue.array(DType::int64, {matrix.segments() + 1});
-  const std::int64_t per_task = backend_of(queue).segments_per_search_task();
+  const std::int64_t per_task = backend_for(queue).segments_per_search_task();
   queue.run(FindOffsets{.matrix = matrix,
                         .keys = keys_in(keys),
                         .segments_per_task = per_task,

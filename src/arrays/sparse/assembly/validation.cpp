@@ -236,7 +236,7 @@ ValidatedEntries validate_entries(Context& context, const Queue& queue, const Ma
 
 Array expand_offsets(const Queue& queue, IndexView offsets, std::int64_t segments, std::int64_t count) {
   Array segment_of_entry = queue.array(DType::int32, {count});
-  const std::int64_t per_task = backend_of(queue).entries_per_search_task();
+  const std::int64_t per_task = backend_for(queue).entries_per_search_task();
   const ExpandOffsets expansion{.offsets = offsets,
                                 .segments = segments,
                                 .entries = count,

@@ -21,7 +21,7 @@ void multiply_vector(const Queue& queue, const Storage& storage, Spmv spmv) {
   const std::shared_ptr<void> segment_sums =
       matrix.is_panelled ? queue.allocate(matrix.segments() * sizeof(Wide<T>)) : nullptr;
   spmv.segment_sums = segment_sums.get();
-  backend_of(queue).multiply_segments(queue, storage, spmv);
+  backend_for(queue).multiply_segments(queue, storage, spmv);
   if (matrix.is_panelled) {
     queue.run(FinishRow<T>{spmv}, matrix.rows, /*cost=*/matrix.panels);
   }
@@ -65,7 +65,7 @@ std::string multiply_as(const Queue& queue, const Storage& storage, const Spmv& 
     queue.run(FinishRow<T>{spmv}, matrix.rows * spmv.width, /*cost=*/1);
     return "scaling alone";
   }
-  if (spmv.width >= min_width_for_strips && backend_of(queue).prefers_strips(storage, spmv.width)) {
+  if (spmv.width >= min_width_for_strips && backend_for(queue).prefers_strips(storage, spmv.width)) {
     multiply_by_strips<T>(queue, spmv);
     return "rows times strips of x";
   }
