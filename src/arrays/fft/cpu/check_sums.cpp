@@ -10,7 +10,7 @@
 
 #include "arrays/fft/check/check.hpp"
 #include "arrays/fft/cpu/simd_sums.hpp"
-#include "arrays/fft/cpu/targets_up_to_avx2.hpp"
+#include "cpu/without_avx512.hpp"
 #include "arrays/fft/cpu/twiddles.hpp"
 
 #undef HWY_TARGET_INCLUDE

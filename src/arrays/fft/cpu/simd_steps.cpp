@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "arrays/fft/cpu/targets_up_to_avx2.hpp"
+#include "cpu/without_avx512.hpp"
 #include "math/any_array.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "arrays/primitives/cpu/loops.hpp"
-#include "arrays/primitives/cpu/without_avx512.hpp"
+#include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "arrays/primitives/cpu/check_extreme.cpp"

@@ -1,7 +1,7 @@
 // The CPU's loop for maps. It loads, computes and stores a block at a time. The choices of type and of operation are
 // then made once for a block, and each of the three steps is a plain loop that the compiler can vectorise.
 #include "arrays/primitives/cpu/loops.hpp"
-#include "arrays/primitives/cpu/without_avx512.hpp"
+#include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "arrays/primitives/cpu/map.cpp"

@@ -2,7 +2,7 @@
 #include "arrays/primitives/cpu/loops.hpp"
 #include "arrays/primitives/cpu/panels.hpp"
 #include "arrays/primitives/cpu/sum_chunk.hpp"
-#include "arrays/primitives/cpu/without_avx512.hpp"
+#include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "arrays/primitives/cpu/reduce_elements.cpp"

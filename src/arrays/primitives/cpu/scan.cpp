@@ -1,6 +1,6 @@
 // The CPU's loops for one pass of a scan's level, and for the check of its stored results (scan/level.hpp).
 #include "arrays/primitives/cpu/loops.hpp"
-#include "arrays/primitives/cpu/without_avx512.hpp"
+#include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "arrays/primitives/cpu/scan.cpp"
