@@ -1,3 +1,5 @@
+// Runs a batch of FFTs slice by slice. A slice takes the backend's fused transform if there is one, and otherwise the
+// vendor's library and then the check of check/chirp.hpp. A member is one transform of the batch.
 #include "arrays/fft/transform.hpp"
 
 #include <fmt/core.h>
@@ -21,7 +23,8 @@ Batch slice_of(const Batch& batch, std::int64_t first, std::int64_t count) {
 /// One attempt at a whole batch, on one device.
 class Attempt {
  public:
-  /// The batch's arrays are on the device `location`.
+  /// The batch's arrays are on the device `location`. `library` is empty unless a test replaces the backend's
+  /// transforms.
   Attempt(const runtime::Queue& queue, const Batch& batch, Device location, const Library& library)
       : queue_(queue),
         backend_(backend_for(queue)),
@@ -71,6 +74,7 @@ class Attempt {
     return slices;
   }
 
+  /// Passes the slice through the queue's device, by copies if its arrays are not there.
   void run_slice(const Batch& slice) {
     if (location_ == queue_.device()) {
       compute_and_check(slice);
@@ -122,6 +126,7 @@ class Attempt {
   /// cuFFT packs each pair of real transforms of odd length into one complex transform. A NaN or a far larger scale in
   /// one then corrupts the other. A complex transform of each member keeps them apart.
   void compute_as_complex(const Batch& real) const {
+    // This is the rough cost of an item, by which Queue::run sizes its slices.
     constexpr std::int64_t operations_per_point = 20;
     const std::int64_t points = real.members * real.size();
     Batch complex = real;
@@ -145,6 +150,7 @@ class Attempt {
   const Batch& batch_;
   Device location_;
   Library library_;
+  /// It is null if the transform and the check are separate steps.
   FusedTransform fused_;
   runtime::AttemptReport report_;
 };

@@ -1,5 +1,9 @@
 // What the host passes to the Mersenne kernels.
 //
+// A residue's words are packed in pairs as complex numbers, which form the matrix of a four-step FFT. A register is the
+// array in device memory that holds one residue, weighted and transformed down the columns (arithmetic/passes.hpp).
+// shapes.hpp explains a block's outer stage and its parts.
+//
 // A register holds each row k of the matrix together with its mirror, the conjugate of row -k
 // (arithmetic/spectrum.hpp), for k from 0 to half the height. The two are the "sides" of a pair of rows. They alternate
 // in runs of as many columns as a block of the column pass takes. So a block of the row pass reads one contiguous
@@ -16,6 +20,7 @@ using ComplexDouble = Complex<double>;
 struct ColumnArguments {
   /// The register.
   ComplexDouble* data;
+  /// The residue's words as integers, in order, through which the host loads and reads a register.
   std::int32_t* digits;
   /// Each block's carries out of its last column, one for each row. The lowest bit of each is the `parity` of its pass.
   std::uint64_t* carries;
@@ -25,6 +30,7 @@ struct ColumnArguments {
   const WordFactors<double, int>* row_steps;
   const WordFactors<double, int>* column_origins;
   PassRecord* record;
+  /// The number of columns in the matrix.
   int width;
   /// Each block prefetches the data of the block this far ahead, unless it is 0.
   int prefetch_distance;
@@ -32,7 +38,7 @@ struct ColumnArguments {
   unsigned parity;
   ColumnJob job;
   WordSizes sizes;
-  /// The steps from a thread's first word to each of its words: two for each point of the largest outer radix.
+  /// The steps from a thread's first word to each of its words: two for each point of the largest outer radix, 16.
   WordFactors<double, int> steps[32];
 };
 
@@ -41,8 +47,9 @@ struct RowArguments {
   enum Kind { square, prepare_factor, multiply };
   const ComplexDouble* from;
   ComplexDouble* to;
-  /// The factor's whole spectrum, in the order that the threads hold it.
+  /// The second operand's whole spectrum, in the order that the threads hold it.
   ComplexDouble* factor;
+  /// From `block_roots`.
   const ComplexDouble* roots;
   /// The twiddle factors between the columns' FFTs and the rows'. Each block has one for each butterfly of the outer
   /// stage and one for each point of a butterfly, whose products give them all, and then one for the pointwise product.
@@ -53,12 +60,16 @@ struct RowArguments {
   int prefetch_distance;
 };
 
+/// The length of one block's entries in `RowArguments::four_step_roots`. Of the last two, the first is for the
+/// pointwise product and the second is padding.
 CERTA_INLINE constexpr int four_step_roots_per_row(const BlockShape& shape) {
   return shape.part_length() + shape.outer_radix + 2;
 }
 
 inline constexpr int middle_threads = 256;
 
+/// The middle stage is one stage of the rows' FFT in a kernel of its own. It cuts a row that is too long for a block
+/// into `GpuPlan::middle` short rows, and its inverse joins them again.
 struct MiddleArguments {
   const ComplexDouble* from;
   ComplexDouble* to;

@@ -45,8 +45,9 @@ const T* device_constants(const runtime::Queue& queue, const T* first, int count
       {reinterpret_cast<const unsigned char*>(first), reinterpret_cast<const unsigned char*>(first + count)}));
 }
 
-/// The terms for fixings are most of the table. They are left out if the book has no fixings, or if they would take
-/// half of the memory limit. The recursion then serves instead, as it needs no device memory.
+/// The terms for fixings are most of the Asian table. They are left out if the book has no fixings, or if the whole
+/// table would take half of the memory limit or more. The fast pass then defers Asians with fixings to the second
+/// pass's recursion, which needs no table.
 AsianTable device_table(const runtime::Queue& queue, const Batch& batch) {
   const AsianTable on_host = embedded_table();
   AsianTable table{.continuous = device_constants(queue, on_host.continuous, table_cells), .step_terms = nullptr};
@@ -77,6 +78,7 @@ class GpuPricer {
         rules_(device_constants(queue, &boundary_rules(), 1)),
         readback_(queue.allocate(sizeof(Readback))) {}
 
+  /// The batch is `resident` if its columns and outputs are in the GPU's memory already.
   BatchSummary run(bool resident) {
     queue_.for_slices(batch_.rows, slicing(resident), [&](std::int64_t begin, std::int64_t count) {
       runtime::Arena arena(queue_);
@@ -91,6 +93,7 @@ class GpuPricer {
   runtime::Slicing slicing(bool resident) const {
     // Strict checking allocates a few bytes to verify each transfer.
     constexpr std::int64_t reserved_bytes = 64;
+    // Any family may get every row, so each has a list of deferred rows as long as the slice.
     constexpr std::int64_t list_bytes_per_row = family_count * sizeof(std::uint32_t);
     const std::int64_t bytes_per_row = list_bytes_per_row + (resident ? 0 : copied_bytes_per_row(batch_));
     const std::int64_t budget = queue_.executor().budget().available() - reserved_bytes;
@@ -143,6 +146,7 @@ class GpuPricer {
         solve_family(arguments, static_cast<Family>(family), std::min(listed, slice.rows));
       }
       readback = sample_and_read(arguments);
+      // Only a GPU splits the Americans into two families, so the summary counts them as one, as the CPU's does.
       std::uint64_t* const deferred = readback.summary.deferred_rows;
       deferred[index_of(Family::american)] += std::exchange(deferred[index_of(Family::american_with_jump)], 0);
     }
@@ -152,6 +156,7 @@ class GpuPricer {
     return readback.summary;
   }
 
+  /// Waits for the slice's summary so far. With checks on, it comes with a sample of rows for the CPU to recompute.
   Readback sample_and_read(const KernelArguments& arguments) const {
     if (queue_.checks()) {
       queue_.launch(price_sample_kernel, {.blocks = 1, .threads = sample_size}, arguments);
@@ -159,6 +164,7 @@ class GpuPricer {
     return queue_.read(arguments.readback);
   }
 
+  /// Runs the second pass on the first `rows` entries of the family's list of deferred rows.
   void solve_family(KernelArguments arguments, Family family, std::int64_t rows) const {
     if (rows == 0) {
       return;

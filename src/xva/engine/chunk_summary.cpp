@@ -1,4 +1,8 @@
 // What follows the simulation of a chunk: its profiles, adjustments, allocation and sensitivities, and its checks.
+//
+// A bucket is a date or a span of time, and a cell is one netting set in one bucket. EE and ENE are the expected
+// positive and negative exposures. A "sample" of a figure is its estimate from one Sobol scramble. Each `fetch_`
+// function computes its results on the device, and copies them to the chunk's place in the Valuation.
 #include <fmt/core.h>
 
 #include <numeric>
@@ -47,7 +51,8 @@ void ChunkRun::summarise() {
   }
 }
 
-/// Returns the task that it ran, which points to the results.
+/// Finds each cell's EE and ENE, and records the check that `check_net_exposure` reads. Returns the task that it ran,
+/// which points to the results.
 SummariseCells ChunkRun::summarise_cells(const ExposureSums& summary) {
   const std::int64_t items = std::int64_t{summary.set_count} * summary.expansion.bucket_count;
   const AverageColumns average{
@@ -63,6 +68,7 @@ SummariseCells ChunkRun::summarise_cells(const ExposureSums& summary) {
   return cells;
 }
 
+/// Fetches each set's EE and ENE by bucket and its NPV, and adds the held sets' EE and ENE to the book's totals.
 void ChunkRun::fetch_profiles(const SummariseCells& cells) {
   constexpr std::int64_t sets_per_item = TotalExposures::sets_per_item;
   Valuation& valuation = job_.valuation;
@@ -79,6 +85,7 @@ void ChunkRun::fetch_profiles(const SummariseCells& cells) {
   }
 }
 
+/// Fetches each set's samples of the rows of `Adjustment`. They are integrals over spans, or else sums over dates.
 void ChunkRun::fetch_adjustments(const SummariseCells& cells) {
   const Bank& given = chunk_.inputs.run.bank;
   const BankTerms bank{.survival = tables_.bank_survival,
@@ -103,6 +110,7 @@ void ChunkRun::fetch_adjustments(const SummariseCells& cells) {
                 items * adjustment_count);
 }
 
+/// EEPE is the first year's mean of the running maximum of EE. Noise biases that maximum upwards, which is corrected.
 void ChunkRun::fetch_eepe(const SummariseCells& cells) {
   const std::int64_t items = std::int64_t{chunk_.set_count} * scrambles;
   const AverageEffectiveExposure average{.summary = cells.summary,
@@ -116,6 +124,7 @@ void ChunkRun::fetch_eepe(const SummariseCells& cells) {
   copies_.fetch(&job_.valuation.eepe[job_.offsets.set * scrambles], correct.samples, items);
 }
 
+/// Turns the adjoint's sums into each trade's share of CVA, and each set's sensitivities to the curves and the spots.
 void ChunkRun::attribute(const ExposureSums& summary) {
   Valuation& valuation = job_.valuation;
   const std::int64_t sets = chunk_.set_count;
@@ -162,6 +171,7 @@ void ChunkRun::check_net_exposure(const SummariseCells& cells) {
   const NetExposureCheck found = queue_.read(cells.check);
   ExplainedCheck check{.result = found.result,
                        .failure = "the mean of EE - ENE differs from the mean value of the flows"};
+  // `failed_item` is 1 + bucket * sets + set, or 0 if none failed.
   // A faulty device may have written anything, so the item's number is not trusted.
   const int sets = chunk_.set_count;
   if (found.failed_item >= 1 && found.failed_item <= static_cast<double>(sets) * gemm_.expansion.bucket_count) {
@@ -172,6 +182,7 @@ void ChunkRun::check_net_exposure(const SummariseCells& cells) {
   require(check);
 }
 
+/// Requires that the states' checksum cancels (StateChecksum), and that both checks of host_checks.hpp pass.
 void ChunkRun::check_paths(const Revaluation& revaluation) {
   const BasisExpansion& expansion = gemm_.expansion;
   std::vector<double> sampled(std::int64_t{expansion.bucket_count} * group_size * scrambles);

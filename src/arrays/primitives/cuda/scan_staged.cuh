@@ -1,8 +1,9 @@
 // One pass of a scan's level (scan/level.hpp) on a GPU, for lines whose elements are contiguous.
 //
-// Each thread scans one run from first to last. If it read that run from global memory itself, the lanes of its warp
-// would be a whole run apart. So the warp stages its 32 runs as the rows of a tile in shared memory. It moves each row
-// with one coalesced access, in which lane k has element k, and then lane k scans row k.
+// A run is up to 32 successive elements of a line. Each thread scans one run from first to last. If it read that run
+// from global memory itself, the lanes of its warp would be a whole run apart. So the warp stages its 32 runs as the
+// rows of a tile in shared memory. It moves each row with one coalesced access, in which lane k has element k, and then
+// lane k scans row k.
 #pragma once
 
 #include "arrays/primitives/cuda/block_sizes.hpp"
@@ -21,6 +22,7 @@ using StagedRow = TotalType<T>[run_length + 1];
 /// A run's offset from the warp's first element and its length, packed into one word so that one shuffle shares both.
 namespace run_extent {
 
+/// A length runs from 0 to 32 inclusive, so it takes six bits.
 inline constexpr int length_bits = 6;
 
 __device__ __forceinline__ int pack(int offset, int length) { return offset * (1 << length_bits) + length; }
@@ -29,8 +31,9 @@ __device__ __forceinline__ int length(int extent) { return extent & ((1 << lengt
 
 }  // namespace run_extent
 
-/// `run` is this thread's, if it `has_run`. `base` is the index of the warp's first element, and `extent_of(row)`
-/// returns the packed extent of the run in that row of the tile.
+/// Loads the warp's runs and scans them, and in the second pass stores and checks the results. All 32 lanes must call
+/// it, since those without a run still move elements. `run` is this thread's, if it `has_run`. `base` is the index of
+/// the warp's first element, and `extent_of(row)` returns the packed extent of the run in that row of the tile.
 template <class T, class ExtentOf>
 __device__ __forceinline__ void scan_tile(const ScanLevel<T>& level, StagedRow<T>* tile, const Run& run, bool has_run,
                                           std::int64_t base, const ExtentOf& extent_of) {
@@ -63,7 +66,8 @@ __device__ __forceinline__ void scan_tile(const ScanLevel<T>& level, StagedRow<T
   }
   __syncwarp();
 
-  // The pass for the totals gets a copy of the scan to itself, which the compiler strips to the additions.
+  // `y` is null in the first pass, which stores only each run's total. That pass gets a copy of the scan to itself,
+  // which the compiler strips to the additions.
   if (level.y == nullptr) {
     scan_own_row();
     return;
@@ -71,6 +75,7 @@ __device__ __forceinline__ void scan_tile(const ScanLevel<T>& level, StagedRow<T
   const T first_item = cast<T>(tile[lane][0]);
   scan_own_row();
   __syncwarp();
+  // `shift` is 1 for an exclusive scan, whose results are stored a place later.
   Output* const y = level.y + base + level.shift;
   for_each_row([&](int row, int offset, bool exists) {
     if (exists) {
@@ -92,6 +97,7 @@ __device__ __forceinline__ void scan_tile(const ScanLevel<T>& level, StagedRow<T
   });
 }
 
+/// The kernel's body. Thread i of the grid has run i, and each warp has its own 32 rows of the block's shared memory.
 template <class T>
 __device__ void scan_staged(const ScanLevel<T>& level) {
   __shared__ StagedRow<T> rows[staged_scan_threads];
