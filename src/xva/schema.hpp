@@ -3,6 +3,9 @@
 // The readers of tables take their columns from here, the reports take theirs, and the Python package sends these
 // members between the processes of a cluster. To add a member, declare it in its public header and give it a line
 // below. Until it has one, certa does not compile. Columns are read and written in the order of their lines.
+//
+// An `input_column` is read from a table, an `output_column` is written to a report, and a `field` is any other member.
+// fields.hpp defines the three and a column's rules. The public headers say what each member means.
 #pragma once
 
 #include "certa/cva.hpp"
@@ -15,12 +18,14 @@ namespace trades_with {
 
 /// Every type but those whose flows are listed in the table of flows.
 inline constexpr TradeTypes own_terms = TradeTypes::all().without({TradeType::listed, TradeType::listed_swaption});
+/// These must have a fixed rate. A cross-currency swap may have one, and otherwise its leg floats.
 inline constexpr TradeTypes fixed_leg{TradeType::swap, TradeType::swaption};
 inline constexpr TradeTypes second_leg_terms{TradeType::cross_currency_swap};
 inline constexpr TradeTypes schedule = fixed_leg | second_leg_terms;
 inline constexpr TradeTypes floating_rate = schedule | TradeTypes{TradeType::floating_flow};
 inline constexpr TradeTypes fx_strike{TradeType::fx_forward, TradeType::fx_option};
 inline constexpr TradeTypes two_currencies = fx_strike | second_leg_terms;
+/// The right is call or put, or payer or receiver.
 inline constexpr TradeTypes option_right{TradeType::fx_option, TradeType::swaption};
 inline constexpr TradeTypes exercise_into_swap{TradeType::swaption, TradeType::listed_swaption};
 

@@ -8,7 +8,8 @@
 namespace certa::mersenne {
 namespace {
 
-/// The odd factor first, and then radices 4 and 8. Radix 8 fills half of AVX-512's registers, and 16 would spill.
+/// The odd factor first, then up to two radices 4, and then 8s. Radix 2 serves only a length that is twice an odd
+/// number. Radix 8 fills half of AVX-512's registers, and 16 would spill.
 std::vector<int> radices_of(int length) {
   std::vector<int> radices;
   const int twos = std::countr_zero(static_cast<unsigned>(length));
@@ -51,6 +52,7 @@ StagePlan::StagePlan(const std::vector<int>& radices) : frequency{0} {
         stage.roots.push_back(root(butterfly * k * (length / span)));
       }
     }
+    // Each stage adds a higher digit to the frequency and a lower one to the position, which gives digit reversal.
     std::vector<int> finer;
     for (const int coarse : frequency) {
       for (int k = 0; k < radix; ++k) {
@@ -66,6 +68,7 @@ CpuTables::CpuTables(const Layout& layout, int lane_count)
     : lanes(lane_count),
       width(width_of(layout.length() / 2)),
       height(static_cast<int>(layout.length() / 2 / width)),
+      // The groups cover the rows from 0 to height / 2 inclusive. The other rows are their mirrors.
       row_groups(height / 2 / lanes + 1),
       column_groups(width / lanes),
       sizes(layout.sizes()),
@@ -106,6 +109,7 @@ void CpuTables::tabulate_roots() {
     for (int lane = 0; lane < lanes; ++lane) {
       append_vector(roots_by_lane, group, lane, 1);
     }
+    // The quarter is that of the formula for c in arithmetic/spectrum.hpp.
     append_vector(squaring_roots, group, 1, 0.25);
   }
   roots_by_column_group.reserve(std::int64_t{column_groups} * row_groups * vector_size());
@@ -130,6 +134,7 @@ void CpuTables::tabulate_word_factors(const Layout& layout) {
       column_origins[(first_vector + field) * lanes + column % lanes] = fields[field];
     }
   }
+  // A step's second argument is the gain of the unnormalised FFTs, which its inverse weight divides out.
   for (std::int64_t row = 0; row < height; ++row) {
     for (const std::int64_t word : {2 * row * width, 2 * row * width + 1}) {
       steps.push_back(layout.step(word, layout.length() / 2));

@@ -1,5 +1,8 @@
 // The CPU's plan and tables. They depend on the number of SIMD lanes, but on no instruction set.
 //
+// The words are packed in pairs as complex numbers, and those form a row-major matrix for a four-step FFT: transforms
+// of the columns, twiddle factors, and transforms of the rows.
+//
 // The column pass gives each lane a column, and the row pass gives each lane a row, so the butterflies of both use
 // scalar twiddle factors and no shuffles. A column group is `lanes` neighbouring columns. A row group is `lanes`
 // neighbouring rows k with their mirrors, the conjugates of the rows -k (arithmetic/spectrum.hpp). A register is a
@@ -36,6 +39,7 @@ struct StagePlan {
 /// The row pass ends with this radix, on a row and its mirror at once.
 inline constexpr int leaf_radix = 4;
 
+/// The number of members of WordFactors (arithmetic/carry.hpp).
 inline constexpr int word_factor_fields = 5;
 
 struct CpuTables {
@@ -54,6 +58,7 @@ struct CpuTables {
   int row_groups;
   int column_groups;
   WordSizes sizes;
+  /// The FFT of one column has the length `height`, and that of one row has the length `width`.
   StagePlan columns;
   StagePlan rows;
   /// For each row group, where its rows lie in a transformed column, and then where their mirrors do.

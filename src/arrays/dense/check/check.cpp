@@ -12,7 +12,8 @@ namespace {
 /// Which operands the library is allowed to have multiplied by alpha before their product.
 enum class Prescaled { right_operand, either_operand };
 
-/// One run of the check, with one random vector.
+/// One run of the check, with one random vector r. To project a matrix is to multiply it by a vector. A and B are a
+/// product's left and right operands, C is the result, and the library is the one whose product is being checked.
 template <class T>
 class FreivaldsCheck {
  public:
@@ -56,7 +57,9 @@ class FreivaldsCheck {
   std::int64_t inner_length() const { return equation_.batch * equation_.left[0].columns; }
 
   /// What is added to the magnitude of an operand's entry, so that the relative bound also covers the error of a
-  /// subnormal alpha times that entry.
+  /// product alpha times entry that is subnormal. That error is at most u times the smallest normal number, where u is
+  /// the unit roundoff. The floor adds 2^-20 times that number to the bound, which is more even for float32's u of
+  /// 2^-24.
   double entry_floor() const {
     const double alpha = magnitude(equation_.alpha[0]);
     return precision.smallest_normal / precision.unit_roundoff * 0x1p-20 / std::min(alpha > 0 ? alpha : 1, 1.0);
@@ -86,7 +89,7 @@ class FreivaldsCheck {
   }
 
   runtime::CheckResult recompute_suspects(std::int64_t suspects) const {
-    // Only a sample is recomputed where all of them would cost more than the product did.
+    // The first suspects are recomputed, as many as a fixed budget allows. Any that are left put the result in doubt.
     constexpr std::int64_t max_multiplications = 1 << 27;
     constexpr std::int64_t min_sample = 4;
     const std::int64_t affordable = std::clamp<std::int64_t>(
@@ -96,7 +99,8 @@ class FreivaldsCheck {
                recomputed * equation_.columns, 4 * equation_.depth());
     runtime::CheckResult result = queue_.read(&suspects_->result);
 
-    // With enough terms, even an entry's own bound nears the size of a typical entry.
+    // An entry's bound is relative to the sum of its terms' magnitudes, and with random signs the entry is about
+    // sqrt(depth) times smaller than that sum. A bound above half of such an entry is too wide to trust.
     const bool is_too_wide = worst_relative_error<T>(equation_, 0) * std::sqrt(equation_.depth()) > 0.5;
     if (is_too_wide || suspects > recomputed) {
       result.record(runtime::Doubt::wide_error_bound);

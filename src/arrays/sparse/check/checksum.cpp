@@ -10,7 +10,8 @@ namespace {
 using runtime::elements;
 using runtime::Queue;
 
-/// An array of one LineSums for each row or column.
+/// An array of one LineSums for each row or column. They hold A w and |A| |w| for the weights w, or the same of A^T,
+/// and the number of entries.
 Array sum_lines(const Queue& queue, const ValidatedEntries& entries, bool by_columns, RandomWeights weights) {
   const std::int64_t lines = by_columns ? entries.view.columns : entries.view.rows;
   Array sums = queue.array(DType::float64, {lines, LineSums::fields});
@@ -21,10 +22,13 @@ Array sum_lines(const Queue& queue, const ValidatedEntries& entries, bool by_col
   return sums;
 }
 
+/// Scales each random weight r[i] by a power of two, so that the rows count about equally, and then forms z = A^T r
+/// and |A|^T |r|. A row's norm here is its entry of |A| |w| in `rows`, which is one to two times its 1-norm.
 template <class T>
 Checksum make_checksum_as(const Queue& queue, const ValidatedEntries& entries, const RowSums& rows) {
   const TripletView& view = entries.view;
   const DType wide_dtype = runtime::common_floating(entries.arrays.values.dtype(), DType::float64);
+  // There is no DType for int16, so each row's exponent is stored as two bytes.
   Checksum checksum{.seed = runtime::fresh_seed(),
                     .row_exponents = queue.array(DType::uint8, {view.rows, sizeof(std::int16_t)}),
                     .column_sums = queue.array(wide_dtype, {view.columns}),
@@ -38,6 +42,7 @@ Checksum make_checksum_as(const Queue& queue, const ValidatedEntries& entries, c
       view.rows);
   checksum.max_row_norm = row_maxima.norm;
   checksum.max_row_length = row_maxima.length;
+  // An infinite norm may also come from overflow, so only a search of the entries can tell.
   checksum.has_non_finite_entry =
       std::isinf(row_maxima.norm) &&
       queue.reduce(CountNonFinite<T>{elements<T>(entries.arrays.values)}, view.count).non_finite > 0;

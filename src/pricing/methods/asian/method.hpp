@@ -1,5 +1,9 @@
 // The methods for arithmetic Asians. Each reduces a seasoned option to an unseasoned one, tries the table, and falls
 // back on a general method: Laplace inversion for a continuous average, and the recursion for one with fixings.
+//
+// An option is seasoned if its averaging has begun, and `average` is then the average so far. The table is the
+// precomputed fit of table.hpp. A tolerance is an error in the price as a fraction of the spot, except that the
+// recursion's is a fraction of the `forward` of Normalised. An `error_bound` is in units of the price.
 #pragma once
 
 #include "pricing/methods/asian/greeks.hpp"
@@ -9,8 +13,9 @@
 
 namespace certa::pricing {
 
-/// With a weight w to come, a seasoned Asian is w unseasoned ones. `unseasoned(option, tolerance)` prices one.
-/// Its strike is (strike - (1 - w) average) / w. If that is negative, a call is certain to get the difference too.
+/// The final average is (1 - w) average + w A, where A is the average still to come and w is its weight. So the option
+/// is w unseasoned ones on A with the strike K = (strike - (1 - w) average) / w, which `unseasoned(option, tolerance)`
+/// prices. A negative K is replaced by 0, and a call then also gets the certain payment -w K.
 template <class Unseasoned>
 CERTA_INLINE Valuation<double> price_seasoned_asian(const Option& option, double tolerance,
                                                     const Unseasoned& unseasoned) {
@@ -56,14 +61,15 @@ struct ContinuousAsianMethod {
     });
   }
 
-  /// The tolerance is loosened a little, so that the table can serve most of the shifted prices.
+  /// The Greeks are finite differences, whose `relative_step` greeks.hpp defines. The tolerance is tripled, so that the
+  /// table can serve most of the shifted prices, but capped, because differencing magnifies their errors.
   CERTA_INLINE Greeks<double> greeks(const Option& option, double tolerance) const {
     constexpr double relative_step = 0.08;
     return AsianDifferences(*this, option, fmin(3 * tolerance, 3e-8), relative_step).greeks();
   }
 };
 
-/// `Group` is that of AsianRecursion.
+/// Prices an average over fixings. `Group` is the cooperative group of threads that share one AsianRecursion.
 template <class Group>
 struct DiscreteAsianMethod {
   AsianTable table;
@@ -97,6 +103,7 @@ struct DiscreteAsianMethod {
     if (option.fixings == 1) {
       return price_from_time_value(option, terms, european, 0.0);
     }
+    // Given an infinite error, price_from_estimate takes the middle of the range from 0 to `european`.
     const Estimate estimate = european < negligible * relative_tolerance
                                   ? Estimate{.value = 0, .error = HUGE_VAL}
                                   : time_value(terms, option.fixings, relative_tolerance);
