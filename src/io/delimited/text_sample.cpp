@@ -1,3 +1,5 @@
+// Samples the first rows of delimited text, and infers their delimiter and headings. Each candidate delimiter is scored
+// by the rows that it makes numeric. Commas are then examined again, as they may be decimal marks or group thousands.
 #include "io/delimited/text_sample.hpp"
 
 #include <fmt/core.h>
@@ -14,7 +16,8 @@ constexpr std::string_view digits = "0123456789";
 
 bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
-/// In UTF-8, symbols, dashes and full-width digits start with the bytes C2, E2 and EF, and letters with the others.
+/// Guesses from a character's first byte in UTF-8. Common symbols, dashes and full-width digits start with C2, E2 and
+/// EF, and any other character beyond ASCII is taken for a letter.
 bool starts_letter(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return is_ascii_letter(c) || (byte > 0xc2 && byte != 0xe2 && byte != 0xef);
@@ -103,7 +106,8 @@ struct CommaEvidence {
   bool has_comma_without_point = false;
   /// As in 1,234.5 and 1,234,567.
   bool rules_out_decimal_comma = false;
-  /// Some line, unlike 1,250, cannot be grouped thousands.
+  /// Some line is not ambiguous in the way of 1,250. Unless `rules_out_decimal_comma`, its comma cannot group
+  /// thousands.
   bool rules_out_thousands = false;
 
   /// Why the lines may each be one number, or empty if nothing suggests it.
@@ -153,7 +157,8 @@ CommaEvidence examine_commas(std::span<const SampleRow> lines) {
   return evidence;
 }
 
-/// Lines such as 1,5 are two columns, or one with decimal commas. Empty if the file is not of that kind.
+/// Lines such as 1,5 are two columns, or one with decimal commas. Returns ',' for the former, `no_delimiter` for the
+/// latter, and nothing if the file is not of that kind. Throws if there are signs of one column but no certainty.
 std::optional<char> resolve_commas(const TextSample& sample, const TextOptions& options) {
   const std::vector<SampleRow> lines = sample.rows(no_delimiter);
   const std::size_t headings = count_headings(lines);
@@ -165,6 +170,7 @@ std::optional<char> resolve_commas(const TextSample& sample, const TextOptions& 
   const std::string_view heading = headings > 0 ? lines[headings - 1].record.text : "";
   split_cells(heading, ',', 2, names);
   if (options.decimal_mark == ',') {
+    // A comma and a space, as in "Price, EUR", are taken for punctuation within one name.
     const bool names_two_columns = names.size() > 1 && heading.find(", ") == std::string_view::npos;
     return evidence.rules_out_decimal_comma || names_two_columns ? ',' : no_delimiter;
   }
@@ -203,6 +209,7 @@ TextSample::TextSample(RecordReader& reader) : reader_(reader) {
   constexpr std::size_t min_rows = 3;
   constexpr std::size_t enough_rows = 1000;
   constexpr std::size_t enough_bytes = 256 << 10;
+  // Blank lines and comments are records but not rows, so they need a limit of their own.
   constexpr std::size_t max_records = 100'000;
   std::size_t rows = 0;
   std::size_t bytes = 0;

@@ -1,4 +1,5 @@
-// The GPU's back end. It allocates a transform's memory and queues its kernels.
+// The GPU's back end. It allocates a transform's memory and queues its kernels. arithmetic/passes.hpp describes
+// the passes of a squaring, and arguments.hpp how a register, which holds one residue, is laid out.
 #include "mersenne/arithmetic/backend.hpp"
 
 #include <fmt/core.h>
@@ -106,11 +107,13 @@ class GpuPasses final : public Passes {
   }
 
  private:
+  /// The complex numbers in a register.
   std::int64_t register_size() const { return std::int64_t{2} * plan_.row_pairs() * plan_.width(); }
+  /// Each block of the column pass hands on one carry for each row.
   std::int64_t carry_count() const { return plan_.length() / 2 / plan_.columns().columns; }
 
   /// Grants a kernel its shared memory, and returns its prefetch distance. That is the number of blocks that the GPU
-  /// runs at once, or 0 if the residue stays in the L2 cache.
+  /// runs at once, or 0 if a register fills at most half of the L2 cache and so should stay there.
   template <class Arguments>
   int configure(const cuda::Kernel<Arguments>& kernel, const BlockShape& shape) {
     constexpr int max_dynamic_shared_memory = 8;  // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
@@ -130,6 +133,8 @@ class GpuPasses final : public Passes {
             .is_dependent_launch = has_dependent_launch_};
   }
 
+  /// Tabulates the IBDWT's factors of a word in three parts, which the kernel combines: the origin of its column, the
+  /// step to a thread's first row, and the step from there to the word.
   void prepare_columns(const Layout& layout) {
     const BlockShape shape = plan_.columns();
     const std::int64_t row_words = 2 * plan_.width();
@@ -150,6 +155,8 @@ class GpuPasses final : public Passes {
     columns_.prefetch_distance = configure(column_kernel_, shape);
     columns_.sizes = layout.sizes();
     reading_columns_ = columns_;
+    // A thread's points are `part_length` rows apart, and each packs two words. The last argument of `step` is the gain
+    // of the unnormalised FFTs, which the inverse weight divides out.
     for (int i = 0; i < 2 * shape.outer_radix; ++i) {
       const std::int64_t words = i / 2 * shape.part_length() * row_words + i % 2;
       columns_.steps[i] = layout.step(words, layout.length() / 2);
@@ -157,6 +164,7 @@ class GpuPasses final : public Passes {
     }
   }
 
+  /// The middle stage is one FFT stage of radix `plan_.middle`, which cuts rows that are too long for a block.
   void launch_middle(const ComplexDouble* from, ComplexDouble* to, bool inverse) {
     cuda::Grid middle_grid = cuda::Grid::covering(register_size() / plan_.middle, middle_threads);
     middle_grid.is_dependent_launch = has_dependent_launch_;
@@ -197,6 +205,7 @@ class GpuPasses final : public Passes {
   const ComplexDouble* middle_roots_ = nullptr;
   PassRecord* records_ = nullptr;
   int pending_records_ = 0;
+  /// The tag in the lowest bit of each carry, by which a block tells this pass's carries from the last one's.
   unsigned parity_ = 0;
 };
 

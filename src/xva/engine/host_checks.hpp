@@ -1,5 +1,6 @@
 // The two checks that the host makes of a chunk. The martingale test sees a wrong drift or variance in the paths. The
 // revaluation sees a wrong collapse, GEMM or margin call, as it values a random sample with none of those kernels.
+// It does share the formulas for paths, cash flows and collateral with the device, so it cannot see a mistake in those.
 #pragma once
 
 #include <future>
@@ -15,7 +16,8 @@ struct ExplainedCheck {
   std::string failure{};
 };
 
-/// Such as "netting set 'A' at 2.5 years".
+/// Such as "netting set 'A' at 2.5 years". `set` counts within the chunk, and `bucket` is a time or a span of times on
+/// its first timeline, which is that of the valuations.
 std::string name_of_cell(const Chunk& chunk, int set, int bucket);
 
 /// The device records the exposures of one group of sets at one Sobol point. `random` picks some sets and scrambles
@@ -23,6 +25,7 @@ std::string name_of_cell(const Chunk& chunk, int set, int bucket);
 struct SampleChoice {
   int group;
   std::int64_t point;
+  /// The most pairs of a set and a path to revalue. Large sets get fewer.
   int max_paths;
   std::uint64_t random;
 };
@@ -33,9 +36,11 @@ class Revaluation {
   /// If `stop` is requested, it returns early and must not be used.
   Revaluation(const Chunk& chunk, const SampleChoice& sample, const std::stop_token& stop = {});
 
-  /// `sampled` is laid out as `ExposureGemm::sampled`.
+  /// Stops at the first exposure that misses its bound. `sampled` is laid out as `ExposureGemm::sampled`.
   ExplainedCheck compare(const std::vector<double>& sampled) const;
 
+  /// `exposure` is the set's value less its collateral, deflated and not floored at zero. The device's may differ by
+  /// `bound`, as it rounds each term and truncates each series.
   struct Expected {
     int set, bucket, scramble;
     double exposure, bound;
@@ -56,6 +61,7 @@ class PendingRevaluation {
   /// Stops the other thread, so that a run that fails or is cancelled does not wait for its work.
   ~PendingRevaluation() { stop_.request_stop(); }
 
+  /// Waits for the result, and throws if the run is cancelled meanwhile. It may be called only once.
   Revaluation get();
 
  private:
@@ -66,11 +72,14 @@ class PendingRevaluation {
 
 struct MartingaleTest {
   ExplainedCheck check;
-  /// The first time at which a bond's mean is off, or uncertain, by more than 5%.
+  /// The first time, in years, at which the mean of the discount factor or of a deflated bond is off, or uncertain, by
+  /// more than 5% while the sets may still depend on it. That does not fail the check.
   double unconverged_time = HUGE_VAL;
 };
 
-/// `sums` are those of the first timeline's dense columns, by scramble.
+/// Tests that the discount factor and the deflated bonds average to today's prices, to within the sampling error.
+/// `sums[column * scrambles + scramble]` is the sum over the Sobol points of one of the first timeline's dense columns,
+/// which are the basis functions of exposure/basis_expansion.hpp.
 MartingaleTest test_martingales(const Chunk& chunk, const std::vector<double>& sums);
 
 }  // namespace certa::xva

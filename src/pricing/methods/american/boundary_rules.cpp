@@ -1,3 +1,5 @@
+// Computes the Chebyshev nodes at which an American put's exercise boundary is solved, and the Gauss-Legendre rules for
+// the integrals in its equation (exercise_boundary.hpp).
 #include "pricing/methods/american/boundary_rules.hpp"
 
 #include "math/portable.hpp"
@@ -14,9 +16,11 @@ void fill_rule(BoundaryRules::Rule& rule, int count) {
   constexpr int newton_steps = 6;
   rule.count = count;
   for (int i = 0; i < count; ++i) {
+    // The first guess is the asymptotic form of the root.
     double x = std::cos(pi * (i + 0.75) / (count + 0.5));
     double slope = 0;
     for (int step = 0; step < newton_steps; ++step) {
+      // Bonnet's recurrence leaves P_n(x) in `value` and P_(n-1)(x) in `previous`, for n = `count`.
       double value = 1;
       double previous = 0;
       for (int k = 1; k <= count; ++k) {
@@ -27,6 +31,8 @@ void fill_rule(BoundaryRules::Rule& rule, int count) {
       slope = count * (x * value - previous) / (x * x - 1);
       x -= value / slope;
     }
+    // The weight is Gauss's 2 / ((1 - x^2) P_n'(x)^2), times d(angle) / dx = pi / 4, times the derivative of
+    // u / t = sin^2(angle), which is sin(2 angle).
     const double angle = pi / 4 * (x + 1);
     rule.points[i] = {.sine = std::sin(angle),
                       .inverse_sine = 1 / std::sin(angle),
@@ -36,6 +42,7 @@ void fill_rule(BoundaryRules::Rule& rule, int count) {
 }
 
 BoundaryRules make_rules() {
+  // These are the sizes of each level's two quadrature rules. None may exceed `max_nodes`, the room in a Rule.
   constexpr int solving_points[BoundaryRules::levels] = {7, 11, 24, 48};
   constexpr int checking_points[BoundaryRules::levels] = {9, 14, 32, 64};
   BoundaryRules rules{};

@@ -11,6 +11,7 @@ struct BoundaryRules {
 
   /// An integral over waits u from 0 to t is taken in the angle of u = t sin^2, which removes the square-root
   /// singularities at both ends. This is one Gauss-Legendre point in that angle. The weight includes du / t.
+  /// `sine` is sqrt(u / t), and `root_of_cosine` is ((t - u) / t)^(1/4), as the boundary is a series in t^(1/4).
   struct Point {
     double sine, inverse_sine, root_of_cosine, weight;
   };

@@ -1,3 +1,5 @@
+// Plans and launches the fused FFT (pass.hpp), whose passes also add up the checksums of check/chirp.hpp. A name that
+// ends in `_bits` is a base-2 logarithm.
 #include "arrays/fft/cuda/fused/transform.hpp"
 
 #include <array>
@@ -11,12 +13,13 @@
 namespace certa::arrays::fft {
 namespace {
 
+/// The shortest transform takes one warp, and the longest takes three passes of radix 2^9.
 constexpr int min_length_bits = 9;
 constexpr int max_length_bits = 27;
 /// A tile holds at most 2^12 points, in at most 16 columns.
 constexpr int max_tile_bits = 12;
 constexpr int max_tile_columns = 16;
-/// Beyond this, the radices of two passes would leave a tile too few columns to use whole sectors of memory.
+/// Beyond this, two passes would leave a tile fewer than 4 columns, and so runs of less than 64 bytes in memory.
 constexpr int max_two_pass_bits = 20;
 /// cuFFT transforms this length in one pass, and these kernels would need two.
 constexpr int length_bits_left_to_cufft = 13;
@@ -128,6 +131,7 @@ runtime::CheckResult transform_fused(const runtime::Queue& queue, const Batch& b
     done_bits += radix_bits;
   }
 
+  // The first pass has summed the input and the last the output, so each point must have been counted twice.
   cuda_backend.compare_check_sums(queue, batch, gauss_sum(batch, chirp), sums, &check_on_device->result);
   const FusedCheck found = queue.read(check_on_device);
   queue.require_that(found.entries_summed == static_cast<std::uint64_t>(2 * points),
