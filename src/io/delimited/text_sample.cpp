@@ -108,7 +108,7 @@ struct CommaEvidence {
   bool rules_out_decimal_comma = false;
   /// Some line is not ambiguous in the way of 1,250. Unless `rules_out_decimal_comma`, its comma cannot group
   /// thousands.
-  bool rules_out_thousands = false;
+  bool has_unambiguous_line = false;
 
   /// Why the lines may each be one number, or empty if nothing suggests it.
   std::string_view reason_for_one_column() const {
@@ -152,7 +152,7 @@ CommaEvidence examine_commas(std::span<const SampleRow> lines) {
     evidence.has_point_before_comma |= point < comma;
     evidence.has_comma_without_point |= point == std::string_view::npos;
     evidence.rules_out_decimal_comma |= after.find_first_of(".,") != std::string_view::npos;
-    evidence.rules_out_thousands |= line.values[0].kind != Kind::ambiguous;
+    evidence.has_unambiguous_line |= line.values[0].kind != Kind::ambiguous;
   }
   return evidence;
 }
@@ -181,7 +181,7 @@ std::optional<char> resolve_commas(const TextSample& sample, const TextOptions& 
     return ',';
   }
   // Several words may as well be a title above two columns.
-  if (has_one_name && names[0].text.find(' ') == std::string_view::npos && evidence.rules_out_thousands &&
+  if (has_one_name && names[0].text.find(' ') == std::string_view::npos && evidence.has_unambiguous_line &&
       !evidence.rules_out_decimal_comma) {
     return no_delimiter;
   }

@@ -60,7 +60,7 @@ class FreivaldsCheck {
   /// product alpha times entry that is subnormal. That error is at most u times the smallest normal number, where u is
   /// the unit roundoff. The floor adds 2^-20 times that number to the bound, which is more even for float32's u of
   /// 2^-24.
-  double entry_floor() const {
+  double matrix_floor() const {
     const double alpha = magnitude(equation_.alpha[0]);
     return precision.smallest_normal / precision.unit_roundoff * 0x1p-20 / std::min(alpha > 0 ? alpha : 1, 1.0);
   }
@@ -83,19 +83,19 @@ class FreivaldsCheck {
              .output = projections_ + term * rows(),
              .is_outer = true,
              // No entry of r reaches 2.
-             .input_floor = 2 * entry_floor() * static_cast<double>(equation_.columns),
-             .entry_floor = prescaled == Prescaled::either_operand ? entry_floor() : 0,
+             .input_floor = 2 * matrix_floor() * static_cast<double>(equation_.columns),
+             .matrix_floor = prescaled == Prescaled::either_operand ? matrix_floor() : 0,
              .ceiling = precision.largest / std::max(magnitude(equation_.alpha[0]), 1.0)});
   }
 
   runtime::CheckResult recompute_suspects(std::int64_t suspects) const {
     // The first suspects are recomputed, as many as a fixed budget allows. Any that are left put the result in doubt.
     constexpr std::int64_t max_multiplications = 1 << 27;
-    constexpr std::int64_t min_sample = 4;
+    constexpr std::int64_t min_recomputed = 4;
     const std::int64_t affordable = std::clamp<std::int64_t>(
-        max_multiplications / (equation_.columns * (equation_.depth() + 1)), min_sample, SuspectRows::capacity);
+        max_multiplications / (equation_.columns * (equation_.depth() + 1)), min_recomputed, SuspectRows::capacity);
     const std::int64_t recomputed = std::min(suspects, affordable);
-    queue_.run(CompareEntry<T>{.equation = equation_, .suspects = suspects_, .entry_floor = entry_floor()},
+    queue_.run(CompareEntry<T>{.equation = equation_, .suspects = suspects_, .matrix_floor = matrix_floor()},
                recomputed * equation_.columns, 4 * equation_.depth());
     runtime::CheckResult result = queue_.read(&suspects_->result);
 

@@ -30,16 +30,16 @@ struct Projection {
   bool is_outer = false;
 
   // A library may multiply an operand by alpha first, which can underflow or overflow where the result would not. An
-  // outer projection allows for that in B, and if `entry_floor` is positive also in A, which is slower.
+  // outer projection allows for that in B, and if `matrix_floor` is positive also in A, which is slower.
 
   /// What is added to each size in the input, and to the magnitude of each entry of the matrix.
   double input_floor = 0;
-  double entry_floor = 0;
+  double matrix_floor = 0;
   /// Above this, either counts as infinite.
   double ceiling = 0;
 
   /// Whether the matrix's entries can be used just as they are stored.
-  CERTA_INLINE bool is_plain() const { return matrix.structure == Structure::general && entry_floor == 0; }
+  CERTA_INLINE bool is_plain() const { return matrix.structure == Structure::general && matrix_floor == 0; }
   CERTA_INLINE std::int64_t groups_per_member() const { return (matrix.rows + rows_per_group - 1) / rows_per_group; }
 
   /// What column j of the matrix is multiplied by.
@@ -75,8 +75,8 @@ struct Projection {
       for (int r = 0; r < rows_per_group; ++r) {
         const Wide<T> a = matrix.at<T, IsPlain>(member, top + r < matrix.rows ? top + r : matrix.rows - 1, j);
         double size = magnitude(a);
-        if (!IsPlain && entry_floor > 0) {
-          size = size <= ceiling ? size + entry_floor : HUGE_VAL;
+        if (!IsPlain && matrix_floor > 0) {
+          size = size <= ceiling ? size + matrix_floor : HUGE_VAL;
         }
         sums[r] = {.value = sums[r].value + a * x.value,
                    .size = sums[r].size + size * x.size,

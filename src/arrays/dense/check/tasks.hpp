@@ -100,7 +100,7 @@ struct CompareEntry {
   Equation equation;
   SuspectRows* suspects;
   /// What underflow may add to the magnitude of an operand's entry.
-  double entry_floor;
+  double matrix_floor;
 
   CERTA_INLINE void operator()(std::int64_t index) const {
     const std::int64_t row = suspects->rows[index / equation.columns];
@@ -117,7 +117,7 @@ struct CompareEntry {
         const Wide<T> a = equation.left[term].at<T>(member, i, k);
         const Wide<T> b = equation.right[term].at<T>(member, k, j);
         product = product + a * b;
-        product_size += (magnitude(a) + entry_floor) * (magnitude(b) + entry_floor);
+        product_size += (magnitude(a) + matrix_floor) * (magnitude(b) + matrix_floor);
       }
       residual = residual + from_complex<Wide<T>>(equation.alpha[term]) * product;
       size += magnitude(equation.alpha[term]) * product_size;

@@ -59,8 +59,12 @@ CERTA_MAY_INLINE Complex<double> evaluate(Function function, Complex<double> z) 
     case Function::sin:
     case Function::sinh: z = complex::sinh(z); break;
     case Function::arctan: z = complex::arctanh(z); break;
-    // That leaves tan and tanh, since ceil and floor take no complex numbers.
-    default: z = complex::tanh(z);
+    // names.hpp refuses complex numbers for ceil and floor. There is no default, so that the compiler warns of a new
+    // function that has no case here.
+    case Function::ceil:
+    case Function::floor:
+    case Function::tan:
+    case Function::tanh: z = complex::tanh(z);
   }
   return divides_by_i ? complex::over_i(z) : z;
 }
