@@ -1,5 +1,8 @@
 // What the CVA engine does differently on the CPU and on a GPU. Every other loop is a task that the queue runs on
 // either.
+//
+// exposure/basis_expansion.hpp defines the terms, such as chunk, batch, bucket and column. Costs are rough counts of
+// operations, by which the queue sizes its slices of work.
 #pragma once
 
 #include <memory>
@@ -76,7 +79,7 @@ class Backend {
 
   virtual void run_rows(const RowTask& task, Rows rows) const = 0;
 
-  /// These two visit every leg of the chunk.
+  /// These two visit every leg of the chunk: to add its flows to the weights, and to find their contributions to CVA.
   virtual void collapse_legs(const Chunk& chunk, const CollapseLegs& task) const = 0;
   virtual void attribute_legs(const Chunk& chunk, const Attribution& operands) const = 0;
 

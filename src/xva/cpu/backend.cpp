@@ -1,4 +1,6 @@
 // The CVA engine on the CPU. Sums are not atomic here, so each loop gives a sum to one thread only.
+//
+// exposure/basis_expansion.hpp defines the terms, such as chunk, bucket, group and segment.
 #include "xva/backend.hpp"
 
 #include "xva/cpu/simd_kernels.hpp"
@@ -6,7 +8,9 @@
 namespace certa::xva {
 namespace {
 
+/// The most bytes that one chunk uses.
 constexpr std::int64_t default_budget = 300'000'000;
+/// The bytes of columns that each thread's cache is assumed to hold.
 constexpr std::int64_t cached_bytes_per_thread = 2 << 20;
 /// SIMD lanes make a loop about this much faster than its count of operations says.
 constexpr std::int64_t simd_speedup = 4;
@@ -15,8 +19,8 @@ class SimdGemmPlan final : public GemmPlan {
  public:
   SimdGemmPlan(const runtime::Queue& queue, std::int64_t value_cost) : queue_(queue), value_cost_(value_cost) {}
 
-  /// Threads take different runs of sets. They also take different buckets or, where collateral links the buckets,
-  /// different scrambles.
+  /// Threads take different runs of consecutive sets. They also take different parts: buckets or, where collateral
+  /// links the buckets, scrambles.
   void multiply(const ExposureGemm& gemm) const override {
     // The groups of a run share the cost of bringing the columns into the cache, but every thread needs a few items.
     constexpr int max_groups_per_run = 16;
@@ -106,6 +110,7 @@ class CpuBackend final : public Backend {
       queue().for_each(chunk.set_count, 2 * leg_cost * members / chunk.set_count, [&](std::int64_t set) {
         const NettingSetTerms& terms = chunk.terms[set];
         for (int member = done; member < std::min(terms.member_count, done + members_per_round); ++member) {
+          // A trade has up to two legs, and the items are all the first legs and then all the second.
           for (int side = 0; side < 2; ++side) {
             task(terms.first_member + member + side * members);
           }

@@ -1,5 +1,8 @@
 // Paths and their columns on SIMD lanes, compiled for each instruction set and chosen at run time. Each function works
 // on a copy of its task, which its stores cannot alias.
+//
+// Each function runs one row of a task from simulation/ or exposure/column_tasks.hpp, where the formulas are. A row is
+// one step of the Brownian bridge, one time bucket or one column, for all the paths of a batch.
 #include "xva/cpu/simd_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,6 +36,7 @@ HWY_FLATTEN void draw_normals_lanes(const xva::DrawNormals& shared, std::int64_t
 
 HWY_FLATTEN void take_steps_lanes(const xva::TakeSteps& shared, std::int64_t row) {
   const xva::TakeSteps task = shared;
+  // The step overwrites the node's numbers, so the old ones leave the XOR checksum and the new ones enter it.
   const int node = task.steps[task.order[row]].at;
   task.checksum.toggle(task.states, node, 0, task.paths);
   for (std::int64_t path = 0; path < task.paths; path += Lanes::count) {

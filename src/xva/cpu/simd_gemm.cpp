@@ -1,4 +1,7 @@
 // The exposure GEMM and its transpose on SIMD lanes, compiled for each instruction set and chosen at run time.
+//
+// These are only the loops over tiles. The formulas are in exposure/gemm.hpp and exposure/exposure.hpp, and
+// exposure/basis_expansion.hpp defines the terms. A vector holds neighbouring scrambles of one Sobol point.
 #include "xva/cpu/simd_kernels.hpp"
 #include "xva/exposure/exposure.hpp"
 
@@ -59,6 +62,7 @@ HWY_FLATTEN void expose_with_collateral_lanes(const xva::ExposureGemm& shared, i
 }
 
 HWY_FLATTEN void transpose_gemm_lanes(const xva::GemmAdjoint& adjoint, int bucket, int group) {
+  // This tile has four columns where the other has two points, so half of the sets fill as many registers.
   constexpr int sets = (tile_sets + 1) / 2;
   for (int column = 0; column < adjoint.gemm.expansion.width; column += xva::adjoint_columns) {
     for (int set = group * xva::group_size; set < std::min((group + 1) * xva::group_size, adjoint.gemm.set_count);

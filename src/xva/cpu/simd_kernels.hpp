@@ -1,4 +1,5 @@
-// The CPU's SIMD kernels. A vector holds neighbouring scrambles of one Sobol point.
+// The CVA engine's SIMD kernels for the CPU. A vector holds neighbouring scrambles of one Sobol point.
+// exposure/basis_expansion.hpp defines the terms, such as scramble, bucket and column.
 #pragma once
 
 #include "xva/exposure/gemm.hpp"

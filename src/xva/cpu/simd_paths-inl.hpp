@@ -1,5 +1,5 @@
-// The `Pack` that holds neighbouring scrambles of one Sobol point in a SIMD vector. Highway includes this file once for
-// each instruction set, so its guard toggles.
+// The `Pack` that holds neighbouring scrambles of one Sobol point in a SIMD vector. model/path_pack.hpp describes packs
+// and their functions. Highway includes this file once for each instruction set, so its guard toggles.
 #if defined(CERTA_XVA_SIMD_PATHS_INL_) == defined(HWY_TARGET_TOGGLE)
 #ifdef CERTA_XVA_SIMD_PATHS_INL_
 #undef CERTA_XVA_SIMD_PATHS_INL_
@@ -42,6 +42,7 @@ struct SimdPaths {
   }
   static double min_over_paths(Lanes value) { return hn::GetLane(hn::MinOfLanes(LaneTag(), value.raw)); }
 
+  /// The inverse of the normal distribution, as `certa::normal_quantile` (Wichura's AS 241) with selects for branches.
   static Lanes normal_quantile(Lanes probability) {
     const Lanes offset = probability - 0.5;
     const Lanes depth = sqrt(-log(fmin(probability, 1.0 - probability)));

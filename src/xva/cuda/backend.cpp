@@ -1,5 +1,8 @@
 // The CVA engine on a GPU. The exposure GEMM runs on the FP64 tensor cores where that is faster, and otherwise on the
 // ordinary FP64 units. Both give the same bits.
+//
+// The plain kernels, for the ordinary units, are in gemm_tasks.hpp. tensor_tasks.hpp defines the tensor cores' terms,
+// steps, tiles and streams, and exposure/basis_expansion.hpp the other words, such as bucket, column and entry.
 #include "xva/backend.hpp"
 
 #include "cuda/build.hpp"
@@ -8,7 +11,7 @@
 namespace certa::xva {
 namespace {
 
-/// Larger chunks would be no faster.
+/// The bytes to ask for, unless the book's legs need over half of them. Larger chunks would be no faster.
 constexpr std::int64_t preferred_budget = 4'000'000'000;
 
 /// Hopper's tensor cores multiply FP64 twice as fast as its other units. The kernels that use them are compiled only
@@ -38,6 +41,7 @@ MemoryEstimate bytes_for_tensor_cores(const Chunk& chunk) {
 /// entry does.
 bool are_tensor_cores_faster(const DeviceTimeline& valuations, int set_count) {
   const BasisExpansion& expansion = valuations.expansion;
+  // For one set, this is (dense + sparse) / 3 < dense + 2 entries, solved for the sparse columns.
   return std::ssize(valuations.timeline.sparse) <
          2 * std::int64_t{expansion.width} * expansion.bucket_count + 6 * valuations.entry_count / set_count;
 }
@@ -102,6 +106,7 @@ class TensorGemmPlan final : public GemmPlan {
     workspace_ = {.count = 0,
                   .tiles = 0,
                   .max_steps = max_steps,
+                  // Each stream has one more than its tiles, and there are no more streams than tiles.
                   .first_steps = arena_->make<int>(2 * tiles),
                   .columns = arena_->make<const double*>(tiles * max_steps * step_terms),
                   .weights = arena_->make<TermWeights>(tiles * max_steps * step_terms),
@@ -145,6 +150,7 @@ class TensorGemmPlan final : public GemmPlan {
     streams.count = gemm.expansion.filled.count * operands;
     streams.tiles = gemm.batch.strata();
     if (gemm.has_collateral()) {
+      // With collateral, the strata are the streams and the buckets are their tiles.
       std::swap(streams.count, streams.tiles);
     }
     const std::int64_t tiles = std::int64_t{streams.count} * streams.tiles;

@@ -1,12 +1,16 @@
 // The exposure GEMM as tasks for a GPU's ordinary FP64 units. A warp takes one tile, with a scramble in each lane. The
 // other warps of its block take other sets on the same columns, which they then find in the cache.
+//
+// A tile is the values of a few netting sets at a few Sobol points (exposure/gemm.hpp). The formulas are in
+// exposure/exposure.hpp, and exposure/basis_expansion.hpp defines the terms, such as bucket, segment and stratum.
 #pragma once
 
 #include "xva/exposure/exposure.hpp"
 
 namespace certa::xva {
 
-/// For sets without collateral. An item is a bucket, a segment, a tile of `Sets` sets and a scramble.
+/// For sets without collateral. An item is a bucket, a segment, a tile of `Sets` sets and a scramble. `KeepsPaths` also
+/// stores each path's results, for PFE or the adjoint. `Integrates` also weights the paths by survival probabilities.
 template <int Sets, int Points, bool KeepsPaths, bool Integrates = false>
 struct ExposeTiles {
   ExposureGemm gemm;
@@ -28,7 +32,7 @@ struct ExposeTiles {
 
 struct ExposeDense : ExposeTiles<8, 4, false> {};
 
-/// An entry's load serves one set, so more points spread its cost.
+/// For chunks with sparse entries. Each entry serves only one set, so more points spread the cost of loading it.
 struct ExposeEntries : ExposeTiles<4, 8, false> {};
 
 struct ExposeAndKeep : ExposeTiles<8, 4, true> {};

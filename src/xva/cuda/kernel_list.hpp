@@ -17,7 +17,7 @@ extern const base::Embedded kernel_image;
 /// Four threads share a leg, so that together they read whole sectors of memory.
 using AttributeLegsOnGpu = AttributeLegs<4>;
 
-// The last argument is the blocks that should fit on a multiprocessor.
+// A block has 128 threads. The last argument is the number of blocks that should fit on a multiprocessor.
 #define CERTA_XVA_TASK_KERNEL(name, Task, blocks) CERTA_TUNED_TASK_KERNEL(name, Task, 128, blocks)
 
 CERTA_XVA_TASK_KERNEL(draw_normals, DrawNormals, 4)

@@ -1,4 +1,5 @@
-// The device functions that kernel_list.hpp names, other than the tasks.
+// The CVA kernels that kernel_list.hpp names and that are not tasks, because a block's threads cooperate: the selection
+// of PFE's quantile, and the exposure GEMM on the tensor cores.
 #include "xva/cuda/tensor_gemm.cuh"
 #include "xva/exposure/quantile.hpp"
 

@@ -1,4 +1,6 @@
-// The `Pack` that holds two neighbouring scrambles of one Sobol point, as a tensor core's results do.
+// The `Pack` that holds two neighbouring scrambles of one Sobol point, as a thread gets them from a tensor core. With
+// it, the formulas of exposure/exposure.hpp run on both paths at once. model/path_pack.hpp describes packs and
+// scrambles.
 #pragma once
 
 #include "xva/model/path_pack.hpp"

@@ -4,6 +4,9 @@
 // each as a fused multiply-add, and the columns come in the order that `ValueTile` takes them. A cash flow that a set
 // does not hold has a weight of 0. So the values have the bits that `ValueTile` gives, and it does not matter which of
 // the two a chunk uses.
+//
+// tensor_tasks.hpp packs the operands, and defines terms, steps, tiles and streams. `ValueTile` (exposure/gemm.hpp) is
+// the same product on the ordinary FP64 units.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -86,6 +89,8 @@ class TileStream {
     return task_.streams.weights[std::int64_t{min(step, end_step_ - 1)} * step_terms + quarter()];
   }
 
+  /// Starts an asynchronous copy of the next step into the ring. Past the stream's end it commits an empty copy, so
+  /// that the count that `take_step` waits for stays right.
   __device__ void fetch_next_step(Step& to) {
     if (next_step_ < end_step_) {
       const double2* const columns = reinterpret_cast<const double2*>(task_.streams.values) +
@@ -109,8 +114,9 @@ class TileStream {
 
   const TensorGemm& task_;
   Step* ring_;
+  /// The block's stream and its half of the 32 scrambles, and this warp's group of sets.
   int stream_, half_, group_;
-  /// From the next tile on.
+  /// The first step of each tile, from the next tile on.
   const int* first_steps_;
   /// Where in the ring the step to multiply is.
   int slot_ = 0;

@@ -1,8 +1,9 @@
 // The tasks that pack the exposure GEMM's operands for the FP64 tensor cores, which tensor_gemm.cuh drives.
 //
-// Tensor cores multiply dense matrices. So every sparse column that is not 0 throughout a stratum becomes a term for
-// all the sets, whose weights are read from the table of cash flows. A tile is the values of the sets in one stratum of
-// one bucket. The terms of the tiles are copied into streams, in the order in which the kernel multiplies them.
+// A term is one column with its weights for all the sets. Tensor cores multiply dense matrices, so every sparse column
+// that is not 0 throughout a stratum becomes a term too, whose weights are read from the table of cash flows. A tile is
+// the values of the sets in one stratum of one bucket. The terms of the tiles are copied into streams, in the order in
+// which the kernel multiplies them. exposure/basis_expansion.hpp defines columns, buckets, strata and scrambles.
 #pragma once
 
 #include "xva/exposure/gemm.hpp"
@@ -11,14 +12,15 @@ namespace certa::xva {
 
 /// The terms that one instruction adds, which make a step.
 inline constexpr int step_terms = 4;
-/// The scrambles that it covers.
+/// The scrambles that one instruction covers.
 inline constexpr int step_scrambles = 16;
 /// The pairs of those scrambles in one step, for every point of a stratum.
 inline constexpr int step_pairs = step_terms * stratum_points * step_scrambles / 2;
 
 /// Where the weights of a term are.
 struct alignas(16) TermWeights {
-  /// Those of the first group of sets. It is null for padding, and for a column of which a set holds one unit or none.
+  /// The weights of the first group of sets. It is null for padding, and for a column of which a set holds one unit or
+  /// none: an option, or the set that a proposed trade would join.
   const double* first;
   union {
     /// The distance from one group's weights to the next's.
@@ -56,7 +58,7 @@ struct ListTerms {
     /// Where each bucket's sparse columns begin.
     const int* first_columns;
   };
-  /// In the order in which a bucket takes them.
+  /// The margin calls, if they have an expansion of their own, and then the valuations.
   Operand operands[2];
   int operand_count;
   bool has_collateral;
@@ -127,6 +129,8 @@ struct PackTerms {
     const int* const steps = streams.first_steps_of(item / pairs / streams.tiles) + item / pairs % streams.tiles;
     const int pair = static_cast<int>(item % pairs);
     const int lane = pair % 32;
+    // This is the layout of the instruction's first operand: a lane holds term lane % 4, in scrambles 2 (lane / 4) and
+    // the next.
     const int path =
         pair / 32 % stratum_points * scrambles + pair / step_pairs * step_scrambles + lane / step_terms * 2;
     const std::int64_t end = steps[1];

@@ -1,3 +1,5 @@
+// Builds a Chunk on the host. It describes the netting sets for the kernels, lists their trades and options, and
+// decides which sparse columns each time bucket has. exposure/basis_expansion.hpp defines the terms.
 #include "xva/engine/chunk.hpp"
 
 #include <mutex>
@@ -7,7 +9,8 @@
 namespace certa::xva {
 namespace {
 
-/// The part of a bucket in which paths are valued from `begin` to before `end`, rounded outwards.
+/// The part of a bucket in which paths are valued from `begin` to before `end`. The cast rounds down, so the margins of
+/// -1 and 2 leave at least one unit to spare on each side.
 BucketWindow window_of(const TimeBucket& bucket, double begin, double end) {
   const auto units = [&](double time, double margin) {
     return static_cast<std::uint16_t>(std::clamp<double>(
@@ -33,6 +36,8 @@ Chunk::Chunk(const RunInputs& run_inputs, const ExposureGrid& exposure_grid, con
   const double end = last_end_of(sets);
   timelines.reserve(2);
   timelines.emplace_back(inputs, grid, market, grid.buckets(end, 0), end);
+  // With collateral, each valuation has a margin call one margin period of risk earlier. A call on a date needs a node
+  // of the simulation grid, and takes that node's time.
   if (const int days = sets.front().margin_period(); days >= 0) {
     std::vector<TimeBucket> calls = grid.buckets(end, days / days_per_year);
     if (!grid.has_spans()) {
@@ -85,7 +90,7 @@ void Chunk::describe_sets() {
     member_count += set.member_count;
     credit_pillars += hazard.count;
   }
-  // Padding has no weights, but its survival curve is looked up like any other.
+  // The sets that pad the chunk have no weights, but the kernels look up their hazard curve, so it must be a valid one.
   NettingSetTerms padding{};
   padding.hazard = inputs.credits.bank_curve();
   const std::size_t unit = set_count >= min_sets_for_tensor_cores ? sets_per_tensor_block : group_size;

@@ -1,5 +1,6 @@
 // A chunk is as many netting sets as fit the device's memory together. This is the host's description of one: its
-// members, options, simulation grid and columns.
+// trades (the members), options, simulation grid and columns. exposure/basis_expansion.hpp defines the terms, and
+// instruments/netting_set.hpp defines plans, proposals and bases.
 #pragma once
 
 #include "xva/exposure/timeline.hpp"
@@ -12,7 +13,7 @@ struct Chunk {
   Chunk(const RunInputs& run_inputs, const ExposureGrid& exposure_grid, const Market& valuation_market,
         std::span<const NettingSet> netting_sets);
 
-  /// The bytes of one timeline's table of cash flows.
+  /// The bytes of the CashFlowTable of the timeline that has more cash flows.
   std::int64_t table_bytes() const;
 
   const RunInputs& inputs;
@@ -20,10 +21,12 @@ struct Chunk {
   std::span<const NettingSet> sets;
   MarketView market;
   int set_count;
-  /// Padded to whole groups, or to whole blocks of the tensor cores if there are enough for those.
+  /// What the kernels know of each set. It is padded to whole groups, or to whole blocks of the tensor cores if there
+  /// are enough sets for those.
   std::vector<NettingSetTerms> terms;
   std::shared_ptr<Member[]> members;
   int member_count = 0;
+  /// The pillars of the hazard curves, counted once for each set.
   int credit_pillars = 0;
   SimulationGrid simulation_grid;
   /// The valuations, and then any margin calls.

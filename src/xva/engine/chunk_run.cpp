@@ -1,5 +1,7 @@
-// The simulation of a chunk: collapsing its trades, and valuing them on each batch of paths. Each cost here is a rough
-// count of one item's operations, which only sizes the slices of work.
+// The simulation of a chunk of netting sets: collapsing its trades to weights, and valuing them on each batch of paths.
+// chunk_run.hpp lists the steps, and exposure/basis_expansion.hpp defines the terms.
+//
+// Each cost here is a rough count of one item's operations, which only sizes the slices of work.
 #include "xva/engine/chunk_run.hpp"
 
 #include "xva/cuda/kernel_list.hpp"
@@ -37,7 +39,7 @@ ChunkRun::ChunkRun(const Backend& backend, const DeviceTables& tables, const Chu
   gemm_.integrates = job.request.pass == Pass::integrals;
   gemm_.hazards = tables.hazard_pieces;
   gemm_.sampled_group = static_cast<int>(math::random_word(job.check_seed, 0) % chunk.set_count) / group_size;
-  // A tile can record only its first point, and the first of a stratum always begins one.
+  // A tile of the GEMM can record only its first point, and a stratum's first point always begins a tile.
   const auto random_point = static_cast<std::int64_t>(math::random_word(job.check_seed, 1) % points_);
   gemm_.sampled_point = random_point / stratum_points * stratum_points;
 }
@@ -193,6 +195,7 @@ void ChunkRun::run_batch(PathBatch batch) {
     run_buckets(bucket);
   }
   if (queue_.checks()) {
+    // The batch's states have had their last use, so they are taken out of their checksum, which should then cancel.
     const DrawNormals& draw = bridge_.draw;
     backend_.run_rows(
         RetireStates{.states = draw.states, .steps = draw.steps, .paths = batch.paths(), .checksum = draw.checksum},
@@ -202,7 +205,7 @@ void ChunkRun::run_batch(PathBatch batch) {
   }
 }
 
-/// Draws all the normal numbers at once, and then takes the bridge's steps one depth at a time.
+/// Draws all the normal numbers at once, and then takes the Brownian bridge's steps, one depth of its tree at a time.
 void ChunkRun::simulate_states() const {
   const std::int64_t paths = gemm_.batch.paths();
   const std::int64_t factors = chunk_.grid.model.factors();
@@ -284,7 +287,7 @@ void ChunkRun::fill_columns(const DeviceTimeline& placed, float* deflators) cons
                              .items_per_row = batch.padded_paths(),
                              .item_cost = 100 * (1 + cash_flows_per_column)});
 
-  // The bases come last, because their values are made from the other columns.
+  // A base is a set that a proposed trade would join. Its column comes last, because it is made from the other columns.
   const std::vector<int>& bases = placed.timeline.base_columns;
   const auto first_base = std::ranges::lower_bound(bases, buckets.first_sparse);
   const auto end_base = std::ranges::lower_bound(bases, buckets.first_sparse + buckets.sparse_count);

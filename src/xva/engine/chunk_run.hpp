@@ -1,9 +1,9 @@
-// Values one chunk on the device, from its trades to its part of a Valuation.
+// Values one chunk of netting sets on the device, from its trades to its part of a Valuation.
 //
-// 1. Collapse the trades to the weights of a basis expansion.
-// 2. For each batch of paths, simulate the states. Then, for each range of buckets, fill the columns, and run the
-// exposure GEMM and its adjoint.
-// 3. Turn the sums into figures, and check them. That step is in chunk_summary.cpp.
+//   1. Collapse the trades to the weights of a basis expansion (exposure/basis_expansion.hpp, which defines the terms).
+//   2. For each batch of paths, simulate the states. Then, for each range of time buckets, fill the columns, and run
+//      the exposure GEMM and its adjoint (exposure/gemm.hpp).
+//   3. Turn the sums into figures, and check them. That step is in chunk_summary.cpp.
 #pragma once
 
 #include <functional>
@@ -33,7 +33,7 @@ struct ChunkJob {
   /// Null without PFE.
   PfeSums* pfe;
   Offsets offsets{};
-  /// The seed chooses the sample that the host revalues, which has at most so many paths.
+  /// The seed chooses the sample that the host revalues as a check, which has at most `revalued_paths` paths.
   std::uint64_t check_seed = 0;
   int revalued_paths = 1;
 };

@@ -1,3 +1,6 @@
+// Sorts netting sets by how they are simulated, and cuts them into chunks that fit the device's memory by the estimates
+// of footprint.hpp. instruments/netting_set.hpp defines plans, proposals and bases, and exposure/basis_expansion.hpp
+// the other terms, such as batch, bucket and column.
 #include "xva/engine/engine.hpp"
 
 #include "xva/engine/pfe.hpp"
@@ -5,13 +8,15 @@
 namespace certa::xva {
 namespace {
 
-/// More would be no faster, and memory stays flat in the paths from here on.
+/// The most Sobol points in a batch. More would be no faster, and with this cap a batch's memory stops growing with the
+/// run's paths.
 constexpr int max_batch_points = 10 * segment_points;
 /// A chunk leaves room to fill at least this many buckets at once.
 constexpr int buckets_worth_filling = 8;
 /// The host revalues this many paths of the run's first chunk, and one path of each later chunk.
 constexpr int paths_revalued_at_first = 8;
 
+/// The table of 1 / sqrt(k), with 0 at k = 0. It covers the longest Hermite series and the columns that pad it.
 std::vector<double> inverse_roots() {
   std::vector<double> roots(max_terms + adjoint_columns + 1);
   for (std::size_t k = 1; k < roots.size(); ++k) {
@@ -72,7 +77,7 @@ std::span<const NettingSet> leading_run(std::span<const NettingSet> sets, const 
 
 struct ChunkSize {
   std::size_t count = 0;
-  /// Without the chunk's columns and its table of cash flows.
+  /// This leaves out the chunk's columns and its table of cash flows.
   MemoryEstimate bytes;
 };
 

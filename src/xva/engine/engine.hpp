@@ -12,9 +12,10 @@ class Engine {
   /// Progress is counted in sets, out of `expected_sets`.
   Engine(const runtime::Queue& queue, const RunInputs& inputs, std::int64_t expected_sets);
 
-  /// Each set has its plan for the request's pass, and each proposal follows its base.
+  /// Values the sets in one pass. Each must have its plan for that pass, and each proposal must follow its base
+  /// (instruments/netting_set.hpp).
   Valuation value(const Market& market, std::vector<NettingSet> sets, const PassRequest& request);
-  /// Over all the valuations so far.
+  /// The diagnostics of all the valuations so far.
   const Diagnostics& diagnostics() const { return diagnostics_; }
 
  private:

@@ -1,3 +1,5 @@
+// Counts the bytes that ChunkRun will allocate, and chooses the largest batch of paths that fits.
+// exposure/basis_expansion.hpp defines the terms, such as bucket, cell and entry.
 #include "xva/engine/footprint.hpp"
 
 #include "xva/engine/pfe.hpp"
@@ -5,6 +7,7 @@
 namespace certa::xva {
 
 BatchShape largest_batch(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) {
+  // The bytes for each path may take half of what the fixed bytes leave, and at least one bucket's columns must fit.
   const auto fits = [&](int points) {
     return 2 * bytes.of_batch(points, 0) - bytes.fixed <= limits.budget && bytes.of_batch(points, 1) <= limits.budget;
   };
@@ -22,6 +25,7 @@ BatchShape largest_batch(const Chunk& chunk, MemoryEstimate bytes, BatchLimits l
 MemoryEstimate bytes_of_columns(const Chunk& chunk) {
   constexpr std::int64_t number = sizeof(double);
   const Timeline& valuations = chunk.timelines.front();
+  // The fixed bytes are each column's sum in every scramble, and its mean.
   MemoryEstimate bytes{
       .fixed = (valuations.expansion().first_sparse() + std::ssize(valuations.sparse)) * (scrambles + 1) * number,
       .per_path = chunk.simulation_grid.states_per_path() * number,
@@ -48,6 +52,7 @@ Footprint::Footprint(const RunInputs& inputs, const ExposureGrid& grid, const Pa
 }
 
 std::int64_t Footprint::entries_of(const NettingSet& set, std::int64_t timelines) const {
+  // A floating leg has a fixed coupon running in each bucket. With spans, each flow also falls inside one of them.
   std::int64_t cash_flows = set.metrics.floating_legs * buckets_ + (grid_.has_spans() ? set.metrics.flows : 0);
   // The book's count of columns does not bound the margin calls. They fall between the dates, where more coupons have
   // fixed.
@@ -101,8 +106,8 @@ MemoryEstimate Footprint::of(const NettingSet& set) const {
 }
 
 std::int64_t Footprint::table_bytes_of(const NettingSet& set) const {
-  // The table has a place for each key of any set in the chunk. This guesses that so many sets between them have all
-  // the keys.
+  // The table has a place for each distinct cash flow of any set in the chunk. This guesses that `sets_that_differ`
+  // sets like this one have all of those between them.
   constexpr std::int64_t sets_that_differ = 64;
   return CashFlowTable::bytes_per_place * std::min({std::ssize(inputs_.book.cash_flows.all()), cash_flow_columns_,
                                                     sets_that_differ * set.metrics.flows});

@@ -1,5 +1,5 @@
 // Estimates of the device memory that netting sets need, by which they are cut into chunks and their paths into
-// batches.
+// batches. exposure/basis_expansion.hpp defines the terms, such as bucket and column.
 //
 // The estimates must be made before anything is allocated, so they repeat the sizes in ChunkRun. ChunkRun meters what
 // it really takes, and a test holds that to the estimate for each kind of output.
@@ -48,7 +48,8 @@ struct BatchLimits {
 /// As many points as leave half of the free bytes for columns, and then as many buckets as fit.
 BatchShape largest_batch(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits);
 
-/// The answer is the same for all the sets of a chunk.
+/// Whether the transposed GEMM runs. The answer is the same for all the sets of a chunk, as all have collateral or none
+/// has.
 inline bool needs_adjoint(const NettingSet& set, const CvaOutputs& outputs) {
   return outputs.allocation || (outputs.sensitivities && set.collateral == nullptr);
 }

@@ -1,3 +1,6 @@
+// The host's two checks of a chunk of netting sets, which host_checks.hpp describes: revaluing a sample of paths flow
+// by flow, and testing that deflated bonds are martingales. exposure/basis_expansion.hpp defines the terms, such as
+// bucket, column, deflator and scramble.
 #include "xva/engine/host_checks.hpp"
 
 #include <fmt/core.h>
@@ -81,8 +84,8 @@ class PathRevaluation {
     }
   }
 
-  /// A long timeline is sampled at a random few of its buckets. A minimum transfer makes each balance depend on the one
-  /// before, so then only its first buckets are.
+  /// The exposures that the device should have found. A long timeline is sampled at evenly spaced buckets from a random
+  /// start. A minimum transfer makes each balance depend on the one before, so then only its first buckets are taken.
   std::vector<Revaluation::Expected> exposures(std::uint64_t random) {
     const Timeline& valuations = chunk_.timelines.front();
     const Timeline& margin_calls = chunk_.timelines.back();
@@ -161,8 +164,9 @@ class PathRevaluation {
     return valued;
   }
 
-  /// On the device each term is pre-rounded and each series is cut short. By Cramer's inequality for the Hermite
-  /// polynomials, no column is above exp(x^2 / 4) times its FX factor.
+  /// Bounds the error of the device's value, in which each term is pre-rounded and each series is cut short. It is the
+  /// error of a weight times the sum of the columns' sizes. By Cramer's inequality for the Hermite polynomials, no
+  /// column is above exp(x^2 / 4) times its FX factor, where x is the rate over its standard deviation.
   double error(const Timeline& timeline, const SimulatedPaths& paths, int bucket) const {
     double columns = 0;
     for (int currency = 0; currency < states_.currencies; ++currency) {
@@ -266,6 +270,7 @@ MartingaleTest test_martingales(const Chunk& chunk, const std::vector<double>& s
   const auto points = static_cast<double>(chunk.grid.plan.points);
   const double last_end = last_end_of(chunk.sets);
   MartingaleTest found;
+  // `mean` and `variance` are the column's exact moments on one path.
   const auto test = [&](int bucket, int column, double mean, double variance, std::string_view what, int currency) {
     const Figure figure = figure_of(&sums[std::int64_t{column} * scrambles], 1 / points);
     const double bound = scramble_errors * figure.error +
@@ -301,6 +306,8 @@ MartingaleTest test_martingales(const Chunk& chunk, const std::vector<double>& s
       }
       // Every bond is a sum of these columns, so it is a martingale if those after the first have no mean.
       if (expansion.terms(currency) > 2 && moments.rate_variance > 0) {
+        // Weighting by the FX factor shifts the standardised rate by q = covariance / deviation. With v the FX
+        // variance, the next two columns have the variances exp(v) (1 + q^2) and exp(v) (1 + 2 q^2 + q^4 / 2).
         const double squared_quanto_shift = moments.covariance * moments.covariance / moments.rate_variance;
         test(bucket, first + 1, 0, std::exp(moments.fx_variance) * (1 + squared_quanto_shift),
              "the first Hermite term of the bonds", currency);

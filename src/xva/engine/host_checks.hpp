@@ -1,6 +1,8 @@
 // The two checks that the host makes of a chunk. The martingale test sees a wrong drift or variance in the paths. The
 // revaluation sees a wrong collapse, GEMM or margin call, as it values a random sample with none of those kernels.
 // It does share the formulas for paths, cash flows and collateral with the device, so it cannot see a mistake in those.
+//
+// exposure/basis_expansion.hpp defines the terms, such as chunk, bucket and scramble.
 #pragma once
 
 #include <future>

@@ -1,3 +1,8 @@
+// Runs the passes over the book that passes.hpp describes, bumps and revalues the sets whose sensitivities the adjoint
+// cannot give, and finds the CVA that each proposed trade adds.
+//
+// A held set is a netting set of the bank's trades. A proposal is a set of one proposed trade, and its base is the held
+// set that it would join. A plan says on which paths a set is simulated (instruments/netting_set.hpp).
 #include "xva/engine/passes.hpp"
 
 #include "xva/engine/refinement.hpp"
@@ -44,7 +49,7 @@ std::vector<NettingSet> held_and_proposed_sets(Pass pass, const RunInputs& input
         sets.back().plan = next->plan;
       }
       next->base_distance = sets.back().base_distance + 1;
-      // This keeps it in its base's block of counterparties.
+      // Engine sorts the sets by blocks of these rows for PFE, so this keeps the proposal beside its base.
       next->counterparty_row = base.counterparty_row;
       sets.push_back(*next);
     }
@@ -80,7 +85,8 @@ void revalue_shifted(Engine& engine, const Market& market, const std::vector<Net
   }
 }
 
-/// Turns the CVA of each proposal with its base into what it adds, while both are on the same paths.
+/// A proposal is valued together with its base. This subtracts the base's own CVA, scramble by scramble. It must come
+/// before any refinement, while both are on the same paths.
 void subtract_bases(Valuation& valuation) {
   for (std::int64_t place = 0; place < std::ssize(valuation.sets); ++place) {
     if (const int distance = valuation.sets[place].base_distance; distance > 0) {

@@ -1,4 +1,8 @@
 // Decides which sets to value on which grids and in which markets.
+//
+// A pass values the netting sets once. Grid integration takes one pass, on the user's dates. Continuous integration
+// takes three: the user's dates for the profiles, spans of time for the adjustments, and the days of the first year for
+// EEPE.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,5 @@
+// Runs the tasks that sum exposures over netting sets (exposure/pfe_tasks.hpp), and selects their quantiles
+// (exposure/quantile.hpp). pfe.hpp defines the rows and the blocks.
 #include "xva/engine/pfe.hpp"
 
 #include "xva/cuda/kernel_list.hpp"
@@ -62,6 +64,7 @@ void PfeSums::select(const float* exposures, int rows, std::int64_t padded_rows,
 
 void PfeSums::fetch_total(std::vector<std::uint64_t>& exposures, std::vector<float>& deflators) const {
   const std::int64_t paths = points_ * scrambles;
+  // Each ExactSum is two 64-bit words.
   exposures.resize(2 * paths * dates_);
   backend_.queue().download(exposures.data(), total_, dates_ * paths * static_cast<std::int64_t>(sizeof(ExactSum)));
   deflators.resize(dates_ * stride());

@@ -2,6 +2,9 @@
 //
 // Above the netting set, exposure is the sum on each path of the sets' positive exposures, and PFE is a quantile of
 // that sum.
+//
+// A counterparty that has several sets gets a row of such sums, by date and path. To bound the memory, the rows are
+// taken one block at a time. A deflator is a path's discount factor, which is its weight in the quantile.
 #pragma once
 
 #include "xva/backend.hpp"

@@ -1,9 +1,12 @@
+// Finds the netting sets whose CVA has too large a standard error, and values them again with 4, 16 or more times their
+// Sobol points. refinement.hpp says why that is needed. The error is the spread of 32 independent scrambles.
 #include "xva/engine/refinement.hpp"
 
 namespace certa::xva {
 namespace {
 
-/// These are shares of a set's CVA. The target is lower, because an error from 32 scrambles is itself uncertain by 13%.
+/// A set is refined if its error is above the first share of its CVA, and gets enough paths for the second. The target
+/// is lower, because an error from 32 scrambles is itself uncertain by 1 / sqrt(2 x 31) = 13%.
 constexpr double max_relative_error = 0.0045;
 constexpr double target_relative_error = 0.004;
 /// A set is near the money if its mean EE and its mean ENE differ by less than this factor. Further out of the money a

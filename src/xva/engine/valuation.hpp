@@ -1,4 +1,7 @@
 // What one pass over some netting sets is asked for, and what it gives.
+//
+// A scramble is one of the 32 independent Sobol samples whose spread gives the standard error. A member is a trade of a
+// set, and a sign is 0 for EE and 1 for ENE. instruments/netting_set.hpp defines passes and held sets.
 #pragma once
 
 #include <memory>

@@ -4,6 +4,9 @@
 // contribution is its terms times those derivatives. Summed over a trade, that is the trade's Euler allocation of CVA.
 // Each flow is also proportional to its discount factors and its spot, so the same contributions give the sensitivities
 // to every pillar and spot in one sweep.
+//
+// The Hermite collapse is in collapse_tasks.hpp, and the transposed GEMM and its shares are in gemm.hpp.
+// basis_expansion.hpp defines the terms, such as bucket, entry and scramble. A pillar is a node of a curve.
 #pragma once
 
 #include "xva/exposure/summary_tasks.hpp"
@@ -61,7 +64,7 @@ struct CarryAdjoints {
 struct Attribution {
   ExposureSums summary;
   ChunkTrades trades;
-  /// Only its keys are used.
+  /// Only the table's keys are used, since its weights may have been freed.
   CashFlowTable cash_flows;
   /// The derivatives of CVA by the dense weights, and the transposed GEMM's sums for the entries.
   const double* dense_sums;
@@ -82,8 +85,8 @@ struct AttributeLegs {
   static constexpr int count = scrambles / Spacing;
   Attribution operands;
 
-  /// The sums for the two pillars around a leg's latest flow. They stay in registers until its flows pass those
-  /// pillars.
+  /// The derivatives of CVA by the integrated rates at the two pillars around a leg's latest flow. `pillar` is the
+  /// right one. A thread keeps these sums to itself until the flows pass those pillars, which saves atomic additions.
   struct PillarSums {
     int pillar = -1;
     double left[count] = {};
@@ -108,7 +111,8 @@ struct AttributeLegs {
     return operands.changes + (std::int64_t{target.set} * operands.factors + factor) * scrambles;
   }
 
-  /// A basis point on a pillar's zero rate moves its integrated rate by that times the pillar's time.
+  /// Adds the sums to the sensitivities, and clears them. A basis point on a pillar's zero rate moves its integrated
+  /// rate by that times the pillar's time.
   CERTA_INLINE void flush(PillarSums& sums, Curve curve, const Target& target) const {
     const Pillar* const pillars = operands.trades.market.pillars;
     if (sums.pillar >= 0) {
@@ -120,7 +124,8 @@ struct AttributeLegs {
     sums = {};
   }
 
-  /// Adds the contribution `cva` of a flow that is proportional to exp(sign L(time)) on `curve`.
+  /// Adds the contribution `cva` of a flow that is proportional to exp(sign L(time)), where L is the integrated rate of
+  /// `curve`, which is linear between pillars.
   CERTA_INLINE void add(PillarSums& sums, Curve curve, double time, double sign, const Target& target,
                         const double (&cva)[count]) const {
     const Interpolation place = interpolation_at(operands.trades.market.pillars, curve, time);
@@ -209,6 +214,7 @@ struct AttributeLegs {
         add_to_row(changes_of(target, operands.pillars + leg.currency - 1), target, spot_shift, total);
       }
     } else if (leg_item < trades.member_count && member.option >= 0) {
+      // An option has no legs, so the item of its first leg takes its whole contribution.
       add_entries(total, 1, operands.cash_flows.key_count + member.option, 0, expansion.bucket_count, target);
     }
     if (operands.allocation != nullptr) {

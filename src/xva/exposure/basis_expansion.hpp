@@ -4,13 +4,23 @@
 //
 // A column is one basis function on all the paths of a batch. So the cost of a path does not grow with the trades.
 //
-// A bond's growth is exp(u x - u^2 / 2) with x standard normal. That is the generating function of the Hermite
-// polynomials: the sum over k of u^k / sqrt(k!) times the normalised polynomial k of x. So the dense columns are those
-// polynomials, whatever the trades, and a set's weights are sums over its cash flows. Anything else has a sparse
-// column, which only the sets that have an entry for it use: a coupon that has fixed, an option, or a payment that
-// falls inside the bucket, so that only some of the paths are valued before it.
+// A bond's deflated value over its price today is exp(u x - u^2 / 2), with x standard normal, times an FX factor if it
+// is foreign. The exponential generates the Hermite polynomials: it is the sum over k of u^k / sqrt(k!) times the
+// normalised polynomial k of x. So the dense columns are those polynomials times the FX factor, whatever the trades,
+// and a set's weights are sums over its cash flows. Anything else has a sparse column, which only the sets that have an
+// entry for it use: a coupon that has fixed, an option, or a payment that falls inside the bucket, so that only some of
+// the paths are valued before it.
 //
-// A cell is one netting set in one bucket.
+// The terms that all the exposure code uses:
+//   set       A netting set. Those that are valued together form a chunk, and their trades are its members.
+//   path      One Sobol point in one of 32 scrambles. A `Pack` holds one or several paths (model/path_pack.hpp).
+//   batch     The Sobol points that are simulated together, each in all scrambles.
+//   bucket    An exposure date, or a span of time in which each path is valued once. Bucket 0 is today.
+//   stratum   One of the equal parts of a span, and the 8 Sobol points valued in it (model/simulated_paths.hpp).
+//   cell      One set in one bucket.
+//   filled    The buckets whose columns are in memory at present.
+//   deflator  A path's discount factor, the inverse of its numeraire. Values are deflated unless said otherwise.
+//   rolls     Said of a flow that is reinvested at its fixing, as in a floating coupon (instruments/cash_flow.hpp).
 #pragma once
 
 #include <utility>
@@ -21,12 +31,12 @@ namespace certa::xva {
 
 /// The longest Hermite series of one currency. A model that needs more is too volatile for Monte Carlo to converge.
 inline constexpr int max_terms = 96;
-/// A flow's series stops before the first term that is below this share of it.
+/// A flow's series stops before the first term that is below this share of the flow's value.
 inline constexpr double series_tolerance = 1e-12;
 /// The weights of this many sets lie side by side in memory, and form a group.
 inline constexpr int group_size = 8;
-/// The exposures of this many Sobol points are summed before they are pre-rounded. Batches are whole segments, so that
-/// their size cannot change the bits.
+/// A segment is this many Sobol points, whose exposures are summed before they are pre-rounded. Batches are whole
+/// segments, so that their size cannot change the bits.
 inline constexpr int segment_points = 32;
 /// The width of an expansion is a multiple of this, as the transposed GEMM takes so many columns at once.
 inline constexpr int adjoint_columns = 4;
@@ -40,7 +50,8 @@ inline constexpr int sets_per_tensor_block = 4 * group_size;
 struct PreRounding {
   double shift;
 
-  /// The shift is 1.5 times a power of two, so that terms of either sign leave its exponent unchanged.
+  /// The shift is 1.5 times a power of two, so that terms of either sign leave its exponent unchanged. The 1e-200 keeps
+  /// the logarithm defined when `largest` is 0.
   static PreRounding for_sums_up_to(double largest) { return {std::ldexp(1.5, std::ilogb(largest + 1e-200) + 1)}; }
   CERTA_INLINE double step() const { return shift * math::epsilon; }
   template <class Real>
@@ -66,11 +77,11 @@ struct NettingSetTerms {
   int base_distance;
   /// Whether it counts in the totals, which a proposal does not.
   bool is_held;
-  /// Where its exposure is added to that of its counterparty's other sets, or -1.
+  /// The row of PFE's sums in which its exposure is added to that of its counterparty's other sets, or -1.
   int counterparty_row;
   /// An upper bound on the sum of the sizes of its cash flows.
   double gross;
-  /// For the sums over its cash flows, and for the sums over paths.
+  /// `weights` rounds the terms of sums over its cash flows, and `exposures` those of sums over paths.
   PreRounding weights, exposures;
   double maturity;
   /// The counterparty's loss given default, which is 1 - recovery.
@@ -95,7 +106,8 @@ struct BucketWindow {
   static constexpr int whole = 65535;
   std::uint16_t from, to;
 
-  /// Covers the times of the stratum that has this point.
+  /// Covers the times of the stratum that has this point. The end gets 2 more units, so that truncation and rounding
+  /// cannot cut it short.
   CERTA_INLINE static BucketWindow of_stratum(const BucketTimes& clock, std::int64_t point) {
     const double length = clock.stratum_share * whole;
     const double begin = length * BucketTimes::stratum_of(point);
@@ -124,7 +136,8 @@ struct SparseColumn {
   enum class Kind : std::uint8_t { cash_flow, option, base };
   Kind kind;
   int bucket;
-  /// The timeline's cash flows are numbered first, then the chunk's options, and then the sets that proposals add to.
+  /// Identifies what the column values, in any bucket. The cash flows of `Timeline::keys` are numbered first, then the
+  /// chunk's options, and then the sets that proposals add to.
   int key;
   /// The index of the cash flow or the option in the chunk's lists.
   int index;
@@ -157,7 +170,7 @@ struct BasisExpansion {
   /// The dense weights, by bucket, group, column and set of the group.
   double* weights;
   const SparseColumn* sparse;
-  /// Null if no set has any. Those of a cell are in the order of their keys.
+  /// The entries of all cells, or null if no set has any. Those of a cell are in the order of their keys.
   SparseEntry* entries;
   /// By cell.
   EntryRange* entry_ranges;
@@ -182,7 +195,7 @@ struct BasisExpansion {
   }
 
   /// After a bucket's Hermite columns come the deflator, its inverse, and the deflator over today's discount factor.
-  /// The next five functions give the numbers of columns.
+  /// The next five functions give the index of a column, counted over all buckets.
   static constexpr int extra_columns = 3;
   CERTA_INLINE int dense(int bucket, int k) const { return bucket * (width + extra_columns) + k; }
   CERTA_INLINE int deflator(int bucket) const { return dense(bucket, width); }
@@ -197,7 +210,7 @@ struct BasisExpansion {
   CERTA_INLINE double* sparse_column(int index) const {
     return columns + (index - (first_sparse() + filled.first_sparse - filled_dense())) * stride;
   }
-  /// The number of the column at a place in `columns`.
+  /// The index of the column at a place in `columns`.
   CERTA_INLINE int column_at(int place) const {
     return place < filled_dense() ? dense(filled.first, place)
                                   : first_sparse() + filled.first_sparse + place - filled_dense();
@@ -210,8 +223,10 @@ struct BasisExpansion {
                                                      : base_distance > 0 && column.set == set - base_distance;
   }
 
-  /// At the buckets before `dense_end` a flow is a plain bond on every path. At that bucket it is still one on some
-  /// paths if `has_bond_entry`. It has rolled on some or all paths from there to before `rolled_end`.
+  /// How a cash flow is valued in each bucket. Before `dense_end` it is a plain bond on every path, so the dense
+  /// columns value it. In bucket `dense_end` it is still a bond on some paths if `has_bond_entry`, and then needs a
+  /// sparse entry. From that bucket to before `rolled_end` it has rolled and is unpaid on some or all paths, which
+  /// needs an entry too.
   struct Lifetime {
     int dense_end;
     bool has_bond_entry;

@@ -1,4 +1,5 @@
 // The Hermite collapse: the tasks that turn a chunk's trades into the weights and entries of a basis expansion.
+// basis_expansion.hpp has each cash flow's Hermite series, and defines the terms, such as bucket, cell and entry.
 //
 // A cash flow adds its series only to the last bucket in which it is a plain bond. One backward sweep then carries the
 // weights to the earlier buckets. So the cost is that of the flows plus that of the buckets, and not their product.
@@ -27,7 +28,8 @@ struct ChunkTrades {
   }
 };
 
-/// A dense table of how much of each sparse cash flow each set holds. The entries are made from it.
+/// A dense table of how much each set holds of each cash flow that has a sparse column. The entries are made from it. A
+/// key identifies a cash flow apart from its amount, and a place is one set's weight for one key.
 struct CashFlowTable {
   static constexpr std::int64_t bytes_per_place = sizeof(double) + sizeof(bool);
 
@@ -36,7 +38,8 @@ struct CashFlowTable {
   int key_count;
   /// By group, key and set of the group.
   double* weights;
-  /// Null unless the adjoint is wanted, which needs an entry even where a set's flows cancel.
+  /// Whether the set has any flow with the key. Null unless the adjoint is wanted, which needs an entry even where a
+  /// set's flows cancel.
   bool* is_held;
 
   CERTA_INLINE int find(const CashFlowKey& key) const {

@@ -1,4 +1,5 @@
-// The tasks that evaluate the columns of a basis expansion on a batch of paths. See basis_expansion.hpp.
+// The tasks that evaluate the columns of a basis expansion on a batch of paths. A column is one basis function on all
+// those paths. basis_expansion.hpp gives the functions, and defines the terms, such as bucket, stratum and deflator.
 #pragma once
 
 #include "xva/exposure/basis_expansion.hpp"
@@ -11,6 +12,7 @@ struct PathBatch {
   int points;
 
   CERTA_INLINE std::int64_t paths() const { return std::int64_t{points} * scrambles; }
+  /// The points, rounded up to whole strata. Every column is 0 on the padding.
   CERTA_INLINE int padded_points() const { return (points + stratum_points - 1) / stratum_points * stratum_points; }
   CERTA_INLINE std::int64_t padded_paths() const { return std::int64_t{padded_points()} * scrambles; }
   CERTA_INLINE int strata() const { return padded_points() / stratum_points; }
@@ -36,6 +38,8 @@ struct FillDenseColumns {
   CERTA_INLINE void fill(int bucket, std::int64_t first_path) const {
     using math::exp;
     using Real = typename Pack::Real;
+    // The deflator is the deflated value of a bond in currency 0 that matures at the path's own time. `loading` is that
+    // bond's sensitivity to the rate's state, and `discount` is its price today.
     Real loading = 0.0;
     Real discount = expansion.bucket_at(bucket).discount;
     if (first_path < batch.paths()) {

@@ -1,6 +1,9 @@
 // Effective EPE, as Basel defines it: the mean over the first year of the running maximum of expected exposure.
 //
 //   EEPE = (1 / T) x integral from 0 to T of max over s <= t of EE(s) dt,  T = min(1 year, maturity)
+//
+// EE is not discounted here. A bucket is a span of a day or less, and a scramble is one of the 32 independent Sobol
+// samples whose spread gives the standard error (model/path_pack.hpp).
 #pragma once
 
 #include "xva/exposure/summary_tasks.hpp"
@@ -10,10 +13,9 @@ namespace certa::xva {
 /// The integral of the running maximum of EE, from the mean EE of each bucket. One estimate of EE chooses the bucket of
 /// each maximum, and another may give its value.
 ///
-/// An EE that rises until a payment ends the bucket before it half a bucket's rise above that bucket's mean, so the
-/// peak is extended by that much. The rise is taken as the smallest of the last four and of the fall that follows, as
-/// in a minmod slope limiter. So a jump, which shows as one or two rises, is never extended, and neither is a smooth
-/// peak.
+/// If EE rises until a payment, it ends half a bucket's rise above the last bucket's mean, so the peak is extended by
+/// that much. The rise is taken as the smallest of the last four and of the fall that follows, as in a minmod slope
+/// limiter. So a jump, which shows as one or two rises, is never extended, and neither is a smooth peak.
 class EffectiveExposure {
  public:
   /// Two estimates of one EE. `selector` decides where the maxima are, and `value` is what is integrated.
@@ -21,7 +23,7 @@ class EffectiveExposure {
     double selector, value;
   };
 
-  /// Each extension of `value` is moved by `extension_shift` times the selector's.
+  /// `today` is today's exposure. Each extension of `value` is moved by `extension_shift` times the selector's.
   CERTA_INLINE EffectiveExposure(double today, double extension_shift)
       : peak_{today, today}, before_{today, today}, extension_shift_(extension_shift) {}
 
@@ -47,7 +49,7 @@ class EffectiveExposure {
 
  private:
   static constexpr int kept_rises = 4;
-  /// A rise from before today, which limits nothing.
+  /// Stands for a rise from before today. It is so large that it is never the smallest.
   static constexpr double unknown = 1e300;
 
   CERTA_INLINE void extend_peak(Estimates fall) {
@@ -76,7 +78,7 @@ struct AverageEffectiveExposure {
   ExposureSums summary;
   /// By set, bucket and sign.
   const Figure* profiles;
-  /// By item: the scramble's own EE at the buckets that all paths choose.
+  /// By item: the EEPE from the scramble's own EE, at the maxima that the mean of all scrambles chooses.
   double* samples;
   /// By item: the mean of the EEPEs of two halves of the scrambles. The item's row of a Hadamard matrix splits them.
   /// Its first row does not, and gives the EEPE of all.
@@ -88,8 +90,9 @@ struct AverageEffectiveExposure {
     const int scramble = static_cast<int>(item % scrambles);
     const Figure* const profile = profiles + std::int64_t{set} * spans.bucket_count * 2;
     const double window = math::fmin(spans.sets[set].maturity, 1.0);
-    // The payment after a peak may come up to a bucket later than the extension assumes. Moving pairs of scrambles up
-    // and down in turn adds half of the extension to the error, and nothing to the mean.
+    // The payment after a peak may come up to a bucket later than the extension assumes, so half of the extension is
+    // added to the error. Moving pairs of the n scrambles up and down in turn by d sqrt(n - 1) gives a standard error
+    // of d, and leaves the mean as it is.
     const double shift = math::sqrt(scrambles - 1.0) / 2;
     EffectiveExposure this_scramble(profile[0].value, scramble / 2 % 2 == 0 ? shift : -shift);
     EffectiveExposure first_half(profile[0].value, 0);
@@ -109,6 +112,7 @@ struct AverageEffectiveExposure {
       const double sum_scale = scale / static_cast<double>(summary.points);
       const double* const sums = summary.sums_at(index, set, positive_sum);
       const double mean = scale * profile[2 * index].value;
+      // The means of the two halves of the scrambles are `mean` plus and minus this.
       const double offset = scramble == 0 ? 0 : sum_scale / scrambles * hadamard_sum(sums, scramble);
       this_scramble.add_bucket({mean, sum_scale * sums[scramble]}, length);
       first_half.add_bucket({mean + offset, mean + offset}, length);
@@ -152,6 +156,7 @@ struct RemoveBiasOfMaximum {
 
   CERTA_INLINE void operator()(std::int64_t item) const {
     const double* const set_halves = halves + item / scrambles * scrambles;
+    // The mean includes row 0, which has no excess, so it is rescaled to a mean over the other rows.
     const double excess = math::fmax(figure_of(set_halves).value - set_halves[0], 0.0) * scrambles / (scrambles - 1);
     // Moving the scrambles up and down in turn adds to the error and not to the mean. In a total, the moves of several
     // sets add up, as biases do.

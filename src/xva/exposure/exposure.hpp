@@ -4,6 +4,9 @@
 //
 // Without a collateral agreement the collateral is 0. With one, it is the balance after the margin call that was made
 // one margin period of risk before t.
+//
+// gemm.hpp has the GEMM and its tiles, and time_weights.hpp the integrals over time. basis_expansion.hpp defines the
+// terms, such as bucket, stratum, segment and `Pack`.
 #pragma once
 
 #include "xva/exposure/gemm.hpp"
@@ -13,7 +16,8 @@ namespace certa::xva {
 /// Below this share of a set's gross size, its value is too near 0 to divide its exposure by.
 inline constexpr double min_relative_divisor = 1e-9;
 
-/// Stores the tile's first point if it belongs to the sample that the host revalues.
+/// Stores the tile's first point if it belongs to the sample that the host revalues as a check
+/// (engine/host_checks.hpp).
 template <class Pack, int Sets, int Points>
 CERTA_INLINE void record_sample(const ExposureGemm& gemm, int bucket, int first_set, int point, int scramble,
                                 const ValueTile<Pack, Sets, Points>& tile) {
@@ -67,7 +71,7 @@ class SegmentSums {
     }
   }
 
-  /// The tiles come in the order of their points.
+  /// Adds the tile that begins at `point`. Tiles must come in the order of their points.
   template <int Points>
   CERTA_INLINE void add(const ValueTile<Pack, Sets, Points>& values, int point) {
     using math::select;
@@ -88,7 +92,7 @@ class SegmentSums {
     }
   }
 
-  /// After the last tile of the stratum that has this point.
+  /// Must be called after the last tile of the stratum that has this point.
   CERTA_INLINE void end_stratum(int point) {
     if constexpr (Integrates) {
       if constexpr (!KeepsPaths) {
@@ -103,6 +107,7 @@ class SegmentSums {
     }
   }
 
+  /// Adds the segment's sums to `ExposureGemm::sums`.
   CERTA_INLINE void accumulate() const {
     CERTA_UNROLL
     for (int set = 0; set < Sets; ++set) {
@@ -216,7 +221,7 @@ CERTA_INLINE void expose_with_collateral(const ExposureGemm& gemm, int first_buc
   }
   for (int bucket = first_bucket; bucket < end_bucket; ++bucket) {
     ValueTile<Pack, Sets, Points> values;
-    // The call has values of its own, or else it is made on the bucket's values.
+    // The margin call has an expansion of its own, or else it is made on the bucket's values.
     if (gemm.calls.bucket_count > 0) {
       multiply_tile(values, gemm.calls, gemm.batch, bucket, first_set, point, scramble);
       make_margin_calls(gemm.calls, gemm.batch, bucket, first_set, point, scramble, values, balances);
@@ -229,6 +234,7 @@ CERTA_INLINE void expose_with_collateral(const ExposureGemm& gemm, int first_buc
     if (gemm.call_lag > 0 || bucket + 1 == end_bucket) {
       balances.store(gemm.balances_after(bucket) + place, expansion.stride);
     }
+    // The collateral that is held now is the balance after the call of `call_lag` buckets ago.
     ValueTile<Pack, Sets, Points> held = balances;
     if (gemm.call_lag > 0) {
       held.load(gemm.balances_after(bucket > gemm.call_lag ? bucket - gemm.call_lag : 0) + place, expansion.stride);
@@ -246,6 +252,7 @@ CERTA_INLINE void expose_with_collateral(const ExposureGemm& gemm, int first_buc
         const Real value = values.at[set][p];
         const Real exposure =
             value - held.at[set][p] * Pack::load(expansion.dense_column(expansion.deflator(bucket)) + path);
+        // The tile is overwritten because `record_sample` takes exposures.
         values.at[set][p] = exposure;
         sums.add(exposure);
         if (gemm.keeps_paths()) {

@@ -3,10 +3,11 @@
 //   values (sets x paths) = weights (sets x columns) x columns (columns x paths)
 //
 // The values are never stored. Each tile of them goes straight to exposure.hpp, which nets collateral and sums over
-// paths.
+// paths. basis_expansion.hpp defines the terms, such as bucket, cell, stratum and `Pack`.
 //
-// The transposed GEMM is the adjoint. With `shares` the derivative of the positive exposure by the value on each path,
-// shares x columns' is the derivative of EE by the weights.
+// The transposed GEMM is the adjoint. A path's share is its positive exposure over its value, which without collateral
+// is also the derivative of the one by the other. Then shares x transpose(columns) is the derivative of EE by the
+// weights. With collateral, that product serves only to allocate CVA to the trades.
 #pragma once
 
 #include "xva/exposure/collapse_tasks.hpp"
@@ -24,7 +25,7 @@ struct ExposureGemm {
   BasisExpansion calls;
   int call_lag;
   PathBatch batch;
-  /// This does not count the padding.
+  /// The sets, without those that pad the last groups.
   int set_count;
   /// The collateral after the latest `call_lag` + 1 calls, by call, set and path of the batch. Null without collateral.
   double* balances;
@@ -60,6 +61,7 @@ struct ExposureGemm {
   CERTA_INLINE int first_hazard_piece(int bucket, int set) const {
     return piece_at(hazards, expansion.sets[set].hazard, expansion.bucket_at(bucket).begin);
   }
+  /// The SumRows of a cell. The rows from `cva_sum` on exist only when integrating.
   CERTA_INLINE int rows() const { return integrates ? sum_rows : cva_sum; }
   CERTA_INLINE double* sums_of(int bucket, int set) const {
     return sums + expansion.cell(bucket, set) * rows() * scrambles;
@@ -124,7 +126,7 @@ struct ValueTile {
     }
   }
 
-  /// It skips the entries whose columns are 0 throughout `stratum`.
+  /// Adds one set's sparse entries times their columns. It skips the entries whose columns are 0 throughout `stratum`.
   CERTA_INLINE static void add_entries(Real (&sums)[Points], const BasisExpansion& expansion, int bucket, int set,
                                        std::int64_t path, BucketWindow stratum) {
     const EntryRange range = expansion.entry_ranges[expansion.cell(bucket, set)];
@@ -175,8 +177,8 @@ struct GemmAdjoint {
   double* sums;
 };
 
-/// Adds a batch for one bucket, some sets and some columns. Paths are added in order, so the batch's size cannot
-/// matter.
+/// Adds a batch to the transposed GEMM's sums, for one bucket, some sets and some columns. The first batch overwrites
+/// them. Paths are added in order, so the batch's size cannot change the bits.
 template <class Pack, int Sets, int Columns>
 CERTA_INLINE void transpose_gemm(const GemmAdjoint& adjoint, int bucket, int first_set, int first_column,
                                  int scramble) {

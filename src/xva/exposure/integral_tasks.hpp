@@ -1,5 +1,6 @@
-// The tasks that turn the sums over paths in spans of time into the adjustments in continuous time, and into their
-// sensitivities to credit. time_weights.hpp has the formulas.
+// The tasks that turn the sums over paths in spans of time into the adjustments in continuous time (CVA, DVA, FCA and
+// FBA), and into CVA's sensitivities to credit. time_weights.hpp has the formulas. basis_expansion.hpp defines the
+// terms, such as bucket, stratum and scramble.
 #pragma once
 
 #include "xva/exposure/summary_tasks.hpp"
@@ -29,7 +30,8 @@ struct SumIntegrals {
   }
 };
 
-/// The integral over time of a set's discounted EE or ENE. An item is a set and a sign.
+/// The integral over time of a set's discounted EE or ENE. An item is a set and a sign, which is 0 for EE and 1 for
+/// ENE.
 struct IntegrateProfiles {
   BasisExpansion spans;
   /// By set, bucket and sign.
@@ -45,9 +47,11 @@ struct IntegrateProfiles {
   }
 };
 
-/// Adds a batch to the derivatives of CVA by the integrated rate at each pillar of the hazard curve. On a piece of
-/// length d, at the share w of the way along it, the default density is h S with h = (right - left) / d and S = exp(-(1
-/// - w) left - w right). An item is a set and a scramble.
+/// Adds a batch to the derivatives of CVA by the integrated rate at each pillar of the hazard curve. Let `left` and
+/// `right` be those rates at the ends of a piece of length d. At the share w of the way along it, the default density
+/// is h S, with
+///   h = (right - left) / d,  S = exp(-(1 - w) left - w right)
+/// Its derivative is S (1 / d - h w) by `right`, and -S (1 / d + h (1 - w)) by `left`. An item is a set and a scramble.
 struct DifferentiateDefaultDensity {
   ExposureGemm gemm;
   const Pillar* pillars;

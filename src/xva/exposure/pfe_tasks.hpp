@@ -1,4 +1,7 @@
 // The tasks that add exposures over netting sets, path by path, for the PFE of a counterparty and of the book.
+//
+// PFE is a quantile of exposure (quantile.hpp), and engine/pfe.hpp runs these tasks. basis_expansion.hpp defines the
+// terms, such as chunk, deflator and scramble.
 #pragma once
 
 #include "xva/exposure/basis_expansion.hpp"
@@ -31,7 +34,8 @@ struct AddExposures {
   std::int64_t stride, paths;
   /// By date and path.
   ExactSum* total;
-  /// By date, row of the block and path.
+  /// By date, row and path. A row is a counterparty that has several sets, and only one block of `rows_per_block` rows
+  /// is in memory at a time.
   ExactSum* counterparties;
   int rows_per_block;
 
@@ -53,7 +57,7 @@ struct AddExposures {
   }
 };
 
-/// Turns sums into the floats that a selection takes, and clears them. An item is a sum.
+/// Turns sums into the floats that the quantile's selection takes, and clears them. An item is a sum.
 struct RoundExposures {
   ExactSum* sums;
   float* exposures;

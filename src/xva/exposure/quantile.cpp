@@ -1,3 +1,4 @@
+// Runs the radix selection of quantile.hpp, which finds PFE, on one thread of the CPU.
 #include "xva/exposure/quantile.hpp"
 
 #include "math/one_thread.hpp"

@@ -1,9 +1,9 @@
-// PFE: a quantile of the exposures at one date, with each path weighted by its deflator. That puts it under the date's
-// own forward measure, whatever the numeraire.
+// PFE: a quantile of the exposures at one date, with each path weighted by its deflator, the inverse of its numeraire.
+// That puts the quantile under the date's own forward measure, whatever the numeraire.
 //
 // The quantile is found by radix selection, as positive floats are ordered as their bits are. Three histograms, of 11,
 // 10 and 10 bits, each narrow it down. Its standard error is Woodruff's: the error of the weight above the quantile,
-// over the scrambles, mapped back to exposures by two more selections.
+// over the Sobol scrambles (model/path_pack.hpp), mapped back to exposures by two more selections.
 #pragma once
 
 #include <cstring>
@@ -49,6 +49,8 @@ class RadixSelection {
   struct Scratch {
     /// The histogram of the leading bits, which all three selections share, and that of the current lower bits.
     Histogram leading, further;
+    /// By scramble: the weight above the quantile, and how far that exceeds the tail's share of the scramble's weight.
+    /// `spread` is two standard errors of the tail's probability.
     std::uint32_t above[scrambles];
     double excess[scrambles], spread;
   };
@@ -89,7 +91,7 @@ class RadixSelection {
   }
 
  private:
-  /// The weights of all the paths add up to this.
+  /// Deflators are scaled by `unit_` so that the weights of all the paths add up to about this, which fits 32 bits.
   static constexpr double total_weight = 0x1p31;
   static constexpr int lower_bits = 10;
   static constexpr int leading_shift = 2 * lower_bits;
@@ -109,12 +111,14 @@ class RadixSelection {
     Threads::wait();
   }
 
+  /// Sums each `fan` neighbouring bins into one bin of the next level. The order of the terms is rotated to spread a
+  /// GPU's threads over the banks of shared memory.
   CERTA_INLINE static void gather(const std::uint32_t* from, std::uint32_t* to, int count) {
     Threads::wait();
     for (int i = Threads::rank(); i < count; i += Threads::size) {
       std::uint32_t sum = 0;
       for (int j = 0; j < fan; ++j) {
-        sum += from[i * fan + (i / 2 + j) % fan];  // Each thread starts in another bank.
+        sum += from[i * fan + (i / 2 + j) % fan];
       }
       to[i] = sum;
     }
@@ -135,6 +139,8 @@ class RadixSelection {
     clear(histogram.fine, bins);
     const std::uint32_t reach = shift == leading_shift ? bins : bins / 2;
     scan([&](int path, std::int32_t bits) {
+      // The XOR clears the higher bits only where they match, so other exposures fall beyond `reach`. Exposures that
+      // are not positive are left out.
       if (const auto bin = static_cast<std::uint32_t>((bits ^ found) >> shift); bits > 0 && bin < reach) {
         Threads::add(histogram.fine[bin], weight(path));
       }

@@ -1,6 +1,9 @@
-// The tasks that turn the sums over paths into exposure profiles and, under grid integration, into adjustments.
+// The tasks that turn the sums over paths into exposure profiles and, under grid integration, into adjustments. Grid
+// integration sums over the user's dates, whereas a GEMM that `integrates` weights spans of time (time_weights.hpp).
+// basis_expansion.hpp defines the terms, such as bucket, cell and scramble.
 //
-// With EE and ENE discounted, S the counterparty's survival probability and S' our own, the sums over the dates i are:
+// With EE and ENE discounted, S and R the counterparty's survival probability and recovery rate, and S' and R' our own,
+// the sums over the dates i are:
 //   CVA = (1 - R) sum of (S[i-1] - S[i]) EE[i]
 //   DVA = (1 - R') sum of (S'[i-1] - S'[i]) ENE[i]
 //   FCA = borrowing spread x sum of (t[i] - t[i-1]) S[i-1] S'[i-1] EE[i]
@@ -64,11 +67,11 @@ struct NetExposureCheck {
 };
 
 /// Finds each cell's EE and ENE. Without collateral it also checks that EE - ENE equals the weights times the columns'
-/// means, which is an ABFT checksum of the GEMM. An item is a bucket and a set.
+/// means, which is a checksum of the GEMM as in algorithm-based fault tolerance. An item is a bucket and a set.
 struct SummariseCells {
   ExposureSums summary;
   const double* column_means;
-  /// By set, bucket and sign.
+  /// By set, bucket and sign, which is 0 for EE and 1 for ENE.
   Figure* profiles;
   double* npv;
   /// The check's residual, by item.
@@ -169,7 +172,8 @@ struct SumOverDates {
   }
 };
 
-/// Adds the held sets' EE and ENE to the book's. An item is a run of sets, a date, a sign and a scramble.
+/// Adds the EE and ENE of the sets that the bank holds to the book's. An item is `sets_per_item` sets, a date, a sign
+/// and a scramble.
 struct TotalExposures {
   static constexpr int sets_per_item = 64;
   ExposureSums summary;
@@ -192,8 +196,9 @@ struct TotalExposures {
   }
 };
 
-/// The derivatives of CVA, as a sum over the dates, by the integrated rate at each pillar of the hazard curve. An item
-/// is a set and a scramble.
+/// The derivatives of CVA, as a sum over the dates, by the integrated rate at each pillar of the hazard curve. With
+/// S[i] = exp(-L[i]), the derivative by L[i] is (1 - R) S[i] (EE[i] - EE[i+1]), and the two pillars around the date
+/// share it by their weights in the interpolation. An item is a set and a scramble.
 struct DifferentiateCredit {
   ExposureSums summary;
   /// By pillar and scramble.

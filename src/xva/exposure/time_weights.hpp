@@ -3,6 +3,9 @@
 // With EE and ENE discounted, S the counterparty's survival probability, h its hazard rate, and S' and h' our own:
 //   CVA = (1 - R) integral of h S EE dt       FCA = borrowing spread x integral of S S' EE dt
 //   DVA = (1 - R') integral of h' S' ENE dt   FBA = lending spread x integral of S S' ENE dt
+//
+// R and R' are the recovery rates. Time is cut into spans, and those into strata, in each of which a scramble has one
+// random time (model/simulated_paths.hpp). basis_expansion.hpp defines the other terms, such as cell and `Pack`.
 #pragma once
 
 #include "xva/exposure/column_tasks.hpp"
@@ -54,7 +57,8 @@ struct StratumTime {
     return {.time = time, .earliest = earliest, .latest = earliest + length};
   }
 
-  /// `first_piece` is a piece of the curve that does not begin after this stratum. It is moved up to the stratum's own.
+  /// The survival on a hazard curve whose rate is constant in each piece. `first_piece` is a piece that does not begin
+  /// after this stratum. It is moved up to the stratum's own.
   CERTA_INLINE Survival<Pack> survival(const HazardPiece* pieces, int& first_piece) const {
     using math::exp;
     using math::select;
@@ -64,6 +68,7 @@ struct StratumTime {
     const HazardPiece* piece = pieces + first_piece;
     Real rate = piece->rate;
     Real integrated_rate = piece->integrated_rate + piece->rate * (time - piece->begin);
+    // The stratum may reach into later pieces, and each path takes the one that holds its time.
     while (piece->end < latest) {
       ++piece;
       rate = select(time > piece->begin, Real(piece->rate), rate);

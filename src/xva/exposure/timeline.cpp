@@ -1,3 +1,5 @@
+// Builds a Timeline. It finds the variances of the states in each time bucket, and from those how many Hermite terms
+// each currency's bonds need (basis_expansion.hpp has the series). It refuses a model that is too volatile to converge.
 #include "xva/exposure/timeline.hpp"
 
 #include <fmt/core.h>
@@ -5,10 +7,11 @@
 namespace certa::xva {
 namespace {
 
-/// The martingale check reads this many.
+/// The martingale check (engine/host_checks.cpp) reads this many Hermite columns of a currency.
 constexpr int min_terms = 3;
 
-/// Beyond this, a lognormal FX rate has nearly all of its mean on paths that no simulation would draw.
+/// Beyond this variance of its logarithm, a lognormal FX rate has nearly all of its mean on paths that no simulation
+/// would draw.
 constexpr double max_fx_variance = 50;
 
 /// The Hermite terms of a bond whose logarithm has the standard deviation `deviation`, or `max_terms` + 1 if it needs
@@ -36,6 +39,7 @@ Timeline::Timeline(const RunInputs& inputs, const ExposureGrid& exposure_grid, c
       std::ranges::copy(grid.model.covariance(0, buckets[bucket].last), &date_covariances[bucket * size]);
     });
   }
+  // This has no paths, and serves only to look up covariances, which are tabulated by day for spans and else by date.
   const SimulatedPaths table = paths({.values = nullptr, .stride = 0, .moments = nullptr, .currencies = currencies});
   // For each currency, the largest standard deviation of the logarithm of any bond that is still to be paid.
   std::vector<double> bond_deviations(currencies);
@@ -47,6 +51,7 @@ Timeline::Timeline(const RunInputs& inputs, const ExposureGrid& exposure_grid, c
       moments.push_back(table.moments(position, currency));
       deviations.push_back(std::sqrt(moments.back().rate_variance));
       const double latest = std::max(std::min(inputs.book.last_flow_times[currency], maturity), bucket.last);
+      // A bond's loading on the rate is monotonic in its maturity, so its size is largest at one of the two ends.
       for (const double paid : {bucket.last, latest}) {
         bond_deviations[currency] =
             std::max(bond_deviations[currency], std::fabs(market.loading(currency, paid)) * deviations.back());

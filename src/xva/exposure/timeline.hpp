@@ -1,4 +1,5 @@
 // The host's description of one basis expansion: its time buckets, its Hermite terms and its sparse columns.
+// basis_expansion.hpp defines those.
 #pragma once
 
 #include "xva/exposure/collapse_tasks.hpp"
@@ -6,13 +7,14 @@
 
 namespace certa::xva {
 
-/// A chunk has one for its valuations. With collateral it has another for the margin calls before them.
+/// A chunk of netting sets has one timeline for its valuations. With collateral it has another for the margin calls
+/// before them.
 struct Timeline {
   /// No set has a flow after `maturity`. That bounds how many terms of the bonds' series are needed.
   Timeline(const RunInputs& inputs, const ExposureGrid& exposure_grid, const MarketView& market,
            std::vector<TimeBucket> time_buckets, double maturity);
 
-  /// These point to the host's memory, and have no room for paths.
+  /// The results of these two point to the host's memory, and have no storage for weights, columns or snapshots.
   BasisExpansion expansion() const;
   SimulatedPaths paths(const States& states) const;
   /// The table that `SimulatedPaths::covariances` describes.
@@ -34,8 +36,8 @@ struct Timeline {
 
   /// The cash flows that have a column at some bucket, in order.
   std::vector<CashFlowKey> keys;
-  /// The chunk fills these in. They are in order of bucket and then of key, and `first_columns` is where each bucket's
-  /// begin.
+  /// Chunk fills in `keys` and the lists below. The sparse columns are in order of bucket and then of key, and
+  /// `first_columns` is where each bucket's begin.
   std::vector<SparseColumn> sparse;
   std::vector<int> first_columns;
   /// The places in `sparse` of those that hold the value of a set.
