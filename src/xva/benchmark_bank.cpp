@@ -19,6 +19,7 @@ constexpr int swaps_per_set = 25;
 constexpr int forwards_per_set = 10;
 constexpr int max_sets = 200'000;
 
+/// The run without its counterparties and trades. The fixings cover any monthly period that is running today.
 CvaRun market_of(const BenchmarkBank& bank) {
   const std::vector<Time> pillars{1.0, 2.0, 5.0, 10.0, 30.0};
   CvaRun run{.currency = "USD", .valuation_date = today, .simulation = {.paths = 10'000, .seed = bank.seed}};
@@ -68,6 +69,7 @@ CvaRun benchmark_bank(const BenchmarkBank& bank) {
     const int rank = is_swap ? i : i - swaps_per_set * sets;
     const int rating = std::ilogb(1 + 31 * uniform(0));
     const int set = rank < sets ? rank : (static_cast<int>(uniform(1) * sets) / ratings * ratings + rating) % sets;
+    // A trade starts today, or within half a year on either side, and lasts from 24 to 60 months.
     const year_month_day start =
         sys_days(today) - days(bank.starts_on_any_day ? static_cast<int>(365 * uniform(2)) - 182 : 0);
     const year_month_day end = start + months(24 + static_cast<int>(37 * uniform(3)));

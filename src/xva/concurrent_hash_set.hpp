@@ -8,7 +8,8 @@
 
 namespace certa::xva {
 
-/// It holds only the items' numbers, by linear probing. The caller gives their hashes, and says which are equal.
+/// It holds only the items' numbers, by linear probing, with -1 in an empty slot. The caller gives each item's hash,
+/// and `equals(other)`, which tells whether item `other` equals it. The table never grows, and stays under half full.
 class ConcurrentHashSet {
  public:
   ConcurrentHashSet(std::int64_t max_items, const runtime::Queue& host)

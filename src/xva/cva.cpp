@@ -21,10 +21,11 @@ namespace {
 constexpr double max_paths = 1 << 26;
 /// PFE keeps every path's exposure.
 constexpr double max_paths_with_pfe = 1 << 20;
-/// The results hold a profile for each netting set and date.
+/// The limit on netting sets times dates, since the results hold an exposure for each such pair.
 constexpr double max_cells = 1e8;
 
-/// Validates the simulation's options, and returns the Sobol points in each scramble.
+/// Validates the simulation's options, and returns the Sobol points in each scramble (model/path_pack.hpp). The paths
+/// are rounded up so that all scrambles have equally many.
 std::int64_t points_of(const CvaRun& run) {
   if (!base::has_name(run.simulation.integration)) {
     Source::of_key(run, "simulation.integration")
@@ -40,6 +41,7 @@ std::int64_t points_of(const CvaRun& run) {
   return (run.simulation.paths + scrambles - 1) / scrambles;
 }
 
+/// Values the book once on the queue's device, and sets `results`. `run_checked` calls it again if a check fails.
 runtime::AttemptReport attempt(const runtime::Queue& queue, const RunInputs& inputs, CvaResults& results) {
   Valuations valuations = value_book(queue, inputs);
   const Diagnostics diagnostics = valuations.diagnostics;
@@ -62,6 +64,7 @@ runtime::AttemptReport attempt(const runtime::Queue& queue, const RunInputs& inp
   return report;
 }
 
+/// The files that the run was read from, which its reports must not replace.
 std::vector<std::string> input_files_of(const CvaSources& sources) {
   std::vector<std::string> files;
   for (const std::string& source :

@@ -96,7 +96,7 @@ constexpr OutputColumn<Struct, Member> output_column(const char* name, Member St
   return {.name = name, .member = member};
 }
 
-/// Specialise this as a std::tuple with one of the three descriptions above for each member.
+/// Specialise this as a std::tuple with a Field, an InputColumn or an OutputColumn for each member.
 template <class Struct>
 inline constexpr auto schema = nullptr;
 
@@ -116,6 +116,7 @@ constexpr std::size_t member_count() {
   }
 }
 
+/// Compares two pointers to members, whose types may differ.
 template <class First, class Second>
 constexpr bool is_same_member(First first, Second second) {
   if constexpr (std::is_same_v<First, Second>) {

@@ -1,3 +1,4 @@
+// Converts the user's times to years, and words the errors that name a place in the input. See source.hpp.
 #include "xva/source.hpp"
 
 #include <fmt/core.h>
@@ -52,6 +53,8 @@ double Source::years(std::string_view what, Time time) const {
 double Source::next_years(std::string_view what, const std::vector<Time>& times, std::size_t index,
                           double before) const {
   const double time = years(what, times[index]);
+  // `tie` is the tolerance of times. The simulation grid takes a time within two ties of a date for that date, so this
+  // gap keeps any time from matching two dates.
   if (!(time > before + 4 * tie)) {
     refuse(fmt::format("{} has {} after {}", what, text_of(times[index]),
                        index == 0 ? "today" : text_of(times[index - 1])),

@@ -8,6 +8,7 @@
 
 namespace certa::xva {
 
+/// The limits on how far a time may lie from today, and on the size of an amount of money.
 inline constexpr double longest_years = 100;
 inline constexpr double largest_amount = 1e16;
 
@@ -38,7 +39,7 @@ struct Source {
   double rate(std::string_view what, double value, double min = -1, double max = 1) const {
     return within(what, value, min, max, "Rates are fractions: 0.03 is 3%.");
   }
-  /// Converts a time or a date to years from today.
+  /// Converts a time or a date to years of 365 days from today.
   double years(std::string_view what, Time time) const;
   /// The same for times that must rise, from after today.
   std::vector<double> rising_years(std::string_view what, const std::vector<Time>& times) const;

@@ -1,3 +1,4 @@
+// Asks a context whether its call was cancelled. See cancellation.hpp.
 #include "xva/files/cancellation.hpp"
 
 #include "runtime/executor.hpp"

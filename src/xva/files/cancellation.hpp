@@ -1,3 +1,4 @@
+// Cancellation for the reading of tables and the writing of reports.
 #pragma once
 
 #include "certa/context.hpp"

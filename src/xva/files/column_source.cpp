@@ -2,6 +2,9 @@
 //
 // Numbers and dates reach the reader as they are. The checks of a table's structure belong to io::TableReader, which
 // reads CSV, so it is shown the header as text, and also the few rows that it may object to.
+//
+// A place is a position in the user's header (row_source.hpp). An input is a given column that certa reads, and an
+// unknown column is one with a title that it does not know.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,4 +1,6 @@
 // The rows of a CSV file, or of CSV text in memory, read a batch at a time.
+//
+// A column is a position in the TableSpec, and a place is a position in the user's header (row_source.hpp).
 #include <algorithm>
 #include <deque>
 

@@ -1,3 +1,6 @@
+// Finds misspelt names in a run's input, in two ways. Names are compared in their folded form
+// (io/text/similar_names.hpp), which ignores letter case and spacing. And a credit curve that no trade uses is compared
+// with its neighbours, in case it is a pillar, or row, of one of them with a mistyped id.
 #include "xva/files/misspellings.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Reads a table's cell as each type that a member can have. xva/names.hpp has the words of the enumerations.
 #include "xva/files/records.hpp"
 
 #include <fmt/format.h>

@@ -40,6 +40,7 @@ void read_cell(const Table& table, int column, std::optional<Value>& value) {
 
 io::Column::Kind io_kind_of(CellContent content);
 
+/// The columns of the table that a Record is read from, in the order of its schema.
 template <class Record>
 std::vector<io::Column> columns_of() {
   std::vector<io::Column> columns;

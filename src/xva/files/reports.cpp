@@ -9,7 +9,7 @@
 namespace certa::xva {
 namespace {
 
-/// Basel's multiplier, in EAD = alpha EEPE.
+/// Basel's multiplier: the exposure at default (EAD) is alpha times the effective expected positive exposure (EEPE).
 constexpr double basel_alpha = 1.4;
 
 /// Builds the names of a report's columns.
@@ -19,6 +19,7 @@ class HeaderBuilder {
     names_.emplace_back(name);
     return *this;
   }
+  /// A Figure takes two columns: its value and its standard error.
   HeaderBuilder& figure(const std::string& name) { return column(name).column(name + "_error"); }
 
   /// Adds the struct's output columns. The names of its figures start with `figure_prefix`.
@@ -76,6 +77,7 @@ void write_xva_rows(ReportSink& sink, const CvaResults& results, const SetResult
   add_row(sink, set, ead, results.integration);
 }
 
+/// The column `status`, which tells why an expected exposure is 0.
 std::string_view status_of(const SetResults& set, const Exposure& exposure) {
   if (exposure.discounted_ee.value > 0 || exposure.time == 0) {
     return "ok";

@@ -1,3 +1,5 @@
+// What CSV text and columns in memory share: the check of a table's header, and the evidence on whether its dates have
+// the day or the month first. A place is a position in the user's header.
 #include "xva/files/row_source.hpp"
 
 #include <fmt/format.h>

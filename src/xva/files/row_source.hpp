@@ -37,7 +37,8 @@ struct TableSpec {
   bool (*is_keyword)(std::string_view) = nullptr;
 };
 
-/// Text without the blanks around it, which is empty for a blank cell. Only columns in memory give the other two.
+/// A cell's text without the blanks around it, which is empty for a blank cell. Only columns in memory give numbers and
+/// dates.
 using Cell = std::variant<std::string_view, double, std::chrono::year_month_day>;
 
 /// The cell as a CSV file would have it.

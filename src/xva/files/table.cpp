@@ -1,3 +1,5 @@
+// Parses the cells of a table's current row as text, numbers and times, and words the errors for bad ones. See
+// table.hpp.
 #include "xva/files/table.hpp"
 
 #include <fmt/format.h>
@@ -10,7 +12,8 @@
 namespace certa::xva {
 namespace {
 
-// Spreadsheets count days from 1900 or from 1904, and a file does not say which. These are about 1955 and 2146.
+// A number in this range may be a spreadsheet's serial number of a date, from about 1955 to 2146. It is refused, as
+// spreadsheets count days from 1900 or from 1904, and a file does not say which.
 constexpr double first_serial_date = 20'000;
 constexpr double last_serial_date = 90'000;
 
@@ -55,7 +58,8 @@ Source Table::source_at(std::int64_t line) const {
   return {.run = source_.run, .file = source_.file, .line = static_cast<int>(line)};
 }
 
-/// A second header is found here, since every table has a column in which a title is not a valid value.
+/// A header that is repeated among the rows is reported here. Such a row is always refused, since every table has a
+/// column in which a title is not a valid value.
 void Table::refuse_row(std::string_view problem, std::string_view remedy, ErrorCode code) const {
   if (const std::optional<io::Problem> header = rows_->second_header_problem()) {
     source_at(source_.line).refuse(header->text, header->remedy);
@@ -150,6 +154,7 @@ bool Table::yes_or_no(int column) const {
 /// The order of day and month that the run file states, or else that the table's other dates show.
 io::DateOrder Table::order_of(int column, const io::WrittenDate& date) const {
   using enum io::DateOrder;
+  // Such a date starts with its year or names its month, so the order is not used.
   if (date.separator == 0) {
     return day_first;
   }

@@ -1,4 +1,4 @@
-// The tables of counterparties, collateral, fixings and flows.
+// Reads the tables of counterparties, collateral, fixings and flows into a run. xva/schema.hpp lists their columns.
 #include "xva/files/tables.hpp"
 
 #include <unordered_map>
@@ -90,6 +90,8 @@ void read_flows(CvaRun& run, const TableInput& input) {
   const int start = table.column("start");
   const int end = table.column("end");
 
+  // A flow with a notional floats over a period, and one without is a fixed amount. These say which cells each may
+  // have.
   const auto in_fixed_flow = [&](int column, const ColumnRules& rules) {
     if (column == notional || column == index || column == start || column == end) {
       if (!table.is_blank_or_zero(column)) {

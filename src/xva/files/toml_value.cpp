@@ -1,3 +1,4 @@
+// Parses a run file with toml++, and converts its values to certa's types. See toml_value.hpp.
 #include "xva/files/toml_value.hpp"
 
 #include <fmt/format.h>
@@ -17,7 +18,8 @@ Source run_file_at(const CvaRun& run, std::int64_t line) {
   return {.run = run, .file = run.sources.run, .line = static_cast<int>(line)};
 }
 
-/// toml++ takes 100 bytes or more for each value.
+/// Bounds the parser's memory, as toml++ takes 100 bytes or more for each value. The characters that can come before a
+/// value are counted in place of the values.
 void require_few_values(const CvaRun& run, std::string_view text) {
   constexpr int max_values = 250'000;
   if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '=' || c == '['; }) > max_values) {
@@ -26,7 +28,7 @@ void require_few_values(const CvaRun& run, std::string_view text) {
   }
 }
 
-/// toml++ recurses once for each part of a dotted key, with no limit.
+/// Bounds the parser's stack, as toml++ recurses once for each part of a dotted key, with no limit.
 void require_short_keys(const CvaRun& run, std::string_view text) {
   constexpr int max_dots = 200;
   int line = 1;
@@ -142,7 +144,8 @@ void TomlValue::read(Integration& member) const {
   member = *named;
 }
 
-/// Names and paths appear in messages as they are. The usual cause is a Windows path, in which TOML reads \t as a tab.
+/// Refuses text with a control character, since names and paths appear in messages as they are. The usual cause is a
+/// Windows path, in which TOML reads \t as a tab.
 std::string TomlValue::without_control_characters(std::string_view text) const {
   if (io::printable(text) != text) {
     source().refuse(fmt::format("{} holds a control character", io::quoted(text)), "Remove it. Write paths with /.");

@@ -25,7 +25,7 @@ class TomlValue {
 
   // For a value that is a table.
   TomlValue operator[](std::string_view key) const;
-  /// An absent table has none.
+  /// The table's keys. An absent table has none.
   std::vector<std::string> keys() const;
   /// Returns this table, or refuses it if it has a key that is not in `known`.
   TomlValue with_only(const std::vector<std::string_view>& known) const;
@@ -35,7 +35,7 @@ class TomlValue {
   std::int64_t whole_number() const;
   bool true_or_false() const;
   std::string text() const;
-  /// It may hold control characters, so a message must quote it.
+  /// As `text`, but the result may hold control characters, so a message must quote it.
   std::string any_text() const;
   std::chrono::year_month_day date() const;
   Time time() const;

@@ -3,6 +3,8 @@
 //
 // Netting sets and schedules are grouped with concurrent hash sets, where the first item to arrive stands for all that
 // equal it. Which one that is depends on the threads, so the sets are numbered afterwards in the order of the trades.
+//
+// netting_set.hpp defines held sets, proposals and a trade's metrics. cash_flow_keys.hpp defines schedules and keys.
 #include "xva/instruments/book.hpp"
 
 #include <fmt/core.h>
@@ -25,7 +27,7 @@ auto schedule_of(const Leg& leg) {
                     leg.notional_currency, leg.is_running_period_known, leg.exchanges_notional, floats);
 }
 
-/// About the sum of the sizes of its flows.
+/// About the sum of the absolute amounts of a leg's cash flows, in the currency of its notional.
 double gross_of(const Leg& leg, const MarketView& market) {
   double size = std::fabs(leg.notional);
   for (int period = 0; leg.notionals >= 0 && period < leg.periods; ++period) {
@@ -36,6 +38,7 @@ double gross_of(const Leg& leg, const MarketView& market) {
       size = std::max(size, std::fabs(leg.notional_in(market, period)));
     }
   }
+  // The flows as large as the notional: two for each floating coupon (cash_flow.hpp), and two for exchanges of it.
   const double flows = leg.floats() ? 2 * (leg.periods - leg.first_unpaid) + 2 : 2;
   return leg.is_listed ? size : size * (flows + std::fabs(leg.rate) * leg.end);
 }
@@ -58,6 +61,8 @@ TradeMetrics metrics_of(const Legs& legs, const MarketView& market) {
   return metrics;
 }
 
+/// Whether the run values trades in spans of time (model/simulated_paths.hpp), and not only on dates. A payment can
+/// fall inside a span, so fixed legs then need keys too.
 bool has_spans(const CvaRun& run) { return run.simulation.integration == Integration::continuous; }
 
 /// Reading a large book waits mostly for memory, so its loops ask for their data this many items ahead.
@@ -152,7 +157,7 @@ class BookFiller {
     options.emplace_back(option);
   }
 
-  /// Moves a trade's notionals into the book's, and records when its legs end.
+  /// Appends a trade's notionals to the book's, points its legs at them there, and records when the legs end.
   void adopt(Legs& legs, const std::vector<double>& notionals) {
     if (!notionals.empty()) {
       const std::scoped_lock lock(notionals_lock_);
@@ -184,6 +189,8 @@ class BookFiller {
     }
   }
 
+  /// Returns the trade that stands for this one's netting set. A trade that names no set is in its counterparty's
+  /// default set.
   int find_set(int index, int counterparty) {
     const Trade& trade = trades_[index];
     const bool is_default = trade.netting_set.empty();
@@ -287,6 +294,7 @@ std::vector<NettingSet> gather_sets(Book& book, const std::shared_ptr<int[]>& re
   return sets;
 }
 
+/// Validates each collateral agreement, and gives it to the netting set that it names.
 void attach_collateral(std::vector<NettingSet>& sets, const Book& book, const CvaRun& run, const runtime::Queue& host) {
   if (run.collateral.empty()) {
     return;

@@ -1,4 +1,6 @@
 // The run's trades, validated, lowered to legs and options, and gathered into netting sets.
+//
+// netting_set.hpp defines held sets, proposals and their bases, and cash_flow_keys.hpp defines schedules.
 #pragma once
 
 #include "xva/instruments/cash_flow_keys.hpp"
@@ -8,7 +10,7 @@
 
 namespace certa::xva {
 
-/// An ExactSum holds up to 2^23 terms.
+/// This is below 2^23, the number of terms that an ExactSum (simulation/statistics.hpp) can hold.
 inline constexpr std::int64_t max_trades = 8'000'000;
 
 inline const std::string& netting_set_of(const Trade& trade) {
@@ -19,7 +21,7 @@ inline const std::string& netting_set_of(const Trade& trade) {
 struct TradeDetails {
   TradeMetrics metrics;
   int counterparty;
-  /// The number of each leg's schedule in `Book::cash_flows`, or -1 for a leg that never needs a sparse column.
+  /// The number of each leg's schedule in `Book::cash_flows`, or -1 for a leg whose cash flows need no keys.
   int schedules[2];
   /// Its place among the options of its block of trades, or -1 if it is linear.
   std::int16_t option;
@@ -40,7 +42,7 @@ struct Book {
     return options[trade / trades_per_block][details[trade].option];
   }
 
-  /// By trade. An option has no legs here, so the collapse passes over it.
+  /// By trade. An option has no legs here, so the sums over cash flows in exposure/collapse_tasks.hpp skip it.
   std::shared_ptr<Legs[]> legs;
   std::shared_ptr<TradeDetails[]> details;
   /// By block of trades, so that the threads that read them need no lock.

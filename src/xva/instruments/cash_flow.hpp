@@ -4,6 +4,8 @@
 // A fixed payment is a zero-coupon bond. A floating coupon on a notional N from s to e is replicated with bonds:
 // receive N at s, reinvest it until e, and pay N back at e. The first of those two flows is said to roll. With a
 // separate index curve it is scaled by today's ratio of the two curves, so the basis is deterministic.
+//
+// `tie` (market/curve.hpp) is the tolerance within which two times are equal.
 #pragma once
 
 #include "xva/instruments/leg.hpp"
@@ -32,7 +34,8 @@ CERTA_INLINE double projected_growth(const MarketView& market, const Leg& leg, d
 template <class Visit>
 CERTA_INLINE void for_each_flow(const MarketView& market, const Leg& leg, Visit&& visit) {
   if (leg.periods == 0 || leg.is_listed) {
-    // A coupon's notional rolls, and then its payment falls due. One call of `visit` keeps the kernels small.
+    // Each coupon takes two steps: its notional rolls, and then its payment falls due. A leg with no periods is one
+    // coupon with no notional. One call of `visit` for both steps keeps the kernels small.
     for (int step = 0; step < 2 * leg.periods || step < 2; ++step) {
       const Coupon coupon =
           leg.is_listed
@@ -70,6 +73,7 @@ CERTA_INLINE void for_each_flow(const MarketView& market, const Leg& leg, Visit&
       payment += leg.known_payment;
     } else if (leg.floats()) {
       const double growth = projected_growth(market, leg, start, end);
+      // A notional that resets is converted at today's forward FX rate for the period's start.
       const double exchange_rate =
           leg.resets() ? market.present_value(leg.notional_currency, start) / market.present_value(leg.currency, start)
                        : 1;
@@ -77,6 +81,7 @@ CERTA_INLINE void for_each_flow(const MarketView& market, const Leg& leg, Visit&
                      .time = start,
                      .until = end,
                      .currency = leg.notional_currency});
+      // The replication pays the notional back. If that resets, the period's own repayment of it cancels this.
       payment -= leg.resets() ? 0 : notional;
     }
     visit(CashFlow{.value = payment * discount, .time = end, .until = 0, .currency = leg.currency});
@@ -84,8 +89,8 @@ CERTA_INLINE void for_each_flow(const MarketView& market, const Leg& leg, Visit&
   }
 }
 
-/// Identifies a cash flow apart from its amount, so that all trades that have it can share one column of values. Its
-/// times are rounded, so that equal times which were computed in different ways give one key.
+/// Identifies a cash flow apart from its amount, so that its value on the paths is computed once for all trades that
+/// have it. Its times are rounded, so that equal times which were computed in different ways give one key.
 struct CashFlowKey {
   double time, until;
   int currency, rolled_currency;

@@ -1,3 +1,5 @@
+// Finds the distinct cash flows of a book's schedules (see cash_flow_keys.hpp). Each thread numbers the keys of its own
+// schedules, and the numbers are then replaced by places in one sorted list.
 #include "xva/instruments/cash_flow_keys.hpp"
 
 #include <algorithm>
@@ -30,8 +32,8 @@ void for_each_flow_time(const MarketView& market, const Leg& leg, const Visit& v
   }
 }
 
-/// A period can have the bond of its start, a rolled cash flow and the bond of its payment. An exchange of notional has
-/// the first bond in another currency.
+/// A bound on a leg's keys. A period can have three: the bond of its start, a rolled cash flow and the bond of its
+/// payment. An exchange of notional may add a fourth, which is a bond in the notional's currency.
 std::int64_t max_keys_of(const Leg& leg) { return (leg.exchanges_notional ? 4 : 3) * std::int64_t{leg.periods} + 1; }
 
 /// The keys of one thread's schedules, numbered in that thread's own way.
@@ -56,6 +58,7 @@ int& KeyNumbering::slot_of(const CashFlowKey& key) {
 }
 
 int KeyNumbering::number_of(const CashFlowKey& key) {
+  // The table grows once it is half full. Its size stays a power of two, for the mask in `slot_of`.
   if (2 * keys_.size() > slots_.size()) {
     slots_.assign(4 * slots_.size(), -1);
     for (int number = 0; number < std::ssize(keys_); ++number) {
@@ -76,6 +79,7 @@ CashFlowKeys::CashFlowKeys(std::span<const Leg* const> schedules, const MarketVi
   constexpr std::int64_t min_schedules_per_thread = 64;
   constexpr std::int64_t keys_per_round = 1 << 19;
   const Partition partition(host, std::ssize(schedules), min_schedules_per_thread);
+  // Each thread's part of the schedules writes to its own range of `places_`, which begins at `starts[part]`.
   std::vector<std::int64_t> starts(partition.parts() + 1);
   for (std::int64_t part = 0; part < partition.parts(); ++part) {
     starts[part + 1] = std::transform_reduce(schedules.begin() + partition.first_of(part),

@@ -1,4 +1,8 @@
-// The distinct cash flows of a book. Netting sets that have the same one share a column for it.
+// The distinct cash flows of a book.
+//
+// A key (cash_flow.hpp) is a cash flow without its amount. Legs have the same schedule if their cash flows have the
+// same keys. Netting sets that have the same key share one sparse column (exposure/basis_expansion.hpp), which holds
+// that cash flow's value on each path.
 #pragma once
 
 #include <memory>
@@ -27,8 +31,8 @@ class KeyNumbering {
 class CashFlowKeys {
  public:
   CashFlowKeys() = default;
-  /// `schedules` has one leg for each distinct schedule. Plain bonds are left out unless `with_bonds`, since only a
-  /// span of time can contain their payment.
+  /// `schedules` has one leg for each distinct schedule. A plain bond needs a column only if it is paid inside a span
+  /// of time, so bonds are left out unless `with_bonds`, which is set if the run has spans.
   CashFlowKeys(std::span<const Leg* const> schedules, const MarketView& market, bool with_bonds,
                const runtime::Queue& host);
 

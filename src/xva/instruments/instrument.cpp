@@ -1,4 +1,7 @@
 // Validates a trade as the instrument that its type names.
+//
+// A listed trade gives its cash flows one by one, and the others give the terms of a schedule. `tie` (market/curve.hpp)
+// is the tolerance within which two times are equal.
 #include "xva/instruments/instrument.hpp"
 
 #include <fmt/core.h>
@@ -114,6 +117,7 @@ CrossCurrencySwap read_cross_currency_swap(const TradeReader& reader, double sig
     leg.exchanges_notional = true;
     return leg;
   };
+  // A leg that resets keeps the first leg's notional, in the first leg's currency, and converts it in each period.
   const double other_notional =
       trade.resets ? reader.first_notional() : reader.amount("other_notional", trade.other_notional);
   Leg leg = leg_in(reader.currency(), sign * reader.first_notional(), trade.fixed_rate);

@@ -1,8 +1,8 @@
 // The instruments that a trade can be.
 //
 // The public `Trade` is one struct with the fields of every type. `read_instrument` validates it once, and is the only
-// place that reads its type. A linear instrument then lowers itself to legs, whose cash flows collapse into its netting
-// set's weights. An option holds the legs that it delivers, and model/options.hpp lowers it to a closed formula.
+// place that reads its type. A linear instrument, which is any but an option, is then lowered, or converted, to legs
+// (leg.hpp). An option holds the legs that it delivers, and model/options.hpp lowers it to a closed formula.
 //
 // To add an instrument, give it a struct here, add that to `Instrument`, and write its reader in instrument.cpp.
 #pragma once

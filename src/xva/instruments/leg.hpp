@@ -2,6 +2,9 @@
 //
 // A leg holds the rule of its schedule and not its dates, so it has a fixed size. Schedules roll back from the
 // maturity, and use no holiday calendar and no fixing or payment lag. Times are in years of 365 days from today.
+//
+// The exception is a listed leg, whose cash flows the user gave one by one. The running period is the one that contains
+// today.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +22,8 @@ struct Coupon {
   double payment, amount, notional;
   /// The period over which its rate is projected.
   double start, end;
-  /// When that rate is simulated to fix: `start`, moved by the lag of its payment.
+  /// When that rate is simulated to fix: `start`, moved by the lag of its payment, or at the payment before if the two
+  /// periods adjoin or would overlap.
   double fixes;
 };
 
@@ -56,6 +60,7 @@ struct Leg {
 
   CERTA_INLINE bool floats() const { return projection.count > 0; }
   CERTA_INLINE bool resets() const { return notional_currency != currency; }
+  /// The notional outstanding in a period, which is 0 after the last.
   CERTA_INLINE double notional_in(const MarketView& market, int period) const {
     if (period == periods) {
       return 0;

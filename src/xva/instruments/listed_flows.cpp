@@ -1,4 +1,6 @@
-// Turns a trade's listed flows into legs.
+// Turns the cash flows that the user listed for a trade into at most two legs of coupons (leg.hpp). A flow with a
+// notional floats, and one without is a fixed amount. `tie` (market/curve.hpp) is the tolerance within which two times
+// are equal.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,6 +60,7 @@ void place_fixings(const CvaRun& run, const Trade& trade, std::vector<FlowRow>& 
     if (!row.floats()) {
       continue;
     }
+    // A gap under half a day means that the two periods adjoin, or overlap a little.
     const double gap_days = (coupon.start - last_end) * days_per_year;
     coupon.fixes = gap_days < 0.5 ? last_payment : std::max(last_payment, coupon.start + (coupon.payment - coupon.end));
     if (gap_days < -max_lag_days || coupon.payment <= coupon.fixes + tie) {
@@ -70,9 +73,10 @@ void place_fixings(const CvaRun& run, const Trade& trade, std::vector<FlowRow>& 
   }
 }
 
-/// Floating flows form a leg for each index and side. A fixed one joins any leg of its currency. It stops at a third
-/// leg, which is one too many.
+/// Floating flows form a leg for each currency, index and sign of the notional. A fixed flow joins any leg of its
+/// currency. The grouping stops at a third leg, which the caller refuses.
 std::vector<std::vector<FlowRow>> group_into_legs(std::vector<FlowRow> rows) {
+  // Floating flows come first, so that their legs exist before the fixed flows look for one.
   std::ranges::sort(rows, {}, [](const FlowRow& row) { return std::pair(!row.floats(), row.flow); });
   std::vector<std::vector<FlowRow>> legs;
   for (const FlowRow& row : rows) {

@@ -11,13 +11,14 @@ namespace certa::xva {
 
 /// The size of one trade, or of several together.
 struct TradeMetrics {
-  /// About the sum of the sizes of its cash flows, in the run's currency.
+  /// About the sum of the absolute amounts of its cash flows, in the run's currency. It is the scale of rounding
+  /// errors.
   double gross = 0;
   double maturity = 0;
-  /// These three bound how many sparse entries it has.
+  /// These three counts bound the memory of its sparse entries (exposure/basis_expansion.hpp).
   int floating_legs = 0, options = 0;
   std::int64_t flows = 0;
-  /// Whether the adjoint gives its sensitivities. It does not with options, resets or collateral.
+  /// Whether exposure/adjoint_tasks.hpp gives its sensitivities, which it does not with options, resets or collateral.
   bool is_linear = true;
 
   void add(const TradeMetrics& other) {
@@ -36,12 +37,14 @@ enum class Pass : std::uint8_t { dates, integrals, first_year };
 /// Sets with the same plan are simulated on the same paths.
 struct SimulationPlan {
   Pass pass = Pass::dates;
-  /// The day on which the numeraire matures. A pass on the user's dates takes the last of those instead.
+  /// The day on which the numeraire, a zero-coupon bond, matures. A pass on the user's dates takes the last of those
+  /// instead.
   int horizon_days = 0;
+  /// Whether every path is valued on every day.
   bool is_daily = false;
-  /// The Sobol points in each scramble.
+  /// The Sobol points in each scramble (model/path_pack.hpp).
   std::int64_t points = 0;
-  /// A daily plan may cut each day into equal buckets.
+  /// A daily plan may cut each day into equal time buckets, in each of which a path is valued once.
   int buckets_per_day = 1;
 
   /// How many buckets of a daily plan make up so many days.
@@ -67,7 +70,7 @@ struct NettingSet {
 
   // These are set for each pass.
   SimulationPlan plan{};
-  /// How many places before a proposal its base stands, or 0.
+  /// How many places before a proposal its base stands in the pass's list of sets, or 0.
   int base_distance = 0;
 
   /// The margin period of risk in days, or -1 without collateral.

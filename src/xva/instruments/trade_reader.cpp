@@ -1,3 +1,6 @@
+// Builds legs (leg.hpp) from a trade's fields: it lays out their periods, amortises their notionals, and applies past
+// fixings to the running period, which is the one that contains today. `tie` (market/curve.hpp) is the tolerance within
+// which two times are equal.
 #include "xva/instruments/trade_reader.hpp"
 
 #include <fmt/core.h>
@@ -27,6 +30,7 @@ void lay_out_periods(Leg& leg, std::chrono::sys_days today) {
     }
     return count;
   };
+  // The tolerance keeps a rounded start or maturity from adding a tiny first period.
   leg.periods = count_after(leg.start, typing_tolerance);
   leg.first_unpaid = leg.start < 0 ? std::max(leg.periods - count_after(0, tie), 0) : 0;
 }

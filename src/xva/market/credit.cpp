@@ -2,8 +2,9 @@
 //
 //   spread x integral of D S dt = (1 - R) x integral of h D S dt
 //
-// from today to T, where D is the discount factor, S the survival probability and h the hazard rate. Each quote in turn
-// gives the hazard rate since the quote before.
+// from today to T, where R is the recovery, D the discount factor, S the survival probability and h the hazard rate.
+// Each quote in turn gives the hazard rate since the quote before. A pillar (curve.hpp) holds a quote's time and the
+// integrated rate there, which is -log S.
 #include "xva/market/credit.hpp"
 
 #include <fmt/core.h>
@@ -25,7 +26,8 @@ const std::vector<double>& quotes_of(const Credit& credit) {
 }
 
 /// Today's value of 1 a year from `from` to `to` while a name survives, given that it survives until `from`. Each step
-/// of at most a quarter is integrated exactly, with a flat forward rate.
+/// of at most a quarter of a year is integrated exactly, with a flat forward rate f: it adds D S at its start, times
+/// step (1 - exp(-x)) / x, where x = (f + h) step.
 double risky_annuity(const MarketView& market, double from, double to, double hazard) {
   const int steps = static_cast<int>(std::ceil(4 * (to - from)));
   const double step = (to - from) / steps;
@@ -57,6 +59,7 @@ double par_hazard_rate(const Value& value) {
 /// `shifted`.
 void bootstrap(const MarketView& market, const Credit& credit, Pillar* pillars, int shifted = -1, double shift = 0) {
   Pillar before{};
+  // The CDS's legs up to the pillar `before`: the premiums for a spread of 1, and the protection.
   double annuity = 0;
   double protection = 0;
   for (int i = 0; i < std::ssize(quotes_of(credit)); ++i) {
@@ -98,6 +101,7 @@ void build_curve(const MarketView& market, const Credit& credit, const SourceOf&
   }
   for (int i = 0; i < std::ssize(quotes); ++i) {
     source_of(i, key).rate(key, quotes[i], 0, has_spreads ? 1 : max_hazard_rate);
+    // One quote with no time is a flat curve, whose pillar is put at one year.
     pillars[i].time = credit.times.empty()
                           ? 1
                           : source_of(i, "times").next_years("time", credit.times, i, i == 0 ? 0 : pillars[i - 1].time);
@@ -110,6 +114,7 @@ void build_curve(const MarketView& market, const Credit& credit, const SourceOf&
                  .end = i + 1 < std::ssize(quotes) ? pillars[i].time : HUGE_VAL,
                  .integrated_rate = before.integrated_rate,
                  .rate = rise / (pillars[i].time - before.time)};
+    // The margin lets through a hazard rate of 0 that rounding made slightly negative.
     if (!(rise > -1e-12 && std::isfinite(rise))) {
       source_of(i, key).refuse(
           fmt::format("no hazard rate from 0 to {} gives the cds_spread {}", max_hazard_rate, quotes[i]),
@@ -142,6 +147,7 @@ Credits::Credits(const CvaRun& run, const Market& market, const runtime::Queue& 
     curves_.push_back({.first = count, .count = static_cast<int>(quotes_of(counterparty.credit).size())});
     count += curves_.back().count;
   }
+  // A bank with no credit curve never defaults.
   const Credit bank = run.bank.credit.value_or(Credit{.hazard_rates = {0}});
   bank_curve_ = {.first = count, .count = static_cast<int>(quotes_of(bank).size())};
   pillars_.resize(count + bank_curve_.count);

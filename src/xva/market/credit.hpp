@@ -1,4 +1,6 @@
 // The survival curves of the counterparties and of the bank, from hazard rates or CDS spreads.
+//
+// curve.hpp defines pillars, pieces and the integrated rate, and credit.cpp has the bootstrap.
 #pragma once
 
 #include "xva/concurrent_hash_set.hpp"
@@ -16,9 +18,9 @@ class Credits {
   /// One for each pillar.
   const std::vector<HazardPiece>& pieces() const { return pieces_; }
   Curve curve(int counterparty) const { return curves_[counterparty]; }
-  /// Our own. Its pillars follow those of the counterparties.
+  /// The bank's own curve. Its pillars follow those of the counterparties.
   Curve bank_curve() const { return bank_curve_; }
-  /// Our own survival probability at each reporting date.
+  /// The bank's survival probability at each of `Market::times`.
   const std::vector<double>& bank_survival() const { return bank_survival_; }
 
   /// How the integrated rate at each of a counterparty's pillars moves with a basis point on one quote.

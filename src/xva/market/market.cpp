@@ -1,3 +1,5 @@
+// Validates a run's reporting dates, yield curves and FX spots. Each curve becomes pillars (curve.hpp), which hold the
+// integrated rate: -log(discount factor), or zero rate x time.
 #include "xva/market/market.hpp"
 
 #include <fmt/format.h>
@@ -46,7 +48,8 @@ Curve add_curve(Market& market, const CvaRun& run, const std::string& table, con
   return range;
 }
 
-/// A mistyped code is likelier than a missing curve.
+/// The advice for an unknown currency. It lists the known codes first, as a mistyped code is likelier than a missing
+/// curve.
 std::string remedy_for_currency(const CvaRun& run) {
   return fmt::format("Write a code as the run file's [rates] tables have it ({}), or add a table for it.",
                      fmt::join(std::views::keys(run.rates), ", "));

@@ -12,6 +12,7 @@ namespace certa::xva {
 inline constexpr int max_dates = 20'000;
 
 struct Market {
+  /// A floating rate index, and the curve that projects it.
   struct Index {
     int currency;
     Curve curve;
@@ -19,10 +20,13 @@ struct Market {
 
   explicit Market(const CvaRun& run);
 
-  /// These refuse a name that has no curve.
+  /// The place of a code in `currencies`. It refuses a code that has no curve.
   int currency_of(const Source& source, const std::string& code) const;
+  /// The curve that projects an index, or the currency's discount curve if `index` is empty. It refuses an index that
+  /// has no curve in that currency.
   Curve projection_of(const Source& source, const std::string& index, int currency) const;
 
+  /// MarketView explains the arguments. By default the numeraire matures on the last reporting date.
   MarketView view(const double* notionals, double horizon) const {
     return {.economies = economies.data(),
             .pillars = pillars.data(),
@@ -31,9 +35,10 @@ struct Market {
             .today = today};
   }
   MarketView view(const double* notionals = nullptr) const { return view(notionals, times.back()); }
-  /// Such as EURUSD, for a foreign currency.
+  /// The name of a foreign currency's FX pair with the run's currency, such as EURUSD.
   std::string pair(int currency) const { return currencies[currency] + currencies[0]; }
-  /// A copy with one of `factors` moved up by its quoted shift, or down if `sign` is -1.
+  /// A copy with one of `factors` moved up, or down if `sign` is -1: a pillar's zero rate by `basis_point`, or a spot
+  /// by `spot_shift`.
   Market shifted(int factor, double sign) const;
 
   /// The run's own currency comes first.

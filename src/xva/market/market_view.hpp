@@ -18,11 +18,12 @@ struct Economy {
 };
 
 struct MarketView {
+  /// By currency.
   const Economy* economies;
   const Pillar* pillars;
   /// The notionals of the legs that amortise, and the coupons of the legs that are listed.
   const double* notionals;
-  /// The maturity of the bond that is the numeraire. One near the last date keeps long runs converging.
+  /// The maturity of the zero-coupon bond that is the numeraire. Long runs converge best if it is near their last date.
   double horizon;
   std::chrono::sys_days today;
 

@@ -3,6 +3,9 @@
 // A swaption's market price is Bachelier's: annuity x normal volatility x sqrt(expiry / (2 pi)). Its model price
 // depends only on the variance of the rate at its expiry, which a root finder solves for. The rise of that variance
 // from one expiry to the next gives the constant volatility between them.
+//
+// The rate here is the state x of states.hpp, and model.cpp gives its dynamics. The model price is Jamshidian's
+// (path_pricing.hpp).
 #include <fmt/core.h>
 
 #include "math/find_root.hpp"
@@ -99,6 +102,8 @@ PiecewiseConstant calibrate(const CvaRun& run, const Market& market, int currenc
                                 variance < variance_so_far ? "low after those before it" : "high"),
                     "Check the quote, leave it out, or change mean_reversion.");
     }
+    // The variance rises by volatility^2 times the integral of exp(2 a (t - horizon)) between the two expiries, where a
+    // is the mean reversion.
     const double span = fixed.start - previous_expiry;
     const double growth = std::fabs(reversion) < 1e-100 ? span : std::expm1(2 * reversion * span) / (2 * reversion);
     volatility.values.push_back(std::sqrt((variance - variance_so_far) /

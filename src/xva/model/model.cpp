@@ -5,6 +5,9 @@
 //
 //   d rate(i) = sigma(i) exp(a(i) (t - horizon)) dW(i)
 //   d fx(i)   = sigma_fx(i) dW_fx(i) + H(i, t) d rate(i) - H(0, t) d rate(0)
+//
+// Here i is a currency, and 0 is the run's own. states.hpp defines the states, and market/market_view.hpp the loadings
+// and the horizon.
 #include "xva/model/model.hpp"
 
 #include <fmt/format.h>
@@ -15,14 +18,15 @@
 namespace certa::xva {
 namespace {
 
-/// The positive nodes of the 8-point Gauss-Legendre rule, with their weights. It is exact to rounding over a span of 1
-/// / mean reversion, and has none of the closed forms' cancellation when that is tiny.
+/// The positive nodes of the 8-point Gauss-Legendre rule, with their weights. Over a span of up to 1 / a it is exact to
+/// rounding. Unlike the closed forms, it does not cancel when the mean reversion a is tiny.
 constexpr std::array<std::array<double, 2>, 4> gauss_rule{{{0.1834346424956498, 0.3626837833783620},
                                                            {0.5255324099163290, 0.3137066458778873},
                                                            {0.7966664774136267, 0.2223810344533745},
                                                            {0.9602898564975363, 0.1012285362903763}}};
 
-/// The share of each state's variance that is always its own. The bridge inverts covariances, so none may be singular.
+/// Covariances between different states shrink by this share, so each state keeps some variance of its own. The
+/// Brownian bridge inverts covariance matrices, so none may be singular.
 constexpr double min_independent_variance = 1e-9;
 
 constexpr double max_rate_volatility = 0.25;
@@ -113,6 +117,7 @@ SquareMatrix cholesky(const SquareMatrix& matrix, int order) {
       for (int k = 0; k < column; ++k) {
         rest -= root[row * order + k] * root[column * order + k];
       }
+      // A pivot this far below its diagonal entry is only rounding error, so its column stays 0.
       if (row == column && rest <= 1e-14 * matrix[row * order + row]) {
         break;
       }

@@ -28,6 +28,7 @@ class Model {
   double horizon() const { return horizon_; }
 
   int currencies() const { return static_cast<int>(market_.currencies.size()); }
+  /// The number of states: a rate for each currency, and then an FX factor for each foreign one.
   int factors() const { return 2 * currencies() - 1; }
   const PiecewiseConstant& volatility(int factor) const { return volatilities_[factor]; }
 

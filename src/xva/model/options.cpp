@@ -1,3 +1,5 @@
+// Turns FX options and swaptions into the EuropeanOption of path_pricing.hpp, and finds a swaption's exercise boundary
+// for Jamshidian's decomposition. A loading is a bond's H(T), from market/market_view.hpp.
 #include "xva/model/options.hpp"
 
 #include <span>
@@ -7,7 +9,8 @@
 namespace certa::xva {
 namespace {
 
-/// The logarithm of an FX forward is that of the bond received less that of the bond paid.
+/// The logarithm of an FX forward is that of the bond received less that of the bond paid. Apart from drifts, each of
+/// those is fx - H x (states.hpp), and the run's own currency has no fx.
 Underlying log_forward_of(const Model& model, const PathCashFlow* delivered) {
   Underlying underlying{};
   for (const int side : {0, 1}) {
@@ -86,6 +89,8 @@ bool find_boundary(const MarketView& market, EuropeanOption& option, PathCashFlo
   // The swap's value at expiry is scanned for changes of sign, this many standard deviations of the rate to each side.
   constexpr int reach = 12;
   const double deviation = std::sqrt(variance);
+  // At the expiry a cash flow is proportional to today's value times exp(-h y - h^2 variance / 2), where h is its
+  // loading after the expiry and y the rate, centred under the expiry's forward measure.
   const auto swap_value = [&](double deviations) {
     double sum = 0;
     for (const PathCashFlow& cash_flow : delivered) {
@@ -95,6 +100,7 @@ bool find_boundary(const MarketView& market, EuropeanOption& option, PathCashFlo
     }
     return sum;
   };
+  // If the sign never changes, the boundary stays infinite, and `side` makes the exercise certain or impossible.
   bool was_positive = swap_value(-reach) > 0;
   option.side = was_positive ? -1 : 1;
   option.boundary = HUGE_VAL;

@@ -1,4 +1,7 @@
 // Prepares cash flows and options for the formulas of path_pricing.hpp.
+//
+// A loading is a bond's H(T), from market/market_view.hpp. A node is a time of the simulation grid, at which a coupon
+// fixes or a swaption expires.
 #pragma once
 
 #include "xva/instruments/instrument.hpp"

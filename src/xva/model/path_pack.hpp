@@ -13,8 +13,8 @@ namespace certa::xva {
 /// sums its own scramble, and no sum crosses lanes.
 inline constexpr int scrambles = 32;
 
-/// Adds a term that was pre-rounded, so that the order of the additions cannot change the sum. It is atomic on a GPU.
-/// On the host, the caller keeps other threads away from `sum`.
+/// Adds a term that was rounded to a step so coarse that its additions are exact, and their order cannot change the
+/// sum. It is atomic on a GPU. On the host, the caller keeps other threads away from `sum`.
 CERTA_INLINE void accumulate(double* sum, double rounded) {
 #ifdef __CUDA_ARCH__
   atomicAdd(sum, rounded);

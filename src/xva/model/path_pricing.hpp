@@ -1,9 +1,12 @@
-// The values of single cash flows and European options on a path. Values are deflated, and in the run's currency.
+// The values of single cash flows and European options on a path, divided by the numeraire and in the run's currency.
 //
 // A bond is worth today's value times exp(`bond_log_growth`). An FX option has Black's formula. A swaption has
 // Jamshidian's decomposition (1989): in a one-factor model it is exercised when the rate is on one side of a boundary,
 // so it is the sum of its swap's cash flows, each times the probability of that event under the flow's own forward
 // measure.
+//
+// states.hpp defines the rate and the loadings' role, simulated_paths.hpp the time buckets, path_pack.hpp `Pack`, and
+// instruments/cash_flow.hpp what it is to roll.
 #pragma once
 
 #include "xva/model/simulated_paths.hpp"
@@ -49,6 +52,7 @@ struct PathCashFlow {
     if (!flow.rolls() || paths.clock.buckets[bucket].last < begin || paths.clock.buckets[bucket].first >= end) {
       return 0.0;
     }
+    // It grew as its first bond until it rolled, at `node`, and as the second bond since then.
     const Real growth = exp(paths.states.log_growth<Pack>(node, flow.currency, loading, path) -
                             paths.states.log_growth<Pack>(node, rolled_currency, rolled_loading, path) +
                             paths.log_growth<Pack>(bucket, rolled_currency, rolled_loading, path));
@@ -93,8 +97,9 @@ struct EuropeanOption {
   /// When it has no value left. That is after the expiry if it is settled by entering a swap.
   double end;
   bool is_swaption;
-  /// A swaption is exercised where `side * (rate - boundary) > 0` at `node`. That rate is centred under the forward
-  /// measure of the expiry, whose loading this is.
+  /// A swaption is exercised where `side * (x + loading * variance - boundary) > 0`. Here x is the rate at `node`,
+  /// which is the expiry, and `loading` is H(expiry). That shift gives x a mean of 0 under the expiry's forward
+  /// measure.
   double side = 0, boundary = 0;
   int node = 0;
   double loading = 0;
@@ -124,7 +129,7 @@ struct EuropeanOption {
   }
 
  private:
-  /// It is never 0, so that it can be a divisor at the expiry.
+  /// The standard deviation, kept above 0 so that it can be a divisor at the expiry.
   template <class Real>
   CERTA_INLINE static Real deviation_of(Real variance) {
     using math::fmax;
@@ -132,7 +137,8 @@ struct EuropeanOption {
     return sqrt(fmax(variance, Real(1e-300)));
   }
 
-  /// Black's formula.
+  /// Black's formula: R N(d + s / 2) - P N(d - s / 2), where R and P are the values of the bonds received and paid, s^2
+  /// is the variance left until the expiry, and d = log(R / P) / s.
   template <class Pack, class Real = typename Pack::Real>
   CERTA_INLINE Real fx_option_value(const PathCashFlow* delivered, const SimulatedPaths& paths, int bucket,
                                     std::int64_t path) const {

@@ -4,6 +4,9 @@
 // that the mean over the paths is an unbiased estimate of the mean over the span. This is stratified sampling: the span
 // is cut into equal strata, one for each `stratum_points` Sobol points, and each scramble has its own random offset
 // within a stratum. The error of integrating over time is therefore part of the spread of the scrambles.
+//
+// path_pack.hpp defines scrambles and `Pack`. A node is a time at which the simulation grid stores the states
+// (states.hpp).
 #pragma once
 
 #include "xva/instruments/cash_flow.hpp"
@@ -11,7 +14,8 @@
 
 namespace certa::xva {
 
-/// The Sobol points that share one time in a span. Batches are padded to a multiple of this with columns of zeros.
+/// The Sobol points that share one time in a span. A batch, which is the points that are simulated together, is padded
+/// to a multiple of this.
 inline constexpr int stratum_points = 8;
 
 /// An exposure date, or a span of time.
@@ -50,8 +54,8 @@ struct BucketTimes {
   }
 
   /// A flow is a plain bond at all times before this one. On the very date that a coupon fixes it can count as either a
-  /// bond or a fixed coupon. Dates take it as a bond, which needs no column of its own. Spans take it as fixed, so that
-  /// it shares the column of any payment at that time.
+  /// bond or a fixed coupon. Dates take it as a bond, which needs no sparse column (exposure/basis_expansion.hpp).
+  /// Spans take it as fixed, so that it shares the column of any payment at that time.
   CERTA_INLINE double bond_end(const CashFlow& flow) const {
     return flow.time + (flow.rolls() && !has_spans() ? tie : -tie);
   }
@@ -59,6 +63,8 @@ struct BucketTimes {
 
 /// A batch of paths: their states at the simulation grid's nodes, and a snapshot of each at every bucket.
 struct SimulatedPaths {
+  /// A snapshot holds a path's time and its position in `covariances`, and then the arguments of `bond_log_growth` for
+  /// each currency.
   enum Field { time_field, position_field, first_currency_field };
   enum CurrencyField { rate_field, rate_variance_field, fx_field, currency_fields };
 

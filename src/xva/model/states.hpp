@@ -3,6 +3,9 @@
 // The numeraire is the domestic bond that matures at a horizon. A value divided by the numeraire is called deflated,
 // and is a martingale. With n currencies the state has 2n - 1 factors: the Hull-White rate x of each currency, and then
 // the logarithm of each foreign currency's deflated bond of that horizon. They are stored without their drifts.
+//
+// The "rate" x is the state of the linear Gauss-Markov form of Hull-White, and not the short rate itself. A bond's
+// loading H (market/market_view.hpp) is how far its logarithm falls for a unit rise in x. model.cpp has the dynamics.
 #pragma once
 
 #include "xva/market/market_view.hpp"
@@ -24,10 +27,11 @@ CERTA_INLINE Real bond_log_growth(Real fx, Real rate, Real rate_variance, Real l
   return fx - loading * (rate + 0.5 * loading * rate_variance);
 }
 
-/// The states of some paths, by node, factor and path.
+/// The states of some paths, by node, factor and path. A node is one of the simulation grid's times.
 struct States {
   double* values;
   std::int64_t stride;
+  /// By node and currency.
   const StateMoments* moments;
   int currencies;
 
@@ -39,7 +43,7 @@ struct States {
     return moments[node * currencies + currency];
   }
 
-  /// A currency's rate x, with its quanto drift.
+  /// A currency's rate x, with its quanto drift, which is minus its covariance with that currency's FX factor.
   template <class Pack = OnePath>
   CERTA_INLINE auto rate(int node, int currency, std::int64_t path) const {
     return Pack::load(&at(node, currency, path)) - moments_at(node, currency).covariance;

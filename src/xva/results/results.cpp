@@ -1,3 +1,6 @@
+// Fills CvaResults from the engine's arrays, whose layouts engine/valuation.hpp gives. Most hold one estimate from each
+// scramble of the Sobol sequence, and `figure_of` turns those into a mean and its standard error.
+// instruments/netting_set.hpp defines held sets and proposals.
 #include "xva/results/results.hpp"
 
 #include "math/hash.hpp"
@@ -95,6 +98,7 @@ class ResultCollector {
   }
 
  private:
+  /// Where a trade stood in the whole run if this is a part that `split` made, and otherwise -1.
   std::int64_t position_of(int trade) const {
     const std::vector<std::int64_t>& positions = inputs_.run.sources.trade_positions;
     return positions.size() == inputs_.run.trades.size() ? positions[trade] : -1;
@@ -144,7 +148,7 @@ class ResultCollector {
     }
   }
 
-  /// In the order of the trades.
+  /// Adds each proposed trade's incremental CVA, in the order of the trades.
   void collect_proposals() const {
     std::vector<NettingSet> proposals = book_.proposals;
     std::ranges::sort(proposals, {}, [&](const NettingSet& proposal) { return book_.members_of(proposal).front(); });
@@ -160,7 +164,8 @@ class ResultCollector {
     }
   }
 
-  /// A counterparty with one set has that set's PFE.
+  /// Adds each counterparty's PFE. One with a single set has that set's, and the others have a row of
+  /// `counterparty_pfe`.
   void collect_counterparties() const {
     const std::int64_t dates = std::ssize(results_.times);
     int rows = 0;
@@ -204,8 +209,9 @@ class ResultCollector {
     }
   }
 
-  /// The adjoint leaves out the exposure on paths where the set's value is too near 0 to divide by. That rest is shared
-  /// equally, so that the allocation adds up to the set's CVA.
+  /// Allocates a set's CVA to its trades. Their shares, from exposure/adjoint_tasks.hpp, leave out the exposure on
+  /// paths where the set's value is too near 0 to divide by. That rest is shared equally, so that the allocation adds
+  /// up to the set's CVA.
   void allocate(const NettingSet& held, const SetResults& set) const {
     const Offsets offsets = valuation_.offsets[held.id];
     const double* const shares = &valuation_.allocation[offsets.member * scrambles];

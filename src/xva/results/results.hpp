@@ -5,7 +5,7 @@
 
 namespace certa::xva {
 
-/// Everything but the report.
+/// Fills all of the results but `report` and `input_files`.
 CvaResults collect_results(const RunInputs& inputs, Valuations valuations);
 
 }  // namespace certa::xva

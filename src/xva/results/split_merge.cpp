@@ -1,4 +1,5 @@
-// Splitting a run by netting set, and merging the parts' results.
+// Splits a run by netting set, and merges the parts' results. The totals are exact integer sums (totals.hpp), so the
+// merged figures have the same bits as those of the whole run.
 #include <fmt/core.h>
 
 #include <array>
@@ -19,7 +20,7 @@ void add_path_exposures(CvaResults& whole, const CvaResults& part) {
     whole.path_exposures = part.path_exposures;
     whole.path_deflators = part.path_deflators;
   } else if (!part.path_exposures.empty()) {
-    // The words of exact sums add like any others.
+    // Each exposure is the two integers of an ExactSum, which add separately, with no carry.
     std::ranges::transform(whole.path_exposures, part.path_exposures, whole.path_exposures.begin(), std::plus());
   }
 }
@@ -67,7 +68,8 @@ std::vector<CvaRun> split(const CvaRun& run, int parts) {
     throw Error(ErrorCode::invalid_argument, fmt::format("split: a run cannot have {} parts", parts),
                 "Ask for at least 1.");
   }
-  // A counterparty's PFE needs all of its sets on the same paths at once.
+  // A unit is the trades that must stay in one part: a netting set, or with PFE a counterparty, whose PFE needs all of
+  // its sets on the same paths at once.
   const auto unit_of = [&](const Trade& trade) -> const std::string& {
     return run.outputs.pfe_quantile ? trade.counterparty : xva::netting_set_of(trade);
   };

@@ -1,3 +1,5 @@
+// Turns the exact sums over netting sets (totals.hpp) into the book's figures, and derives a set's warnings and its
+// exposure profile. A `profile` holds two figures for each date: the discounted EE, and then the discounted ENE.
 #include "xva/results/totals.hpp"
 
 #include <fmt/core.h>
@@ -17,6 +19,7 @@ std::vector<double> values_of(const ExactSum* sums, std::int64_t count) {
   return values;
 }
 
+/// The mean and the standard error of each of `count` rows, which have one sum for each scramble.
 std::vector<Figure> figures_of(const ExactSum* sums, std::int64_t count) {
   std::vector<Figure> figures(count);
   for (std::int64_t i = 0; i < count; ++i) {
@@ -68,6 +71,7 @@ std::vector<Figure> total_pfe(const CvaResults& results, const runtime::Queue& h
 }  // namespace
 
 void set_adjustments(SetResults& set, const double* samples) {
+  // FVA is the funding benefit less the funding cost. It is taken in each scramble, since their errors are correlated.
   std::array<double, scrambles> funding{};
   for (int scramble = 0; scramble < scrambles; ++scramble) {
     funding[scramble] = samples[fba_row * scrambles + scramble] - samples[fca_row * scrambles + scramble];

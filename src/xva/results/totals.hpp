@@ -1,4 +1,6 @@
 // A run's totals, kept as exact sums so that parts merge to the bits of the whole.
+//
+// Each scramble of the Sobol sequence (model/path_pack.hpp) has its own sums, from whose spread the errors come.
 #pragma once
 
 #include "runtime/queue.hpp"
@@ -15,11 +17,11 @@ class BookTotals {
   /// Empty, in the shape that `results` needs.
   explicit BookTotals(const CvaResults& results);
 
-  /// By date, sign and scramble.
+  /// Discounted EE and ENE, by date, sign and scramble.
   ExactSum* exposures() { return sums_.data(); }
-  /// By Adjustment and scramble.
+  /// CVA and the other adjustments, by Adjustment and scramble.
   ExactSum* samples() { return exposures() + dates_ * 2 * scrambles; }
-  /// By risk factor and scramble, and then for all credit quotes at once.
+  /// The sensitivities of CVA, by risk factor and scramble, and then for all credit quotes at once.
   ExactSum* changes() { return samples() + adjustment_count * scrambles; }
   ExactSum& npv() { return sums_.back(); }
 

@@ -6,6 +6,9 @@
 //
 // Here z is standard normal, A regresses the move up to the node on the move across both, and L is the Cholesky root of
 // the covariance that remains. The first steps of the bridge carry most of the variance, and take Sobol points.
+//
+// A node is one of the grid's times (simulation_grid.hpp). model/states.hpp defines the states and their factors, and
+// model/path_pack.hpp the scrambles and `Pack`.
 #pragma once
 
 #include <atomic>
@@ -21,8 +24,8 @@ namespace certa::xva {
 // and the factor.
 
 CERTA_INLINE std::uint64_t key_of_day(int day) { return day; }
-/// `after_date` is the date in that day, if any, from which the step begins. Bits 40 and 41 tell the three kinds of key
-/// apart.
+/// The key of a step to a time inside a day. `after_date` is the date in that day, if any, from which the step begins.
+/// Bits 40 and 41 tell the three kinds of key apart.
 CERTA_INLINE std::uint64_t key_within_day(int day, int after_date = 0) {
   return std::uint64_t{1} << 40 | static_cast<std::uint64_t>(after_date) << 20 | static_cast<std::uint64_t>(day);
 }
@@ -30,6 +33,7 @@ CERTA_INLINE std::uint64_t key_of_date(int position_in_bridge) {
   return std::uint64_t{2} << 40 | static_cast<std::uint64_t>(position_in_bridge);
 }
 
+/// The seed of one path's pseudo-random numbers.
 CERTA_INLINE std::uint64_t bridge_stream(std::uint64_t seed, std::int64_t path) {
   return math::random_word(math::mix(seed), path);
 }
@@ -101,6 +105,7 @@ struct GridStep {
 struct DrawNormals {
   States states;
   const GridStep* steps;
+  /// The direction numbers of the Sobol sequence.
   const std::uint32_t* directions;
   std::uint64_t seed;
   std::int64_t first_path, paths;

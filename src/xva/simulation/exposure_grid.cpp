@@ -1,3 +1,5 @@
+// Chooses each netting set's plan (instruments/netting_set.hpp), which is its numeraire, its spans of time and its
+// number of Sobol points, and builds the grid of a plan. model/simulated_paths.hpp defines buckets, spans and strata.
 #include "xva/simulation/exposure_grid.hpp"
 
 #include <bit>
@@ -7,8 +9,9 @@ namespace {
 
 constexpr int days_in_first_year = 365;
 
-/// Sets share a numeraire if they end before the same one of 32 days, 256 days and the multiples of 2048 days. It must
-/// not mature before their last flow, and one that matures long after it would make the paths converge slowly.
+/// A set's horizon, when its numeraire matures, is the first of 32 days, 256 days and the multiples of 2048 days that
+/// is not before its end. Few horizons let sets share paths, but one long after a set's end would make it converge
+/// slowly.
 constexpr int short_horizon = 32;
 constexpr int medium_horizon = 256;
 constexpr int long_horizon = 2048;
@@ -27,8 +30,9 @@ int horizon_for(double end) {
   return (days + long_horizon - 1) / long_horizon * long_horizon;
 }
 
-/// The days in the span that begins on `first_day`. Every path is valued once in each span. A span is at most a quarter
-/// as long as the time before it, so that a short trade in a long set is still sampled several times on each path.
+/// The days in the span that begins on `first_day`. Every path is valued once in each span. Within the limits below, a
+/// span is at most a quarter as long as the time before it, so that a short trade in a long set is still sampled
+/// several times on each path.
 int span_length(const SimulationPlan& plan, int first_day) {
   if (plan.is_daily || plan.horizon_days <= short_horizon) {
     return 1;
@@ -40,15 +44,17 @@ int span_length(const SimulationPlan& plan, int first_day) {
   return std::clamp(quarter_so_far, 8, plan.horizon_days <= long_horizon ? 32 : 64);
 }
 
-/// Payments on calendar dates can leave an exposure that lasts one day. The 32 scrambles' times in a stratum of four
-/// days all miss such a day with a probability of (3 / 4)^32 = 1e-4, and only then does their spread not show it.
+/// Enough points to keep every stratum within four days. Payments on calendar dates can leave an exposure that lasts
+/// one day. The 32 scrambles' times in such a stratum all miss that day with a probability of (3 / 4)^32 = 1e-4, and
+/// only then does their spread not show it.
 std::int64_t min_points_for(const SimulationPlan& plan) {
   constexpr int longest_stratum_days = 4;
   return std::int64_t{stratum_points} * std::max(span_length(plan, plan.horizon_days) / longest_stratum_days, 1);
 }
 
 /// EEPE takes its maximum over the buckets' means. So a short set gets at least 32 buckets, as far as eight a day
-/// allow, and a spike of exposure that lasts one day must contain a whole bucket wherever it begins.
+/// allow. A margin period of one day gives spikes of exposure that last one day, and with two buckets a day each spike
+/// contains a whole bucket wherever it begins.
 int buckets_per_day_for(const NettingSet& set) {
   constexpr int min_buckets = 32;
   constexpr int max_per_day = 8;
@@ -79,7 +85,8 @@ std::vector<double> times_of(const std::vector<int>& days, double end) {
   return times;
 }
 
-/// Sobol points gain nothing on the last, smallest steps of a daily bridge, and cost more than pseudo-random numbers.
+/// How many steps of the Brownian bridge take Sobol points. Those gain nothing on the last, smallest steps of a daily
+/// bridge, and cost more than pseudo-random numbers.
 int sobol_steps_of(const SimulationPlan& plan) { return std::max(128, plan.horizon_days / 8); }
 
 }  // namespace
@@ -95,8 +102,8 @@ SimulationPlan plan_for(Pass pass, const NettingSet& set, std::int64_t points) {
   switch (pass) {
     case Pass::dates: return {.pass = pass, .points = points};
     case Pass::first_year:
-      // The exposure of a collateralised set is forgotten in a margin period, and a running maximum would keep its
-      // noise.
+      // A collateralised set takes all the points. Its exposures a margin period apart are almost independent, and
+      // EEPE's running maximum would keep the peaks of their noise.
       return {.pass = pass,
               .horizon_days = days_in_first_year,
               .is_daily = true,

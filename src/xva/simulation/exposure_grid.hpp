@@ -3,6 +3,8 @@
 // A run with continuous integration values each set in three passes. The first is on the user's dates, and gives the
 // profiles. The other two depend on nothing but the set's own last maturity and collateral, so the adjustments have the
 // same bits on any reporting grid and beside any other sets.
+//
+// instruments/netting_set.hpp defines passes and plans, and model/simulated_paths.hpp buckets, spans and strata.
 #pragma once
 
 #include <array>
@@ -29,6 +31,7 @@ class ExposureGrid {
   /// discount factors, and the nodes of dates that lag.
   std::vector<TimeBucket> buckets(double end, double lag) const;
   BucketTimes clock(const TimeBucket* buckets) const;
+  /// The tables that bridge to any time in a span: on the host, or placed on a device.
   DayBridges day_bridges() const;
   DayBridges place_day_bridges(runtime::Arena& arena) const;
 
@@ -51,6 +54,7 @@ class ExposureGrid {
   /// Fills the matrices of the days between two others, and returns the covariance of the move from one to the other.
   SquareMatrix fill_day_tree(int from, int to);
 
+  /// What `DayBridges::matrices` and `DayBridges::roots` point to.
   std::vector<double> day_matrices_, day_roots_;
 };
 

@@ -12,7 +12,7 @@ struct RunInputs {
   const Model& model;
   const Credits& credits;
   const Book& book;
-  /// The Sobol points in each scramble.
+  /// The Sobol points in each scramble (model/path_pack.hpp).
   std::int64_t points;
   /// A queue on the CPU, for the work that the host does whatever the device.
   const runtime::Queue& host;

@@ -1,3 +1,6 @@
+// Lays out the steps of the Brownian bridge over a grid's nodes (simulation_grid.hpp), and computes each step's
+// matrices A and L (bridge_tasks.hpp). A step's position is its index in the bridge's order of drawing. `tie`
+// (market/curve.hpp) is the tolerance within which two times are equal.
 #include "xva/simulation/simulation_grid.hpp"
 
 #include <numeric>
@@ -15,6 +18,7 @@ SimulationGrid::SimulationGrid(const Model& model, const std::vector<double>& da
   std::iota(nodes.begin(), nodes.end(), 0);
   int position = 0;
   for (const BridgeStep& step : brownian_bridge({dates.begin() + 1, dates.end()})) {
+    // The bridge was given the dates without today, so its indices are one less than the dates'.
     if (const int at = step.at + 1, left = step.left + 1; left < used_dates - 1) {
       if (at >= used_dates) {
         nodes[at] = static_cast<int>(times_.size());
@@ -66,6 +70,7 @@ int SimulationGrid::add(double time) {
   const auto [first, last] = days_before(location.date);
   const int left = day >= first ? add_day(location.date, day) : location.date - 1;
   const int right = day < last ? add_day(location.date, day + 1) : location.date;
+  // Times between the same two nodes of one day get the same key, and so the same normal numbers.
   const bool follows_date_in_its_day = times_[left] > day / days_per_year + tie;
   return add_between(left, right, location.time, key_within_day(day, follows_date_in_its_day ? left : 0));
 }
@@ -102,7 +107,8 @@ int SimulationGrid::add_between(int left, int right, double time, std::uint64_t 
 }
 
 void fill_bridge_matrices(const SquareMatrix& before, const SquareMatrix& after, int n, double* matrices) {
-  // The root of the joint covariance of the move across the span and the move to this node gives both matrices.
+  // The move across the span and the move to this node have the joint covariance [before + after, before; before,
+  // before], of which only the lower blocks are filled. Its Cholesky root is [R, 0; C, L], and A = C R^-1.
   SquareMatrix joint(4 * before.size());
   const auto place = [n](int row, int column) { return row * 2 * n + column; };
   for (int cell = 0; cell < n * n; ++cell) {
@@ -113,7 +119,7 @@ void fill_bridge_matrices(const SquareMatrix& before, const SquareMatrix& after,
     }
   }
   const SquareMatrix root = cholesky(joint, 2 * n);
-  // The root's last block is L, and A follows from its first column of blocks by back substitution.
+  // L is copied from the root, and A R = C is solved by back substitution.
   double* const regression = matrices;
   for (int row = 0; row < n; ++row) {
     std::copy_n(&root[place(n + row, n)], n, matrices + (n + row) * n);
@@ -147,6 +153,7 @@ void SimulationGrid::finish(const runtime::Queue& host) {
   const std::int64_t step_cost = 256 * std::int64_t{model_.factors()} * model_.factors();
   host.for_each(count - finished, step_cost, [&](std::int64_t i) { fill_matrices(finished + static_cast<int>(i)); });
 
+  // A node is one deeper than the deeper of the two that it is drawn between.
   std::vector<int> depths(times_.size());
   for (const GridStep& step : steps_) {
     depths[step.at] = 1 + std::max(depths[step.left], depths[std::max(step.right, 0)]);

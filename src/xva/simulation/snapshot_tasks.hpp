@@ -1,10 +1,12 @@
-// The task that finds each path's state at its own time in each bucket.
+// The task that takes snapshots: each path's state at its own time in each bucket, which is a date or a span of time
+// (model/simulated_paths.hpp).
 //
 // At a date the state is copied from the simulation grid. Inside a span it is drawn by a Brownian bridge, first down to
-// the two ends of its day and then within the day. A share s of the way through a day whose move has the covariance L
-// L':
+// the two ends of its day and then within the day. A share s of the way through the day, it is
 //
 //   x = left + s (right - left) + sqrt(s (1 - s)) L z
+//
+// where z is standard normal, and L is the Cholesky root of the covariance of the day's move.
 #pragma once
 
 #include "xva/model/simulated_paths.hpp"

@@ -1,4 +1,5 @@
-// Standard errors from the scrambles, and totals that do not depend on the order of their terms.
+// Standard errors from the independent scrambles of the Sobol sequence (model/path_pack.hpp), and totals that do not
+// depend on the order of their terms.
 #pragma once
 
 #include <atomic>
@@ -22,7 +23,9 @@ CERTA_INLINE Figure figure_of(const double* samples, double scale = 1) {
   return {.value = (samples[0] + sum / scrambles) * scale, .error = math::sqrt(variance / scrambles) * scale};
 }
 
-/// A fixed-point sum of up to 2^23 terms. `fraction` counts units of 2^-40, about 1e-12, of a unit of currency.
+/// A fixed-point sum. `whole` counts units of currency, and `fraction` counts 2^-40 of one, about 1e-12. Both are
+/// signed numbers in two's complement. Nothing is carried between them, so the 63 bits of `fraction` hold up to 2^23
+/// terms.
 struct ExactSum {
   std::uint64_t whole, fraction;
 
