@@ -1,4 +1,4 @@
-// All that differs between pricing on the CPU (cpu/) and on a GPU (cuda/).
+// The interface through which price.cpp prices a batch of options (batch.hpp) on the CPU (cpu/) or on a GPU (cuda/).
 #pragma once
 
 #include "pricing/batch.hpp"

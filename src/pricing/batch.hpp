@@ -1,8 +1,8 @@
-// A run of a book's rows as plain pointers, which is how both back ends and their kernels see it.
+// A batch is a range of a book's rows, one option to a row, as the plain pointers that the back ends and kernels use.
 //
 // A batch is priced in two passes. The fast pass (methods/fast_pass.hpp) finishes most Europeans and unseasoned
 // arithmetic Asians, and defers every other row to a list for its Family. The second pass solves each list by that
-// family's method (methods/solve.hpp).
+// family's method (methods/solve.hpp). If Greeks or implied volatilities are wanted, every row is deferred.
 #pragma once
 
 #include "pricing/contracts.hpp"
@@ -56,7 +56,7 @@ CERTA_INLINE bool has_closed_forms(Family family) {
   return family == Family::other_closed_form || family == Family::barrier || family == Family::lookback;
 }
 
-/// Whether a row that gives this input is beyond the fast pass.
+/// An input is exotic if the fast pass must defer any row that gives it.
 CERTA_INLINE constexpr bool is_exotic(Field field) { return is_optional(field) && field != Field::fixings; }
 
 struct Batch {
@@ -65,7 +65,7 @@ struct Batch {
 
   Column<std::uint8_t> contract, type;
   Column<double> numbers[field_count - byte_fields];
-  /// In the order of `for_each_output`. Those that were not asked for are null.
+  /// The columns of results, in the order of `for_each_output` (solution.hpp). Those that were not asked for are null.
   double* outputs[output_count];
   PriceStatus* status;
   std::int64_t rows;
@@ -128,7 +128,7 @@ struct BatchSummary {
   std::uint64_t finished_rows;
   /// The rows that the fast pass deferred, by Family.
   std::uint64_t deferred_rows[family_count];
-  /// By PriceStatus. Rows that are `ok` are not counted, which spares a kernel an atomic addition for most rows.
+  /// Rows that are `ok` are not counted here, which spares a kernel an atomic addition for most rows.
   std::uint64_t rows_by_status[price_status_count];
   runtime::CheckResult check;
 

@@ -13,7 +13,7 @@ namespace {
 
 using pricing::Field;
 
-/// A column with one element gives that for every row, and an empty one gives `absent`.
+/// A column's value in one row. A column of one element serves every row, and an empty one gives `absent`.
 template <class T>
 T cell_at(const Array& column, std::int64_t row, T absent) {
   if (column.size() == 0) {
@@ -76,6 +76,7 @@ Option option_at(const OptionBook& book, std::int64_t row) {
 }
 
 OptionBook book_of(std::span<const Option> options) {
+  // An optional column is left out if it is blank (NaN) in every option.
   std::array<bool, pricing::field_count> is_filled{};
   for (const Option& option : options) {
     pricing::for_each_number(option,

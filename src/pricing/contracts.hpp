@@ -1,4 +1,5 @@
 // What an option's inputs say about its contract: its kind, its sign, its quanto adjustment and its seasoning.
+// An Asian is seasoned if its averaging has begun.
 #pragma once
 
 #include "pricing/schema.hpp"
@@ -9,7 +10,7 @@ namespace certa::pricing {
 CERTA_INLINE bool is_given(double input) { return input < 0 || input > 0; }
 CERTA_INLINE double or_zero(double input) { return is_given(input) ? input : 0; }
 
-/// False for NaN. `Real` is a double or SIMD lanes.
+/// Whether low <= x <= high, which is false for NaN. `Real` is a double or SIMD lanes.
 template <class Real>
 CERTA_INLINE auto within(Real x, double low, double high) {
   return x >= low && x <= high;
@@ -52,7 +53,7 @@ CERTA_INLINE Number remaining_weight(const Option& option, const Number& expiry)
 
 CERTA_INLINE bool is_quanto(const Option& option) { return is_given(option.exchange_rate); }
 
-/// 1 for an option that is not a quanto.
+/// A quanto's fixed exchange rate, or 1 for any other option.
 CERTA_INLINE double exchange_rate_of(const Option& option) { return is_quanto(option) ? option.exchange_rate : 1; }
 
 /// What a quanto adds to the dividend yield. The rate and the volatility are passed so that they can be dual numbers.

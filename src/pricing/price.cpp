@@ -14,7 +14,7 @@ namespace {
 /// A finer tolerance would be lost in the rounding of the spot.
 constexpr double min_tolerance = 1e-15;
 
-/// The arrays that were not asked for are empty.
+/// The results of `price` or of `implied_volatility`, by column. The arrays that were not asked for are empty.
 struct BookResults {
   Array value, error_bound, limit;
   Greeks<Array> greeks;
@@ -78,7 +78,8 @@ std::int64_t count_rows(const OptionBook& book, bool implied) {
   return rows;
 }
 
-/// One column on the device is enough to move the whole book there, and to keep the results there.
+/// A resident column is one in a GPU's memory. One is enough to move the whole book there, and to keep the results
+/// there.
 bool has_resident_column(const Context& context, const OptionBook& book) {
   bool found = false;
   for_each_given_column(book,

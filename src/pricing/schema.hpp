@@ -64,9 +64,9 @@ enum class Quantity { keyword, money, fraction, count, plain_number };
 
 enum class Presence {
   required,
-  /// The column may be left out, but none of its cells may be blank.
+  /// The column may be left out, but if it is there, no row may leave it blank.
   defaulted,
-  /// The column may be left out, and its cells may be blank.
+  /// The column may be left out, and a row may leave it blank.
   optional,
 };
 
@@ -183,7 +183,7 @@ CERTA_INLINE void for_each_greek(Owner& greeks, const Visit& visit) {
   visit(9, greeks.zomma);
 }
 
-/// A set holds the first so many of `greek_names`.
+/// The number of Greeks in a set. They are always the first ones in `greek_names`.
 constexpr int greek_count(GreekSet set) {
   switch (set) {
     case GreekSet::five: return 5;

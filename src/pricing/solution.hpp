@@ -6,7 +6,7 @@
 
 namespace certa::pricing {
 
-/// These are fractions of the spot.
+/// A tolerance is the error that a price may have, as a fraction of the spot.
 inline constexpr double default_tolerance = 1e-8;
 inline constexpr double default_american_tolerance = 1e-6;
 

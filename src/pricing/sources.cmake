@@ -1,3 +1,4 @@
+# Pricing's sources and kernels, and the Asian table, which make_asian_table computes and the library embeds.
 certa_sources(EXCLUDE table_generator/*.cpp COLD cuda/backend.cpp SIMD_FUSED cpu/*_simd.cpp)
 certa_kernels(certa_library certa::pricing::kernel_image cuda/kernels.cu)
 

@@ -1,5 +1,5 @@
-// Americans with a node of the exercise boundary in each SIMD lane. Highway compiles this for each instruction set, and
-// picks one at run time.
+// Prices and Greeks of Americans on the CPU. The SIMD lanes share one option, and each solves its exercise boundary at
+// one node in time. Highway compiles this for each instruction set, and picks one at run time.
 #include "pricing/cpu/solvers.hpp"
 #include "pricing/methods/american/greeks.hpp"
 #include "pricing/methods/american/price.hpp"

@@ -1,4 +1,5 @@
-// Spreads the two passes of batch.hpp over the CPU's threads.
+// Prices a batch on the CPU's threads, in the two passes of batch.hpp: the fast pass, and then the rows that it
+// deferred, family by family.
 #include "pricing/backend.hpp"
 
 #include <algorithm>
@@ -36,7 +37,7 @@ class CpuPricer {
   using RowLists = std::array<std::vector<std::int64_t>, family_count>;
 
   /// Runs `task(begin, count)` over all items below `total`, and gathers the summaries that it returns. Progress is
-  /// reported after each slice, in finished rows of the whole book.
+  /// reported after each slice (Queue::for_slices), in finished rows of the whole book.
   void run_tasks(std::int64_t total, std::int64_t items_per_task, runtime::Slicing slicing,
                  const std::function<BatchSummary(std::int64_t, std::int64_t)>& task) {
     slicing.reports_progress = false;

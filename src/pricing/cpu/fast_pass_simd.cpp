@@ -1,4 +1,5 @@
-// The fast pass with a row in each SIMD lane. Highway compiles it for each instruction set, and picks one at run time.
+// The fast pass (methods/fast_pass.hpp) on the CPU, with a row in each SIMD lane. It marks the rows that it cannot
+// price as deferred to the second pass. Highway compiles it for each instruction set, and picks one at run time.
 #include <algorithm>
 
 #include "pricing/cpu/solvers.hpp"
@@ -40,6 +41,7 @@ Lanes load_rows(pricing::Column<T> column, std::int64_t first, int count) {
 }
 
 inline pricing::PlainOption<Lanes> load_plain_options(const Batch& batch, std::int64_t first, int count) {
+  // The test |x| > 0, here and below, is `is_given` for lanes: it is false for 0 and for a blank, which is NaN.
   const Lanes fixings = batch.has(Field::fixings) ? load_rows(batch.column(Field::fixings), first, count) : 0.0;
   return {.is_asian = load_rows(batch.contract, first, count),
           .is_put = load_rows(batch.type, first, count),
@@ -52,7 +54,7 @@ inline pricing::PlainOption<Lanes> load_plain_options(const Batch& batch, std::i
           .fixings = select(fabs(fixings) > 0.0, fixings, 0.0)};
 }
 
-/// Clears the lanes of `mask` whose rows give an exotic input.
+/// Clears the lanes of `mask` whose rows give an exotic input, which is any optional one but `fixings`.
 inline LaneMask without_exotic_rows(LaneMask mask, const Batch& batch, std::int64_t first, int count) {
   for (const Field field : pricing::all_fields()) {
     if (is_exotic(field) && batch.has(field)) {

@@ -1,3 +1,4 @@
+// Chooses the method that solves one row on the CPU.
 #include "pricing/cpu/solvers.hpp"
 
 #include "math/one_thread.hpp"

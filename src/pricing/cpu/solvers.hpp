@@ -1,4 +1,5 @@
-// What prices rows on one thread of the CPU. The GPU's back end uses these too, to check a sample of its results.
+// The functions that run the two passes of batch.hpp on one thread of the CPU. The GPU's back end also calls
+// `solve_on_cpu`, to check a sample of its results.
 #pragma once
 
 #include "pricing/batch.hpp"

@@ -1,4 +1,5 @@
 // What the host passes to the pricing kernels, and what it reads back.
+// batch.hpp describes the two passes and the families. A slice is the part of a book that the GPU prices at one time.
 #pragma once
 
 #include "pricing/batch.hpp"
@@ -27,7 +28,7 @@ struct SampledRow {
   PriceStatus status;
 };
 
-/// All that the host needs to know about a slice, so that it takes one transfer.
+/// All that the host reads back about a slice, in one struct so that one transfer is enough.
 struct Readback {
   BatchSummary summary;
   SampledRow samples[sample_size];
@@ -44,6 +45,7 @@ struct KernelArguments {
   /// The part of `deferred` that a launch of the second pass solves.
   std::int64_t begin;
   std::int64_t end;
+  /// The seed from which the sampled rows are chosen.
   std::uint64_t sample_seed;
 };
 

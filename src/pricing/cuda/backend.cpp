@@ -1,5 +1,6 @@
-// Runs the two passes of batch.hpp on a GPU, slice by slice. A book on the host passes through device memory that is
-// allocated for each slice, so its length is not limited by the GPU's memory.
+// Runs the two passes of batch.hpp on a GPU, one slice of rows at a time. A book is resident if its columns and outputs
+// are in the GPU's memory already. A book on the host passes through device memory that is allocated for each slice, so
+// its length is not limited by the GPU's memory.
 #include "pricing/backend.hpp"
 
 #include <algorithm>
@@ -78,7 +79,6 @@ class GpuPricer {
         rules_(device_constants(queue, &boundary_rules(), 1)),
         readback_(queue.allocate(sizeof(Readback))) {}
 
-  /// The batch is `resident` if its columns and outputs are in the GPU's memory already.
   BatchSummary run(bool resident) {
     queue_.for_slices(batch_.rows, slicing(resident), [&](std::int64_t begin, std::int64_t count) {
       runtime::Arena arena(queue_);
@@ -125,7 +125,7 @@ class GpuPricer {
     return summary;
   }
 
-  /// Waits for the GPU only once if the fast pass finishes every row.
+  /// Runs both passes on a slice in device memory. It waits for the GPU only once if the fast pass finishes every row.
   BatchSummary solve_resident(runtime::Arena& arena, const Batch& slice) const {
     const KernelArguments arguments{.batch = slice,
                                     .table = table_,

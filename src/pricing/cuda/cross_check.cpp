@@ -1,3 +1,5 @@
+// Checks a GPU's results by recomputing a sample of rows on the CPU. A slow row is one that neither the fast pass
+// (methods/fast_pass.hpp) nor a closed form can price.
 #include "pricing/cuda/cross_check.hpp"
 
 #include <optional>

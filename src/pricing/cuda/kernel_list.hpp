@@ -1,4 +1,5 @@
-// The pricing kernels. kernels.cu has their bodies.
+// The pricing kernels. Each line gives a kernel's name, its arguments, its body in kernels.cu, the threads of a block,
+// and optionally the blocks that should fit on a multiprocessor together.
 #pragma once
 
 #include "cuda/kernel.hpp"

@@ -1,5 +1,5 @@
 // The bodies of the pricing kernels: the fast pass, a second pass for each method, and the sample for the check.
-// The mathematics is in methods/, which the CPU shares.
+// batch.hpp describes the passes and the families. The mathematics is in methods/, which the CPU shares.
 #include "math/hash.hpp"
 #include "pricing/cuda/arguments.hpp"
 #include "pricing/cuda/warp_group.cuh"
@@ -146,4 +146,5 @@ __device__ void take_sample(const KernelArguments& arguments) {
 }  // namespace
 }  // namespace certa::pricing
 
+// The list defines the kernels, so it must follow the bodies that they call.
 #include "pricing/cuda/kernel_list.hpp"

@@ -14,6 +14,7 @@ struct WarpGroup {
   static constexpr int size = Size;
 
   __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
+  /// The lanes of the warp that belong to this thread's group.
   __device__ static unsigned lane_mask() { return cuda::whole_warp >> (32 - Size) << (cuda::lane_index() - rank()); }
   __device__ static Real ranks() { return rank(); }
   __device__ static Real load(const double* from) { return from[rank()]; }

@@ -14,7 +14,7 @@ namespace certa::pricing {
 // Formulas call exp, select and the like unqualified, so that one source serves doubles, SIMD lanes and dual numbers.
 using namespace math;
 
-/// It stands in for a strike of zero, whose logarithm is not finite.
+/// A strike of zero, whose logarithm is not finite, is raised to this fraction of the spot or of the forward.
 inline constexpr double min_relative_strike = 1e-300;
 
 /// The price of the option that is out of the money, on a forward of 1: the call N(d1) - K N(d2) if the strike K is

@@ -9,7 +9,7 @@ namespace certa::pricing {
 
 using Complex128 = math::Complex<double>;
 
-/// |re| + |im|, which is a cheap upper bound on the modulus.
+/// |re| + |im|, which is a cheap upper bound on the modulus. `norm` is the modulus squared, as in std::complex.
 CERTA_INLINE double l1_norm(Complex128 z) { return fabs(z.re) + fabs(z.im); }
 
 CERTA_INLINE Complex128 quotient(Complex128 a, Complex128 b) { return a * conj(b) * (1 / norm(b)); }

@@ -1,5 +1,5 @@
 // The fast pass prices a plain option in a fixed number of operations: a European by Black's formula, and an arithmetic
-// Asian by that plus a tabulated correction (asian/table.hpp).
+// Asian by that plus a tabulated correction (asian/table.hpp). plain_option.hpp says which options are plain.
 #pragma once
 
 #include "pricing/methods/asian/table.hpp"
@@ -31,6 +31,7 @@ CERTA_INLINE Valuation<Real> fast_price(const AsianTable& table, const PlainOpti
 /// Whether the fast pass may keep a price: it meets the tolerance, and passes the check of the no-arbitrage limits.
 template <class Real>
 CERTA_INLINE auto is_acceptable(const Valuation<Real>& price, Real spot, const Request& request) {
+  // Asians have the same default tolerance as Europeans.
   return price.error_bound <= request.tolerance_for(Contract::european) * spot &&
          price.limit_violation <= price.error_bound;
 }

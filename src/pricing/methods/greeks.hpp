@@ -1,4 +1,5 @@
-// What the Greeks of every method share.
+// Helpers that all methods share for their Greeks: the limit of no volatility, and the inputs and outputs of a formula
+// that runs on dual numbers. The total volatility is sigma sqrt(T).
 #pragma once
 
 #include "pricing/contracts.hpp"

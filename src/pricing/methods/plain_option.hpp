@@ -4,7 +4,8 @@
 //   price = max(+-(F - K), 0) + F time_value(K / F, total_vol, growth, fixing_step),
 //
 // where F and K are today's values of the underlying (or of its average) and of the strike. This file converts to those
-// numbers and back, and the methods supply the time value.
+// numbers and back, and the methods supply the time value. black.hpp defines `total_vol` and `growth`. An Asian is
+// unseasoned if its averaging has not begun.
 #pragma once
 
 #include "pricing/contracts.hpp"
@@ -60,7 +61,7 @@ struct Normalised {
 
 template <class Real>
 CERTA_INLINE Normalised<Real> normalise(const PlainOption<Real>& option) {
-  // It stands in for zero, far below any rounding error, so that the quotients stay finite.
+  // A total volatility of zero is raised to this, far below any rounding error, so that the quotients stay finite.
   constexpr double min_total_vol = 1e-100;
 
   const auto is_asian = option.is_asian > 0.0;
@@ -73,6 +74,7 @@ CERTA_INLINE Normalised<Real> normalise(const PlainOption<Real>& option) {
   Real fixing_step(0.0);
   if (const auto has_fixings = option.fixings > 0.0; any(has_fixings)) {
     fixing_step = select(has_fixings, 1.0 / fmax(option.fixings, Real(1.0)), fixing_step);
+    // The mean of exp(growth k / n) for k from 1 to n is a geometric series, which sums to this quotient.
     mean = mean / average_growth(-growth * fixing_step);
   }
   if (any(!is_asian)) {

@@ -1,5 +1,6 @@
-// The second pass for one row: validates it, and finds all that is asked of it by one method. valuation.hpp says what a
-// method is. The one for Americans is particular to each device, so it is in cpu/ and in cuda/.
+// The second pass (batch.hpp) for one row. It validates the row, and finds its price and Greeks or its implied
+// volatility. valuation.hpp says what a method is. The one for Americans is particular to each device, so it is in cpu/
+// and in cuda/.
 #pragma once
 
 #include "pricing/methods/asian/method.hpp"

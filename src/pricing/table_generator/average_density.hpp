@@ -2,7 +2,7 @@
 //
 // It runs the chain of methods/asian/recursion.hpp forwards (Carverhill and Clewlow 1990). The distribution of the
 // inner term is a set of point masses, which each step spreads over a uniform grid by a Gaussian. The last step is
-// Black's formula.
+// Black's formula. methods/black.hpp defines `total_vol` and `growth`.
 #pragma once
 
 #include <algorithm>
@@ -52,10 +52,12 @@ class AverageDensity {
   }
 
  private:
+  /// A point mass: the probability `weight` at `value`, which is exp(`logarithm`).
   struct Mass {
     double logarithm, weight, value;
   };
 
+  /// Replaces the inner term X by 1 + R X, where log R is normal with the mean `drift`.
   void take_step(double drift) {
     // The grid's spacing, in deviations of a step and in the logarithm, is at most these.
     constexpr double max_relative_spacing = 0.55;

@@ -1,5 +1,5 @@
-// Fits one cell of the Asian table, by Chebyshev interpolation in three dimensions. The coefficients above the cell's
-// degrees are dropped, and their sizes give the cell's error bound.
+// Fits the polynomial of one cell of the Asian table (methods/asian/table.hpp), by Chebyshev interpolation in three
+// dimensions. The coefficients above the cell's degrees are dropped, and their sizes give the cell's error bound.
 #pragma once
 
 #include <array>
@@ -78,7 +78,7 @@ void store_powers(BivariatePolynomials<Degree>& polynomials, const Cube& powers,
   }
 }
 
-/// `node_error` bounds the error of `values`.
+/// Fits `cell` to the `values` at its nodes, whose error `node_error` bounds.
 inline void fit_cell(TableCell& cell, const Cube& values, double node_error, double error_beyond) {
   // This allows for the coefficients that are beyond even the nodes' degree.
   constexpr double truncation_margin = 1.25;
@@ -86,6 +86,7 @@ inline void fit_cell(TableCell& cell, const Cube& values, double node_error, dou
   Cube chebyshev = transform_axes(values, values_to_chebyshev);
   double dropped = 0;
   for_each_index([&](CubeIndex i) {
+    // A TableCell holds the powers 0 to 3 of moneyness in `low_powers`, and 4 to 7 in `high_powers`.
     const int degree = i[0] < 4 ? decltype(cell.low_powers)::degree : decltype(cell.high_powers)::degree;
     if (i[0] >= 8 || i[1] + i[2] > degree) {
       dropped += fabs(chebyshev[flat(i)]);

@@ -1,6 +1,6 @@
 // The program that the build runs to compute the table of methods/asian/table.hpp. At the nodes of each cell it prices
 // continuous averages by Laplace inversion, and averages of fixings from their distribution, and fits the difference
-// from Black's formula.
+// from Black's formula. table.hpp defines the cells, the axes and the series in the fixing step, which is 1 / fixings.
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -27,6 +27,7 @@ constexpr int table_columns = table_cells / cells_per_column;
 /// The safety factor on the bound for strikes beyond the table.
 constexpr double margin_beyond = 2;
 
+/// The point of an axis at the coordinate `local`, from -1 to 1, within one of its cells.
 template <int Cells>
 double coordinate_in(Axis<Cells> axis, int cell, double local) {
   return axis.low + (axis.high - axis.low) * (cell + 0.5 + 0.5 * local) / Cells;
@@ -53,7 +54,8 @@ struct Samples {
   double error = 0;
 };
 
-/// `time_value(index, log_strike)` gives the Asian's as an Estimate.
+/// Evaluates the correction at a cell's nodes. `time_value(index, log_strike)` gives the Asian's time value as an
+/// Estimate.
 template <class TimeValue>
 Samples sample(int cell, double fixing_step, TimeValue time_value) {
   // Nodes run from high to low, so the first cell of a column has the table's edge at its last node.
@@ -124,6 +126,7 @@ void fit_step_terms(TableCell* terms, int cell, const Samples& continuous, const
   // This allows for the terms that are beyond the two which are dropped.
   constexpr double truncation_margin = 1.5;
   std::array<Cube, step_nodes> series{};
+  // This is the most that fixings add to `edge_prices`, per unit of relative step.
   double edge_slope = 0;
   for (int node = 0; node < step_nodes; ++node) {
     const Samples samples = sample(cell, 1.0 / node_fixings[node], [&](CubeIndex i, double log_strike) {

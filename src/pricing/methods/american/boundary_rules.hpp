@@ -1,4 +1,5 @@
-// The nodes and the quadrature rules with which exercise_boundary.hpp works. They are computed once, on the host.
+// The Chebyshev nodes at which exercise_boundary.hpp solves for an American put's exercise boundary, and the quadrature
+// rules for the integrals in its equation. They are computed once, on the host.
 #pragma once
 
 namespace certa::pricing {
@@ -9,8 +10,8 @@ struct BoundaryRules {
   static constexpr int coarsest_nodes = 8;
   static constexpr int max_nodes = coarsest_nodes << (levels - 1);
 
-  /// An integral over waits u from 0 to t is taken in the angle of u = t sin^2, which removes the square-root
-  /// singularities at both ends. This is one Gauss-Legendre point in that angle. The weight includes du / t.
+  /// An integral over times u from 0 to t substitutes u = t sin^2(angle), which removes the square-root singularities
+  /// at both ends. This is one Gauss-Legendre point in that angle. The weight includes du / t.
   /// `sine` is sqrt(u / t), and `root_of_cosine` is ((t - u) / t)^(1/4), as the boundary is a series in t^(1/4).
   struct Point {
     double sine, inverse_sine, root_of_cosine, weight;

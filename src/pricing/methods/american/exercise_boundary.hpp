@@ -4,10 +4,10 @@
 //   exp(-r t) N(d2(t, B(t))) + r integral of exp(-r u) N(d2(u, B(t) / B(t - u))) du
 //     = B(t) (exp(-q t) N(d1(t, B(t))) + q integral of exp(-q u) N(d1(u, B(t) / B(t - u))) du),
 //
-// over waits u from 0 to t. The left is called the strike side here, and the right the share side. Each iteration
-// multiplies B by their ratio, at every node.
+// over waits u from 0 to t, where r is the rate and q the dividend yield. The left is called the strike side here, and
+// the right the share side. Each iteration multiplies B by their ratio, at every node. A deviation is sigma sqrt(t).
 //
-// The square of the boundary's logarithmic distance from its value at expiry is a Chebyshev series. Here that is in the
+// The boundary's distance is |log(B(t) / B(0))|, and the square of that is a Chebyshev series. Here it is in the
 // fourth root of t, and not the paper's square root, which softens the singularity at expiry and halves the nodes.
 //
 // A `Group` is a cooperative group with a node in each member: eight threads on a GPU, and SIMD lanes on the CPU.
@@ -157,6 +157,7 @@ class ExerciseBoundary {
       const Real ratio = terms_.volatility / fmax(root_of_eight_pi * gain * root_of_time, Real(1e-130));
       distance = fmax(distance, deviation * sqrt(fmax(2.0 * log(ratio), Real(4.0))) + log_start_);
     }
+    // This is max_distance (1 - exp(-distance / max_distance)). The constants only keep the arguments in range.
     return -max_distance_ * expm1(fmax(distance * (-1 / fmax(max_distance_, 1e-100)), Real(-40.0)));
   }
 

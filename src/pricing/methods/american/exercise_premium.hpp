@@ -5,6 +5,9 @@
 // where S is the spot, and d1 and d2 are taken against the exercise boundary B(T - u). With two boundaries, the same
 // integral for the lower one is subtracted. The solver refines the boundary until its residual meets the tolerance, and
 // then integrates by the tanh-sinh rule.
+//
+// A wait is a time from today. exercise_boundary.hpp defines a boundary's levels of resolution, its residual, and its
+// horizon, which is the longest time left for which it is solved.
 #pragma once
 
 #include "certa/random.hpp"
@@ -184,6 +187,9 @@ class PremiumSolver {
 
   /// An upper bound on the meeting of two boundaries: with more time left, the European is above the payoff at every
   /// spot. It bisects the logarithm of the time, over 16 decades below `horizon`.
+  ///
+  /// The European less the payoff is least where N(-d1) = exp(q t), and is negative there if N(-d2) < exp(r t).
+  /// `quantile(x)` is the inverse of N at exp(x).
   CERTA_INLINE double latest_meeting(double horizon) const {
     const auto quantile = [](double exponent) {
       return -normal_quantile(clamp(-expm1(exponent), 1e-300, 1 - epsilon));

@@ -5,6 +5,8 @@
 // not do for them: the premium bends on the scale of the rate itself, however small that is, and its second derivative
 // jumps where the boundary crosses the spot. So the step is tiny, and both sides repeat the choices of one adaptive
 // solve, which makes their discretisation errors cancel ("internal numerical differentiation").
+//
+// The work is done on the equivalent put of strike 1 (unit_put.hpp). Its terms are its rate, dividend and volatility.
 #pragma once
 
 #include "pricing/methods/american/exercise_premium.hpp"
@@ -18,7 +20,7 @@ namespace american {
 /// rounding.
 inline constexpr double relative_step = 1e-5;
 
-/// The boundary of a smaller rate lies where the normal tail underflows.
+/// A smaller rate counts as 0, because its boundary would lie where the normal tail underflows.
 inline constexpr double negligible_rate = 1e-100;
 
 /// About what exercise earns a year, which is rate - dividend x spot, near the spot `level`. Where that is 0 on the

@@ -1,4 +1,5 @@
 // The price of an American: that of the European, plus the early exercise premium of exercise_premium.hpp.
+// It is computed as `notional` puts of strike 1 (unit_put.hpp).
 #pragma once
 
 #include "pricing/contracts.hpp"
@@ -7,11 +8,11 @@
 
 namespace certa::pricing {
 
-/// `tolerance` is a fraction of the spot.
+/// `tolerance` is a fraction of the spot. `Group` is the cooperative group of exercise_boundary.hpp.
 template <class Group>
 CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, AmericanScratch& scratch,
                                               const Option& option, double tolerance) {
-  // The finest level of the boundary gets no closer than this to a put of strike 1.
+  // Even the finest boundary cannot price a put of strike 1 more accurately than this.
   constexpr double min_premium_tolerance = 1e-13;
   const UnitPut put = unit_put_of(option);
   const double notional = put.notional;
@@ -36,6 +37,7 @@ CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, Americ
   const double value = european.value() + premium.at_spot.value;
   const double low = fmax(fmax(notional * european.value(), payoff), 0.0);
   const double high = notional * fmax(european.discount, 1.0);
+  // If the solver failed, the answer is the lower limit, and the error bound spans both limits.
   const bool is_informative = notional * premium.error < high && std::isfinite(value);
   if (!is_informative) {
     return {.value = low, .error_bound = high - low + notional * rounding, .limit_violation = 0};

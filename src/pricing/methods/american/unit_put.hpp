@@ -20,7 +20,8 @@ struct UnitPut {
   PutTerms terms;
 };
 
-/// It stands in for a total volatility of zero. The time value that it brings is added to the error bound.
+/// A smaller total volatility, sigma sqrt(T), is raised to this. The time value that this adds goes into the error
+/// bound.
 inline constexpr double min_american_total_vol = 1e-11;
 
 CERTA_INLINE UnitPut unit_put_of(const Option& option) {
@@ -40,6 +41,7 @@ CERTA_INLINE UnitPut unit_put_of(const Option& option) {
 
 /// The terms of Black's formula for a UnitPut that cannot be exercised early.
 struct EuropeanPut {
+  /// `forward` is discounted: it is today's value of the share that is delivered at expiry.
   double total_vol, d2, forward, discount;
   /// Today's values of the strike that it receives and of the share that it delivers.
   double strike_leg, share_leg;
@@ -59,7 +61,7 @@ struct EuropeanPut {
 /// below the strike.
 CERTA_INLINE bool is_exercised_early(const PutTerms& terms) { return terms.rate > 0 || terms.dividend < terms.rate; }
 
-/// What is known of a put's exercise region before it is solved for. Levels are logarithms of the spot.
+/// What is known of a put's exercise region before it is solved for. Boundaries are given as logarithms of the spot.
 struct ExerciseRegion {
   /// With dividend < rate < 0, the put is exercised only between two boundaries.
   bool has_two_boundaries;

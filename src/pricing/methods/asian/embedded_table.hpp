@@ -1,4 +1,4 @@
-// The copy of the Asian table that the build embeds in the library.
+// The copy of the Asian table (table.hpp) that the build embeds in the library.
 #pragma once
 
 #include "base/embedded.hpp"

@@ -1,6 +1,6 @@
 // The Greeks of an arithmetic Asian. By put-call parity it is the option that is out of the money, plus or minus a
 // forward contract on the average. The forward's Greeks are exact. The option's are fourth-order central differences,
-// which lose no digits to an intrinsic value.
+// which lose no digits to an intrinsic value. methods/black.hpp defines `growth` and `total_vol`.
 #pragma once
 
 #include "pricing/methods/greeks.hpp"
@@ -24,6 +24,7 @@ CERTA_NO_INLINE Dual forward_on_average(const Option& option) {
       (inputs.rate - option.dividend - quanto_adjustment(option, inputs.rate, inputs.volatility)) * inputs.expiry;
   Dual mean = average_growth(growth);
   if (is_given(option.fixings)) {
+    // This turns the mean over continuous time into the mean over evenly spaced fixings.
     mean = mean / average_growth(-1 / option.fixings * growth);
   }
   const Dual weight = remaining_weight(option, inputs.expiry);
@@ -51,6 +52,7 @@ class AsianDifferences {
   CERTA_INLINE Greeks<double> greeks() {
     const Dual forward = forward_on_average(option_);
     const OptionType out_of_the_money = forward.value > 0 ? OptionType::put : OptionType::call;
+    // A call is the put plus one forward, and a put is the call less one.
     const double forwards_held = option_.type == out_of_the_money ? 0 : sign_of(option_);
     const Greeks<double> of_forward = greeks_of(forwards_held * exchange_rate_of(option_) * forward, option_.spot);
     option_.type = out_of_the_money;

@@ -1,5 +1,7 @@
 // The general method for continuous arithmetic Asians: numerical inversion of Geman and Yor's (1993) Laplace transform
 // of the call's price in its expiry. It needs no memory, so one GPU thread prices one option.
+// methods/black.hpp defines `total_vol` and `growth`. The time value is the price of the option that is out of the
+// money.
 //
 // Let A be the average of a unit spot over a unit of time. Strikes and values here are fractions of its mean. With
 // K the absolute strike, h = total_vol^2 / 4, nu = growth / (2 h) - 1 and z = 1 / (2 h K), and with
@@ -107,6 +109,7 @@ CERTA_MAY_INLINE Estimate invert(double log_strike, double total_vol, double gro
   }
   // The line lies this far right of the poles. Aliasing falls as exp(-4 damping), and rounding grows as exp(damping).
   constexpr double damping = 7;
+  // The aliases are the prices at expiries 2 pi / step = 4 apart.
   constexpr double step = pi / 2;
   const double mean = average_growth(growth);
   const double h = 0.25 * total_vol * total_vol;

@@ -7,7 +7,7 @@
 // along it: the last step is Black's formula, and each other one is a Gaussian convolution, by the trapezoid rule on a
 // uniform grid. Beyond 32 fixings, the price is extrapolated from shorter chains (Richardson extrapolation).
 //
-// Strikes and values are fractions of the average's mean.
+// Strikes and values are fractions of the average's mean. methods/black.hpp defines `total_vol` and `growth`.
 #pragma once
 
 #include "pricing/methods/valuation.hpp"
@@ -18,6 +18,7 @@ namespace certa::pricing {
 struct RecursionScratch {
   static constexpr int max_steps = 128;
   static constexpr int max_points = 256;
+  /// The band is the number of grid points on each side of a Gaussian's centre.
   static constexpr int max_band = 63;
 
   /// The values on the grids of the even steps and of the odd steps.
@@ -51,10 +52,12 @@ class AsianRecursion {
     constexpr double magnification = 12;
     // Two estimates can agree by chance, so this fraction of the change before counts in the error too.
     constexpr double weight_of_last_change = 0.04;
+    // The grids then take about half of the tolerance, since `error_of_grids` doubles this.
     grid_error_ = fmax(tolerance / (fixings_ <= max_direct_fixings ? 4 : 60), 1e-15);
 
-    // A fixing is half a step's growth and then the midpoint rule, whose error is a series in the step squared. So
-    // Neville's scheme extrapolates in 1 / steps^2 - 1 / fixings^2, to 0. The newest entries of these arrays are first.
+    // An average over fixings is the midpoint rule, delayed by half a step. That rule's error is a series in the step
+    // squared, so Neville's scheme extrapolates in 1 / steps^2 - 1 / fixings^2, to 0. These arrays have the newest
+    // first.
     double abscissae[max_terms] = {};
     double neville[max_terms] = {};
     double last_change = HUGE_VAL;
@@ -96,7 +99,7 @@ class AsianRecursion {
   }
 
  private:
-  /// It stands in for a total volatility of zero, and the time value that it brings is added to the error.
+  /// A smaller total volatility is raised to this, and the time value that this adds goes into the error.
   static constexpr double min_total_vol = 1e-11;
   static constexpr int lower_edge = 0;
   static constexpr int upper_edge = 1;
@@ -111,6 +114,7 @@ class AsianRecursion {
     return 2 * grid_error_ + 64 * steps * epsilon + (total_vol_ <= min_total_vol ? min_total_vol : 0);
   }
 
+  /// Sets the range of each step's grid.
   /// Each edge follows the likeliest way for the chain to get `reach` deviations out. With a large volatility or a
   /// falling spot there are other ways up, so that edge then comes from Markov's inequality and Gaussian concentration.
   CERTA_INLINE void find_edges(int steps, double deviation, double reach) const {
@@ -227,7 +231,7 @@ class AsianRecursion {
   /// The error that the grids of one chain may have.
   double grid_error_ = 0;
   // The rest describe the current chain: its grids' spacing, that spacing in deviations of one step, the mean of log R,
-  // and the points on each side of a Gaussian's centre.
+  // and the band.
   double spacing_ = 0, relative_spacing_ = 0, drift_ = 0;
   int band_ = 0;
 };

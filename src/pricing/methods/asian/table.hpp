@@ -2,7 +2,9 @@
 //
 //   time value = Black's time value at `table_deviation` + total_vol correction(moneyness, total_vol, growth).
 //
-// The correction is tabulated as piecewise polynomials. It is small enough that single precision carries it to 1e-9.
+// methods/black.hpp has the notation. The correction's domain is cut into boxes, called cells, with a polynomial in
+// each. The correction is small enough that single precision carries it to 1e-9.
+//
 // Fixings add a Chebyshev series in their step, which is one over their number. The build computes the table from the
 // general methods (table_generator/), and embeds it in the library.
 #pragma once
@@ -88,6 +90,7 @@ struct alignas(64) TableCell {
   BivariatePolynomials<2> high_powers;
   /// The largest term by far, and so the only one that needs double precision.
   double constant;
+  /// A bound on the polynomial's error within the cell.
   float error;
   /// In the outermost cells, this bounds the correction at any strike beyond the table.
   float error_beyond;
@@ -112,7 +115,8 @@ struct AsianTable {
 struct CellLookup {
   AsianTable table;
 
-  /// `moneyness` is beyond 1 in size only for a strike outside the table. `relative_step` is s.
+  /// `index` is the cell's. `moneyness` is beyond 1 in size only for a strike outside the table. `relative_step` is
+  /// the s of AsianTable, and 0 for a continuous average.
   CERTA_INLINE void operator()(double& value, double& error, double index, double moneyness, double total_vol,
                                double growth, double relative_step) const {
     const bool inside = fabs(moneyness) <= 1;

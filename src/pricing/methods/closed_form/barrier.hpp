@@ -6,6 +6,7 @@
 //   N(m - x) - exp(2 m b) N(m - x + 2 b).
 //
 // A knock-out is made of such terms, under the share's measure and the bond's. A knock-in is the European less that.
+// formula.hpp defines `Number`, the Market and the rounding scale. Amounts are in units of the spot.
 #pragma once
 
 #include "pricing/methods/closed_form/formula.hpp"
@@ -76,6 +77,7 @@ class Barrier {
     const Number barrier = (log_barrier_ - market_.log_spot) / total_vol;
     const Number target = (end - market_.log_spot) / total_vol;
     const Number d = drift - target;
+    // This is 2 m b - (d + 2 b)^2 / 2, in a form that does not cancel.
     const Number joint_exponent = -0.5 * (d * d) - 2.0 * (barrier * ((log_barrier_ - end) / total_vol));
     const Number reflected =
         scaled_probability<Number>(2.0 * (drift * barrier), side_ * (d + 2.0 * barrier), joint_exponent);

@@ -1,5 +1,5 @@
 // Digital options. Cash-or-nothing is the discount factor times N(+-d2), and asset-or-nothing is today's value of the
-// share times N(+-d1).
+// share times N(+-d1). Values are in units of the spot, and formula.hpp defines the types.
 #pragma once
 
 #include "pricing/methods/closed_form/formula.hpp"
@@ -13,7 +13,7 @@ CERTA_NO_INLINE FormulaValue<Number> digital(const Option& option, const Market<
   const Number d =
       (market.log_spot - log_strike + market.growth) / market.total_vol + (pays_cash ? -0.5 : 0.5) * market.total_vol;
   const Number payout = pays_cash ? 1 / option.spot * market.discount() : market.forward();
-  // The quotient of the strike and the spot is rounded, unless they are equal.
+  // `size` adds up the rounded terms of d's numerator. The 1 is for strike / spot, which is exact if they are equal.
   const double size = fabs(log_strike) + fabs(value_of(market.growth)) + (option.strike == option.spot ? 0 : 1);
   const Number probability = option.strike == 0 ? Number(fmax(sign_of(option), 0.0)) : normal_cdf(sign_of(option) * d);
   return {.value = payout * probability,

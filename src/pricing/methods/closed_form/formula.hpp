@@ -1,5 +1,6 @@
 // The pieces from which the closed forms are built. A `Number` is a double for a price, or a Dual for the Greeks, so
 // branches look only at `value_of` it. Amounts are in units of the option's own spot.
+// methods/black.hpp defines `total_vol`, `growth`, `deviation`, N and n.
 #pragma once
 
 #include "pricing/contracts.hpp"
@@ -11,7 +12,7 @@ namespace certa::pricing {
 /// The Black-Scholes market, with its parameters taken over the whole time to expiry.
 template <class Number>
 struct Market {
-  /// The spot's value is 1. It is here for its derivatives.
+  /// The spot is the unit of money, so its value is 1. It is a member because a Dual carries its derivatives.
   Number spot, log_spot;
   Number total_vol, growth;
   /// The rate times the expiry.
@@ -44,7 +45,7 @@ CERTA_NO_INLINE Number black(double sign, const Number& forward, const Number& s
                  strike * normal_cdf(sign * (distance - 0.5 * deviation)));
 }
 
-/// Black's formula with its limits.
+/// Black's formula with its rounding scale and its no-arbitrage limits.
 template <class Number>
 CERTA_NO_INLINE FormulaValue<Number> lognormal_option(double sign, const Number& forward, const Number& strike,
                                                       const Number& deviation) {
@@ -64,7 +65,7 @@ CERTA_INLINE double rounding_of_probability(double d, double size, double total_
   return normal_density(fmax(fabs(d) - shift, 0.0)) * fmin(shift, max_shift) / epsilon;
 }
 
-/// Below this, Mills' ratio N(d) / n(d) is taken from an expansion, which converges to double precision there.
+/// For d below this, Mills' ratio N(d) / n(d) is taken from an expansion, which converges to double precision there.
 inline constexpr double far_tail = -20;
 
 /// exp(exponent) N(d), where the first factor may overflow as the second underflows. `joint_exponent` is

@@ -2,6 +2,8 @@
 // continuous average, the logarithm of the part still to come has
 //
 //   mean = log(spot) + (1 + h) / 2 (growth - total_vol^2 / 2),   variance = (1 + h) (2 + h) / 6 total_vol^2.
+//
+// h is one over the number of fixings. methods/black.hpp has the notation, and formula.hpp the types.
 #pragma once
 
 #include "pricing/methods/closed_form/formula.hpp"

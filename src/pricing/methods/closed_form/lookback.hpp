@@ -7,7 +7,8 @@
 //   F total_vol (N(x + m) - exp(-2 m x) N(x - m)) / (2 m),
 //
 // where F is today's value of the share, m = growth / total_vol, and x = log(spot / L) / total_vol + total_vol / 2.
-// Both m and x change sign for a lookback on the lowest spot.
+// Both m and x change sign for a lookback on the lowest spot. methods/black.hpp has the notation, and formula.hpp the
+// types.
 #pragma once
 
 #include "pricing/methods/closed_form/formula.hpp"
@@ -16,7 +17,7 @@ namespace certa::pricing {
 
 template <class Number>
 CERTA_NO_INLINE FormulaValue<Number> lookback(const Option& option, const Market<Number>& market) {
-  // It stands in for a level of zero.
+  // A strike of zero is raised to this, because the level's logarithm is taken.
   constexpr double min_level = 1e-200;
   // The bonus divides by m, so it is summed as a series while m and m x are below this.
   constexpr double series_range = 0.25;

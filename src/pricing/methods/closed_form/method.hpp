@@ -10,7 +10,8 @@
 
 namespace certa::pricing {
 
-/// The value is in units of the spot. For a quanto it is still to be multiplied by the exchange rate.
+/// Evaluates the contract's formula, in units of the spot. A quanto's value is still to be multiplied by the exchange
+/// rate. The inputs by which Greeks are taken are passed apart from `option`, so that they can be dual numbers.
 template <class Number>
 CERTA_NO_INLINE FormulaValue<Number> closed_form(const Option& option, const Number& spot, const Number& volatility,
                                                  const Number& expiry, const Number& rate) {

@@ -2,7 +2,7 @@
 // Differences of prices would not do: with a large volatility of variance, or a correlation near 1 in size, the density
 // has a peak or an edge that is far narrower than its deviation.
 //
-// F d/dF multiplies the integrand by 1/2 + i u, K d/dK by 1/2 - i u, and F^2 d^2/dF^2 by -a.
+// In that file's notation, F d/dF multiplies the integrand by 1/2 + i u, K d/dK by 1/2 - i u, and F^2 d^2/dF^2 by -a.
 #pragma once
 
 #include "pricing/methods/greeks.hpp"
@@ -73,6 +73,7 @@ CERTA_MAY_INLINE Derivatives integrate_derivatives(const Integrand& integrand) {
   const double scale = rule::scale_of(integrand);
   Derivatives sums{};
   Derivatives integrals{};
+  // Level 0 shortens this range to where the integrands become negligible. integrand.hpp describes the rule.
   double range_of_t = 60;
   for (int level = 0;; ++level) {
     const double step = std::ldexp(rule::first_step, -level);

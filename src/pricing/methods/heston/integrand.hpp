@@ -38,6 +38,8 @@ struct Integrand {
   CERTA_INLINE Point at(double x) const {
     const Complex128 u = direction * x;
     const Complex128 a = u * u + 0.25;
+    // The coefficient D of v0 in log(phi_heston) solves D' = sigma^2 D^2 / 2 - beta D - a / 2, with
+    // beta = kappa - rho sigma (1/2 + i u). `equilibrium` is D's limit at a long expiry.
     const Complex128 beta = Complex128{u.im - 0.5, -u.re} * (rho * sigma) + kappa;
     const Complex128 root = complex_sqrt(beta * beta + a * (sigma * sigma));
     const Complex128 equilibrium = quotient(a * -1.0, beta + root);
@@ -70,7 +72,8 @@ struct Integrand {
   CERTA_INLINE double far_frequency() const { return log_moneyness - rho * far_scale(); }
 };
 
-/// The steepest contour. Below a slope of 1, Black's characteristic function still decays along it.
+/// A contour's slope is Im(u) / Re(u), and this is the steepest. Below a slope of 1, Black's characteristic function
+/// still decays along it.
 inline constexpr double steepest_slope = 0.4;
 /// Along a flatter contour the integrand's phase moves by more than 10 radians while its size falls by a factor of e.
 inline constexpr double flattest_slope = 0.1;

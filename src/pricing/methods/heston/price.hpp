@@ -1,4 +1,5 @@
-// The price of a European under Heston's model, by quadrature of the integral in integrand.hpp.
+// The price of a European under Heston's model, by quadrature of the integral in integrand.hpp. That file has
+// the notation, and describes the double-exponential rule and its levels.
 #pragma once
 
 #include "pricing/methods/heston/integrand.hpp"
@@ -26,6 +27,7 @@ CERTA_MAY_INLINE Estimate integrate(const Integrand& integrand, double tolerance
       const double t = j * step + rule::first_t;
       const double x = scale * exp(t - exp(-t));
       double size = 0;
+      // The weight is dx / dt.
       sum += x * (1 + exp(-t)) * integrand(x, size);
       total_size += x * (1 + exp(-t)) * size;
       if (level == 0 && x > 1 && x * size < negligible * tolerance) {
@@ -53,6 +55,7 @@ CERTA_NO_INLINE Valuation<double> price(const Option& option, double tolerance) 
   if (terms.total_vol < resolution || terms.relative_strike < negligible_strike) {
     return price_from_time_value(european, terms, by_black, resolution);
   }
+  // This is sqrt(F K) / F, which turns the integral into a fraction of the forward.
   const double unit = sqrt(terms.relative_strike);
   const Estimate excess =
       integrate(integrand_of(option, terms), fmax(tolerance * option.spot / terms.forward / unit, resolution));

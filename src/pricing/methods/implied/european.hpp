@@ -46,6 +46,7 @@ CERTA_NO_INLINE double implied_total_vol(double x, double value) {
     const double log_slope =
         (is_near_ceiling ? -1 : 1) * normal_density(0) * exp(-0.5 * distance * distance - 0.125 * s * s) / found;
     const double newton_step = -log(found / target) / log_slope;
+    // This is Halley's correction, limited to doubling Newton's step. It uses b'' / b' = x^2 / s^3 - s / 4.
     const double step =
         newton_step / fmax(1 + 0.5 * newton_step * (distance * distance / s - 0.25 * s - log_slope), 0.5);
     if (fabs(step) < last_relative_step * s) {

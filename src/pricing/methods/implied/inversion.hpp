@@ -1,4 +1,5 @@
-// What counts as an answer when a quote is inverted for its implied volatility.
+// The result of inverting a quoted price for its implied volatility, and the rules for when there is none. The floor
+// and the ceiling are the lowest and the highest price over all volatilities.
 #pragma once
 
 #include "certa/pricing.hpp"

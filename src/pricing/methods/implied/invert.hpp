@@ -1,7 +1,8 @@
 // The implied volatility of any contract that has one. For each contract this finds the floor and the ceiling of its
 // price over all volatilities, and the branch that holds the lowest root, which search.hpp then finds.
 //
-// Throughout, the option's `volatility` holds the quote.
+// A branch is a range of volatilities over which the price is monotonic. Throughout, the option's `volatility` holds
+// the quote.
 #pragma once
 
 #include "pricing/methods/american/unit_put.hpp"

@@ -25,6 +25,7 @@ class VolatilitySearch {
 
   /// `tolerance` is a fraction of the spot.
   CERTA_INLINE Inversion invert(double tolerance) {
+    // A quote that equals the price at the branch's start, within that price's error, needs no search.
     const bool is_at_low = distance_to_quote() <= branch_.price_at_low.error;
     // It may be the method's own error that hides the volatility, so a second pass has a finer tolerance. For an Asian
     // that is the finest that the table serves, as the other methods are a thousand times slower.
@@ -177,8 +178,8 @@ class VolatilitySearch {
            trial.error;
   }
 
-  /// Starts from the price's error over vega, and grows until both its ends are clear of the quote. It returns
-  /// `max_bound` if no smaller bound will do.
+  /// The bound on the volatility's error. It starts from the price's error over vega, and grows until both its ends
+  /// are clear of the quote. It is `max_bound` if no smaller bound will do.
   CERTA_INLINE double error_bound(const Trial& root, double max_bound) const {
     const double last_try = 0.99 * max_bound;
     const double estimate = vega_ > 0 ? 1.5 * (root.error + fabs(root.overshoot)) / vega_ : 0.1 * max_bound;
