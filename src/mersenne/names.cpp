@@ -1,3 +1,4 @@
+// Formats the labels and file names that names.hpp declares.
 #include "mersenne/names.hpp"
 
 #include <fmt/core.h>

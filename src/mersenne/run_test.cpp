@@ -1,4 +1,5 @@
-// Validates a test, and puts its run and its proof together.
+// The front of a primality test of 2^p - 1. It validates the options, runs the iterations (run/run.hpp), and then makes
+// any proof (proof/prover.hpp).
 #include "mersenne/run_test.hpp"
 
 #include <fmt/core.h>
@@ -62,7 +63,7 @@ void keep_logs_apart(MersenneOptions& options) {
   }
 }
 
-/// The power of the proof whose residues are in the folder, or 0 if there are none.
+/// The power (number of levels) of the proof whose residues are in the folder, or 0 if there are none.
 int power_of_begun_proof(std::int64_t exponent, const MersenneOptions& options) {
   const std::filesystem::path residues = proof_residues_path(options.directory, exponent);
   if (options.test != MersenneTest::prp || !io::is_there(residues)) {
@@ -92,7 +93,8 @@ MersenneResult run_test(Context& context, std::int64_t exponent, MersenneOptions
   if (options.proof_power == no_mersenne_proof) {
     options.proof_power = 0;
   }
-  // It is declared first, so that every write has ended and every lock is gone before a signal ends the process.
+  // This guard is declared first, so that every write has ended and every lock is gone before a signal ends the
+  // process.
   std::optional<platform::DeferredStop> saves_before_a_signal;
   Run run(context.executor(), exponent, options, assignment);
   std::optional<Prover> prover;

@@ -1,3 +1,4 @@
+// The entry to a primality test, which the public call and the GIMPS work loop share.
 #pragma once
 
 #include "certa/mersenne.hpp"

@@ -44,10 +44,11 @@ class Arithmetic {
   virtual double synchronize() = 0;
 };
 
-/// Rounding moves a word by at most 0.5, so an error near that may be a larger one that rounded to the wrong integer.
+/// The largest distance from an integer that a word of a product may have. Rounding moves a word by at most 0.5, so an
+/// error near that may be a larger one that rounded to the wrong integer.
 inline constexpr double roundoff_limit = 0.4375;
 
-/// What the IBDWT's exact checksum covers.
+/// What the exact checksum of the weighted transform (IBDWT) covers. ibdwt_arithmetic.cpp defines that checksum.
 enum class ChecksumScope {
   /// Every load and read.
   transfers,
@@ -62,7 +63,7 @@ std::unique_ptr<Arithmetic> make_exact_arithmetic(std::int64_t exponent);
 std::unique_ptr<Arithmetic> make_ibdwt_arithmetic(const Layout& layout, std::unique_ptr<Passes> passes,
                                                   ChecksumScope scope);
 
-/// Runs `inner` in short bursts, with a rest after each.
+/// Runs `inner` in short bursts, with a rest after each, so that a desktop on the same device stays responsive.
 std::unique_ptr<Arithmetic> make_polite_arithmetic(std::unique_ptr<Arithmetic> inner);
 
 }  // namespace certa::mersenne

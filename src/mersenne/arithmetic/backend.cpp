@@ -1,3 +1,4 @@
+// Chooses a device's back end, and builds the arithmetic modulo 2^p - 1 on top of it.
 #include "mersenne/arithmetic/backend.hpp"
 
 #include "mersenne/arithmetic/lengths.hpp"

@@ -1,4 +1,5 @@
-// All that differs between the CPU and a GPU. cpu/ and cuda/ each fill in a Backend.
+// All that differs between the CPU and a GPU in a Mersenne test. cpu/ and cuda/ each fill in a Backend. layout.hpp
+// defines the transform and its words, and a register is the memory for one residue.
 #pragma once
 
 #include <functional>
@@ -9,16 +10,18 @@
 namespace certa::mersenne {
 
 struct Backend {
-  /// It ignores cancellation, because a test must save before it stops. The callers poll its executor instead.
+  /// This queue ignores cancellation, because a test must save before it stops. The callers poll its executor instead.
   const runtime::Queue& queue;
   /// The device's transform lengths in words, in rising order.
   std::vector<std::int64_t> lengths{};
   /// Sets up the transform of one of those lengths.
   std::function<std::unique_ptr<Passes>(const Layout&, int registers)> make_passes{};
-  /// The self-test's default iterations times the length, which the device does in about a twentieth of a second.
+  /// The words that the device squares in about a twentieth of a second. Divided by a length, this gives the
+  /// self-test's default number of iterations.
   std::int64_t self_test_words = 0;
   /// The stress test's default exponent, whose residue is too large for the device's caches.
   std::int64_t stress_exponent = 0;
+  /// Whether the arithmetic rests between short bursts, so that a desktop stays responsive.
   bool is_polite = false;
 
   /// Returns what `choose_lengths` does, or only `no_transform` for a small exponent.

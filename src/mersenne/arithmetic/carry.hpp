@@ -22,7 +22,8 @@ using math::select;
 /// double.
 inline constexpr std::int64_t checksum_modulus = 23'705'519;
 
-/// Adding this and subtracting it again rounds to the nearest integer, since doubles of this size have no fraction.
+/// Adding this, 1.5 times 2^52, and subtracting it again rounds a number below 2^51 in magnitude to the nearest
+/// integer, since doubles from 2^52 to 2^53 have no fraction.
 inline constexpr double rounding_constant = 0x1.8p52;
 
 /// What the kernels need to know of an origin or of a step.
@@ -31,7 +32,7 @@ struct WordFactors {
   /// 2^(e / N), and its reciprocal.
   Real weight;
   Real inverse_weight;
-  /// g^e and 2^o modulo the checksum's prime.
+  /// g^e and 2^o modulo the checksum's prime. They multiply the word in the transform sum and in the value sum.
   Real transform_factor;
   Real value_factor;
   /// This is e in an origin and e - N in a step, so the sign of their sum tells whether it wraps.
@@ -52,6 +53,7 @@ struct WordSizes {
 template <int Power, class Mask, class Real>
 CERTA_INLINE Real scale_if(Mask condition, Real x) {
 #ifdef __CUDA_ARCH__
+  // The exponent's field starts at bit 20 of a double's upper half.
   return __hiloint2double(__double2hiint(x) + (condition ? Power * (1 << 20) : 0), __double2loint(x));
 #else
   return select(condition, x * (Power > 0 ? 2.0 : 0.5), x);
@@ -138,15 +140,15 @@ CERTA_INLINE Real split_carry(Complex<Real>& pair, const Word<Real, Index>& low,
   return carry;
 }
 
-/// Balances the low word, once the incoming carry has been added to it. The high word takes the rest,
-/// and may end a little past its balanced range.
+/// Brings the low word within half its radix of zero, once the incoming carry has been added to it. The high word takes
+/// the rest, and may end a little past that range.
 template <class Real, class Index>
 CERTA_INLINE void balance(Complex<Real>& pair, const Word<Real, Index>& low) {
   const Real carry = fma(pair.re, low.inverse_radix(), Real(rounding_constant)) - rounding_constant;
   pair = {fma(-carry, low.radix(), pair.re), pair.im + carry};
 }
 
-/// What one column pass found, for the host to check.
+/// What one column pass (passes.hpp) found, for the host to check.
 struct PassRecord {
   /// The checksum's sums before and after the carries. They are doubled, and not yet reduced.
   enum Sum { transform_before, value_before, transform_after, value_after, sum_count };
@@ -165,7 +167,8 @@ struct ColumnJob {
   enum Kind {
     /// Ends a squaring or a product: inverse FFT, carries, forward FFT.
     carry,
-    /// Fills a register from the buffer of digits: weights, forward FFT.
+    /// Fills a register, which holds one residue, from the buffer of digits (its words as integers): weights, forward
+    /// FFT.
     load,
     /// Fills the buffer of digits from a register, which stays as it is: inverse FFT, carries.
     read,

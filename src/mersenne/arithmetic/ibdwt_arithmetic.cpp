@@ -1,12 +1,13 @@
-// Arithmetic by the IBDWT (layout.hpp). This file queues a device's passes, and checks the record of each.
+// Arithmetic modulo 2^p - 1 by the irrational-base discrete weighted transform (IBDWT, layout.hpp). This file queues a
+// device's passes (passes.hpp), and checks the record that each column pass leaves.
 //
 // Besides the round-off error, a record holds an exact checksum of the words x_j before and after the carries. The
 // checksum is two sums modulo a prime m. Word j starts at bit o_j and has the weight 2^(e_j / N), and g^N = 2 modulo m.
 //
 //   transform sum   W = sum of x_j g^e_j   The weighted convolution squares it. This checks the FFTs and the rounding.
-//   value sum       V = sum of x_j 2^o_j   It is the number itself, which the carries change only by the top carry
-//   times
-//                                          2^p - 1. This checks the carries, and the transfers to and from the host.
+//   value sum       V = sum of x_j 2^o_j   It is the number itself, which carrying changes only by 2^p - 1 times the
+//                                          top carry, the one out of the last word. This checks the carries, and the
+//                                          transfers to and from the host.
 #include <fmt/core.h>
 
 #include <utility>

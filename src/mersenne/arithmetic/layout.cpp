@@ -1,3 +1,5 @@
+// Computes the weights and checksum factors of the words that layout.hpp defines, and converts between those words and
+// GMP's integers. carry.hpp defines the checksum's prime m.
 #include "mersenne/arithmetic/layout.hpp"
 
 #include <bit>
@@ -10,7 +12,6 @@ namespace {
 static_assert(GMP_NUMB_BITS == 64);
 
 /// Moves a residue of the checksum from [0, m) into [-m / 2, m / 2].
-
 double balanced(std::int64_t residue) {
   return static_cast<double>(residue > checksum_modulus / 2 ? residue - checksum_modulus : residue);
 }
@@ -46,7 +47,8 @@ double roundoff_in(const PassRecord& record) {
 
 Layout::Layout(std::int64_t exponent, std::int64_t length) : exponent_(exponent), length_(length) {
   constexpr std::int64_t order_of_two = checksum_modulus / 2;
-  // The order is prime, so Fermat's little theorem gives the inverse of N modulo it.
+  // The order of 2 is prime, so Fermat's little theorem gives the inverse of N modulo it. 2 to that power is an Nth
+  // root of 2.
   const std::int64_t inverse_length = power_modulo(length % order_of_two, order_of_two - 2, order_of_two);
   root_of_two_ = checksum_power(2, inverse_length);
 }
@@ -76,6 +78,7 @@ WordFactors<double, int> Layout::step(std::int64_t words, std::int64_t gain) con
 }
 
 ColumnJob Layout::subtracting(std::int64_t bit, ColumnJob job) const {
+  // The bit lies in word floor(bit N / p), and a job subtracts from the low word of a pair.
   const std::int64_t pair = bit * length_ / exponent_ / 2;
   job.subtract_from = static_cast<int>(pair);
   job.amount = std::ldexp(1.0, static_cast<int>(bit - first_bit(2 * pair)));

@@ -23,7 +23,7 @@ using math::RootTable;
 /// Returns base^power modulo the checksum's prime.
 std::int64_t checksum_power(std::int64_t base, std::int64_t power);
 
-/// The largest round-off error of a pass, rounded down to 20 bits.
+/// The largest round-off error of a pass, with its mantissa cut to 20 bits.
 double roundoff_in(const PassRecord& record);
 
 class Layout {

@@ -1,3 +1,5 @@
+// Chooses the length N, in words, of the transform (layout.hpp) for an exponent p. The p / N bits in a word are limited
+// from above by the round-off error, and from below by the size of the carries.
 #include "mersenne/arithmetic/lengths.hpp"
 
 #include <fmt/format.h>

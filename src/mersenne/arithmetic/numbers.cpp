@@ -1,3 +1,5 @@
+// Reduction, division, validation and storage of integers modulo M = 2^p - 1, by GMP on the host. Throughout,
+// `exponent` is p.
 #include "mersenne/arithmetic/numbers.hpp"
 
 #include <fmt/core.h>
@@ -112,7 +114,7 @@ mpz_class divided(const mpz_class& value, std::int64_t divisor, std::int64_t exp
                 fmt::format("mersenne: the base {} shares a factor with M{}", divisor, exponent),
                 "So M is composite, and needs no test.");
   }
-  // Adding this multiple of M makes the division exact.
+  // Adding k M, with k = -value / M modulo the divisor, makes the division exact.
   const mpz_class multiple = (divisor - value % divisor) * inverse % divisor;
   return (value + modulus * multiple) / divisor;
 }

@@ -1,4 +1,4 @@
-// Arithmetic in short bursts, between which a desktop can draw.
+// Wraps an Arithmetic so that it works in short bursts, between which a desktop on the same device can draw.
 #include <algorithm>
 #include <cmath>
 #include <thread>

@@ -1,3 +1,4 @@
+// Paces a long sequence of squarings and products, so that it can be stopped promptly.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +16,7 @@ namespace certa::mersenne {
 /// caller.
 class SliceTimer {
  public:
-  /// Call it after each operation. If that one ends a slice, it synchronises and returns true.
+  /// Call this after each operation. If the operation ends a slice, this synchronises and returns true.
   bool ends_slice(Arithmetic& arithmetic) {
     if (++operations_ < slice_size_) {
       return false;

@@ -32,6 +32,7 @@ CERTA_INLINE Complex<Real> twiddle(const Complex<Real>& z, const Complex<Real>& 
 template <class Real>
 CERTA_INLINE void square_spectrum(Complex<Real>& z, Complex<Real>& mirror, const Complex<Real>& root) {
   const Complex<Real> gap = z - mirror;
+  // This is -c, with Y = Z.
   const Complex<Real> excess =
       Complex<Real>{fma(gap.im, gap.im, -(gap.re * gap.re)), -(gap.re + gap.re) * gap.im} * (root + 0.25);
   z = {fma(z.re, z.re, fma(-z.im, z.im, excess.re)), fma(z.re + z.re, z.im, excess.im)};

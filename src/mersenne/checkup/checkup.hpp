@@ -7,7 +7,7 @@
 
 namespace certa::mersenne {
 
-/// A state whose residue fills every word, which that of a real test does only after some iterations.
+/// A state with a pseudo-random residue of full size. A real test's residue is that large only after some iterations.
 State random_state(std::int64_t exponent, MersenneTest test);
 
 /// These are the public calls on any back end, so that tests can inject faults. They leave the report to the caller.

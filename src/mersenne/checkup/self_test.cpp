@@ -1,4 +1,5 @@
-// The self-test, which runs LL and PRP iterations at every transform length against a known answer.
+// The self-test, which runs Lucas-Lehmer (LL) and probable-prime (PRP) iterations at every transform length against a
+// known answer. run/state.hpp gives both recurrences.
 //
 // By a theorem of Euler and Lagrange, if p is 3 modulo 4 and both p and q = 2p + 1 are prime, then q divides 2^p - 1.
 // So the same iterations modulo q, in 64-bit integers, check a residue of any size and share nothing with the

@@ -1,4 +1,5 @@
-// The stress test, which runs LL iterations at full load and counts the faults that their exact checksum catches.
+// The stress test, which runs LL iterations at full load and counts the faults that their exact checksum catches. LL is
+// the Lucas-Lehmer test (run/state.hpp), and arithmetic/ibdwt_arithmetic.cpp defines the checksum.
 #include <fmt/core.h>
 
 #include <cmath>

@@ -1,4 +1,6 @@
 // The CPU's back end. It shares each pass among threads, which run the SIMD kernels of kernels.cpp.
+// arithmetic/passes.hpp describes the passes of a squaring. tables.hpp defines row and column groups, and the layout of
+// a register, which holds one residue.
 #include "mersenne/arithmetic/backend.hpp"
 
 #include <fmt/core.h>
@@ -12,7 +14,7 @@
 namespace certa::mersenne {
 namespace {
 
-/// With fewer words than this for each, threads cost more than they give.
+/// A thread that gets fewer words than this costs more time than it saves.
 constexpr std::int64_t min_words_per_thread = 1 << 14;
 /// Every buffer starts on a pair of cache lines, which aligns the widest vector and keeps threads' writes apart.
 constexpr std::int64_t alignment_in_doubles = 16;
@@ -26,6 +28,7 @@ class CpuPasses final : public Passes {
         threads_(static_cast<int>(std::clamp<std::int64_t>(layout.length() / min_words_per_thread, 1,
                                                            std::min(queue.threads(), tables_.column_groups)))),
         arena_(queue) {
+    // These sizes are in doubles, each of which has room for two 32-bit digits.
     const std::int64_t digits_size = layout.length() / 2;
     const std::int64_t column_size = std::int64_t{tables_.height} * tables_.vector_size();
     const std::int64_t scratch_size = std::max(column_size, tables_.group_size());

@@ -1,5 +1,6 @@
-// The CPU's row pass and column pass (arithmetic/passes.hpp). tables.hpp describes the layout of memory. Highway
-// compiles this file for each instruction set, and one is chosen at run time.
+// The CPU's row pass and column pass of a squaring modulo 2^p - 1 (arithmetic/passes.hpp). tables.hpp defines groups,
+// mirrors and the layout of a register, which holds one residue. arithmetic/carry.hpp has the rounding, the carries and
+// the checksum. Highway compiles this file for each instruction set, and one is chosen at run time.
 #include "mersenne/cpu/kernels.hpp"
 
 #include <algorithm>
@@ -187,6 +188,8 @@ class ColumnPass {
   }
 
  private:
+  /// Where this column group crosses a row group in the register: a square tile of the rows, interleaved with one of
+  /// their mirrors.
   Vector* tile(int row_group) const {
     return reinterpret_cast<Vector*>(task_.data + row_group * tables_.group_size()) + 2 * group_ * lanes;
   }
@@ -270,7 +273,8 @@ class ColumnPass {
     }
   }
 
-  /// Adds the sums of all lanes to the task's record, and clears them. Only a fault can make one too large to convert.
+  /// Adds the checksum's sums of all lanes to the task's record, and clears them. Only a fault can make one too large
+  /// to convert.
   void add_sums(ChecksumSums<Lanes>& sums, int first_sum) const {
     const ChecksumSums<Lanes> reduced = std::exchange(sums, {}).times(origin_);
     const auto total = [](Lanes values) {

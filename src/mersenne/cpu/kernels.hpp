@@ -1,4 +1,5 @@
-// The CPU's passes, as compiled for one instruction set.
+// The CPU's row and column passes (arithmetic/passes.hpp), as compiled for one instruction set. tables.hpp defines row
+// groups and column groups.
 #pragma once
 
 #include "mersenne/cpu/tables.hpp"
@@ -9,7 +10,7 @@ namespace certa::mersenne {
 /// previous thread's last, so `start_columns` holds that group back for `finish_columns`.
 struct ColumnTask {
   const CpuTables* tables = nullptr;
-  /// The register.
+  /// The register, which holds the residue that the pass works on.
   double* data = nullptr;
   std::int32_t* digits = nullptr;
   ColumnJob job{};

@@ -38,6 +38,7 @@ struct Prefetcher {
   void fetch_vector() {
     if (next < end) {
       for (std::size_t line = 0; line < sizeof(Vector); line += 64) {
+        // Each 64-byte line is fetched for reading (0), with moderate locality (2).
         __builtin_prefetch(next + line, 0, 2);
       }
       next += sizeof(Vector);
@@ -81,6 +82,7 @@ HWY_NOINLINE HWY_FLATTEN void run_radix(const StagePlan::Stage& stage, Vector* d
       CERTA_UNROLL
       for (int i = 0; i < Radix; ++i) {
         block[offset + i * stride] = v[i];
+        // Prefetching one vector for about every four stored spreads the fetches over the stages.
         if (i % 4 == 1) {
           prefetcher.fetch_vector();
         }

@@ -1,3 +1,5 @@
+// Plans the CPU's four-step FFT, and computes its twiddle factors and the weights of the words. tables.hpp defines the
+// matrix, its groups and each table.
 #include "mersenne/cpu/tables.hpp"
 
 #include <algorithm>
@@ -8,8 +10,8 @@
 namespace certa::mersenne {
 namespace {
 
-/// The odd factor first, then up to two radices 4, and then 8s. Radix 2 serves only a length that is twice an odd
-/// number. Radix 8 fills half of AVX-512's registers, and 16 would spill.
+/// The radices of an FFT's stages: the odd factor first, then up to two 4s, and then 8s. Radix 2 serves only a length
+/// that is twice an odd number. Radix 8 fills half of AVX-512's registers, and 16 would spill.
 std::vector<int> radices_of(int length) {
   std::vector<int> radices;
   const int twos = std::countr_zero(static_cast<unsigned>(length));
@@ -30,8 +32,8 @@ std::vector<int> row_radices(int width) {
   return radices;
 }
 
-/// The width is a power of two near the square root, so that a column group and a row group both stay in the
-/// second-level cache.
+/// The matrix's width is a power of two near the square root of its size, so that a column group and a row group both
+/// stay in the second-level cache.
 int width_of(std::int64_t pairs) {
   return std::max(16, 1 << (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(pairs)) - 1) / 2));
 }

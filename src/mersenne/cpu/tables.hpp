@@ -1,7 +1,8 @@
 // The CPU's plan and tables. They depend on the number of SIMD lanes, but on no instruction set.
 //
-// The words are packed in pairs as complex numbers, and those form a row-major matrix for a four-step FFT: transforms
-// of the columns, twiddle factors, and transforms of the rows.
+// A residue's words (arithmetic/layout.hpp) are packed in pairs as complex numbers, and those form a row-major matrix
+// for a four-step FFT: transforms of the columns, twiddle factors, and transforms of the rows. A register is the memory
+// that holds one residue between passes (arithmetic/passes.hpp).
 //
 // The column pass gives each lane a column, and the row pass gives each lane a row, so the butterflies of both use
 // scalar twiddle factors and no shuffles. A column group is `lanes` neighbouring columns. A row group is `lanes`

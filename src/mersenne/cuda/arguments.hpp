@@ -26,7 +26,8 @@ struct ColumnArguments {
   std::uint64_t* carries;
   /// From `block_roots`.
   const ComplexDouble* roots;
-  /// A thread's first word is at the origin of its column plus the step to its first row.
+  /// The factors of a thread's first word combine those of its column's origin and of the step to its first row
+  /// (arithmetic/carry.hpp).
   const WordFactors<double, int>* row_steps;
   const WordFactors<double, int>* column_origins;
   PassRecord* record;

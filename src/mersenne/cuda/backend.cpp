@@ -68,7 +68,7 @@ class GpuPasses final : public Passes {
   }
 
   void run_columns(int target, const ColumnJob& job) override {
-    // A load passes no carries on, so the tags stay as they are.
+    // Each carry is tagged with the parity of its pass. A load passes no carries on, so the parity stays as it is.
     if (job.kind != ColumnJob::load) {
       parity_ ^= 1;
     }

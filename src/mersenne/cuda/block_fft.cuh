@@ -1,7 +1,7 @@
 // The inner stages of a block's FFT, in place in shared memory. shapes.hpp explains parts and thread groups. The
 // forward FFT decimates in frequency and the inverse in time, so the spectrum stays in digit-reversed order and is
 // never sorted. The row and column kernels do the outer stage and the last stage themselves, next to their loads and
-// stores.
+// stores. A root is a twiddle factor.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>

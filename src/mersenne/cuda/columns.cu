@@ -1,11 +1,13 @@
 // The GPU's column pass (arithmetic/passes.hpp): inverse FFT, rounding, carries and forward FFT, in one kernel. A block
-// takes a few neighbouring columns.
+// takes a few neighbouring columns. shapes.hpp defines the outer and inner stages, parts and thread groups.
+// arguments.hpp defines mirrors, sides and the layout in memory, and arithmetic/carry.hpp the words' factors and
+// checksum.
 //
 // Carries run along the rows, so each block publishes those out of its last column, and then waits for those of the
 // block before it. It publishes first, so the waits form no chain. Blocks start in order, so none waits for one that
 // cannot start. Block 0 waits for the last block, and stays resident until then.
 //
-// The build compiles this file once for each CERTA_FAMILY.
+// The build compiles this file once for each CERTA_FAMILY of block shapes. `Member` is a shape within that family.
 #include "cuda/warp.cuh"
 #include "mersenne/cuda/block_fft.cuh"
 
@@ -199,8 +201,8 @@ class ColumnPass {
     }
   }
 
-  /// Resident blocks move in step, so memory would be idle while they compute. It fetches a later block's columns
-  /// instead.
+  /// The blocks that run at once move in step, so memory would be idle while they compute. This uses that time to fetch
+  /// a later block's columns into L2, in pieces of four values.
   __device__ void prefetch() const {
     if (const unsigned later = blockIdx.x + arguments_.prefetch_distance;
         arguments_.prefetch_distance > 0 && later < gridDim.x) {
@@ -319,8 +321,8 @@ class ColumnPass {
   }
 
   /// Moves each carry to the next column: by a shuffle within the block, and through global memory out of it. A carry
-  /// is an integer far below 2^52, so the lowest bit of its double is free to hold the parity. The value and the sign
-  /// that it is new then arrive together, and no fence is needed.
+  /// is an integer far below 2^52, so the lowest bit of its double is free to hold the parity. The value and the tag
+  /// that marks it as new then arrive together, and no fence is needed.
   __device__ void send_carries(ComplexDouble (&v)[outer_radix]) const {
     std::uint64_t* published = arguments_.carries + std::size_t{blockIdx.x} * height + first_row();
     CERTA_UNROLL
@@ -412,6 +414,7 @@ class ColumnPass {
 
 template <int Member>
 __device__ __forceinline__ void run_columns(const ColumnArguments& arguments) {
+  // The outer stage of the largest shape has 16 warps.
   __shared__ WarpRecord warp_records[16];
   ColumnPass<Member>(arguments, warp_records).run();
 }

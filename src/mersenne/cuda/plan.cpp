@@ -1,3 +1,4 @@
+// Lists the GPU's plans (plan.hpp) that fit its shared memory, and ranks those of each transform length.
 #include "mersenne/cuda/plan.hpp"
 
 #include <algorithm>
@@ -12,7 +13,8 @@ namespace {
 
 /// An upper bound on the shared memory that a column kernel declares itself.
 constexpr int static_shared_bytes = 512;
-/// A middle stage is worth its two passes only for rows that cannot be made much longer.
+/// A middle stage, which cuts long rows into short ones, is worth its two passes only if the short rows are near the
+/// longest that a block can take.
 constexpr int min_row_length_with_middle = 1024;
 
 struct Favourite {

@@ -1,4 +1,5 @@
-// Which kernels serve a transform length on a GPU.
+// Which kernels serve a transform length on a GPU. The transform is a four-step FFT of a matrix
+// (arithmetic/passes.hpp), and shapes.hpp lists the kernels' shapes by family, member and index.
 #pragma once
 
 #include "mersenne/arithmetic/passes.hpp"
@@ -21,7 +22,7 @@ struct GpuPlan {
   /// Rows 0 to height / 2 are stored, each with its mirror.
   int row_pairs() const { return columns().length() / 2 + 1; }
   int width() const { return middle * rows().length(); }
-  /// In words.
+  /// The transform's length in words, two of which make an element of the matrix.
   std::int64_t length() const { return std::int64_t{2} * columns().length() * width(); }
 };
 

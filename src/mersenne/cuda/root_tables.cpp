@@ -1,3 +1,5 @@
+// Computes the kernels' twiddle factors. `root(j)` is exp(-2 pi i j / n) for a table of size n. shapes.hpp defines a
+// block's stages and parts, and arguments.hpp the layout of each table.
 #include "mersenne/cuda/root_tables.hpp"
 
 namespace certa::mersenne {
@@ -38,6 +40,7 @@ std::vector<ComplexDouble> four_step_roots(const GpuPlan& plan) {
     for (int i = 0; i < shape.outer_radix; ++i) {
       table.push_back(root(row * shape.part_length() * i));
     }
+    // The quarter is that of the formula for c in arithmetic/spectrum.hpp.
     table.push_back(root(row) * 0.25);
     table.resize((block + 1) * four_step_roots_per_row(shape));
   }

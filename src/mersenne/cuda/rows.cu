@@ -1,5 +1,7 @@
 // The GPU's row pass (arithmetic/passes.hpp): forward FFT, pointwise square or product, and inverse FFT, in one kernel.
-// A block takes a row and its mirror, which have the same twiddle factors and line up element by element.
+// A block takes a row and its mirror, which have the same twiddle factors and line up element by element. arguments.hpp
+// defines mirrors, sides and the layout in memory, and shapes.hpp the outer and inner stages, parts and thread groups.
+// A root is a twiddle factor.
 #include "cuda/warp.cuh"
 #include "mersenne/cuda/block_fft.cuh"
 
@@ -53,6 +55,8 @@ class RowPass {
     return Fft::butterfly_at(threadIdx.x % Fft::shape().outer_threads());
   }
 
+  /// The index in global memory of the first point of this thread's outer butterfly. Row and mirror alternate there in
+  /// runs, whose length is a power of two.
   __device__ std::size_t first_element() const {
     const auto [column, side, butterfly] = outer_butterfly();
     const int within_run = butterfly & (arguments_.run_length - 1);

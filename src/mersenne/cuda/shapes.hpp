@@ -1,4 +1,6 @@
-// The FFTs that a block can do, and how its threads share one. All the kernels' tuning is here.
+// The FFTs that a thread block can do in the row and column passes (arithmetic/passes.hpp), and how its threads share
+// one. plan.cpp chooses among these shapes. The mirror of frequency k is the conjugate of frequency -k
+// (arithmetic/spectrum.hpp), and a root is a twiddle factor.
 #pragma once
 
 #include "math/portable.hpp"
@@ -61,8 +63,8 @@ struct BlockShape {
   }
 };
 
-/// Columns come in families whose outer radix runs from 9 to 16, which gives eight lengths an octave.
-/// The first family has only the powers of two up to 16, for short transforms.
+/// The column shapes come in families. The members of one differ in the outer radix, which runs from 9 to 16 and so
+/// gives eight lengths for each doubling. The first family has only the radices 4, 8 and 16, for short transforms.
 inline constexpr int column_families = 6;
 
 CERTA_INLINE constexpr int column_outer(int family, int member) { return family == 0 ? 4 << member : 9 + member; }

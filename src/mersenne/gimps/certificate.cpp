@@ -1,3 +1,5 @@
+// Computes a GIMPS certificate (certificate.hpp): squares a downloaded value repeatedly modulo 2^p - 1, and hashes the
+// result.
 #include "mersenne/gimps/certificate.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// Edits a text file without losing what other programs append to it meanwhile. The file is replaced atomically if it
+// has no hard link and no other writer, and is otherwise changed in place.
 #include "mersenne/gimps/edit_text.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Scores the lines of a GIMPS work file by their likeness to an earlier line, so that the line can be found again after
+// an edit. An ID is the server's key for an assignment, and a keyword is the word before the =.
 #include "mersenne/gimps/line_matching.hpp"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// Finds a work line again after a user or AutoPrimeNet has edited the work file. `work` is that file's text.
+// Finds a work line (work_line.hpp) again after a user, or the program AutoPrimeNet that fetches assignments, has
+// edited the work file. `work` is that file's text.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,7 @@
-// A .lck file outlives a process that is killed. So certa sets a mark while it holds one, and certa's processes take
-// turns: a mark that is there at the start of a turn shows that the .lck beside it is a dead process's.
+// The locks of a GIMPS work folder. Programs lock FILE by creating FILE.lck, which outlives a process that is killed.
+// So certa keeps a second file, the mark, while it holds one. certa's processes also take turns, by a lock on a byte of
+// .certa-locks that the system releases when a process dies. A mark that is there at the start of a turn therefore
+// shows that the .lck beside it is a dead process's.
 #include "mersenne/gimps/locks.hpp"
 
 #include <set>
@@ -20,7 +22,7 @@ constexpr std::string_view locks_name = ".certa-locks";
 /// hinder no reader even on a file system whose locks are mandatory.
 constexpr std::int64_t first_lock_within_file = std::int64_t{1} << 40;
 constexpr std::chrono::milliseconds retry_interval(20);
-/// Another program may have taken the lock between a kill and now. It holds it for far less than this.
+/// Another program may have taken the .lck since the kill. A live program holds one for far less than this time.
 constexpr std::chrono::seconds grace(2);
 
 void erase(const fs::path& path) {
@@ -45,8 +47,8 @@ void remove_if_abandoned(const fs::path& lock, const Waiting& waiting) {
   }
 }
 
-/// The byte that is locked to claim a task. Byte 0 is for taking turns. Processes of different releases must agree on
-/// this.
+/// The byte that is locked to claim a task. Each exponent has three: for its PRP test, its LL test and its certificate.
+/// Byte 0 is for taking turns. Processes of different releases must agree on this.
 std::int64_t claim_byte(const MersenneTask& task) {
   if (is_certificate(task)) {
     return 3 * task.exponent + 2;

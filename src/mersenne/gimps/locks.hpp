@@ -27,7 +27,7 @@ class FileLock {
   FileLock(const std::vector<std::filesystem::path>& files, const Waiting& waiting);
 
  private:
-  /// One .lck file, and the mark that shows it to be certa's.
+  /// One .lck file, and the mark, a hidden file beside it that shows it to be certa's.
   class Held {
    public:
     Held(const std::filesystem::path& file, const Waiting& waiting);

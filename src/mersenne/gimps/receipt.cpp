@@ -1,3 +1,4 @@
+// Writes and reads a receipt, the write-ahead record of one GIMPS result (receipt.hpp). docs/gimps.md gives the format.
 #include "mersenne/gimps/receipt.hpp"
 
 #include <fmt/core.h>

@@ -11,9 +11,9 @@ struct Receipt {
   std::string result;
   /// The line to remove from the work file, or empty if there is none.
   std::string work_line{};
-  /// How often the work file had that line, with or without its ID, and the results file that result. A change shows
-  /// that a step is done. The first count is 0 until the line is about to be removed, because other programs may edit
-  /// the line until then.
+  /// The copies of that line in the work file, with or without its ID, and the copies of the result in the results
+  /// file. A later change in a count shows that its step is done. `line_copies` is 0 until the line is about to be
+  /// removed, because other programs may edit the line until then.
   std::int64_t line_copies = 0, result_copies = 0;
   /// The files as the writer's options named them. The process that finishes the steps may have been given others.
   std::filesystem::path work_file{}, results_file{};

@@ -1,3 +1,5 @@
+// Writes a result in the JSON that the GIMPS server accepts, and recognises results in a results file. M is 2^p - 1,
+// and res64 and res2048 are the low bits of a test's last residue.
 #include "mersenne/gimps/result_line.hpp"
 
 #include <fmt/chrono.h>

@@ -1,3 +1,4 @@
+// Follows the line under test through edits of the work file, and notices when it has been removed.
 #include "mersenne/gimps/running_line.hpp"
 
 #include <thread>
@@ -7,7 +8,8 @@
 namespace certa::mersenne {
 namespace {
 
-/// An editor empties or moves the file for a moment as it saves.
+/// A line counts as removed only after it has been missing for this long, since an editor empties or moves the file for
+/// a moment as it saves.
 constexpr double seconds_until_removed = 0.5;
 constexpr std::chrono::milliseconds time_between_reads(20);
 

@@ -1,4 +1,5 @@
-// The line under test, which users and AutoPrimeNet may edit or remove while it runs.
+// The line of the GIMPS work file that is under test. Users, and the program AutoPrimeNet that fetches assignments, may
+// edit or remove it while it runs.
 #pragma once
 
 #include "base/stopwatch.hpp"

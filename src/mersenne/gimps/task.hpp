@@ -1,3 +1,4 @@
+// Tells the kinds of GIMPS task apart: a primality test, or a certificate (certificate.hpp).
 #pragma once
 
 #include "certa/mersenne_work.hpp"

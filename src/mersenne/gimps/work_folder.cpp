@@ -1,3 +1,6 @@
+// Reads and changes the files of a GIMPS work folder (work_folder.hpp). A result is recorded in steps, which a receipt
+// (receipt.hpp) lets a later process finish after a kill. Folders that share one work file find each other's
+// checkpoints and receipts through symbolic links beside that file.
 #include "mersenne/gimps/work_folder.hpp"
 
 #include <fmt/core.h>
@@ -24,7 +27,8 @@ constexpr std::uintmax_t largest_work_file = 16 << 20;
 constexpr std::int64_t max_work_lines = 100'000;
 constexpr std::uintmax_t largest_results_file = 256 << 20;
 
-/// Each line that stays costs a message, so a wrong file of short lines must not get that far.
+/// Each line that certa cannot do gets a message, so a file with very many lines, which is likely the wrong file, is
+/// refused whole.
 std::string read_work_lines(const fs::path& path) {
   std::string text = io::read_text(path, largest_work_file);
   if (std::ranges::any_of(io::lines_of(text), [](const io::Line& line) { return line.number > max_work_lines; })) {

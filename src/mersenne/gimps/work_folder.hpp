@@ -1,4 +1,6 @@
-// The files that workers share. Every change to them can be repeated after a kill, with no further effect.
+// The files that GIMPS workers share: the work file (worktodo.txt), with a task on each line, and the results file.
+// Every change to them can be repeated after a kill, with no further effect. A task is claimed while this process holds
+// its lock (locks.hpp).
 #pragma once
 
 #include "mersenne/gimps/locks.hpp"

@@ -1,3 +1,6 @@
+// Parses a line of GIMPS's worktodo.txt, whose forms docs/gimps.md lists. Test= and DoubleCheck= ask for a Lucas-Lehmer
+// (LL) test, PRP= and PRPDC= for a probable-prime test, and Cert= for a certificate (certificate.hpp). P-1 is Pollard's
+// factoring method.
 #include "mersenne/gimps/work_line.hpp"
 
 #include <fmt/core.h>
@@ -136,6 +139,7 @@ void read_prp(const Fields& fields, WorkLine& line) {
   if (fields.size() > 6) {
     const std::int64_t base = number(fields[6], "base");
     const std::int64_t type = number(fields[7], "type");
+    // A base or type of 0 leaves the choice open. result_line.cpp defines the residue types 1 and 5.
     if (base != 0 && base != 3) {
       decline(fmt::format("its field base is {}, and certa tests to base 3", base));
     }

@@ -1,4 +1,5 @@
-// Takes one task after another from a work folder.
+// Takes one task after another from a GIMPS work folder (work_folder.hpp). It claims a line of the work file by a lock
+// (locks.hpp), runs its test or certificate, and records the result through a write-ahead receipt (receipt.hpp).
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -121,7 +122,7 @@ class WorkLoop {
     }
   }
 
-  /// A file that is refused must not leave the machine idle.
+  /// Adds the lines of worktodo.add. Refusing that file is only a warning, so that the machine is not left idle.
   void take_additions() {
     try {
       folder_.take_additions();
@@ -145,7 +146,8 @@ class WorkLoop {
         lines.emplace_back(line.text, std::move(*parsed));
       }
     }
-    // Folders that restart in another order must not swap lines, which would begin both again.
+    // Lines that another folder has a checkpoint for come last. Otherwise workers that restart in another order would
+    // swap lines, and begin both again.
     std::ranges::stable_partition(lines,
                                   [&](const auto& line) { return !folder_.is_begun_elsewhere(line.second.task); });
     for (const auto& [line, parsed] : lines) {
@@ -232,7 +234,7 @@ class WorkLoop {
                            is_certificate(task) ? "" : ". It is saved, and goes on if the line returns"));
         has_run_a_line_ = true;
       } else if (error.code() == ErrorCode::invalid_input && !text.empty()) {
-        // A file that is refused must not leave the machine idle.
+        // One of the task's files, such as its checkpoint, was refused. The loop goes on to the other lines.
         refused_lines_.emplace(text, error);
       } else {
         throw;

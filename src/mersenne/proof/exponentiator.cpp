@@ -1,3 +1,5 @@
+// The powers modulo 2^p - 1 that proofs need (exponentiator.hpp). A register is the device's memory for one residue
+// (arithmetic/arithmetic.hpp).
 #include "mersenne/proof/exponentiator.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// The iterations, challenges and file format of a Pietrzak proof of a probable-prime (PRP) test. format.hpp explains
+// the method and its terms.
 #include "mersenne/proof/format.hpp"
 
 #include <fmt/format.h>
@@ -119,7 +121,8 @@ int usual_proof_power(std::int64_t exponent) {
 
 int highest_proof_power(std::int64_t exponent) {
   int power = highest_mersenne_proof_power;
-  // Rounding up adds less than one iteration to each span.
+  // Rounding up adds less than one iteration to each span. So the points stay distinct and below p if the shortest
+  // span, about p / 2^power, exceeds the number of spans.
   while (power > 0 && exponent >> power <= power) {
     --power;
   }

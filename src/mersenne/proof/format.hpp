@@ -18,10 +18,11 @@
 
 namespace certa::mersenne {
 
-/// The t of each level's claim, from t_0 = p to t_power. Each is half of the one before, rounded up.
+/// The spans, which are the t of each level's claim, from t_0 = p to t_power. Each is half of the one before, rounded
+/// up.
 std::vector<std::int64_t> spans_of(std::int64_t exponent, int power);
-/// The iterations before the last whose residues the prover needs, in rising order. They are the sums of the spans'
-/// subsets.
+/// The points, which are the iterations before the last whose residues the prover needs, in rising order. They are the
+/// sums of the non-empty subsets of t_1 to t_power.
 std::vector<std::int64_t> proof_points(std::int64_t exponent, int power);
 /// The power that GIMPS expects, which is 10 + floor(log4(p / 6e7)).
 int usual_proof_power(std::int64_t exponent);

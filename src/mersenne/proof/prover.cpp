@@ -1,3 +1,5 @@
+// Makes the Pietrzak proof of a probable-prime (PRP) test. format.hpp explains the method, and defines a proof's power,
+// levels, spans, points, middles and challenges.
 #include "mersenne/proof/prover.hpp"
 
 #include <fmt/core.h>
@@ -13,14 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A weaker proof takes over 3% of the test to verify.
+/// Verifying a proof of this power takes 1 / 32 of the test's squarings, and each lower power doubles that.
 constexpr int lowest_useful_power = 5;
 /// The disk must also hold two checkpoints, and a third while it is being written.
 constexpr int checkpoint_residues = 3;
 
 std::string megabytes(std::int64_t bytes) { return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6); }
 
-/// A result may name that file by its MD5, so a proof with other known factors must not replace it.
+/// Keeps a copy of any different proof at `path`, such as one with other known factors, since a result may name it by
+/// its MD5.
 void set_aside_if_different(const fs::path& path, std::string_view bytes, const MersenneOptions& options) {
   std::error_code failure;
   const std::uintmax_t size = fs::file_size(path, failure);
@@ -76,6 +79,7 @@ fs::path Prover::path_for(int power) const {
   return options_.directory / "proof" / fmt::format("{}-{}.proof", exponent_, power);
 }
 
+/// The bytes of the stored residues, of the power + 1 residues in the proof itself, and of the checkpoints.
 std::int64_t Prover::disk_for(int power) const {
   return ResidueFile::size_for(exponent_, power) +
          (power + 1 + checkpoint_residues) * static_cast<std::int64_t>(residue_bytes(exponent_));

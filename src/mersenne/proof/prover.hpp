@@ -11,7 +11,7 @@ class Prover {
   /// Chooses the power and reserves the disk, for a test that has reached `state`. Throws if there is too little space.
   Prover(const MersenneOptions& options, const State& state);
 
-  /// The test must pass its snapshots to this.
+  /// The test must pass its states at the proof's points to this sink, which stores them.
   SnapshotSink snapshot_sink();
 
   /// Builds the proof, verifies it, and only then writes it.

@@ -1,3 +1,5 @@
+// The file of the residues that a proof needs. After a header, it has a slot for each of the 2^power - 1 points, the
+// iterations that format.hpp defines. A slot holds the residue, its iteration and its CRC-32.
 #include "mersenne/proof/residue_file.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,5 @@
-// The residues that a proof needs, in one file whose space is reserved at the start.
+// The residues that a proof needs, in one file whose space is reserved at the start. format.hpp defines a proof's
+// power, and its points, the iterations whose residues are kept.
 #pragma once
 
 #include "mersenne/run/background.hpp"

@@ -31,8 +31,8 @@ SquaringClaim fold_levels(Exponentiator& exponentiator, const Proof& proof) {
   return claim;
 }
 
-/// What a proof that holds says about its number. Its last residue is base^(M + 1), and Fermat's test needs base^(M -
-/// 1).
+/// What a proof that holds says about its number M. Its last residue is base^(M + 1), so dividing by the base twice
+/// gives the base^(M - 1) that Fermat's test needs.
 VerifiedProof conclusion_of(const Proof& proof, runtime::Executor& executor) {
   const std::int64_t exponent = proof.exponent;
   const mpz_class residue = divided(divided(from_bytes(proof.residues[0]), proof.base, exponent), proof.base, exponent);
@@ -59,7 +59,7 @@ std::optional<std::string> find_flaw(Exponentiator& exponentiator, const Proof& 
       return fmt::format("its residue {} is {}", i, value == 0 ? "zero" : "not below M");
     }
   }
-  // Folding has no check of its own, so a proof is rejected only if two folds agree.
+  // A hardware fault in `fold_levels` can go unseen, so a proof is rejected only if two calls of it agree.
   constexpr int max_tries = 3;
   const std::int64_t squarings = spans_of(proof.exponent, proof.power()).back();
   SquaringClaim claim = fold_levels(exponentiator, proof);

@@ -1,3 +1,4 @@
+// The verifier of Pietrzak's proofs (format.hpp), which the prover also runs on its own.
 #pragma once
 
 #include "mersenne/proof/exponentiator.hpp"

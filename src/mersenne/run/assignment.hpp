@@ -1,3 +1,4 @@
+// What the GIMPS work loop tells a test. double_check.hpp explains how a starting shift identifies a run.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@ struct Assignment {
   bool is_double_check = false;
   /// The starting shifts of the runs that the results file already has.
   std::set<std::int64_t> recorded_shifts{};
-  /// It is polled between slices of work. Once it returns true, the test saves and throws `cancelled`.
+  /// Whether the test's line has left the work file. The test polls this between slices of work, and once it is true,
+  /// saves and throws `cancelled`.
   std::function<bool()> is_withdrawn{};
 };
 

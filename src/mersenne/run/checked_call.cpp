@@ -1,3 +1,4 @@
+// Runs a Mersenne call on a device's back end under runtime::run_checked, and tells the user where it runs.
 #include "mersenne/run/checked_call.hpp"
 
 #include <fmt/core.h>
@@ -8,7 +9,7 @@
 namespace certa::mersenne {
 namespace {
 
-/// The exponent times the iterations, from which a run takes a CPU a minute or more.
+/// A run takes a CPU a minute or more once its exponent times its iterations reaches this.
 constexpr std::int64_t long_run = 100'000'000'000;
 
 runtime::AttemptReport attempt_on(Device device, runtime::Executor& executor, std::string_view operation,
@@ -56,6 +57,7 @@ Report run_on_backend(Context& context, std::string_view operation, std::int64_t
 
 Report run_once_on_backend(Context& context, std::string_view operation, const Attempt& attempt) {
   runtime::Executor& executor = context.executor();
+  // Declaring the inputs overwritten rules out a retry and a move to the CPU.
   return runtime::run_checked(executor, operation, runtime::Inputs::overwritten,
                               [&](Device device) { return attempt_on(device, executor, operation, {}, attempt); });
 }

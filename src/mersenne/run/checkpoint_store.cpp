@@ -1,3 +1,5 @@
+// Saves, loads and sets aside the two generations of a test's checkpoint. The mark is a small file beside them, which
+// says that their run has not yet reported its result (see `Purpose` in checkpoint_store.hpp).
 #include "mersenne/run/checkpoint_store.hpp"
 
 #include <fmt/core.h>
@@ -15,8 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The text of the file M<p>.<test>.unreported.
-
+/// The text of the mark, M<p>.<test>.unreported. The starting shift identifies the run (double_check.hpp).
 std::string mark_of(const State& state, Purpose purpose) {
   return fmt::format("{} with starting shift {}\n", purpose == Purpose::work_line ? "work line" : "double-check",
                      state.starting_shift());

@@ -12,8 +12,9 @@
 
 namespace certa::mersenne {
 
-/// What a run's result is for. A work line or a double-check leaves a mark beside its checkpoints until it has reported
-/// that result, so that it can tell them from an earlier run's after a restart.
+/// What a run's result is for. A run for a line of a GIMPS work file, or a double-check, leaves a mark (a small file)
+/// beside its checkpoints until it has reported that result. After a restart, the mark tells them from an earlier
+/// run's.
 enum class Purpose { plain_test, work_line, double_check };
 
 class CheckpointStore {

@@ -1,3 +1,4 @@
+// Compares a test's interim residues with those in an earlier run's log, by their low 64 bits (res64).
 #include "mersenne/run/comparison.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-// A double-check's comparison with an earlier run.
+// Compares the interim residues of a double-check, which is a second test of a number, with an earlier run's log.
 #pragma once
 
 #include "certa/error.hpp"

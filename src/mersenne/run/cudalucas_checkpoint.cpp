@@ -1,3 +1,5 @@
+// Reads and validates the checkpoints of the Lucas-Lehmer program CUDALucas, versions 2.03 and 2.06. state.hpp defines
+// the shift and the Jacobi check, and arithmetic/layout.hpp the words and weights of the transform (IBDWT).
 #include "mersenne/run/cudalucas_checkpoint.hpp"
 
 #include <fmt/core.h>
@@ -117,6 +119,7 @@ std::optional<State> import_cudalucas(const std::filesystem::path& directory, st
       continue;
     }
     try {
+      // The limit allows a header and 8 bytes for each word, and a word holds at least one bit.
       const std::string bytes = io::read_whole(path, 8 * std::min(exponent, max_length) + 64);
       State state = has_size_of_2_06(bytes, exponent) ? decode_2_06(bytes, exponent)
                                                       : decode_2_03(bytes, exponent, throw_if_cancelled);

@@ -1,4 +1,4 @@
-// The checkpoints c<p> and t<p> of CUDALucas 2.03 and 2.06.
+// Imports the checkpoints c<p> and t<p> of the Lucas-Lehmer program CUDALucas, versions 2.03 and 2.06.
 #pragma once
 
 #include "mersenne/run/background.hpp"

@@ -1,3 +1,5 @@
+// Decides whether a checkpoint comes from an earlier run, from which a double-check must not resume, and picks a shift
+// that no earlier run used. state.hpp defines the shift, and double_check.hpp how it identifies a run.
 #include "mersenne/run/double_check.hpp"
 
 #include <fmt/core.h>
@@ -35,7 +37,7 @@ std::optional<std::string> EarlierRuns::why_replay(const State& saved, std::int6
   if (is_this_double_check || !is_double_check()) {
     return std::nullopt;
   }
-  // AutoPrimeNet may turn a line into a double-check while its test runs.
+  // AutoPrimeNet, which fetches GIMPS assignments, may turn a work line into a double-check while its test runs.
   const bool is_this_line = options_.compare_with.empty() && store.is_unreported(saved, Purpose::work_line);
   if (!is_this_line && has_finished(saved)) {
     return "it is from a run that has finished, and this is a double-check";

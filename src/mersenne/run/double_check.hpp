@@ -1,7 +1,7 @@
 // Keeps a double-check independent of the run that it checks.
 //
-// Each squaring doubles the shift modulo p, so every checkpoint and every result gives the shift that its run started
-// with. That number identifies the run.
+// A run holds its residue times 2^shift (state.hpp). Each squaring doubles the shift modulo p, so every checkpoint and
+// every result gives the shift that its run started with. That number identifies the run.
 #pragma once
 
 #include "mersenne/run/assignment.hpp"

@@ -1,3 +1,4 @@
+// Runs the Jacobi check of a Lucas-Lehmer residue (state.hpp) on a background thread.
 #include "mersenne/run/jacobi_watch.hpp"
 
 #include "base/stopwatch.hpp"

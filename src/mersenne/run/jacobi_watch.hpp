@@ -1,3 +1,4 @@
+// The Jacobi check of a Lucas-Lehmer (LL) test, in the background. state.hpp explains the check.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Turns a test's time per iteration into round intervals, and into a warning when the device slows down.
 #include "mersenne/run/pace.hpp"
 
 #include <fmt/core.h>

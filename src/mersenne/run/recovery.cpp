@@ -1,4 +1,5 @@
-// What a run does about a fault, and when it applies the Jacobi check.
+// What a run (run.hpp) does about a fault, and when it applies the Jacobi check (state.hpp). A fault is a failed check
+// within a segment, the iterations between two verified states. Its signature is a hash of the wrong values.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Writes a test's log, and parses logs, screen output and results of certa and CUDALucas. A res64 is the low 64 bits of
+// a residue, and a starting shift identifies a run (double_check.hpp).
 #include "mersenne/run/residue_log.hpp"
 
 #include <fmt/core.h>
@@ -33,8 +35,8 @@ std::vector<std::regex> patterns_for(std::int64_t exponent, MersenneTest test) {
           R"re(\{{(?=.*"exponent": *"?{}\b)(?=.*"worktype": *"{}")(?!.*"residue-type": *[234])().*"res64": *"{})re", p,
           gimps_work_type(test), res64)};
   if (test == MersenneTest::ll) {
-    // These are CUDALucas's forms. Some count up to p - 2, but if that is a prime the line may be from its test
-    // instead.
+    // These are CUDALucas's forms. Some give the total as p - 2 and name no exponent. That total is not accepted if p -
+    // 2 is prime, as the line may then be from the test of that exponent.
     const std::int64_t total = exponent > 3 && !is_prime_number(exponent - 2) ? exponent - 2 : exponent;
     forms.insert(forms.end(), {fmt::format(R"(Iteration +{} +M\( {} \)C, 0x{})", iteration, p, res64),
                                fmt::format(R"(Iteration +{} / (?:{}|{}), 0x{})", iteration, p, total, res64),

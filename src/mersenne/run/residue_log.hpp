@@ -1,4 +1,5 @@
-// Interim residues: the log that a test writes, and those of earlier runs.
+// Interim residues: the log that a test writes, and those of earlier runs. A starting shift identifies a run
+// (double_check.hpp).
 #pragma once
 
 #include <map>
@@ -10,7 +11,7 @@ namespace certa::mersenne {
 
 /// What a file says about the runs of one test.
 struct RunLog {
-  /// The res64 of each iteration that it lists.
+  /// The res64, or low 64 bits of the residue, of each iteration that the file lists.
   std::map<std::int64_t, std::uint64_t> residues;
   /// The starting shifts of the runs that it names, and of those among them that reached the last iteration. A shift of
   /// 0 is left out, because every run of a program without shifts has it.

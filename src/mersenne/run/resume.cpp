@@ -1,4 +1,5 @@
-// Where a run starts: at iteration 0, at its own checkpoint, or at CUDALucas's.
+// Where a run (run.hpp) starts: at iteration 0, at its own checkpoint, or at one of the program CUDALucas. state.hpp
+// defines the shift and the Jacobi check. A replay would only repeat an earlier run's answer (double_check.hpp).
 #include <fmt/core.h>
 
 #include "io/files/whole_file.hpp"

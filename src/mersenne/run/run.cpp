@@ -1,4 +1,5 @@
-// A run's main loop: how long each segment is, when to stop, and what to report.
+// A run's main loop: how long each segment is, when to stop, and what to report. A segment is the iterations between
+// two verified states, and a snapshot is a state within one that a proof needs (stepper.hpp).
 #include "mersenne/run/run.hpp"
 
 #include <fmt/format.h>
@@ -13,7 +14,7 @@
 namespace certa::mersenne {
 namespace {
 
-/// Verifying a segment costs a few transfers, so segments are long. A fault costs a whole one, so they are no longer.
+/// This balances the few transfers that verifying a segment costs against the whole segment that a fault loses.
 constexpr double segment_seconds = 30;
 /// The first segment is short, because it measures the pace and shows early whether the device works.
 constexpr std::int64_t first_segment_size = 100;

@@ -1,7 +1,7 @@
 // One primality test, from its start or its checkpoint to its end.
 //
-// A run holds the last state that has passed its checks, and a Stepper takes that forward by one segment at a time.
-// Only such a state is ever reported or saved, and after a fault the run goes on from it.
+// A run holds the last state (state.hpp) that has passed its checks, and a Stepper takes that forward by one segment of
+// iterations at a time. Only such a state is ever reported or saved, and after a fault the run goes on from it.
 #pragma once
 
 #include "base/stopwatch.hpp"
@@ -96,10 +96,10 @@ class Run {
   /// The status at the end of a test with known factors, once it has been computed.
   std::optional<MersenneStatus> cofactor_status_;
 
-  /// The length in use, followed by those to move to.
+  /// The transform length in use, followed by the longer ones to move to if a fault repeats.
   std::vector<std::int64_t> lengths_;
   std::optional<Stepper> stepper_;
-  /// The signatures of the faults since the last segment that passed.
+  /// The signatures (hashes of the wrong values) of the faults since the last segment that passed.
   std::vector<std::uint64_t> fault_signatures_;
   /// The iterations in the latest segment, and a limit on those in the next, which faults lower.
   std::int64_t segment_size_ = 0;

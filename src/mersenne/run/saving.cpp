@@ -1,4 +1,5 @@
-// When a run writes a checkpoint, and what it does if the write fails.
+// When a run (run.hpp) writes a checkpoint, and what it does if the write fails. checkpoint_store.hpp describes the
+// files, and the mark that shows a result to be unreported.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// The residue, the verdict and the sanity checks of a test's state. state.hpp gives the recurrences of the two tests,
+// and defines the shift.
 #include "mersenne/run/state.hpp"
 
 #include "mersenne/arithmetic/numbers.hpp"
@@ -53,6 +55,7 @@ bool State::is_stuck() const {
 
 bool State::passes_jacobi() const {
   const mpz_class value = residue();
+  // As x_(k+1)^2 - 4 = x_k^2 (x_k^2 - 4), every iteration keeps the symbol of x_0^2 - 4 = 12, which is -1.
   const mpz_class next_less_two = reduced(value * value - 4, exponent);
   return mpz_jacobi(next_less_two.get_mpz_t(), mersenne_number(exponent).get_mpz_t()) == -1;
 }

@@ -36,7 +36,7 @@ struct State {
   /// The largest round-off error so far.
   double roundoff = 0;
   MersenneFaults faults{};
-  /// False once any iteration has run with checks off.
+  /// False once any iteration has run with checks off, or in another program.
   bool always_checked = true;
 
   static State start(std::int64_t exponent, MersenneTest test, std::int64_t shift);

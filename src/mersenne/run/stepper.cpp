@@ -1,3 +1,5 @@
+// Runs and verifies one segment of a test's iterations. stepper.hpp gives Gerbicz's check, with its blocks of L
+// iterations, residues u_i and product d. state.hpp gives the recurrences and the shift.
 #include "mersenne/run/stepper.hpp"
 
 #include <algorithm>
@@ -11,7 +13,7 @@
 namespace certa::mersenne {
 namespace {
 
-/// Only Gerbicz's check uses the last two.
+/// A register is the device's memory for one residue. Only Gerbicz's check uses the product's and the spare one.
 constexpr int residue_register = 0;
 constexpr int product_register = 1;
 constexpr int spare_register = 2;
@@ -89,6 +91,8 @@ class Stepper::Segment {
     shortest = shortest > 0 ? std::min(shortest, watch.seconds()) : watch.seconds();
   }
 
+  /// Looks for a request to stop. If there is one and the work that is `left` would take too long, this drops the
+  /// segment.
   void poll(WorkLeft left) {
     if (is_stopping_ || !control_.should_stop()) {
       return;
