@@ -16,17 +16,18 @@ using AnyProjection = std::variant<Projection<float>, Projection<double>, Projec
 struct Backend {
   std::string_view vendor;
   bool has_tf32;
-  /// The block of a matrix that one item of a Copy takes.
+  /// The shape of the block of a matrix that one item of the Copy task (compute/tasks.hpp) copies.
   int copy_block_rows;
   int copy_block_columns;
 
   void (*call_vendor)(const runtime::Queue&, const BlasCall&);
-  /// The floating-point operations in the largest tile of a long problem.
+  /// The most floating-point operations in one tile, which is a part of a problem that is computed and checked at once.
   double (*max_tile_operations)(const runtime::Queue&, DType);
   /// A warning if the environment asks the vendor's library for less than full precision, which certa overrules.
   std::optional<std::string> (*precision_warning)();
 
-  /// Runs a projection over `batch` members, into its zeroed output.
+  /// Multiplies each of `batch` matrices by a vector, for Freivalds' check. The projection's output must start as
+  /// zeros.
   void (*project)(const runtime::Queue&, const AnyProjection&, std::int64_t batch);
 };
 

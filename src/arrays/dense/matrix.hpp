@@ -57,10 +57,12 @@ struct Matrix {
             .conjugated = conjugated != conjugate};
   }
 
+  /// Whether entry (i, j) lies in the stored part of the matrix.
   CERTA_INLINE bool stores(std::int64_t i, std::int64_t j) const {
     return structure == Structure::general || (lower ? i >= j : i <= j);
   }
 
+  /// The element in memory, with no regard to the structure or to conjugation.
   template <class T>
   CERTA_INLINE T& stored(std::int64_t member, std::int64_t i, std::int64_t j) const {
     return static_cast<T*>(data)[member * batch_stride + i * row_stride + j * column_stride];

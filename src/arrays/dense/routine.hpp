@@ -9,7 +9,7 @@ constexpr bool is_rank_k_update(Routine routine) { return routine == Routine::sy
 constexpr bool is_rank_2k_update(Routine routine) { return routine == Routine::syr2k || routine == Routine::her2k; }
 constexpr bool is_rank_update(Routine routine) { return is_rank_k_update(routine) || is_rank_2k_update(routine); }
 
-/// These overwrite their operand b with the result.
+/// The triangular product and solve, which overwrite their operand b with the result.
 constexpr bool is_triangular(Routine routine) { return routine == Routine::trmm || routine == Routine::trsm; }
 
 /// The routine that does the same for real matrices, where Hermitian means symmetric.

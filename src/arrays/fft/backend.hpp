@@ -1,4 +1,5 @@
 // What the FFT does differently on the CPU and on a GPU. cpu/backend.cpp and cuda/backend.cpp implement it.
+// batch.hpp defines a batch and its members, and check/chirp.hpp the sums of the check.
 #pragma once
 
 #include "arrays/fft/check/chirp.hpp"
@@ -17,11 +18,11 @@ struct Backend {
 
   /// One plain call of the vendor's library, with the batch's scale. It may overwrite a complex-to-real input.
   void (*call_vendor)(const runtime::Queue&, const Batch&);
-  /// The same, by the fastest route that the device has through that library.
+  /// The same transform, by the fastest route through that library. The CPU cuts a large member into short transforms.
   void (*compute)(const runtime::Queue&, const Batch&);
   /// Returns null if the device has no fused transform that suits the batch.
   FusedTransform (*fused_transform_for)(const runtime::Queue&, const Batch&);
-  /// The points in one slice of a batch, which should take about 100 ms.
+  /// The most points that are transformed at a time, unless one member has more. They should take about 100 ms.
   std::int64_t (*max_slice_points)(const runtime::Queue&);
 
   /// Runs CopyHermitianPart over the whole input of a complex-to-real batch.

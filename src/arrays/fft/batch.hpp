@@ -78,7 +78,8 @@ struct Batch {
     return make_hermitian && j == mirror_j ? own * 0.5 + mirrored() * 0.5 : own;
   }
 
-  /// Entry (row, j) of the input or the output of the complex transform that this one equals.
+  /// Entry (row, j) of the input or the output of the equivalent complex transform. A real entry gets an imaginary part
+  /// of 0, and a half spectrum is extended by its symmetry.
   template <class Real>
   CERTA_INLINE Complex128 at(Role role, std::int64_t member, std::int64_t row, std::int64_t j) const {
     const void* values = data(role);

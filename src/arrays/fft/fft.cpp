@@ -1,5 +1,9 @@
 // The public transforms. Each validates its request, brings the chosen axes to the end of a row-major array, transforms
-// that as a Batch, and moves the axes back.
+// that as a Batch (batch.hpp), and moves the axes back.
+//
+// Every sign and normalisation is expressed as Mathematica's FourierParameters {a, b}:
+//
+//   y[k] = n^((a - 1) / 2) sum over j of x[j] exp(2 pi i b j k / n).
 #include "certa/fft.hpp"
 
 #include <fmt/format.h>
@@ -14,7 +18,7 @@ namespace {
 
 enum class Direction { forward, inverse };
 
-/// The check's phases fit 64 bits up to this length.
+/// Up to this length, the check's integer phases j (j + c) fit in 64 bits (see check/chirp.hpp).
 constexpr std::int64_t max_length = (std::int64_t{1} << 31) - 1;
 
 /// A view whose axis i is the array's axis order[i].
@@ -77,6 +81,7 @@ class Request {
     batch.output = output.data();
     Report report = transform(context_.executor(), operation_, batch, resident_);
 
+    // The batch used only the sign of b. Frequency k of the transform with |b| > 1 is its frequency |b| k modulo n.
     if (const std::int64_t step = options_.parameters ? std::abs(std::int64_t{options_.parameters->b}) : 1; step != 1) {
       output = resampled(batch, output, step);
     }
@@ -153,7 +158,7 @@ class Request {
     return batch;
   }
 
-  /// The length of the real array whose half spectrum has that many frequencies.
+  /// The length n of the real array whose half spectrum has n / 2 + 1 = `frequencies` entries. By default it is even.
   std::int64_t real_length(std::int64_t frequencies) const {
     const std::int64_t even_length = 2 * (frequencies - 1);
     const std::int64_t length = options_.length != 0 ? options_.length : even_length;

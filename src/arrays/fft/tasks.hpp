@@ -1,4 +1,5 @@
 // The element-wise steps around a transform. Each is a task that runs on either device (see runtime/task.hpp).
+// batch.hpp defines a batch's members and rows, and the half spectrum of a real transform.
 #pragma once
 
 #include "arrays/fft/batch.hpp"
@@ -24,7 +25,8 @@ struct MakeComplex {
   CERTA_INLINE void operator()(std::int64_t i) const { to[i] = {from[i], 0}; }
 };
 
-/// Copies entry i of a complex-to-real batch's input, without any part of it that no real array could give.
+/// Copies entry i of a complex-to-real batch's input, and keeps only the Hermitian part, (y[k] + conj(y[n - k])) / 2,
+/// where both frequencies are stored. The spectrum of a real array has no other part.
 template <class Real>
 struct CopyHermitianPart {
   Batch batch;
@@ -39,7 +41,7 @@ struct CopyHermitianPart {
   }
 };
 
-/// Writes entry i of the input of the complex transform that a real batch equals.
+/// Writes entry i of the input of the complex transform that is equivalent to a real batch.
 template <class Real>
 struct ExpandInput {
   Batch batch;
@@ -53,7 +55,7 @@ struct ExpandInput {
   }
 };
 
-/// Stores what the real batch keeps of entry i of that complex transform's output.
+/// Stores what the real batch keeps of entry i of that complex transform's output: the real part, or the half spectrum.
 template <class Real>
 struct CompressOutput {
   Batch batch;

@@ -1,5 +1,6 @@
-// Runs a batch of FFTs slice by slice. A slice takes the backend's fused transform if there is one, and otherwise the
-// vendor's library and then the check of check/chirp.hpp. A member is one transform of the batch.
+// Runs a batch of FFTs slice by slice. A member is one transform of the batch, and a slice is a run of members. A slice
+// takes the backend's fused transform, which checks as it computes, if there is one. Otherwise it takes the vendor's
+// library and then the check of check/chirp.hpp.
 #include "arrays/fft/transform.hpp"
 
 #include <fmt/core.h>

@@ -6,7 +6,7 @@
 
 namespace certa::arrays::fft {
 
-/// Computes a batch on the queue's device, as Backend::compute does.
+/// Computes a batch without a check, on the queue's device, as Backend::compute does.
 using Library = std::function<void(const runtime::Queue&, const Batch&)>;
 
 /// The batch's arrays are on the executor's GPU if `resident`, and otherwise on the host. Tests pass a faulty `library`

@@ -1,4 +1,5 @@
-// Splits integers into the digits of integer_product.hpp.
+// Splits integers into digits, which are groups of bits few enough that their products are exact in float64. See
+// integer_product.hpp for the method.
 #include <bit>
 
 #include "arrays/integers/integer_product.hpp"
@@ -23,7 +24,7 @@ std::uint64_t magnitude_of(std::int64_t value) {
   return value < 0 ? 0 - static_cast<std::uint64_t>(value) : static_cast<std::uint64_t>(value);
 }
 
-/// The bitwise OR of the magnitudes, which is as long as the largest of them.
+/// The bitwise OR of the magnitudes, which has the same bit length as the largest of them.
 std::uint64_t combined_magnitudes(const Array& integers, std::int64_t begin, std::int64_t end) {
   std::uint64_t bits = 0;
   visit_integers(integers, begin, end, [&](const auto& values) {

@@ -1,4 +1,5 @@
-// Multiplies the operands digit by digit, and joins the partial products. See integer_product.hpp for the method.
+// The exact product of integer matrices. It splits the operands into digits (groups of bits), multiplies each pair of
+// digits exactly in float64, and adds the shifted partial products. See integer_product.hpp for the method.
 #include "arrays/integers/integer_product.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +14,7 @@
 namespace certa::arrays::integers {
 namespace {
 
-/// Every integer of up to this many bits is a float64.
+/// A float64 holds every integer of up to this many bits (53) exactly.
 constexpr int exact_bits = std::numeric_limits<double>::digits;
 constexpr auto max_exact_integer = static_cast<double>(std::int64_t{1} << exact_bits);
 
@@ -92,10 +93,11 @@ class PartialProductSum {
   struct WideSum {
     /// The sum modulo 2^128.
     unsigned __int128 wrapped;
-    /// The sum in floating point, which shows whether the other has wrapped round.
+    /// The sum in floating point, which shows whether `wrapped` has overflowed.
     double estimate;
   };
 
+  /// The rough number of operations for one entry, by which the queue shares a loop among its threads.
   static constexpr std::int64_t cost_of_entry = 2;
 
   /// An exact product of digits is a whole number, so anything else shows a fault of the device that computed it.
@@ -114,7 +116,7 @@ class PartialProductSum {
   std::shared_ptr<WideSum[]> sums_;
 };
 
-/// Makes `total` the report of one more partial product as well.
+/// Adds the report of one more partial product to `total`.
 void merge_into(Report& total, const Report& part) {
   if (part.outcome == Outcome::inconclusive) {
     total.outcome = Outcome::inconclusive;

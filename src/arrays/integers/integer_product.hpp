@@ -25,7 +25,7 @@ DType product_type(DType a, DType b);
 /// The bits in the largest magnitude among the elements of a row-major host array of integers.
 /// `operation` is the function that the user called.
 int bit_length(Context& context, std::string_view operation, const Array& integers);
-/// That digit of each element of such an array, as float64.
+/// The given digit of each element of a row-major host array of integers, as float64.
 Array digit_of(Context& context, std::string_view operation, const Array& integers, Digit digit);
 
 /// Multiplies one digit of the left operand by a float64 array on the host, and leaves the result there.

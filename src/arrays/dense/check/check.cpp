@@ -1,3 +1,6 @@
+// Runs Freivalds' check, which check.hpp describes: for C = A B it compares C r with A (B r) for a random vector r. A
+// suspect is a row whose residual is within the worst-case bound but improbably large, and its entries are recomputed.
+// The depth is the number of terms in an entry of the product. The steps are in projection.hpp and tasks.hpp.
 #include "arrays/dense/check/check.hpp"
 
 #include <cstdlib>
@@ -52,7 +55,7 @@ class FreivaldsCheck {
  private:
   static constexpr math::Precision precision = math::precision_of<T>();
 
-  /// The lengths of C r and of B r, over the whole batch.
+  /// The lengths of C r and of B r, over the whole batch of matrices.
   std::int64_t rows() const { return equation_.batch * equation_.rows; }
   std::int64_t inner_length() const { return equation_.batch * equation_.left[0].columns; }
 
@@ -82,7 +85,7 @@ class FreivaldsCheck {
              .input = inner,
              .output = projections_ + term * rows(),
              .is_outer = true,
-             // No entry of r reaches 2.
+             // Each entry of |B| gets the floor, and every |r[j]| is below 2.
              .input_floor = 2 * matrix_floor() * static_cast<double>(equation_.columns),
              .matrix_floor = prescaled == Prescaled::either_operand ? matrix_floor() : 0,
              .ceiling = precision.largest / std::max(magnitude(equation_.alpha[0]), 1.0)});
@@ -124,7 +127,8 @@ class FreivaldsCheck {
 runtime::CheckResult check(const runtime::Queue& queue, DType dtype, const Equation& equation) {
   return math::visit_floating(dtype, [&]<class T>(T) {
     const runtime::CheckResult result = FreivaldsCheck<T>(queue, equation).run(Prescaled::right_operand);
-    // Allowing for the left operand too is slower, and rarely matters.
+    // The library may have multiplied the left operand by alpha first, which can underflow or overflow. Allowing for
+    // that is slower and rarely matters, so it is done only after a failure.
     if (result.failed() && magnitude(equation.alpha[0]) != 1) {
       return FreivaldsCheck<T>(queue, equation).run(Prescaled::either_operand);
     }

@@ -11,13 +11,13 @@
 
 namespace certa::arrays::dense {
 
-/// The equation's matrices are on the queue's device.
+/// Checks that the equation holds to within rounding error. Its matrices are on the queue's device.
 runtime::CheckResult check(const runtime::Queue& queue, DType dtype, const Equation& equation);
 
-/// At least the working memory of `check`, for an equation with up to two products of that depth each.
+/// At least the working memory of `check`, for an equation with up to two products of inner dimension `depth`.
 std::int64_t check_bytes(std::int64_t batch, std::int64_t rows, std::int64_t columns, std::int64_t depth);
 
-/// Whether any member of a batch of matrices on the queue's device holds NaN or infinity.
+/// Whether any matrix of a batch on the queue's device holds NaN or infinity.
 bool has_non_finite_entry(const runtime::Queue& queue, DType dtype, const Matrix& matrix, std::int64_t batch);
 
 }  // namespace certa::arrays::dense

@@ -1,5 +1,6 @@
-// The matrix-vector products of Freivalds' check, in double precision. They share no code with the library that they
-// check. check.hpp describes the whole.
+// The matrix-vector products, called projections, of Freivalds' check (check.hpp), which tests C = A B by comparing C r
+// with A (B r) for a random vector r. They are in double precision, and share no code with the library that they check.
+// A member is one matrix of a batch.
 #pragma once
 
 #include "arrays/dense/matrix.hpp"
@@ -12,14 +13,15 @@ struct VectorEntry {
   Wide<T> value;
   /// The same sum over magnitudes: |r|, |B| |r| or |A| |B| |r|. It gives the worst-case bound.
   double size;
-  /// r^2 and B^2 r^2, entry by entry, or |A| sqrt(B^2 r^2). It gives the statistical bound.
+  /// The scale of the error if roundings are independent, which gives the statistical bound. It is r^2, B^2 r^2 or |A|
+  /// sqrt(B^2 r^2), where squares and roots are taken entry by entry.
   double spread;
 };
 
 /// Multiplies each member of a batch of matrices by a vector.
 template <class T>
 struct Projection {
-  /// The rows that share each load of the vector.
+  /// A group is this many neighbouring rows, which share each load of the vector.
   static constexpr int rows_per_group = 4;
   using GroupSums = VectorEntry<T>[rows_per_group];
 
@@ -32,10 +34,11 @@ struct Projection {
   // A library may multiply an operand by alpha first, which can underflow or overflow where the result would not. An
   // outer projection allows for that in B, and if `matrix_floor` is positive also in A, which is slower.
 
-  /// What is added to each size in the input, and to the magnitude of each entry of the matrix.
+  /// To allow for underflow, `input_floor` is added to each `size` in the input, and `matrix_floor` to the magnitude of
+  /// each entry of the matrix.
   double input_floor = 0;
   double matrix_floor = 0;
-  /// Above this, either counts as infinite.
+  /// To allow for overflow, such a size or magnitude counts as infinite above this.
   double ceiling = 0;
 
   /// Whether the matrix's entries can be used just as they are stored.

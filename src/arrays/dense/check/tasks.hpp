@@ -1,4 +1,5 @@
-// The steps of Freivalds' check other than its projections. check.hpp describes the whole.
+// The steps of Freivalds' check (check.hpp) other than its projections, which are the products of the equation's
+// matrices with a random vector r. projection.hpp defines `size` and `spread`, from which the error bounds are made.
 #pragma once
 
 #include "arrays/dense/check/equation.hpp"
@@ -17,6 +18,7 @@ struct DrawVector {
 
   CERTA_INLINE void operator()(std::int64_t j) const {
     const std::uint64_t bits = math::random_word(seed, j);
+    // The top 52 bits give the fraction, and the lowest bit gives the sign.
     const double size = 1 + 0x1p-52 * static_cast<double>(bits >> 12);
     r[j] = {.value = from_complex<Wide<T>>({bits % 2 == 0 ? size : -size, 0}), .size = size, .spread = size * size};
   }
@@ -26,7 +28,7 @@ struct DrawVector {
 struct SuspectRows {
   static constexpr int capacity = 64;
   runtime::CheckResult result;
-  /// It may exceed the capacity.
+  /// The number of suspect rows found. It may exceed the capacity, and then only that many are listed.
   std::uint64_t count;
   /// Rows are numbered through the whole batch.
   std::int64_t rows[capacity];
@@ -37,7 +39,8 @@ inline constexpr int addend_term = 2;
 inline constexpr int result_term = 3;
 inline constexpr int equation_terms = 4;
 
-/// Compares the projections of an equation's two sides in one row.
+/// Compares the projections of an equation's two sides in one row. A residual above the worst-case bound fails the
+/// check, and one above the statistical bound makes the row a suspect.
 template <class T>
 struct CompareRow {
   Equation equation;
@@ -64,7 +67,7 @@ struct CompareRow {
     }
 
     const auto columns = static_cast<double>(equation.columns);
-    // No entry of r reaches 2.
+    // The row's sum has `columns` entries, each times an |r[j]| below 2.
     const double underflow = 2 * columns * underflow_error<T>(equation);
     const double worst_case_bound =
         worst_relative_error<T>(equation, equation.depth() + equation.columns) * size + underflow;

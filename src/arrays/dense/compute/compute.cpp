@@ -1,5 +1,8 @@
-// A problem is halved, again and again, until each tile fits the device's memory and takes a short time. The cuts
-// depend on sizes and never on the clock, because they change the order of the library's sums.
+// Computes a level-3 Problem (problem.hpp) in tiles, which are smaller problems that tile.cpp computes and checks.
+//
+// The problem is halved recursively until each tile fits the device's memory and takes a short time. It can be cut in
+// its batch, in the result's rows or columns, or in its depth, which is the inner dimension k of the product. The cuts
+// depend on sizes and never on the clock, because they change the order of the sums in OpenBLAS or cuBLAS.
 #include "arrays/dense/compute/compute.hpp"
 
 #include <fmt/core.h>
@@ -12,15 +15,15 @@ namespace {
 enum class Dimension { batch, rows, columns, depth };
 enum class Half { first, second };
 
-/// The floating-point operations of the problem as a general product.
+/// The floating-point operations of the problem as a general product. A multiply-add takes 2, or 8 if it is complex.
 double operations_of(const Problem& problem) {
   const double per_term = runtime::is_complex(problem.dtype) ? 8 : 2;
   return per_term * static_cast<double>(problem.batch) * static_cast<double>(problem.result.rows) *
          static_cast<double>(problem.result.columns) * static_cast<double>(problem.depth() + 1);
 }
 
-/// The dimension to halve, if any can be. A matrix with a structure stays whole. A general product's depth is cut only
-/// to save memory, because that adds a pass over the result.
+/// The dimension to halve, if any can be. A symmetric, Hermitian or triangular matrix stays whole. A general product's
+/// depth is cut only to save memory, because that adds a pass over the result.
 std::optional<Dimension> dimension_to_cut(const Problem& problem, bool is_short_of_memory) {
   constexpr std::int64_t min_tile_side = 16;
   if (problem.batch > 1) {
@@ -64,7 +67,7 @@ class Halver {
 
  private:
   static std::int64_t first_length(std::int64_t whole) {
-    // Multiples of this suit the libraries' own blocks.
+    // A long dimension is cut at a multiple of this, which suits the libraries' own block sizes.
     constexpr std::int64_t block = 128;
     return whole > 4 * block ? (whole / 2 + block - 1) / block * block : whole / 2;
   }
@@ -126,7 +129,7 @@ class Tiling {
         total_operations_(operations_of(whole)),
         max_operations_(options.max_tile_operations.value_or(total_operations_)),
         max_bytes_(queue.available(tile_bytes(whole))) {
-    // No device would cut a smaller problem, which therefore saves the question to the driver.
+    // Every backend's limit is above this, so a smaller problem skips the query, which on a GPU calls the driver.
     constexpr double min_operations_to_cut = 1e9;
     if (!options.max_tile_operations && total_operations_ > min_operations_to_cut) {
       max_operations_ = backend_for(queue).max_tile_operations(queue, whole.dtype);

@@ -1,4 +1,5 @@
-// Computes a Problem in tiles, and checks each tile.
+// Computes a level-3 Problem (problem.hpp). It is cut into tiles, which are parts that fit the device's memory and take
+// a short time, and each tile is checked.
 #pragma once
 
 #include "arrays/dense/backend.hpp"
@@ -9,10 +10,11 @@ namespace certa::arrays::dense {
 /// What tests may replace.
 struct ComputeOptions {
   Library library = call_vendor;
-  /// In place of the backend's limit on the operations in one tile.
+  /// If set, it replaces the backend's limit on the floating-point operations in one tile.
   std::optional<double> max_tile_operations{};
 };
 
+/// Writes `problem.result`, with the retries of runtime::run_checked. `operation` is the function that the user called.
 Report compute(runtime::Executor& executor, std::string_view operation, const Problem& problem,
                const ComputeOptions& options = {});
 

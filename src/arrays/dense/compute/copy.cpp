@@ -1,3 +1,4 @@
+// Runs the Copy task of tasks.hpp, either to copy strided matrices or to compare a copy with its source.
 #include "arrays/dense/compute/copy.hpp"
 
 #include <cstdlib>

@@ -6,7 +6,7 @@
 
 namespace certa::arrays::dense {
 
-/// Copies the entries that `to` stores, conjugated if `from` is.
+/// Copies the entries that `to` stores, which may be only a triangle. They are conjugated if `from.conjugated` is set.
 void copy(const runtime::Queue& queue, DType dtype, const Matrix& from, const Matrix& to, std::int64_t batch);
 
 /// Checks that `to` holds such a copy, bit for bit.

@@ -1,4 +1,4 @@
-// The nine level-3 routines in one form.
+// The nine routines of BLAS level 3 in one form, which the public functions fill in and compute.hpp computes.
 #pragma once
 
 #include <cstdint>
@@ -27,12 +27,12 @@ struct Problem {
   Complex<double> beta{};
   Matrix a{};
   Matrix b{};
-  /// It does not exist if beta is 0.
+  /// Its data pointer is null if beta is 0.
   Matrix addend{};
   /// It is row-major, and overlaps no input.
   Matrix result{};
 
-  /// The length of the sums in a product.
+  /// The inner dimension of the product, which is BLAS's k.
   std::int64_t depth() const { return a.columns; }
 };
 

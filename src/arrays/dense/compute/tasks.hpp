@@ -8,14 +8,15 @@
 
 namespace certa::arrays::dense {
 
-/// Copies the entries that `to` stores, conjugated if `from` is. Each item is one block of one member.
+/// Copies the entries that `to` stores, conjugated if `from` is. Each index is one block of one matrix of the batch.
 template <class T>
 struct Copy {
   Matrix from;
   Matrix to;
   int block_rows;
   int block_columns;
-  /// If this is not null, nothing is written. It records a failure if any bit of `to` differs from what would be.
+  /// If this is not null, the task writes no entry, and records a failure here if any bit of `to` differs from the
+  /// copy.
   runtime::CheckResult* comparison = nullptr;
 
   CERTA_INLINE std::int64_t blocks_across() const { return (to.columns + block_columns - 1) / block_columns; }

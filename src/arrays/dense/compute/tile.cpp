@@ -1,3 +1,6 @@
+// Computes one tile, which is a Problem (problem.hpp) small enough for one call of the library, OpenBLAS or cuBLAS. Its
+// matrices are copied to the device if they are elsewhere, and repacked if BLAS cannot address them. The result then
+// gets Freivalds' check (check/check.hpp). A member is one matrix of a batch.
 #include "arrays/dense/compute/tile.hpp"
 
 #include <fmt/core.h>
@@ -193,6 +196,7 @@ class TileOnDevice {
       call.op_b = second.op;
     } else if (is_rank_update(tile_.routine)) {
       call.lower = !tile_.result.lower;
+      // BLAS sees the transpose s of `a`, so it must form s' s rather than s s'.
       call.op_a = tile_.result.structure == Structure::hermitian ? Op::adjoint : Op::transpose;
       call.b = plain_operand(tile_.a);
       call.a = tile_.b.exists() ? plain_operand(tile_.b) : call.b;
@@ -209,9 +213,12 @@ class TileOnDevice {
 
   runtime::CheckResult check_result() const { return check(queue_, tile_.dtype, equation_of(tile_)); }
 
+  /// Checks the result of trsm. If it fails, the system is solved again by plain substitution, which is backward
+  /// stable.
   runtime::CheckResult check_and_repair_solution(runtime::AttemptReport& report) const {
     runtime::CheckResult result = check_result();
-    // A solution is an operand of its own check, so one that a fault made infinite would pass for an overflow.
+    // A solution is an operand of its own check, so one that a fault made infinite would pass for an overflow. An
+    // inconclusive solve is therefore repeated once.
     if (result.is_inconclusive()) {
       call_library();
       result = check_result();
@@ -246,7 +253,8 @@ void compute_tile(const Queue& queue, const Problem& tile, const Library& librar
   Copies copies(queue, tile.dtype, tile.batch);
   Problem on_device = tile;
   if (location_of(tile, queue.executor()) == queue.device()) {
-    // After a cut in depth the addend is the result so far, which the check needs as it was.
+    // When compute.cpp has cut the inner dimension, the addend is the result so far. The library overwrites that, so
+    // the check needs a copy.
     if (tile.addend.data == tile.result.data) {
       on_device.addend = copies.packed(tile.addend);
     }

@@ -15,7 +15,7 @@ inline Device location_of(const Problem& problem, const runtime::Executor& execu
   return problem.resident ? executor.device() : Device::cpu();
 }
 
-/// Adds the check's result and any warning to `report`.
+/// Writes `tile.result`, and adds the check's result and any warning to `report`.
 void compute_tile(const runtime::Queue& queue, const Problem& tile, const Library& library,
                   runtime::AttemptReport& report);
 

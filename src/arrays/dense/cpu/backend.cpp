@@ -1,3 +1,5 @@
+// The CPU's Backend for the dense routines: OpenBLAS, and the loops of the projections, which are the matrix-vector
+// products of Freivalds' check. check/projection.hpp defines their sums and their groups of rows.
 #include "arrays/dense/backend.hpp"
 
 #include "arrays/dense/cpu/openblas.hpp"
@@ -6,7 +8,8 @@
 namespace certa::arrays::dense {
 namespace {
 
-/// About half a second. Each tile's check reads its operands again, so shorter tiles would be slower.
+/// The floating-point operations of about half a second, at 40 GFLOP/s a thread. A long problem is cut into tiles of at
+/// most this size. Each tile's check reads its operands again, so shorter tiles would be slower.
 double max_tile_operations(const runtime::Queue& queue, DType /*dtype*/) {
   constexpr double operations_per_thread = 2e10;
   return operations_per_thread * queue.threads();
@@ -14,7 +17,7 @@ double max_tile_operations(const runtime::Queue& queue, DType /*dtype*/) {
 
 std::optional<std::string> no_precision_warning() { return std::nullopt; }
 
-/// Each item is a group of whole rows.
+/// The portable loop, for any matrix. A thread takes a group of whole rows at a time.
 template <class T>
 void project_by_groups(const runtime::Queue& queue, const Projection<T>& projection, std::int64_t batch) {
   constexpr int group_rows = Projection<T>::rows_per_group;

@@ -1,3 +1,5 @@
+// Turns a BlasCall into calls of OpenBLAS's Fortran interface. A long gemm is cut between the members (the matrices) of
+// its batch, or along its depth (the inner dimension k), so that it can be cancelled between the calls.
 #include "arrays/dense/cpu/openblas.hpp"
 
 #include <atomic>
@@ -85,6 +87,7 @@ void call_fortran(const BlasCall& call, std::int64_t member) {
                                                                         &ldb, &beta.re, c, &ldc);
     }
   }
+  // For a real type, hemm, herk and her2k are the same as the symmetric routines.
   switch (call.routine) {
     case Routine::gemm:
       return openblas_routine<Routine::gemm, T, Gemm<T>>()(op_a, letter_of(call.op_b), &m, &n, &k, &alpha, a, &lda, b,
@@ -109,8 +112,8 @@ void call_fortran(const BlasCall& call, std::int64_t member) {
   }
 }
 
-/// Makes the call for `count` members from `first`. The poll comes outside with_openblas, because the user's
-/// `should_cancel` may wait for a thread that is itself waiting for OpenBLAS's calls to end.
+/// Makes the call for `count` members from `first`. The test for cancellation comes outside with_openblas, because the
+/// user's `should_cancel` may wait for a thread that is itself waiting for OpenBLAS's calls to end.
 void call_for_members(const runtime::Queue& queue, const BlasCall& call, std::int64_t first, std::int64_t count) {
   queue.throw_if_cancelled();
   const auto calls = [&] {
@@ -123,7 +126,8 @@ void call_for_members(const runtime::Queue& queue, const BlasCall& call, std::in
   cpu::with_openblas(queue.threads(), std::cref(calls));
 }
 
-/// A gemm's cost for each unit of its depth k, in floating-point operations or the memory traffic that takes as long.
+/// A gemm's cost for each unit of its depth k, in floating-point operations. That unit takes m n multiply-adds, and
+/// loads m + n entries, each of which is counted as 16 multiply-adds.
 double cost_per_depth(const BlasCall& call) {
   constexpr double operations_per_load = 16;
   const double per_term = runtime::is_complex(call.dtype) ? 8 : 2;

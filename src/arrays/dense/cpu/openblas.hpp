@@ -1,3 +1,4 @@
+// The CPU's level-3 BLAS: unchecked calls of OpenBLAS.
 #pragma once
 
 #include "arrays/dense/blas_call.hpp"

@@ -1,3 +1,5 @@
+// The SIMD loop of a matrix-vector product of Freivalds' check, compiled for each of Highway's targets. It makes the
+// same three sums as Projection::add_columns: check/projection.hpp defines `value`, `size`, `spread` and `is_outer`.
 #include "arrays/dense/cpu/simd_projection.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,7 +27,8 @@ inline void add_lanes(Lanes lanes, VectorEntry<double>* rows, double VectorEntry
   }
 }
 
-/// A vector holds neighbours in memory: entries of one row if `IsRowMajor`, and otherwise entries of one column.
+/// Adds the first `columns` columns of the block of rows from `top` to `sums`. A SIMD vector holds neighbours in
+/// memory: entries of one row if `IsRowMajor`, and otherwise entries of one column.
 template <class Real, bool IsRowMajor, bool IsOuter>
 HWY_FLATTEN void add_block(const SimdProjection& projection, std::int64_t top, std::int64_t columns,
                            VectorEntry<double>* sums) {

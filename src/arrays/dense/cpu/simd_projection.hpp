@@ -1,4 +1,5 @@
-// A Projection of one real matrix without structure, in SIMD lanes.
+// A Projection, which is a matrix-vector product of Freivalds' check (check/projection.hpp), in SIMD lanes. It takes
+// one real, general matrix.
 #pragma once
 
 #include <array>
@@ -16,9 +17,11 @@ struct SimdProjection {
 
   /// Its rows or its columns are contiguous.
   Matrix matrix;
+  /// Whether the entries are float rather than double.
   bool is_single;
+  /// Whether the matrix is the A of A (B r).
   bool is_outer;
-  /// The three fields of each column's multiplier.
+  /// The vector that the matrix multiplies, as one array for each field of Projection::multiplier.
   std::vector<double> values{};
   std::vector<double> sizes{};
   std::vector<double> spreads{};

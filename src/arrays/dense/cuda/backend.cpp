@@ -1,3 +1,5 @@
+// The GPU's Backend for the dense routines: cuBLAS, and the launch of the projections, which are the matrix-vector
+// products of Freivalds' check (check/projection.hpp). projection_kernel.hpp tells how threads share one.
 #include "arrays/dense/backend.hpp"
 
 #include <fmt/core.h>
@@ -10,7 +12,8 @@
 namespace certa::arrays::dense {
 namespace {
 
-/// About 100 ms. A card with a watchdog drives a display, and is taken to be a GeForce with weak double precision.
+/// The floating-point operations of about 100 ms, at 50, 4 and 0.15 TFLOP/s. A card with a watchdog drives a display,
+/// and is taken to be a GeForce with weak double precision.
 double max_tile_operations(const runtime::Queue& queue, DType dtype) {
   constexpr double on_compute_card = 5e12;
   constexpr double single_on_display_card = 4e11;

@@ -1,3 +1,4 @@
+// Turns a BlasCall into a call of cuBLAS, which is loaded at run time. cublas_api.hpp declares its functions.
 #include "arrays/dense/cuda/cublas.hpp"
 
 #include <fmt/core.h>
@@ -101,6 +102,7 @@ void call_routine(CublasHandle& handle, const BlasCall& call) {
       return handle.call(cublas::her2k(T{}), fill, op_a, call.n, call.k, &alpha, a, lda, b, ldb, &beta.re, c, ldc);
     }
   }
+  // For a real type, hemm, herk and her2k are the same as the symmetric routines.
   switch (call.routine) {
     case Routine::gemm:
       if (call.batch > 1) {

@@ -1,3 +1,4 @@
+// The GPU's level-3 BLAS: unchecked calls of cuBLAS.
 #pragma once
 
 #include "arrays/dense/blas_call.hpp"

@@ -1,4 +1,6 @@
-// The GPU's side of a Projection. The other dense kernels are tasks, which need only their line in the list.
+// The kernel of a Projection, a matrix-vector product of Freivalds' check (check/projection.hpp). projection_kernel.hpp
+// defines its items, groups and chunks. The other dense kernels are tasks, which need only their line in
+// kernel_list.hpp.
 #include "arrays/dense/cuda/projection_kernel.hpp"
 #include "cuda/warp.cuh"
 #include "runtime/reduction.cuh"
@@ -30,6 +32,7 @@ __device__ void project(const ProjectionArguments<T>& arguments) {
     if (top + r >= projection.matrix.rows) {
       break;
     }
+    // `deposit` sums a value over the item's threads, and adds that to the total atomically.
     VectorEntry<T>& total = projection.output[member * projection.matrix.rows + top + r];
     if constexpr (std::is_floating_point_v<T>) {
       cuda::deposit(total.value, sums[r].value, threads);

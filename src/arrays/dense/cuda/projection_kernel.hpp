@@ -1,13 +1,15 @@
+// The arguments of the kernel in kernels.cu, which computes a Projection: a matrix-vector product of Freivalds' check.
 #pragma once
 
 #include "arrays/dense/check/projection.hpp"
 
 namespace certa::arrays::dense {
 
+/// The threads in a block.
 inline constexpr int projection_threads = 128;
 
-/// How a GPU shares out a Projection. The columns are cut into chunks, and an item is one chunk of one group of rows.
-/// Each item adds its sums to the output atomically.
+/// How a GPU shares out a Projection. The columns are cut into chunks, and an item is one chunk of one group of
+/// Projection::rows_per_group rows. Each item adds its sums to the output atomically.
 template <class T>
 struct ProjectionArguments {
   Projection<T> projection;

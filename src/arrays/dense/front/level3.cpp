@@ -1,5 +1,6 @@
-// The nine level-3 routines. Each becomes a Problem, which is computed into fresh memory. The caller's output changes
-// only after that result has passed its check.
+// The nine public routines of BLAS level 3. Each becomes a Problem (compute/problem.hpp), which is computed into fresh
+// memory. The caller's output changes only after that result has passed its check. A call is resident if any operand is
+// on the GPU, and the others are then copied there.
 #include "arrays/dense/front/level3.hpp"
 
 #include <fmt/core.h>
@@ -77,6 +78,7 @@ class Level3Call {
   }
 
   void require_no_zero_on_diagonal(const Array& square) const {
+    // A step along the diagonal is one row and one column.
     const Array view = runtime::view_of(square, {square.shape()[0]}, {square.strides()[0] + square.strides()[1]});
     const Array diagonal = runtime::packed(context_, view).to_host(context_);
     math::visit_floating(square.dtype(), [&]<class T>(T) {
@@ -170,7 +172,8 @@ class Level3Call {
     return finish(matrix_of(output_.array).transposed());
   }
 
-  /// With alpha = 0, a and b must not be read, and no library is trusted with that. They become matrices of no depth.
+  /// With alpha = 0, BLAS must not read a and b, and no library is trusted with that. They are replaced by matrices
+  /// whose inner dimension is 0. These borrow a pointer, because a null one would mean that the operand is absent.
   void drop_product(const Matrix& target) {
     problem_.a = {.data = target.data, .rows = target.rows, .columns = 0, .row_stride = 1, .column_stride = 1};
     if (is_rank_update(problem_.routine)) {
@@ -181,7 +184,7 @@ class Level3Call {
     }
   }
 
-  /// `target` is the output, as the problem sees it.
+  /// Computes the problem, and copies its result into `target`, which is the caller's output or its transpose.
   Report finish(const Matrix& target) {
     if (magnitude(problem_.alpha) == 0) {
       drop_product(target);
@@ -218,7 +221,7 @@ class Level3Call {
   std::string_view operation_;
   NamedArray output_;
   Problem problem_;
-  /// These keep any copies on the GPU alive.
+  /// A Matrix owns no memory, so these keep the operands' copies on the GPU alive.
   std::vector<Array> placed_operands_;
 };
 

@@ -1,4 +1,5 @@
-// matmul, with NumPy's rules for vectors and for batches.
+// certa::matmul, with NumPy's rules for vectors and for batches. It validates the operands, and describes their product
+// as a Problem (compute/problem.hpp). A call is resident if an operand is on the GPU, and its result then stays there.
 #include <fmt/core.h>
 
 #include <numeric>

@@ -1,3 +1,4 @@
+// Validates the arrays that are passed to the dense routines, and views them as matrices. See operands.hpp.
 #include "arrays/dense/front/operands.hpp"
 
 #include <fmt/format.h>

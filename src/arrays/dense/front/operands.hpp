@@ -16,7 +16,7 @@ struct NamedArray {
 /// Throws unless the operands share a floating-point type.
 void require_one_floating_type(std::string_view operation, std::initializer_list<NamedArray> operands);
 
-/// Throws if the operand has fewer dimensions than that.
+/// Throws if the operand has fewer than `min_dimensions` dimensions.
 void require_dimensions(std::string_view operation, NamedArray operand, std::size_t min_dimensions);
 
 /// Throws shape_mismatch for the product a b, and names any transpose or swap that would fit.
@@ -40,8 +40,8 @@ Matrix matrix_of(const Array& array);
 /// The dimensions before the last two.
 Shape batch_shape_of(const Array& array);
 
-/// The array broadcast to the batch shape, with at most one leading dimension, so that matrix_of applies. It is copied
-/// if it or the batch has several.
+/// The array broadcast to the batch shape, with at most one leading dimension, so that matrix_of applies. An array of
+/// more than two dimensions may be copied if the batch shape has several.
 Array with_flat_batch(Context& context, const Array& array, const Shape& batch_shape);
 
 }  // namespace certa::arrays::dense

@@ -1,4 +1,4 @@
-// transpose, as a copy that is then compared with its source.
+// certa::transpose, which swaps the last two axes. It is a strided copy that is then compared with its source.
 #include "arrays/dense/compute/copy.hpp"
 #include "arrays/dense/front/operands.hpp"
 #include "certa/dense.hpp"

@@ -1,3 +1,6 @@
+// Runs the FFT's check, which chirp.hpp derives. It draws a chirp, which is the checksums' weights exp(sign i pi j (j +
+// c) / n) with a random offset c. The backend then adds up and compares the checksums of the input and the output of
+// each member, which is one transform of the batch.
 #include "arrays/fft/check/check.hpp"
 
 #include "arrays/fft/backend.hpp"
@@ -6,7 +9,8 @@
 namespace certa::arrays::fft {
 namespace {
 
-/// An offset that is a multiple of the length makes the chirp even, and so blind to a transform of the wrong sign.
+/// A random offset below 2 `length`, of the length's parity. A multiple of the length is avoided, because it makes the
+/// chirp symmetric, w(-j) = w(j), and so blind to a transform of the wrong sign.
 std::int64_t random_offset(std::int64_t length) {
   for (;;) {
     const std::int64_t offset = length % 2 + 2 * static_cast<std::int64_t>(runtime::fresh_seed() % length);
@@ -43,6 +47,7 @@ Complex128 gauss_sum(const Batch& batch, const Chirp& chirp) {
   for (int axis = 0; axis < max_axes; ++axis) {
     const std::uint64_t offset = chirp.offsets[axis];
     const std::uint64_t length = batch.lengths[axis];
+    // The angle is 1 / 4 - c^2 / (4 n) in units of pi. Its period is 2, so c^2 is first reduced exactly, modulo 8 n.
     angle += 0.25L - static_cast<long double>(offset * offset % (8 * length)) / (4 * length);
   }
   return exp_i_pi(angle, batch.sign) * std::sqrt(batch.size());

@@ -1,4 +1,5 @@
-// Runs the check that chirp.hpp derives.
+// Runs the FFT's check, which compares checksums of the input and the output. chirp.hpp derives it, and defines their
+// weights (the chirp) and the Gauss sum G.
 #pragma once
 
 #include <numbers>
@@ -8,7 +9,7 @@
 
 namespace certa::arrays::fft {
 
-/// Reads the batch's input and output once more, and checks every member on its own.
+/// Reads the batch's input and output once more, and checks each of its transforms on its own.
 runtime::CheckResult check(const runtime::Queue& queue, const Batch& batch);
 
 /// Whether the batch's input, which is on the queue's device, holds NaN or infinity.

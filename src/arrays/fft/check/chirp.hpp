@@ -37,7 +37,7 @@ struct Chirp {
   }
 };
 
-/// The sums by which one member of a batch is checked, or a part of them.
+/// The sums by which one member (one transform) of a batch is checked, or a part of them.
 struct CheckSums {
   /// The sums of conj(w) x and of w y.
   Complex128 input;
@@ -56,7 +56,7 @@ struct CheckSums {
     input_one_norm += magnitude(x);
   }
 
-  /// `weight` is a common factor of the weights that `other` left out.
+  /// Adds the sums of another part. `weight` is a common factor of the weights that `other` left out.
   CERTA_INLINE void merge(const CheckSums& other, Complex128 weight = {1, 0}) {
     input = input + conj(weight) * other.input;
     output = output + weight * other.output;
@@ -72,7 +72,8 @@ CERTA_INLINE void compare_sums(const Batch& batch, const CheckSums& sums, Comple
                                runtime::CheckResult& result) {
   using math::fabs, math::fmax, math::sqrt;
   constexpr math::Precision precision = math::precision_of<Real>();
-  // An FFT's relative error in the 2-norm grows as u log2(n). This factor leaves room for Bluestein's algorithm.
+  // An FFT's relative error in the 2-norm grows as u log2(n), where u is the unit roundoff. This factor leaves room for
+  // Bluestein's algorithm.
   constexpr double roundings_per_stage = 32;
   // The energies are long sums of positive terms, whose own rounding errors do not cancel.
   constexpr double energy_tolerance = 1e-11;
@@ -84,9 +85,12 @@ CERTA_INLINE void compare_sums(const Batch& batch, const CheckSums& sums, Comple
   const double tolerance = roundings_per_stage * precision.unit_roundoff * fmax(std::log2(size), 1.0);
   const double underflow_error = 8 * size * sqrt(size) * precision.smallest_normal * fmax(batch.scale, 1.0);
   const bool has_energy = sums.input_energy > min_energy && sums.input_energy < max_energy;
+  // This is |y| as Parseval's identity predicts it or, from the 1-norm, an upper bound on it.
   const double output_norm = batch.scale * sqrt(size) * (has_energy ? sqrt(sums.input_energy) : sums.input_one_norm);
   const Complex128 expected = gauss_sum * sums.input * batch.scale;
 
+  // Each ratio is a residual over its bound, and fails above 1. The weights have modulus 1, so independent errors in y
+  // move the checksum by about their 2-norm. The term in `expected` allows for errors in proportion to the checksum.
   double ratio =
       magnitude(sums.output - expected) / (tolerance * (output_norm + magnitude(expected) / 4) + underflow_error);
   if (has_energy && ratio <= 1) {

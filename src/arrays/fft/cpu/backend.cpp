@@ -1,3 +1,4 @@
+// The CPU's Backend for the FFT: pocketfft, and the check's loops. fft/backend.hpp tells what each function must do.
 #include "arrays/fft/backend.hpp"
 
 #include "arrays/fft/cpu/check_sums.hpp"
@@ -14,7 +15,8 @@ std::int64_t max_slice_points(const runtime::Queue& queue) {
   return queue.threads() * points_per_thread;
 }
 
-/// Only the two ends of a row can differ from the input, so the rest is a plain copy.
+/// Runs CopyHermitianPart (tasks.hpp). It can change only the first and the last entry of a row, so the rest is a plain
+/// copy.
 void copy_hermitian_part(const runtime::Queue& queue, const Batch& batch, void* copy) {
   visit_precision(batch, [&]<class Real>(Real) {
     using Entry = StoredComplex<Real>;

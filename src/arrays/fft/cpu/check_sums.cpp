@@ -1,4 +1,5 @@
-// The sums of check/chirp.hpp on the host's threads.
+// The sums of the FFT's check, on the host's threads. check/chirp.hpp defines them and their weights, the chirp.
+// batch.hpp defines members, rows and half spectra.
 //
 // The columns are cut into chunks, and a segment is the part of one row that lies in one chunk. Segments are taken
 // chunk by chunk, so that the weights of a chunk are made once and then serve every row of every member.
@@ -27,8 +28,8 @@ constexpr std::int64_t chunk_columns = 4096;
 /// The entries that a thread takes at a time.
 constexpr std::int64_t entries_per_task = 1 << 17;
 
-/// The chirp along the last axis. Its phase at column b + i is the sum of its phases at b and at i, plus 2 b i. So the
-/// weights of any chunk are those of the first, times a geometric series.
+/// The chirp along the last axis. Its phase at column j is j (j + c), so that at b + i is the sum of those at b and at
+/// i, plus 2 b i. So the weights of any chunk are those of the first, times a geometric series.
 class ColumnWeights {
  public:
   ColumnWeights(const Batch& batch, const Chirp& chirp)
@@ -89,7 +90,7 @@ void expand_half_spectrum(const Batch& batch, Role role, const Segment& segment,
   for (std::int64_t i = stored; i < count; ++i) {
     to[i] = {mirror[length - begin - i].re, -mirror[length - begin - i].im};
   }
-  // Of these two columns of an input, only the Hermitian part counts.
+  // Columns 0 and n / 2 can be their own mirror images. In an input, only their Hermitian part counts.
   for (const std::int64_t j : {std::int64_t{0}, length / 2}) {
     if (j >= begin && j < begin + count) {
       to[j - begin] = math::narrow<Entry>(batch.at<Real>(role, member, row, j));

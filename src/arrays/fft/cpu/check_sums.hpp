@@ -1,3 +1,4 @@
+// The CPU's side of the FFT's check, which check/chirp.hpp derives. A member is one transform of the batch.
 #pragma once
 
 #include "arrays/fft/check/chirp.hpp"

@@ -1,4 +1,5 @@
-// These are plain loops, which the compiler vectorises for each of Highway's targets.
+// The inner steps of the CPU's FFT, whose formulas are in simd_steps.hpp. They are plain loops, which the compiler
+// vectorises for each of Highway's targets. HWY_DYNAMIC_DISPATCH picks the copy that suits the processor.
 #include "arrays/fft/cpu/simd_steps.hpp"
 
 #include <span>
@@ -67,6 +68,7 @@ HWY_FLATTEN void real_butterflies_as(const PackedSpectrum spectrum, const Twiddl
     const std::int64_t k = begin + i;
     const Complex128 a = widen(entries[k]) * factor;
     const Complex128 b = conj(widen(entries[spectrum.n - k])) * factor;
+    // This is sign i t (A - B), in the terms of PackedSpectrum's formula.
     const Complex128 odd_part = (a - b) * Complex128{-spectrum.sign * twiddle.im, spectrum.sign * twiddle.re};
     entries[k] = math::narrow<Entry>(a + b + odd_part);
     entries[spectrum.n - k] = math::narrow<Entry>(conj(a + b - odd_part));

@@ -1,3 +1,5 @@
+// The weighted sums and the norms of the FFT's check (check/chirp.hpp), in SIMD lanes.
+//
 // For weights w = p + i q, the sums of p z and of q z need no shuffles of the interleaved entries z. They combine into
 //
 //   sum w z = sum p z + i sum q z,   sum conj(w) z = sum p z - i sum q z.
@@ -15,7 +17,7 @@ namespace certa::arrays::fft::HWY_NAMESPACE {
 using certa::HWY_NAMESPACE::Lanes;
 using certa::HWY_NAMESPACE::load_widened;
 
-/// The sums over one array.
+/// The sums over one array: of p z, of q z, of |z|^2, and of |re z| + |im z|.
 struct ArraySums {
   Complex128 by_real_parts;
   Complex128 by_imaginary_parts;
@@ -53,7 +55,7 @@ HWY_FLATTEN ArraySums sum_array(const void* data, std::int64_t count, const Doub
       one_norm[half] = one_norm[half] + fabs(part);
     }
   }
-  // Both parts of the last two totals are positive, so their magnitude is their sum.
+  // `magnitude` is |re| + |im|. No part of the last two totals is negative, so it simply adds their two parts.
   return {.by_real_parts = complex_total(by_real_parts),
           .by_imaginary_parts = complex_total(by_imaginary_parts),
           .energy = magnitude(complex_total(energy)),

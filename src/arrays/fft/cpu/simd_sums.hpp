@@ -1,4 +1,4 @@
-// The check's sums over a run of complex entries, in SIMD lanes.
+// The sums of the FFT's check (check/chirp.hpp) over a run of complex entries, in SIMD lanes.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,8 @@
 
 namespace certa::arrays::fft {
 
-/// The weights of a run. Each part of each weight is held twice, so that it lies beside both parts of its entry.
+/// The weights of a run. Each part is held twice, as in re = {re0, re0, re1, re1, ...}, so that it lines up with both
+/// parts of an interleaved complex entry.
 struct DoubledWeights {
   std::vector<double> re;
   std::vector<double> im;

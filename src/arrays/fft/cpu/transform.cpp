@@ -1,10 +1,11 @@
-// Shares a batch out among the host's threads, as calls of pocketfft.
+// Shares a batch of FFTs out among the host's threads, as calls of pocketfft. A member is one transform of the batch,
+// and a line is the points along one axis.
 //
 // pocketfft gives one long line neither SIMD vectors nor threads. So a line of n = n1 n2 points is seen as a matrix of
 // n1 rows and n2 columns, and transformed by Bailey's four-step algorithm: transform each column, transpose, multiply
 // entry (j2, k1) by the twiddle factor exp(sign 2 pi i j2 k1 / n), and transform each column again. A long real line is
-// first packed into a complex one of half its length (see PackedSpectrum). A member with several axes is transformed
-// one axis at a time.
+// first packed into a complex one of half its length (see PackedSpectrum in simd_steps.hpp). A member with several axes
+// is transformed one axis at a time.
 #include "arrays/fft/cpu/transform.hpp"
 
 #include <atomic>
@@ -18,7 +19,8 @@ using runtime::Queue;
 
 /// A member with fewer points is left whole.
 constexpr std::int64_t min_points_to_cut = 1 << 15;
-/// The neighbouring lines that one call of pocketfft takes. They fill any SIMD vector, and whole cache lines of a row.
+/// A band is this many neighbouring lines, and threads take whole bands. A band fills any SIMD vector, and whole cache
+/// lines of a row.
 constexpr std::int64_t lines_per_band = 16;
 
 /// The entries, real or complex, in one row of an array.
@@ -81,6 +83,8 @@ void transform_leading_axes(const Queue& queue, const Batch& batch, Role role) {
   transform_middle_axis(queue, step, batch.members, batch.lengths[0], batch.lengths[1] * width);
 }
 
+/// The leading axes are transformed while the data is complex: before the rows of a complex-to-real batch, and
+/// otherwise after them.
 void transform_axis_by_axis(const Queue& queue, const Batch& batch) {
   Batch rows = batch;
   rows.members *= batch.rows();
@@ -105,8 +109,8 @@ std::optional<std::int64_t> four_step_factor(std::int64_t length) {
   return std::nullopt;
 }
 
-/// Transforms one complex line of n1 n2 points. The chirp can miss a sign that flips between the two passes, so they
-/// compare checksums of what the first stores and the second loads.
+/// Transforms one complex line of n1 n2 points. The check of check/chirp.hpp can miss a sign that flips in memory
+/// between the two passes, so they compare checksums of what the first stores and the second loads.
 void four_step_transform(const Queue& queue, const Batch& step, std::int64_t n1, std::int64_t n2) {
   const Twiddles twiddles(n1 * n2, step.sign);
   const MatrixBlock output{.data = step.output,
@@ -165,6 +169,7 @@ void transform_long_lines(const Queue& queue, const Batch& batch, std::int64_t n
     }
     four_step_transform(queue, complex_step(batch, input, output, batch.scale), n1, n2);
     if (batch.kind == Kind::real_to_complex) {
+      // The butterflies read Z[n - k] at k = 0 too, and Z[n] is Z[0].
       std::copy_n(output, entry_bytes, output + n * entry_bytes);
       run_real_butterflies(queue, batch, output, n);
     }

@@ -6,7 +6,7 @@
 
 namespace certa::arrays::fft {
 
-/// Shares whole members out among the threads.
+/// Shares whole members (the transforms of the batch) out among the threads.
 void call_pocketfft(const runtime::Queue& queue, const Batch& batch);
 
 /// The same for small members. A large one is cut into short transforms, which fill SIMD vectors and threads, and

@@ -1,3 +1,4 @@
+// Roots of unity from a shared table, for the CPU's FFT and for the weights of its check.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +14,7 @@ class Twiddles {
   Twiddles(std::int64_t period, int sign) : roots_(math::shared_roots(period)), sign_(sign) {}
 
   Complex128 operator()(std::int64_t k) const {
+    // The table's exponent has the sign -1.
     const Complex128 root = (*roots_)(k);
     return {root.re, -sign_ * root.im};
   }

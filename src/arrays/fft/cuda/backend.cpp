@@ -1,3 +1,5 @@
+// The GPU's Backend for the FFT: cuFFT, the choice of certa's own fused transform (fused/pass.hpp), and the launches of
+// the check's kernels, whose arguments check_kernels.hpp explains. fft/backend.hpp tells what each function must do.
 #include "arrays/fft/backend.hpp"
 
 #include "arrays/fft/cuda/cufft.hpp"
@@ -14,7 +16,8 @@ FusedTransform fused_transform_for(const runtime::Queue& queue, const Batch& bat
   return [](const runtime::Queue& on, const Batch& slice) { return transform_fused(on, slice); };
 }
 
-/// A card with a watchdog drives a display, and is taken to be a GeForce with weak double precision.
+/// The points that are transformed at a time. A card with a watchdog drives a display, and is taken to be a GeForce
+/// with weak double precision.
 std::int64_t max_slice_points(const runtime::Queue& queue) {
   const bool has_watchdog = cuda::attribute(queue.device().index, cuda::Attribute::watchdog) != 0;
   return has_watchdog ? 1 << 26 : 1 << 30;

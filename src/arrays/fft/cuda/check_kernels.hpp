@@ -1,4 +1,5 @@
-// The arguments of the check's two kernels.
+// The arguments of the two kernels (in kernels.cu) of the FFT's check, which check/chirp.hpp derives. A member is one
+// transform of the batch, and a row is a line along its last axis.
 #pragma once
 
 #include "arrays/fft/check/chirp.hpp"

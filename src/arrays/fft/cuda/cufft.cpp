@@ -1,3 +1,5 @@
+// Computes a Batch with cuFFT, which is loaded at run time, and caches its plans. cuFFT does not normalise, so a kernel
+// applies the batch's scale afterwards.
 #include "arrays/fft/cuda/cufft.hpp"
 
 #include <list>

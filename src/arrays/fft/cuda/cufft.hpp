@@ -1,3 +1,4 @@
+// The GPU's transform by cuFFT, without its check.
 #pragma once
 
 #include "arrays/fft/batch.hpp"

@@ -1,4 +1,6 @@
-// The GPU's side of the check that check/chirp.hpp derives. Each weight is computed from its exact integer phase.
+// The GPU's side of the FFT's check, which check/chirp.hpp derives. sum_members adds up the weighted sums of each
+// member (each transform of the batch), and compare_members tests them. A segment is the part of a row that one warp or
+// thread sums. Each weight is computed from its exact integer phase.
 #include "arrays/fft/cuda/check_kernels.hpp"
 #include "cuda/warp.cuh"
 #include "runtime/reduction.cuh"
@@ -56,6 +58,7 @@ __device__ void sum_members(const SumArguments<Real>& arguments) {
   const CheckSums sums = batch.kind == Kind::complex_to_complex
                              ? sum_segment<Real, true>(arguments, member, row, begin)
                              : sum_segment<Real, false>(arguments, member, row, begin);
+  // `deposit` sums a value over the segment's threads, and adds that to the total atomically.
   const auto add = [&](double& total, double value) { cuda::deposit(total, value, arguments.threads_per_segment); };
   CheckSums& total = arguments.sums[member];
   add(total.input.re, sums.input.re);

@@ -1,4 +1,4 @@
-// The copy of pocketfft for processors with AVX2.
+// The copy of pocketfft for processors with AVX2. call.hpp tells why there are two copies.
 #include <hwy/base.h>
 
 #include "arrays/fft/cpu/pocketfft/replaced_std.hpp"
@@ -8,6 +8,7 @@ namespace certa::arrays::fft::avx2 {
 
 #if defined(__x86_64__) && !defined(__AVX__) && !defined(POCKETFFT_NO_VECTORS)
 
+// pocketfft chooses the width of its vectors by __AVX__. See replaced_std.hpp for the alias.
 namespace std = pocketfft_std;  // NOLINT(misc-unused-alias-decls): the header below uses it.
 #define __AVX__ 1               // NOLINT(bugprone-reserved-identifier): the pragma below does not define it in C++.
 HWY_PUSH_ATTRIBUTES("avx2")

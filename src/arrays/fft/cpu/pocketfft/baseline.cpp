@@ -1,4 +1,5 @@
-// The copy of pocketfft that runs on any processor.
+// The copy of pocketfft that runs on any processor. call.hpp tells why there are two copies, and replaced_std.hpp why
+// `std` is an alias here.
 #include "arrays/fft/cpu/pocketfft/replaced_std.hpp"
 #include "arrays/fft/cpu/pocketfft/typed_call.hpp"
 

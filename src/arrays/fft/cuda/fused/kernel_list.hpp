@@ -1,4 +1,5 @@
-// The kernels of the fused transform, one for each shape of tile. See cuda/kernel.hpp for how this list is used.
+// The kernels of the fused transform, certa's own GPU FFT (pass.hpp). There is one for each shape of tile, which is the
+// `columns` transforms of length `radix` that a block computes. See cuda/kernel.hpp for how this list is used.
 #pragma once
 
 #include "arrays/fft/cuda/fused/pass.hpp"
@@ -12,7 +13,7 @@ namespace certa::arrays::fft::fused {
 
 extern const base::Embedded kernel_image;
 
-// 512 threads on a multiprocessor leave each thread 128 registers, and nothing spills.
+// The launch bounds ask for 512 threads on a multiprocessor, which leaves each 128 registers, and nothing spills.
 #define CERTA_PASS_KERNEL(radix, columns)                                                                              \
   CERTA_NAMED_KERNEL(fft_pass_##radix##_##columns, Pass, (run_pass<radix, columns>), (Tile{radix, columns}.threads()), \
                      (512 / Tile{radix, columns}.threads()))

@@ -1,4 +1,5 @@
-// One pass of the fused transform that pass.hpp describes.
+// One pass of the fused transform, a Cooley-Tukey FFT that checks as it goes. pass.hpp describes it and defines a tile.
+// check/chirp.hpp defines the check's sums.
 //
 // The first pass adds up the check's sums of the input as it loads it. The last reads back what it stored while that is
 // still in the cache, and adds up the sums of the output. So the check costs no pass over memory of its own.
@@ -12,7 +13,7 @@ template <int Radix, int Columns>
 __device__ void run_pass(const Pass& pass) {
   using Fft = TileFft<Radix, Columns>;
   __shared__ CheckSums sums_of_warps[Tile{Radix, Columns}.threads() / 32];
-  // A tile of one column is the only pass, which the compiler should know.
+  // A tile of one column holds a whole transform, so the compiler can know that its pass is both first and last.
   const bool is_first = Columns == 1 || pass.is_first;
   const bool is_last = Columns == 1 || pass.is_last;
   const int stride_bits = Columns == 1 ? 0 : pass.stride_bits;
@@ -35,7 +36,7 @@ __device__ void run_pass(const Pass& pass) {
     v[i] = load_global(source + i * step);
   }
 
-  // The tiles have the sign -1. For the other sign, the input and the output are both conjugated.
+  // TileFft has the exponent's sign -1. For the other sign, the input and the output are both conjugated.
   const double imaginary_sign = -pass.batch.sign;
   if (is_first) {
     sum_input(sums_of_warps[threadIdx.x / 32], v, pass, first);
@@ -44,6 +45,7 @@ __device__ void run_pass(const Pass& pass) {
       v[i].im *= imaginary_sign;
     }
   } else {
+    // The previous pass added these words as it stored them, so the checksum returns to 0 unless memory changed.
     add_to_checksum(pass, -sum_of_words(v));
     // Entry (r, c) of the matrix has the twiddle factor exp(-2 pi i r c / (Radix stride)).
     const double angle_per_row = scalbn(static_cast<int>(first_column + from.column) * (-2.0 / Radix), -stride_bits);
@@ -56,7 +58,8 @@ __device__ void run_pass(const Pass& pass) {
   Fft::run(v, from, to);
 
   if (is_first && !is_last) {
-    // A column's number has one digit for each later pass. With three passes, those two digits swap places.
+    // This is the digit reversal. A column's number has one digit for each later pass, whose radix is its base. With
+    // three passes, those two digits swap places.
     const auto column = static_cast<int>(first_column + to.column);
     const int low_digit = column & ((1 << pass.third_radix_bits) - 1);
     const int reversed = low_digit << (stride_bits - pass.third_radix_bits) | column >> pass.third_radix_bits;

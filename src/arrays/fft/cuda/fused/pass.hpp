@@ -14,7 +14,7 @@ namespace certa::arrays::fft {
 inline constexpr int points_per_thread = 16;
 
 /// What one block of threads transforms: `columns` neighbouring transforms of length `radix`. A tile of one column
-/// holds a whole member, which then needs only one pass.
+/// holds a whole member (one transform of the batch), which then needs only one pass.
 struct Tile {
   int radix;
   int columns;
@@ -26,11 +26,11 @@ struct Tile {
 /// What the passes leave for the host to read. It starts as zeros.
 struct FusedCheck {
   runtime::CheckResult result;
-  /// The entries of the input and the output that went into the sums. A block that was lost would add to neither side
-  /// of the identity, and could pass the check otherwise.
+  /// The number of entries of the input and the output that went into the check's sums (check/chirp.hpp). A block that
+  /// never ran would add to neither side of the comparison, so only this count shows it.
   std::uint64_t entries_summed;
-  /// The sum of the 32-bit words that passes stored for a later pass, less the sum of those that were loaded. The chirp
-  /// can miss a sign that flips there.
+  /// The sum of the 32-bit words that passes stored for a later pass, less the sum of those that were loaded. It must
+  /// end as 0. The chirp-weighted sums alone can miss a sign that flips in memory between passes.
   std::uint32_t stored_less_loaded;
 };
 
@@ -42,9 +42,9 @@ struct Pass {
   bool is_last{};
   /// The base-2 logarithm of a member's length.
   int length_bits{};
-  /// That of the distance between the inputs of one short transform.
+  /// The base-2 logarithm of the distance between the inputs of one short transform.
   int stride_bits{};
-  /// That of the third pass's radix, or 0 if there are fewer passes.
+  /// The base-2 logarithm of the third pass's radix, or 0 if there are fewer passes.
   int third_radix_bits{};
   /// One for each member.
   CheckSums* sums{};

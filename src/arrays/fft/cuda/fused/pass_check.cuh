@@ -1,4 +1,5 @@
-// The check of check/chirp.hpp, computed from the points that a pass's threads hold.
+// The sums of the FFT's check, computed from the 16 points that each thread holds in a pass of the fused transform
+// (pass.hpp). check/chirp.hpp defines the sums, their weights (the chirp) and the offset c.
 //
 // Loops over points take an index, because with a range nvcc can leave the points in local memory.
 #pragma once
@@ -8,15 +9,20 @@
 
 namespace certa::arrays::fft {
 
-/// Loads from the L2 cache or from memory, and never from a register or an L1 line that holds what should be there.
+/// Loads from the L2 cache or from memory. A plain load could be served by a register or the L1 cache, and would not
+/// show what was really stored.
 __device__ inline Complex128 load_global(const Complex128* from) {
   Complex128 value;
   asm volatile("ld.global.cg.v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from) : "memory");
   return value;
 }
 
-/// The sum of the points times the chirp of that `sign`, where v[i] is entry first + i n / 16 of the batch. From
-/// n = 512 on, their weights form a geometric series, so Horner's rule applies.
+/// The sum of the points times the chirp of that `sign`, where v[i] is entry first + i n / 16 of the batch. If v[0] is
+/// at index j of its transform, then in units of pi the weight of v[i] has the angle
+///
+///   j (j + c) / n + i (2 j + c) / 16 + i^2 n / 256.
+///
+/// From n = 512 on, the last term is whole turns. The weights then form a geometric series, and Horner's rule applies.
 __device__ inline Complex128 chirp_sum(const Points& v, const Pass& pass, std::int64_t first, int sign) {
   const auto j = static_cast<unsigned>(first & (pass.batch.lengths[2] - 1));
   const auto offset = static_cast<unsigned>(pass.chirp.offsets[2]);
@@ -31,6 +37,7 @@ __device__ inline Complex128 chirp_sum(const Points& v, const Pass& pass, std::i
   return sum * phasor(scalbn(static_cast<double>(sign * phase), -pass.length_bits));
 }
 
+/// The squared 2-norm of the points.
 __device__ inline double energy(const Points& v) {
   double total = 0;
   CERTA_UNROLL
@@ -40,6 +47,7 @@ __device__ inline double energy(const Points& v) {
   return total;
 }
 
+/// The sum of the points' bit patterns as 32-bit words, modulo 2^32.
 __device__ inline std::uint32_t sum_of_words(const Points& v) {
   std::uint32_t total = 0;
   CERTA_UNROLL
@@ -89,7 +97,7 @@ __device__ inline void sum_output(CheckSums& warp_sums, Points& v, const Pass& p
   }
 }
 
-/// Adds a block's sums to those of its member, which a later kernel compares.
+/// Adds a block's sums to those of its member (its transform in the batch), which a later kernel compares.
 template <int Warps>
 __device__ void add_to_member(const CheckSums (&sums_of_warps)[Warps], const Pass& pass, std::int64_t member) {
   CheckSums sums{};

@@ -1,4 +1,5 @@
-// The short transforms of one tile, by Stockham's autosort algorithm, with the sign -1.
+// The short FFTs that one block of threads computes, which pass.hpp calls a tile. They use Stockham's autosort
+// algorithm, with the exponent's sign -1.
 //
 // Each thread holds 16 points in its registers. A stage multiplies them by twiddle factors and does a DFT of length 16,
 // and the threads exchange points through shared memory between stages. A last stage of radix 2, 4, 8 or 16 makes up
@@ -64,6 +65,8 @@ class TileFft {
     math::dft(v);
     exchange<1>(v, from, to);
     if constexpr (Radix > 256) {
+      // This stage joins 16 transforms of length 16, so each point gets the factor exp(-2 pi i (row mod 16) / 256) to
+      // the power of its index.
       apply_twiddles<false>(v, 0, to.row % 16 * (-2.0 / 256));
       math::dft(v);
       exchange<16>(v, to, to);
@@ -82,6 +85,7 @@ class TileFft {
   __device__ static void exchange(Points& v, Position from, Position to) {
     double* const tile = shared_tile();
     const auto at = [tile](int column, unsigned row) { return tile + column * pitch + row + row / 16; };
+    // Output i of the thread's DFT belongs in this row plus i Span. The terms in `/ 16` below add the padding.
     double* const stored = at(from.column, from.row / Span * Span * 16 + from.row % Span);
     const double* const loaded = at(to.column, to.row);
     CERTA_UNROLL
@@ -106,7 +110,7 @@ class TileFft {
     return tile;
   }
 
-  /// A thread does 16 / LastRadix butterflies.
+  /// The stage of radix `LastRadix`. A thread does 16 / LastRadix butterflies, which are DFTs of that length.
   template <int LastRadix>
   __device__ static void last_stage(Points& v, int row) {
     constexpr int butterflies = points_per_thread / LastRadix;

@@ -1,5 +1,5 @@
-// Plans and launches the fused FFT (pass.hpp), whose passes also add up the checksums of check/chirp.hpp. A name that
-// ends in `_bits` is a base-2 logarithm.
+// Plans and launches the fused FFT, whose passes also add up the checksums of check/chirp.hpp. pass.hpp describes it,
+// and defines a pass, its radix and its tile. A name that ends in `_bits` is a base-2 logarithm.
 #include "arrays/fft/cuda/fused/transform.hpp"
 
 #include <array>
@@ -85,13 +85,13 @@ static_assert(every_tile_has_a_kernel(), "Add the missing tile to CERTA_FFT_TILE
 }  // namespace
 
 bool can_fuse(const runtime::Queue& queue, const Batch& batch) {
-  // The time of a smaller batch is all in its launches.
+  // A smaller batch spends all its time in kernel launches, so fusing gains nothing.
   constexpr std::int64_t min_points = 1 << 16;
   const std::int64_t length = batch.lengths[2];
   const bool has_kernels = batch.kind == Kind::complex_to_complex && !batch.is_single && batch.rows() == 1 &&
                            std::has_single_bit(static_cast<std::uint64_t>(length)) && is_fused_length(log2_of(length));
-  // `strict` keeps a check that shares no kernel with the transform, and `off` has no check to fuse. The fused check
-  // reads the result from the cache, so it needs ECC to protect the result from there on.
+  // Only Check::on is fused: `strict` keeps a check that shares no kernel with the transform, and `off` has no check.
+  // The fused check reads the result from the cache, so it needs ECC to protect the result from there on.
   return has_kernels && batch.members * length >= min_points && queue.executor().options().check == Check::on &&
          queue.stream().gpu().has_ecc();
 }

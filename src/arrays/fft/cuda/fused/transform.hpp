@@ -1,4 +1,4 @@
-// Plans and launches the passes of the fused transform, which pass.hpp describes.
+// Plans and launches the fused transform, certa's own GPU FFT that checks as it goes. pass.hpp describes its passes.
 #pragma once
 
 #include "arrays/fft/cuda/fused/pass.hpp"
