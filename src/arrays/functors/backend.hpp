@@ -1,4 +1,5 @@
-// The one thing that a sweep does differently on the CPU and on a GPU: making the calls and the merges, in slices.
+// The one thing that a sweep (certa/detail/sweep.hpp) does differently on the CPU and on a GPU: calling the user's
+// functor and merging its values, in timed slices.
 #pragma once
 
 #include "certa/detail/sweep.hpp"

@@ -1,3 +1,4 @@
+// The error for an exact sum of a functor's integers that does not fit the type which the user asked for.
 #include "certa/detail/integer_sum.hpp"
 
 #include <fmt/core.h>

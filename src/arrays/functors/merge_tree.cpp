@@ -1,3 +1,4 @@
+// Sizes the levels of a sweep's accumulators, and lays them out in one allocation. merge_tree.hpp defines the terms.
 #include "arrays/functors/merge_tree.hpp"
 
 namespace certa::arrays::functors {
@@ -6,7 +7,7 @@ namespace {
 // These constants fix the order of the merges, so a change in any of them changes the bits of users' results.
 
 constexpr std::int64_t merge_fan_in = 64;
-/// This many threads fill the largest GPU several times over.
+/// A GPU runs a thread for each accumulator of the first level, and this many fill the largest several times over.
 constexpr std::int64_t max_accumulators = 1 << 20;
 /// A sweep that streams an array from memory gains more from having few accumulators to write and merge.
 constexpr std::int64_t max_accumulators_for_array = 1 << 18;

@@ -1,4 +1,6 @@
-// The memory of a sweep's accumulators. certa/detail/sweep.hpp explains how they are used.
+// The memory of a sweep's accumulators (certa/detail/sweep.hpp). A sweep calls a user's functor for every (item, path).
+// The values go into the first level's accumulators, and each further level merges up to 64 of the level before into
+// one. A level's width is its number of accumulators for each item.
 #pragma once
 
 #include "certa/detail/sweep.hpp"
@@ -8,7 +10,7 @@ namespace certa::arrays::functors {
 
 inline std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-/// The accumulators of each item in the first level. The sweep must have at least one call.
+/// The sweep must have at least one call.
 std::int64_t first_level_width(const detail::Sweep& sweep);
 
 /// All the levels in one allocation, from the widest to the last, which has one accumulator for each item. Some bytes
@@ -17,9 +19,9 @@ class MergeTree {
  public:
   MergeTree(const runtime::Queue& queue, const detail::Sweep& sweep, std::int64_t trailer_bytes);
 
-  /// Their fields for the GPU are not set.
+  /// The levels' fields that only a GPU uses are left null or zero.
   const std::vector<detail::SweepLevel>& levels() const { return levels_; }
-  /// Aligned to 16 bytes.
+  /// The bytes for the Backend's own use, aligned to 16.
   char* trailer() const { return trailer_; }
 
   /// Views of the memory, as SweepResult describes them.

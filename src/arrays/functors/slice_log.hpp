@@ -1,3 +1,5 @@
+// Cancellation, timing and progress for a sweep (certa/detail/sweep.hpp), which makes the calls of a user's functor in
+// slices of a set duration.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,8 @@
 // The library's side of certa/transform.hpp: chooses where a user's functor runs, runs it, and explains what went
 // wrong.
+//
+// A sweep calls the functor for every pair of an item and a path, and merges each item's values
+// (certa/detail/sweep.hpp). It runs in slices of a set duration, between which it can be cancelled.
 #include <fmt/core.h>
 
 #include "arrays/functors/backend.hpp"
@@ -12,7 +15,7 @@ namespace {
 using detail::Sweep;
 using detail::SweepResult;
 
-/// IntegerSum relies on this limit.
+/// With at most this many calls, a sum of 64-bit values fits the 128 bits of IntegerSum.
 constexpr double max_calls = 0x1p56;
 constexpr double min_slice_seconds = 1e-6;
 constexpr double max_slice_seconds = 3600;
@@ -47,6 +50,7 @@ SweepAttempt attempt_sweep(const runtime::Queue& queue, const Sweep& sweep, cons
 
 SweepResult checked_sweep(Context& context, const Sweep& sweep, const SweepSettings& settings) {
   // A functor with GPU code may hold device pointers, so it never moves to the CPU after a failure.
+  // One without such code has no `launch`, and runs on the CPU from the start.
   const runtime::Inputs location = sweep.launch ? runtime::Inputs::on_device : runtime::Inputs::held_on_host;
   SweepResult result;
   result.report = runtime::run_checked(context.executor(), sweep.operation, location, [&](Device device) {

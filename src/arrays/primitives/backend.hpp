@@ -1,5 +1,7 @@
 // What the primitives need of a device, beyond the tasks that runtime::Queue runs on either. cpu/ and cuda/ each
-// implement it. Both keep the order of operations that the tasks define, so their results have the same bits.
+// implement it. Both keep the order of operations that the tasks define, so their results have the same bits, except
+// where a map calls the device's mathematical library. reduce/tree.hpp defines a reduction's levels and chunks, and
+// scan/level.hpp a scan's levels and runs.
 //
 // The work is described by templates over the element type, so each function takes a variant of their instances.
 #pragma once
@@ -38,7 +40,7 @@ using ReduceLevelsOf =
                  ReduceLevel<ExtendedDot<Complex128>>>;
 using AnyReduceLevel = ReduceLevelsOf<std::int32_t, std::int64_t, float, double, Complex64, Complex128>;
 
-/// About the operations in one element of a map and in one run of a scan, from which the queue sizes its slices.
+/// Rough counts of the operations in one element of a map and in one run of a scan. The queue sizes its slices by them.
 inline constexpr std::int64_t map_cost = 4;
 inline constexpr std::int64_t scan_run_cost = 2 * run_length;
 

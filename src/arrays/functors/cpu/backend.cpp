@@ -1,5 +1,9 @@
-// A sweep on the CPU. An update is one step of one accumulator, and the updates are numbered step after step. Each
-// slice makes the next so many, and the time that it took sets the size of the one after it.
+// A sweep on the CPU: the calls of a user's functor for every (item, path), and the merges of their values
+// (certa/detail/sweep.hpp).
+//
+// In one step, every accumulator merges in the value of one path. An update is one step of one accumulator, and the
+// updates are numbered step after step. A slice makes a range of them between two looks for a cancellation, and the
+// time that it took sets the size of the next.
 #include "arrays/functors/backend.hpp"
 
 #include <atomic>
@@ -14,7 +18,7 @@ using detail::Sweep;
 using detail::SweepLevel;
 using runtime::Queue;
 
-/// Several shares for each thread even out calls of unequal cost.
+/// A share is a range that one thread takes at a time. Several for each thread even out calls of unequal cost.
 constexpr std::int64_t shares_per_thread = 8;
 constexpr std::int64_t min_merges_per_share = 256;
 /// A slice whose calls happened to be quick must not make the next one far too long.
@@ -48,7 +52,8 @@ void make_updates(const Queue& queue, const Sweep& sweep, const SweepLevel& leve
   }
 }
 
-/// An estimate for the progress. There are more updates than calls if the last step is partial.
+/// Estimates the calls made so far, for the progress report. There are more updates than calls if the last step is
+/// partial.
 std::int64_t calls_after(std::int64_t updates_done, std::int64_t updates, std::int64_t calls) {
   if (updates_done == updates) {
     return calls;

@@ -1,8 +1,9 @@
-// A sweep on a GPU. Each slice launches the kernels of certa/detail/sweep.cuh and then fetches their counters, until
-// those show that every call has been made.
+// A sweep on a GPU: the calls of a user's functor for every (item, path), and the merges of their values
+// (certa/detail/sweep.hpp). Each timed slice launches the kernels of certa/detail/sweep.cuh and then fetches their
+// counters, until those show that every call has been made.
 //
-// The user's own program launches these kernels, through the CUDA runtime, so they leave no receipt with the stream.
-// The counters are what shows that they ran.
+// The user's own program launches these kernels, through the CUDA runtime, so the stream's count of launches leaves
+// them out. The counters are what shows that they ran.
 #include "arrays/functors/backend.hpp"
 
 #include <fmt/format.h>
@@ -23,7 +24,7 @@ using detail::SweepKernel;
 using detail::SweepLevel;
 using runtime::Queue;
 
-/// These hold 2^20 threads. Each thread takes several accumulators if there are more than that.
+/// This many blocks hold 2^20 threads. Each thread takes several accumulators if there are more than that.
 constexpr std::int64_t max_accumulate_blocks = 8192;
 /// Values of up to this size come with the counters after every slice, which costs less than a transfer of their own.
 constexpr std::int64_t max_bytes_fetched_with_counters = 16 << 10;
@@ -40,6 +41,7 @@ enum RuntimeStatus {
 
 [[noreturn]] void throw_wrong_architecture(const Queue& queue, const Sweep& sweep, ErrorCode code) {
   std::vector<int> compiled_for = sweep.architectures;
+  // nvcc numbers sm_90 as 900.
   for (int& architecture : compiled_for) {
     architecture /= 10;
   }
@@ -115,6 +117,7 @@ SweepAttempt run_on_gpu(const Queue& queue, const Sweep& sweep, const SweepSetti
 
     const std::int64_t calls_before = std::exchange(calls, static_cast<std::int64_t>(counters.calls));
     queue.require_that(calls > calls_before && calls <= total_calls, "the functor's calls were miscounted");
+    // Once all calls are made, every level but the last must have been merged into the next.
     queue.require_that(calls < total_calls || counters.merged_levels == levels.size() - 1,
                        "a merge of the functor's values did not run");
     log.end_slice(calls);

@@ -1,3 +1,6 @@
+// The tests of a Monte Carlo standard error, and its widening for skewness. error_bar.hpp gives the method, and defines
+// scrambles, blocks and the q that is called `skew` here. A tail's shape is 1 / its index (tail_index.hpp), and a
+// path's share is its squared deviation over the sum of them all. n is the number of paths.
 #include "arrays/functors/monte_carlo/error_bar.hpp"
 
 #include <fmt/core.h>
@@ -35,9 +38,10 @@ constexpr double max_share_without_fit = 0.25;
 /// Values that differ by less than this fraction of their size differ only by rounding.
 constexpr double relative_rounding = 64 * DBL_EPSILON;
 
-/// Suppose that each of 16 scrambles has a chance p of putting one more point beyond a step. With probability
-/// (1 - p)^16 none does, and the mean is then off by 16 p times step / n. An error of 0.75 step / n misses that bias by
-/// three errors if 16 p > 2.25. Over a uniform p and both sides, that is (2 / 17) (1 - 2.25 / 16)^17 = 0.9% of runs.
+/// The least error of Sobol points, in units of step / n, for an integrand with a step. Suppose that each of 16
+/// scrambles has a chance p of putting one more point beyond the step. With probability (1 - p)^16 none does, and the
+/// mean is then off by 16 p times step / n. An error of 0.75 step / n misses that bias by three errors if 16 p > 2.25.
+/// Over a uniform p and both sides, that is (2 / 17) (1 - 2.25 / 16)^17 = 0.9% of runs.
 constexpr double paths_across_step = 0.75;
 
 constexpr const char* rare_event_remedy = "Use more paths, or importance sampling.";
@@ -56,8 +60,9 @@ double share_of_extreme(const Moments& paths, Side side) {
   return square(deviation_of_extreme(paths, paths, side)) / paths.squared_deviations;
 }
 
-/// Wilson's interval, for a mean whose variance moves by `skew` times any move of the mean itself. Only the skewness
-/// beyond Cochran's limit counts, so the error of a sample within that limit is unchanged.
+/// Wilson's interval, for a mean whose variance moves by `skew` times any move of the mean itself. It returns t / z for
+/// the larger root of t^2 = z^2 (error^2 + t q), with z = `errors_covered`. The skewness of the mean is skew / error,
+/// and q is only the part of `skew` beyond Cochran's limit, so the error of a sample within that limit is unchanged.
 double widened(double error, double skew) {
   const double half = errors_covered * std::max(skew - max_skewness_of_mean * error, 0.0) / 2;
   return half + std::hypot(error, half);
@@ -76,7 +81,7 @@ double skew_of_blocks(const Moments& paths, std::span<const Moments> blocks) {
   return skew / paths.count;
 }
 
-/// The same for Sobol points. These integrate the bulk so well that the scrambles' means differ by a few points each.
+/// The q of Sobol points. These integrate the bulk so well that the scrambles' means differ by a few points each.
 double skew_of_scrambles(const Moments& paths, std::span<const Moments> scrambles) {
   // A step in the integrand makes most scrambles agree exactly. The others have one point more or fewer beyond it.
   std::vector<double> means(scrambles.size());
@@ -84,6 +89,7 @@ double skew_of_scrambles(const Moments& paths, std::span<const Moments> scramble
   std::ranges::sort(means);
   const double tolerance = relative_rounding * std::max(std::abs(paths.lowest), std::abs(paths.highest));
   const std::size_t half = means.size() / 2;
+  // This looks for more than half of the sorted means within rounding of each other.
   for (std::size_t first = 0; first + half < means.size(); ++first) {
     if (means[first + half] - means[first] <= tolerance) {
       return (paths.highest - paths.lowest) / paths.count;

@@ -1,4 +1,9 @@
-// Turns the totals of a Monte Carlo sweep into estimates and a report. error_bar.hpp has the statistics.
+// Turns the totals of a Monte Carlo sweep (certa/detail/sweep.hpp) into estimates and a report. error_bar.hpp has the
+// statistics.
+//
+// An item is one quantity to estimate, and totals are the Moments of some of its paths. A scramble is one independent
+// randomisation of the Sobol points, and pseudo-random paths count as a single one. A block is the paths that one of
+// the sweep's accumulators merged.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,7 +24,7 @@ constexpr std::int64_t preferred_blocks = 1024;
 /// Further doubtful items are listed by number alone.
 constexpr std::size_t max_explained_items = 10;
 
-/// About the operations of assessing one item's error bar.
+/// A rough count of the operations in assessing one item's error bar.
 constexpr std::int64_t assessment_cost = 2048;
 /// A Sobol point is numbered in 32 bits.
 constexpr std::int64_t max_points_per_scramble = std::int64_t{1} << 32;
@@ -68,6 +73,7 @@ void require_finite(const Moments& all, std::int64_t item, std::int64_t items) {
     throw Error(ErrorCode::invalid_input, fmt::format("monte_carlo: the variance{} overflows", which),
                 "Scale the values down.");
   }
+  // Totals with a bad path hold its value, which is not finite, as their mean. So a finite mean shows a fault.
   if (std::isfinite(all.mean)) {
     throw Error(ErrorCode::check_failed, fmt::format("monte_carlo: the totals{} contradict each other", which),
                 "Run it again. If this recurs, run `certa doctor`, try another device, and please report it.");

@@ -1,3 +1,5 @@
+// Selects a sample's tail, and estimates its shape by probability-weighted moments and by Hill's method. tail_index.hpp
+// has the formulas.
 #include "arrays/functors/monte_carlo/tail_index.hpp"
 
 #include <algorithm>
@@ -27,7 +29,8 @@ double pareto_shape(const Tail& tail) {
   if (deviations.size() < min_tail_values || deviations[0] < min_tail_spread * deviations[min_tail_values - 1]) {
     return 0;
   }
-  // Both moments are left multiplied by the count, which cancels. The rank over the last rank estimates 1 - F.
+  // Both moments are left multiplied by the count, which cancels. With the largest value at rank 0,
+  // rank / (count - 1) estimates 1 - F.
   double a0 = 0;
   double a1 = 0;
   for (std::size_t rank = 0; rank < deviations.size(); ++rank) {

@@ -1,5 +1,4 @@
-// Two estimates of how heavy a sample's tail is. Both give the shape, which for a tail P(X > x) ~ x^-index is 1 /
-// index.
+// Two estimates of how heavy a sample's tail is. For a tail P(X > x) ~ x^-index, both give the shape, 1 / index.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The index arithmetic of an operation along one axis, and the terms line, position and index that the primitives use.
 #pragma once
 
 #include "math/portable.hpp"
@@ -22,7 +23,7 @@ struct AxisLayout {
     return {.outer = outer, .length = new_length, .inner = inner};
   }
 
-  // These three treat the most common layouts apart, because 64-bit division is slow.
+  // These three functions have a shortcut for the most common layouts, because 64-bit division is slow.
 
   CERTA_INLINE std::int64_t index_of(std::int64_t line, std::int64_t position) const {
     return inner == 1 ? line * length + position : (line / inner * length + position) * inner + line % inner;

@@ -1,3 +1,4 @@
+// Runs a primitive's attempts under runtime::run_checked, and turns the flags that they raise into warnings or errors.
 #include "arrays/primitives/common/call.hpp"
 
 #include <fmt/core.h>
@@ -8,7 +9,7 @@ Results run_primitive(Context& context, const Description& description, const st
                       const Attempt& attempt) {
   bool is_resident = false;
   for (const Array& operand : operands) {
-    // Every operand is asked, because the question also refuses one that is on the wrong GPU.
+    // Resident means on a GPU. The call is never skipped, because it also throws for an operand on the wrong GPU.
     is_resident = runtime::is_resident(context, operand) || is_resident;
   }
   context.executor().throw_if_cancelled(description.name);
@@ -51,7 +52,8 @@ void add_to_report(const Queue& queue, const FlaggedCheck& found, DType result_t
       report.outcome = Outcome::inconclusive;
     }
   }
-  // After a failed check the overflow may be the fault's doing, so the attempt is left to be repeated.
+  // A residual above its bound is a failed check. The overflow may then come from the fault, so nothing is thrown and
+  // run_checked repeats the attempt.
   if (found.has(Flag::integer_overflow) && report.residual <= report.bound) {
     throw Error(ErrorCode::invalid_input,
                 fmt::format("{}: integer overflow: a result does not fit in {}", queue.operation(), name(result_type)),

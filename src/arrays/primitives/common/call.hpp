@@ -37,8 +37,8 @@ using Attempt =
 Results run_primitive(Context& context, const Description& description, const std::vector<Array>& operands,
                       const Attempt& attempt);
 
-/// Adds a check to the report, unless checks are off, and acts on the flags for overflow of a result of that type. An
-/// integer overflow throws. A floating-point one adds a warning, and makes the outcome inconclusive.
+/// Adds a check to the report, unless checks are off, and acts on its flags for a result that overflows `result_type`.
+/// An integer overflow throws. A floating-point one adds a warning, and makes the outcome inconclusive.
 void add_to_report(const Queue& queue, const FlaggedCheck& found, DType result_type, AttemptReport& report);
 
 }  // namespace certa::arrays::primitives

@@ -13,7 +13,7 @@ struct Extended {
   static constexpr double min_fraction = 0x1p-400;
   static constexpr double max_fraction = 0x1p400;
 
-  /// Its magnitude is within the limits, unless it is zero, infinite or NaN.
+  /// The fraction's magnitude is within the limits above, unless it is zero, infinite or NaN.
   double fraction;
   std::int64_t exponent;
 
@@ -45,7 +45,7 @@ struct Extended {
   }
 
   friend CERTA_NO_INLINE Extended operator+(Extended a, Extended b) {
-    // The sum is formed at the larger exponent. That of a zero means nothing.
+    // The sum is formed at the larger exponent, ignoring the exponent of an operand that is zero.
     const bool a_leads = b.fraction == 0 || (a.fraction != 0 && a.exponent > b.exponent);
     const std::int64_t power = a_leads ? a.exponent : b.exponent;
     return of(a.fraction_at(power) + b.fraction_at(power), power);
@@ -60,7 +60,7 @@ struct Extended {
   friend CERTA_INLINE bool is_finite(Extended x) { return std::isfinite(x.fraction); }
   friend CERTA_INLINE Extended operator-(Extended a) { return {.fraction = -a.fraction, .exponent = a.exponent}; }
   friend CERTA_INLINE Extended operator-(Extended a, Extended b) { return a + -b; }
-  /// For the arithmetic of Complex<Extended>. It rounds twice, so that a b - a b is exactly zero.
+  /// Complex<Extended> needs this function. It is not fused but rounds twice, so that a b - a b is exactly zero.
   friend CERTA_INLINE Extended fma(Extended a, Extended b, Extended c) { return a * b + c; }
 };
 

@@ -17,7 +17,7 @@ inline constexpr bool is_double_precision = std::is_same_v<T, double> || std::is
 template <class T>
 using TotalType = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>;
 
-/// The same for a type that is known only at run time.
+/// `TotalType` for a type that is known only at run time.
 inline DType total_type(DType dtype) { return dtype == DType::int32 ? DType::int64 : dtype; }
 
 /// Equality, except that NaN equals NaN.

@@ -1,3 +1,4 @@
+// Validates the types, shapes and axes of the primitives' operands, and words the errors.
 #include "arrays/primitives/common/operands.hpp"
 
 #include <fmt/core.h>

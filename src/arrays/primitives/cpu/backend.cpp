@@ -1,4 +1,4 @@
-// The primitives on the CPU.
+// The primitives' backend for the CPU, which points to the loops of loops.hpp.
 #include "arrays/primitives/backend.hpp"
 
 #include "arrays/primitives/cpu/loops.hpp"

@@ -1,4 +1,5 @@
-// The CPU's loop for CheckExtreme (reduce/extreme.hpp).
+// The CPU's loop for CheckExtreme (reduce/extreme.hpp), which compares every element with the answer for its line: the
+// minimum or maximum that was found, and its position. common/axis_layout.hpp defines lines and positions.
 //
 // Plain comparisons, which the compiler vectorises, confirm a right answer unless there is a NaN. Only a stretch of
 // elements that they do not confirm goes through the task itself, element by element.
@@ -34,7 +35,7 @@ CERTA_INLINE bool confirms_all(const T* x, std::int64_t count, const BestOf& bes
   return std::cmp_equal(confirmed, count);
 }
 
-/// For elements that have the same `position` in `count` adjacent lines.
+/// `confirms_all` for elements that have the same `position` in `count` adjacent lines.
 template <bool IsMinimum, class T>
 bool confirms_across_lines(const T* x, std::int64_t count, std::int64_t position, const T* extremes,
                            const std::int64_t* extreme_positions) {
@@ -43,8 +44,8 @@ bool confirms_across_lines(const T* x, std::int64_t count, std::int64_t position
       [=](std::int64_t i) { return extreme_positions[i] - position; });
 }
 
-/// For `count` successive elements of one line, from `position` on. It matters only whether an element is before, at or
-/// after the answer, so those three parts are compared in turn.
+/// `confirms_all` for `count` successive elements of one line, from `position` on. It matters only whether an element
+/// is before, at or after the answer, so those three parts are compared in turn.
 template <bool IsMinimum, class T>
 bool confirms_along_line(const T* x, std::int64_t count, std::int64_t position, T best, std::int64_t best_position) {
   const std::int64_t before_end = std::clamp(best_position, position, position + count) - position;

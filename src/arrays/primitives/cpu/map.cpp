@@ -23,7 +23,7 @@ CERTA_INLINE void convert(const From* from, int count, To* to) {
   }
 }
 
-/// An operand that is one number, or none, leaves its block as it is.
+/// An operand that is a single number, or absent, has a stride of 0. Its block keeps what `map_blocks` filled in.
 template <class Number>
 void load_block(const MapOperand& operand, std::int64_t first, int count, Number* block) {
   if (operand.stride != 0) {

@@ -10,8 +10,8 @@
 
 namespace certa::arrays::primitives {
 
-/// The partial results of this many columns fit in the first-level cache. Lines that have several accumulators are
-/// fewer than 8 side by side, so one panel holds them all.
+/// The partial results of this many columns fit in the first-level cache. Lines have 32 accumulators only if `inner` is
+/// below 8 (LevelShape::with_rows), so one panel then holds all their columns.
 inline constexpr int max_panel_columns = 256;
 
 inline std::int64_t panels_side_by_side(const LevelShape& shape) {

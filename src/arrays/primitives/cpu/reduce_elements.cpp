@@ -1,4 +1,8 @@
-// The CPU's loop for the lowest level of a reduction, which reads the elements in the panels of panels.hpp.
+// The CPU's loop for the lowest level of a reduction (reduce/tree.hpp, which defines chunks and accumulators).
+//
+// It reads the elements in panels (panels.hpp). A panel is a matrix with contiguous rows, and holds the same chunk of
+// several adjacent lines. Its column a * lines + l has the terms of accumulator a of line l. Each column is merged from
+// top to bottom, and then each line's accumulators are merged by halves, as on a GPU.
 #include "arrays/primitives/cpu/loops.hpp"
 #include "arrays/primitives/cpu/panels.hpp"
 #include "arrays/primitives/cpu/sum_chunk.hpp"
@@ -41,6 +45,7 @@ class PanelReducer {
  public:
   explicit PanelReducer(const ReduceLevel<Operator>& level) : level_(level) {
     const std::int64_t inner = level.shape.layout.inner;
+    // With several accumulators, one panel holds all `inner` lines. With one, the table keeps its zeros.
     for (int accumulator = 1; accumulator < level.shape.accumulators; ++accumulator) {
       std::fill_n(accumulator_of_column_ + accumulator * inner, inner, accumulator);
     }
@@ -139,7 +144,8 @@ class PanelReducer {
     }
   }
 
-  /// Compares the elements themselves, and makes a key only for each column's winner.
+  /// Sets the totals of a minimum or maximum. It compares the elements themselves, and makes an `order_key` only for
+  /// each column's winner.
   void set_extremes(Row first, int rows) {
     const bool is_minimum = level_.op.is_minimum;
     const T* const x = level_.op.x + first.index;

@@ -1,5 +1,5 @@
-// The CPU's loop for the upper levels of a reduction. They have only a small fraction of the terms, so it follows
-// reduce/tree.hpp plainly.
+// The CPU's loop for the upper levels of a reduction, which merge the partial results of the level below, chunk by
+// chunk. They have only a small fraction of the terms, so the loop is a plain form of the order in reduce/tree.hpp.
 #include "arrays/primitives/cpu/loops.hpp"
 
 namespace certa::arrays::primitives {

@@ -1,4 +1,8 @@
 // The CPU's loops for one pass of a scan's level, and for the check of its stored results (scan/level.hpp).
+//
+// A line is the elements along the scanned axis, which lie `inner` apart (common/axis_layout.hpp). A run is up to 32
+// successive elements of a line. The first pass, in which `y` is null, stores only each run's total. The second scans
+// each run from its carry, which is the total of all that precedes it.
 #include "arrays/primitives/cpu/loops.hpp"
 #include "cpu/without_avx512.hpp"
 
@@ -12,9 +16,9 @@ HWY_BEFORE_NAMESPACE();
 namespace certa::arrays::primitives::HWY_NAMESPACE {
 namespace {
 
-/// Whether each result of a contiguous run equals the step from the one before it. That settles the check of its steps
-/// in a loop with no branch. It cannot for single precision, which is rounded between the steps, or for complex
-/// numbers.
+/// Whether each result of a contiguous run equals the result before it combined with its element. If so, `check_step`
+/// would pass, and this loop with no branch replaces it. It returns false for single precision, whose stored results
+/// are rounded, and for complex numbers.
 template <class T>
 bool follows_exactly(const ScanLevel<T>& level, std::int64_t number, const Run& run) {
   if constexpr (std::is_same_v<T, float> || is_complex_type<T>) {
@@ -57,8 +61,8 @@ void scan_along_lines(const ScanLevel<T>& original, Scan operation, std::int64_t
   }
 }
 
-/// The same for lines that lie side by side. Adjacent runs are copied to a tile row by row. A walk down one run in the
-/// array would miss the cache at every step if the rows were a power of two apart.
+/// Scans the runs of lines that lie side by side (`inner` > 1). Adjacent runs are copied to a tile row by row. A walk
+/// down one run in the array would miss the cache at every step if the rows were a power of two apart.
 template <class T>
 void scan_across_lines(const ScanLevel<T>& original, Scan operation, std::int64_t begin, std::int64_t end) {
   constexpr int max_columns = 32;

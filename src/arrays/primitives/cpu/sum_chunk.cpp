@@ -1,5 +1,6 @@
 // The inner loop of a real sum along a contiguous line, which is the most common reduction. It keeps a chunk's 32
-// accumulators (reduce/tree.hpp) in SIMD registers.
+// accumulators (reduce/tree.hpp) in SIMD registers. Beside the sums it keeps what their check needs (reduce/sum.hpp): a
+// checksum of weighted terms, and the sum of the terms' magnitudes.
 //
 // The sums are added in the tree's order, so they have the GPU's bits. The checksum uses fused multiply-adds, and the
 // magnitudes another order, since both serve only the check.

@@ -12,7 +12,8 @@ void launch_map(const Queue& queue, const AnyMap& any_map, std::int64_t count) {
   std::visit([&](const auto& task) { queue.run(task, count, map_cost); }, any_map);
 }
 
-// A level of a reduction or a scan reads the array only once, which is too quick to need slices.
+// A level of a reduction (reduce/tree.hpp) or a scan (scan/level.hpp) reads the array only once. That is quick enough
+// to launch whole, without the queue's cancellable slices.
 
 void launch_reduce_level(const Queue& queue, const AnyReduceLevel& any_level) {
   queue.throw_if_cancelled();
@@ -24,7 +25,8 @@ void launch_reduce_level(const Queue& queue, const AnyReduceLevel& any_level) {
 }
 
 void launch_scan_level(const Queue& queue, const OfAnyType<ScanLevel>& any_level) {
-  // With shorter lines, most lanes of the staged kernel would have no element to move.
+  // The staged kernel (scan_staged.cuh) needs each line, the elements along the scanned axis, to be contiguous. With
+  // lines shorter than this, most lanes of its warps would have no element to move.
   constexpr int min_staged_length = run_length / 4;
   queue.throw_if_cancelled();
   const auto launch = [&](const auto& level) {

@@ -1,11 +1,12 @@
-// The threads in a block of the two kernels that are written by hand.
+// The threads in a block of the two kernels that are not plain tasks: reduce_level.cuh and scan_staged.cuh.
 #pragma once
 
 namespace certa::arrays::primitives {
 
 inline constexpr int reduce_level_threads = 256;
 
-/// Each thread stages a run in shared memory. For complex128 that is 33 KiB a block, of the 48 KiB that it may declare.
+/// Each thread keeps 32 elements and one of padding in shared memory. For complex128 that is 33 KiB a block, of the 48
+/// KiB that a kernel may declare.
 inline constexpr int staged_scan_threads = 64;
 
 }  // namespace certa::arrays::primitives

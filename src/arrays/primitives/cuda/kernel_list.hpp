@@ -20,8 +20,8 @@ extern const base::Embedded kernel_image;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 
-// These apply the macro DEFINE to a template for more sets of element types than cuda/kernel.hpp has. The names of
-// kernels for int32 and int64 end in i and l.
+// These apply the macro DEFINE to a template for more sets of element types than cuda/kernel.hpp has. A kernel's name
+// ends in BLAS's letter for its type (s, d, c or z), or in i for int32 and l for int64.
 #define CERTA_FOR_EACH_INTEGER(DEFINE, name, Task) \
   DEFINE(name##_i, Task<std::int32_t>) DEFINE(name##_l, Task<std::int64_t>)
 #define CERTA_FOR_EACH_ORDERED(DEFINE, name, Task) \

@@ -1,4 +1,6 @@
-// One level of a reduction's tree (reduce/tree.hpp) on a GPU, with a thread for each accumulator.
+// One level of a reduction's tree (reduce/tree.hpp) on a GPU. The input is cut into chunks, each of which gives one
+// partial result. A chunk has either 32 accumulators, which are the lanes of a warp, or a single one, which is a
+// thread.
 #pragma once
 
 #include "arrays/primitives/reduce/tree.hpp"

@@ -26,6 +26,8 @@ CheckResult compare_sample(const Sample& sample, Number expected, DType dtype) {
       const double bound = allowed_roundoffs * precision.unit_roundoff * magnitude(wanted) + precision.smallest_normal;
       return CheckResult::of(magnitude(found - wanted), bound);
     }
+    // The host's value is huge, infinite or NaN, so no bound applies. An ordinary result is wrong, and any other is
+    // left in doubt.
     if (magnitude(found) < precision.largest / 2) {
       return CheckResult::exact(false);
     }

@@ -1,4 +1,4 @@
-// Arithmetic and elementary functions of complex numbers.
+// Arithmetic and elementary functions of complex numbers z = x + i y. `magnitude(z)` is |x| + |y|.
 //
 // The formulas are Kahan's, from "Branch cuts for complex elementary functions" (1987). The branch cuts, and the
 // functions' values at infinite and NaN arguments, are those of C99's Annex G. A result overflows or underflows only if
@@ -51,11 +51,13 @@ CERTA_INLINE bool is_moderate(Z z) {
   return size < max_moderate && (size > min_moderate || size == 0);
 }
 
-/// Smith's method (1962), unless one of its steps could leave the range of doubles.
+/// Computes a / b by Smith's method (1962), which divides through by the larger part of b in place of forming |b|^2.
+/// Extended exponents take over if one of its steps could leave the range of doubles.
 CERTA_MAY_INLINE Z divide(Z a, Z b) {
   if (!(is_moderate(a) && is_moderate(b)) && is_finite(a) && is_finite(b) && magnitude(b) != 0) {
     return divide_extended(a, b);
   }
+  // Dividing both by i keeps the quotient, and makes b.re the larger part.
   if (std::fabs(b.re) < std::fabs(b.im)) {
     a = over_i(a);
     b = over_i(b);
@@ -73,14 +75,14 @@ CERTA_MAY_INLINE Z sqrt(Z z) {
   // The scaling keeps the modulus from overflowing, and from losing digits as a subnormal number.
   const double scale = size < 1 ? 0x1p54 : 0.5;
   const Z scaled_z = z * (scale * scale);
-  // The larger part of the root is sqrt((|x| + |z|) / 2), which has no cancellation. The other part follows from y.
+  // The larger part of the root is sqrt((|x| + |z|) / 2), which has no cancellation. The other is y / (2 root).
   const double root = std::sqrt((std::fabs(scaled_z.re) + std::hypot(scaled_z.re, scaled_z.im)) / 2) / scale;
   const double other = z.im / (2 * root);
   return z.re >= 0 ? Z{root, other} : Z{std::fabs(other), std::copysign(root, z.im)};
 }
 
-/// weight e^x (cos y + i sin y), for an x whose exponential overflows by itself. A sine can be as small as e^-745, so a
-/// finite part may need three steps.
+/// Returns weight e^x (cos y + i sin y), for an x whose exponential overflows by itself. A sine can be as small as
+/// e^-745, the least double, so a part can be finite up to x = 1455. e^x is therefore applied in up to three factors.
 CERTA_NO_INLINE Z exp_in_steps(double x, double y, double weight) {
   if (std::isinf(x) && !is_finite(y)) {
     return {x, NAN};
@@ -158,6 +160,7 @@ CERTA_MAY_INLINE Z tanh(Z z) {
   const double tangent = std::tan(z.im);
   const double secant_square = 1 + tangent * tangent;
   if (std::fabs(z.re) > saturation && is_finite(z.im)) {
+    // Here s^2 is e^(2 |x|) / 4 to within rounding, and the imaginary part is t / (b s^2).
     return {std::copysign(1.0, z.re), 4 * tangent / secant_square * std::exp(-2 * std::fabs(z.re))};
   }
   const double sine = std::sinh(z.re);
@@ -168,7 +171,7 @@ CERTA_MAY_INLINE Z tanh(Z z) {
 /// arcsin z, or with `complement` arccos z = pi / 2 - arcsin z.
 CERTA_MAY_INLINE Z arcsin(Z z, bool complement) {
   if (std::fabs(z.re) > asymptotic_modulus || std::fabs(z.im) > asymptotic_modulus) {
-    // arcsin z tends to -i log(2 z / i) in the lower half plane.
+    // arcsin z tends to i log(2 z / i) in the upper half plane, and the lower half follows by conjugation.
     const double imaginary_part = std::copysign(log_modulus(z) + log_of_two, z.im);
     return complement ? Z{std::atan2(std::fabs(z.im), z.re), -imaginary_part}
                       : Z{std::atan2(z.re, std::fabs(z.im)), imaginary_part};

@@ -26,6 +26,7 @@ MapOperand map_operand(const Array& array) { return {.array = any_array(array), 
 template <class T>
 FlaggedCheck compute_map_in(const Queue& queue, const MapRequest& request, const std::vector<Array>& inputs,
                             const Array& y) {
+  // Only integers need the counter of overflows, so for other types this array is empty.
   const Array overflows = queue.array(DType::int64, {std::is_integral_v<T> ? 1 : 0});
   queue.zero(overflows.data(), overflows.bytes());
   const Map<T> task{.function = request.function,

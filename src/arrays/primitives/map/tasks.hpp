@@ -27,7 +27,7 @@ struct Map {
   MapOperand a;
   MapOperand b;
   AnyArray y;
-  /// A counter, which is raised if an integer result does not fit the type of `y`.
+  /// A counter, which is incremented if an integer result does not fit the type of `y`.
   std::uint64_t* overflows;
 
   CERTA_INLINE bool is_unary() const { return b.array.data == nullptr; }

@@ -1,5 +1,6 @@
-// The operators of sum.hpp in Extended numbers, for data whose partial sums may have overflowed a double although the
-// total does not. Only double precision needs them, as sums of single precision cannot leave the range of doubles.
+// The operators of sum.hpp in Extended numbers (doubles with a separate exponent), for data whose partial sums may have
+// overflowed a double although the total does not. Only double precision needs them, as sums of single precision cannot
+// leave the range of doubles.
 #pragma once
 
 #include "arrays/primitives/common/extended.hpp"

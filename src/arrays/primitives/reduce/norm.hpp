@@ -1,7 +1,8 @@
-// The reduction operator for the Euclidean norm, sqrt(sum(|s x|^2)) / s. The sum is checked as in sum.hpp.
+// The reduction operator (operator.hpp) for the Euclidean norm of each line, which is the elements along the chosen
+// axis. It computes sqrt(sum(|s x|^2)) / s for a scale s, and the sum is checked as in sum.hpp.
 //
-// The first pass has the scale s = 1. It flags the lines whose squares may have overflowed or underflowed, and a
-// further pass, with a power of two as its scale, replaces the results of only those lines.
+// The first pass has s = 1. It raises a flag if any line's squares may have overflowed or underflowed, and a further
+// pass, with a power of two as its scale, replaces the results of only those lines.
 #pragma once
 
 #include "arrays/primitives/reduce/sum.hpp"

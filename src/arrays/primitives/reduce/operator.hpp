@@ -1,4 +1,5 @@
-// What the reduction operators share.
+// What the reduction operators share. An operator reduces each line, which is the elements along the chosen axis
+// (common/axis_layout.hpp), in the order of tree.hpp.
 //
 // An operator is a struct that holds its operands, and has these members:
 //
@@ -20,7 +21,7 @@
 
 namespace certa::arrays::primitives {
 
-/// The weight of a checksum. Each pass draws a new one, so that no fault can match it by habit.
+/// The weight of a checksum. Each pass draws a new one, so that a repeating fault does not meet the same weight.
 struct CheckWeight {
   /// The weight for integers. It is odd, so that multiplying by it modulo 2^64 loses no bit.
   std::uint64_t odd;

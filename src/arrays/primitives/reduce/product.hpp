@@ -1,7 +1,8 @@
-// The reduction operator for the product of x.
+// The reduction operator (operator.hpp) for the product of x.
 //
 // A floating-point product keeps a binary exponent of its own, so that no order of multiplication overflows on the way.
-// Its checksum is a second product, whose first factor carries the weight w. For n factors the check is
+// Its checksum is a second product, whose first factor carries a random weight w. For n factors and eps = 2^-52, the
+// check is
 //
 //   |checksum - w product| <= 16 n eps |product|.
 //
@@ -64,8 +65,8 @@ struct IntegerProductState {
     estimate = clamp(estimate * other.estimate, -max_estimate, max_estimate);
   }
 
-  /// Close to 2^63 the estimate's rounding errors leave this open. There a product has wrapped round if its sign is
-  /// not the estimate's.
+  /// Whether the true product lies outside int64. Close to 2^63 the estimate is too inexact to tell, and there the
+  /// product has wrapped round if its sign is not the estimate's.
   CERTA_INLINE bool overflows_int64() const {
     constexpr double surely_too_large = 0x1.1p63;
     constexpr double surely_fits = 0x1p62;

@@ -1,5 +1,6 @@
-// The public reductions. Each runs an operator (operator.hpp) through the levels of the tree (tree.hpp), and runs it
-// again with a wider range if the first pass asks for that.
+// The public reductions, which give one result for each line: the elements along the chosen axis, or the whole array if
+// there is none. Each runs an operator (operator.hpp) through the levels of the tree (tree.hpp), and runs it again with
+// a wider range if the first pass flags a possible overflow or underflow.
 #include <fmt/core.h>
 
 #include "arrays/primitives/backend.hpp"
@@ -43,6 +44,7 @@ FlaggedCheck reduce_lines(const Queue& queue, const Operator& op, const AxisLayo
   if (layout.lines() == 0) {
     return {};
   }
+  // Each term adds the tag to a count, by which a lost or repeated term is noticed (see Counted).
   const std::uint64_t tag = fresh_odd_number();
   const std::shared_ptr<void> totals = run_levels(queue, op, tag, layout);
   FinishLines<Operator> finish{.op = op,

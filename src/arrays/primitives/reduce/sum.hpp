@@ -1,6 +1,7 @@
 // The reduction operators for the sum of x and for the dot product, which is the sum of x y.
 //
-// Floating-point terms are added in double precision. With the weight w, the check is
+// operator.hpp describes operators. Floating-point terms are added in double precision. For n terms t, a random weight
+// w in [0.5, 1) and eps = 2^-52, the check is
 //
 //   |sum(w t) - w sum(t)| <= 1024 eps sum(|t|) + n 2^-1022,
 //
@@ -12,8 +13,8 @@
 
 namespace certa::arrays::primitives {
 
-/// A sum's rounding error over the sum of its terms' magnitudes. In the tree of tree.hpp no term meets more than 512
-/// additions, in the sum or in its checksum.
+/// A bound on the check's residual, as a fraction of the sum of the terms' magnitudes. In the tree of tree.hpp no term
+/// meets more than 512 additions, in the sum or in its checksum.
 inline constexpr double sum_error_factor = 1024 * epsilon;
 
 template <class Number>

@@ -1,5 +1,6 @@
 // The tree in which a reduction merges its terms. It depends on the array's shape alone, so floating-point results have
-// the same bits on every device and on any number of threads.
+// the same bits on every device and on any number of threads. A line is the elements along the reduced axis, which give
+// one result (common/axis_layout.hpp).
 //
 // Each line is cut into chunks, and a chunk is read as rows of 32 terms. It has one accumulator for each of those 32
 // columns, which merges its terms from the first row to the last. The accumulators are then merged by halves: the
@@ -15,11 +16,12 @@
 
 namespace certa::arrays::primitives {
 
-/// One for each lane of a warp.
+/// A chunk has at most one accumulator for each lane of a warp.
 inline constexpr int max_accumulators = 32;
 
-/// A partial result with a count of its terms. Each term adds the pass's random odd tag, not 1. So the count shows that
-/// no term was lost or repeated, and also that no partial result is left over from an earlier pass.
+/// A partial result with a count of its terms. Each term adds not 1 but the tag, a random odd number that is drawn for
+/// each pass over the array. So the count shows that no term was lost or repeated, and also that no partial result is
+/// left over from an earlier pass.
 template <class State>
 struct Counted {
   State state;
@@ -62,7 +64,7 @@ struct LevelShape {
   }
 
   static LevelShape with_rows(const AxisLayout& layout, int rows) {
-    // From this many lines side by side, one thread for each line reads memory well enough.
+    // With this many lines side by side, adjacent threads that take one line each read adjacent memory well enough.
     constexpr std::int64_t many_adjacent_lines = 8;
     const bool fills_warp = layout.inner < many_adjacent_lines && layout.length >= 2 * max_accumulators;
     const int accumulators = fills_warp ? max_accumulators : 1;

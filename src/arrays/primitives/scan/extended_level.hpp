@@ -1,5 +1,6 @@
-// Running sums and products in Extended numbers, for data with which doubles may have overflowed or underflowed on the
-// way. They keep the order of level.hpp, so both devices still give the same bits.
+// Running sums and products in Extended numbers (doubles with a separate exponent), for data with which doubles may
+// have overflowed or underflowed on the way. They keep the order of level.hpp, which defines levels, runs, totals and
+// carries, so both devices still give the same bits.
 #pragma once
 
 #include "arrays/primitives/common/extended.hpp"

@@ -1,4 +1,5 @@
-// One level of a scan (a running sum, product, minimum or maximum), with its checks.
+// One level of a scan (a running sum, product, minimum or maximum), with its checks. It scans every line, which is the
+// elements along the chosen axis (common/axis_layout.hpp).
 //
 // The method is reduce-then-scan. A line is cut into runs of 32 elements. A first pass stores each run's total. The
 // totals form the lines of the level above, whose exclusive scan gives each run its carry: the total of all that comes
@@ -40,10 +41,11 @@ struct Run {
   bool starts_line;
 };
 
-/// As a task, it makes one pass over the run whose number it is given. Runs are numbered in the row-major order of
-/// (outer, runs_per_line, inner), which is the layout of the level above.
+/// One pass of one level. As a task, it scans the run whose number it is given. Runs are numbered in the row-major
+/// order of (outer, runs_per_line, inner), which is the layout of the level above.
 template <class T>
 struct ScanLevel {
+  /// The running value is an int64, a double or a complex double, whatever the size of T.
   using Number = Wide<T>;
   using Output = TotalType<T>;
 
@@ -56,7 +58,7 @@ struct ScanLevel {
   const T* x;
   /// Null in the first pass, which stores only the totals.
   Output* y;
-  /// One of each for each run, or null if a line is a single run.
+  /// Each run's total and carry. Both are null if a line is a single run.
   Number* totals = nullptr;
   const Number* carries = nullptr;
   bool checks;
@@ -108,8 +110,9 @@ struct ScanLevel {
     return operation == Scan::product && __int128{a} * b != result;
   }
 
-  /// A bound on how far one floating-point item can move a running result: its magnitude for a sum, and for a product
-  /// the number of binades. Added up over items, it bounds every partial result, however the items are grouped.
+  /// The reach of a floating-point item bounds how far it can move a running result. For a sum it is the item's
+  /// magnitude, and for a product a number of binades (powers of two), about |log2 |item||. Added up over items, it
+  /// bounds every partial result, however the items are grouped.
   CERTA_INLINE double reach_of(Number item) const {
     constexpr int fraction_bits = 52;
     constexpr double exponent_bias = 1023;
@@ -125,6 +128,7 @@ struct ScanLevel {
 
   /// Items with less reach than this, all together, stay within the range of normal doubles.
   CERTA_INLINE double max_reach() const {
+    // Normal doubles extend 1022 binades below 1 and 1024 above it, so this leaves a margin.
     constexpr double safe_binades = 960;
     return operation == Scan::sum ? precision_of<double>().largest : safe_binades;
   }
@@ -132,8 +136,8 @@ struct ScanLevel {
   CERTA_INLINE void record_failure() const { math::atomic_increment(status->mismatches.count); }
 
   /// Judges two floating-point values that are not equal, by a `bound` on their rounding errors that holds only if the
-  /// values were in range. A doubt counts only if the scan is not repeated with extended exponents (see scan.cpp). That
-  /// leaves two causes: NaN in a sum, and a product that fades to zero.
+  /// values were in range. Otherwise it records a doubt. scan.cpp discards the doubts if it repeats the scan with
+  /// extended exponents, so those that remain have two causes: NaN in a sum, and a product that fades to zero.
   CERTA_INLINE void judge_difference(Number found, Number expected, double bound, bool is_in_range) const {
     if (!only_selects(operation) && !is_in_range) {
       status->found.check.record(operation == Scan::sum ? Doubt::non_finite_input : Doubt::underflow);
@@ -165,8 +169,8 @@ struct ScanLevel {
     }
   }
 
-  /// A run's `end` and its carry combined with its total group the same items differently, so they must agree within
-  /// the rounding errors of one run. `reach` is that of the run's items.
+  /// `end` is the run's last running value. It and `carry` combined with `total` group the same items differently, so
+  /// they must agree within the rounding errors of one run. `reach` is the sum of `reach_of` over the run's items.
   CERTA_INLINE void check_end(Number carry, Number total, Number end, double reach) const {
     const Number expected = combine(carry, total);
     if (is_same_value(end, expected)) {

@@ -1,5 +1,8 @@
-// certa::scan: runs the levels of level.hpp, and runs them again with extended exponents if doubles may not have
-// sufficed.
+// certa::scan, by reduce-then-scan (level.hpp). A level cuts its input into runs of 32 and stores their totals. The
+// level above scans those into the carries, from which a second pass scans each run.
+//
+// If a double may have overflowed or underflowed on the way, all levels run again with extended exponents
+// (extended_level.hpp).
 #include <limits>
 
 #include "arrays/primitives/backend.hpp"
@@ -97,7 +100,8 @@ FlaggedCheck scan_extended_levels(const Queue& queue, ExtendedScanLevel<T> level
   return found;
 }
 
-/// Whether a floating-point scan that came close to the limits of doubles may have lost results by it.
+/// Whether a floating-point scan that came close to the limits of doubles must be repeated. A sum always must, and a
+/// product only if some factor is above 1 in modulus (see CountGrowingFactors).
 template <class T>
 bool needs_extended_range(const Queue& queue, const ScanLevel<T>& level) {
   return level.operation == Scan::sum ||

@@ -1,4 +1,5 @@
-// certa::sort, argsort and sort_by_key.
+// certa::sort, argsort and sort_by_key. Each sorts every line, which is the elements along the chosen axis. A position
+// counts within a line, and an index within the whole array (common/axis_layout.hpp).
 //
 // In general a stable radix sort finds the permutation, and the arrays are then gathered by it. One ascending line of
 // plain numbers needs no permutation, and goes to the device's faster sort of numbers.
@@ -52,8 +53,8 @@ Array sort_indices_by_value(const Queue& queue, const Array& x, bool descending)
   return indices;
 }
 
-/// Sorts such indices again by their lines, and returns them as positions. That sort is stable, so within each line
-/// they stay in the order of their values.
+/// Sorts the result of `sort_indices_by_value` again, by line, and returns the indices as positions. That sort is
+/// stable, so within each line they stay in the order of their values.
 Array positions_within_lines(const Queue& queue, Array indices, const AxisLayout& layout) {
   constexpr std::int64_t cost_with_divisions = 8;
   Array keys = queue.array(DType::int64, indices.shape());

@@ -1,4 +1,6 @@
-// The tasks around the sorts of arrays/sorting: they make its keys, apply the order that it finds, and check both.
+// The tasks around the sorts of arrays/sorting: they make its keys, apply the order that it finds, and check both. A
+// line is the elements along the sorted axis. A position counts within a line, and an index within the whole array
+// (common/axis_layout.hpp).
 //
 // The checks compare the elements' values, so they share nothing with the keys that were sorted.
 #pragma once
@@ -83,7 +85,7 @@ struct Permutation {
   AxisLayout layout;
   const std::int64_t* positions;
 
-  /// Only a fault can make this false, but then the position must not be used as an address.
+  /// Only a fault can put a position outside its line, but such a position must not be used as an address.
   CERTA_INLINE bool is_valid_at(std::int64_t i) const { return positions[i] >= 0 && positions[i] < layout.length; }
 
   /// The index of the element that moves to the index `i`.

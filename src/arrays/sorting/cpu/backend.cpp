@@ -1,4 +1,4 @@
-// Sorting on the CPU.
+// Sorting's backend for the CPU: a radix sort of pairs, a sample sort of numbers, and a serial prefix sum.
 #include "arrays/sorting/backend.hpp"
 
 #include <utility>

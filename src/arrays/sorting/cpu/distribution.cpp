@@ -1,3 +1,5 @@
+// The parts of a parallel counting sort that do not depend on the items' type. distribution.hpp gives the method, and
+// defines pieces and buckets.
 #include "arrays/sorting/cpu/distribution.hpp"
 
 #include <utility>
@@ -10,7 +12,7 @@ constexpr std::int64_t max_piece_length = 1 << 20;
 /// This many unused counters keep those of two pieces in separate cache lines.
 constexpr std::int64_t counter_padding = 16;
 
-/// The same number of pieces for each thread that is worth using.
+/// Gives the same number of pieces to each thread that is worth using, and returns their total.
 std::int64_t piece_count(std::int64_t items, std::int64_t items_per_thread, int available_threads) {
   const std::int64_t threads = std::clamp<std::int64_t>(items / items_per_thread, 1, available_threads);
   const std::int64_t pieces_per_thread = items / threads / max_piece_length + 1;
@@ -43,9 +45,9 @@ std::vector<std::int64_t> Distribution::assign_places() {
 
 void Distribution::touch_pages(void* output, std::int64_t item_bytes) const {
   constexpr std::int64_t page_bytes = 4096;
-  // Less memory than this is mapped within one slice of the queue.
+  // The system maps less memory than this too quickly to delay a cancellation.
   constexpr std::int64_t min_bytes = 64 << 20;
-  // A range of pages is then 16 MiB long, so that threads seldom wait for the same huge page.
+  // With this cost the queue hands each thread 16 MiB at a time, so that threads seldom wait for the same huge page.
   constexpr std::int64_t cost_of_page = 16;
   const std::int64_t bytes = items_ * item_bytes;
   if (bytes > min_bytes) {

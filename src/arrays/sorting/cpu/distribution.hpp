@@ -1,9 +1,10 @@
-// One pass of a parallel counting sort, which the radix sort and the sample sort share.
+// One pass of a parallel counting sort, which the radix sort and the sample sort share. It groups items by bucket: the
+// value of a digit in the first, and a range of keys in the second.
 //
-// The items are cut into pieces, and each piece has a counter for each bucket. The pieces first count their items. A
-// prefix sum, bucket by bucket and within a bucket piece by piece, then turns each count into the place where that
-// piece's first item of that bucket belongs. Lastly the pieces scatter their items. Those of one bucket keep their
-// order.
+// The items are cut into contiguous pieces, each one thread's work at a time, and each piece has a counter for each
+// bucket. The pieces first count their items. A prefix sum, bucket by bucket and within a bucket piece by piece, then
+// turns each count into the place where that piece's first item of that bucket belongs. Lastly the pieces scatter their
+// items. Those of one bucket keep their order.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,5 @@
-// Numbers are sorted as unsigned keys, because Highway's sort of floats would lose the sign of a zero, and refuses NaN.
+// Converts numbers to unsigned keys in the same order, and back. The CPU sorts these keys, because Highway's sort of
+// floats would lose the sign of a zero, and refuses NaN.
 #pragma once
 
 #include <limits>
@@ -19,6 +20,7 @@ struct KeyCode {
   static KeyCode for_floats() {
     using Float = std::conditional_t<sizeof(Key) == sizeof(float), float, double>;
     constexpr int fraction_bits = std::numeric_limits<Float>::digits - 1;
+    // There is one negative NaN for each fraction other than zero.
     constexpr Key negative_nans = (Key{1} << fraction_bits) - 1;
     return {.inverted_if_negative = ~Key{0}, .rotation = negative_nans};
   }

@@ -46,6 +46,7 @@ void run_radix_passes(const runtime::Queue& queue, SortBuffers& buffers) {
   if (buffers.count == 0 || buffers.key_bits == 0) {
     return;
   }
+  // The bits are spread evenly over the fewest passes that can cover them.
   const int max_bits = max_digit_bits(buffers.count);
   const int passes = (buffers.key_bits + max_bits - 1) / max_bits;
   const int digit_bits = (buffers.key_bits + passes - 1) / passes;

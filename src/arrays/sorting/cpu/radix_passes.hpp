@@ -1,3 +1,4 @@
+// The CPU's stable radix sort of keys and values.
 #pragma once
 
 #include "arrays/sorting/sort_buffers.hpp"

@@ -1,5 +1,6 @@
-// A sample sort. The quantiles of a random sample split the numbers into buckets of about one size, and the threads
-// then sort the buckets with Highway's vectorised quicksort.
+// A sample sort. The numbers are encoded as unsigned keys (key_code.hpp). The quantiles of a random sample split the
+// keys into buckets, which are consecutive ranges with about equally many keys. The threads then sort the buckets with
+// Highway's vectorised quicksort.
 #include "arrays/sorting/cpu/sample_sort.hpp"
 
 #include <bit>
@@ -14,12 +15,12 @@ namespace {
 
 constexpr std::int64_t numbers_per_thread = 1 << 15;
 
-/// Finds a key's bucket in a table of equal cells over the keys' range, which is several times as fast as a binary
-/// search among the quantiles.
+/// Finds a key's bucket by one look-up, which is several times as fast as a binary search among the quantiles. The
+/// keys' range is cut into cells of 2^shift keys, and a whole cell belongs to the bucket of its first key.
 template <class Key>
 class BucketTable {
  public:
-  /// A bucket's number must fit in a cell of one byte.
+  /// The table holds a bucket's number in one byte.
   static constexpr int max_buckets = 256;
 
   BucketTable(KeyCode<Key> code, const Key* numbers, std::int64_t count, int buckets) {
@@ -52,7 +53,7 @@ class BucketTable {
 
  private:
   static constexpr int samples_per_bucket = 128;
-  /// The table then fits in the second-level cache.
+  /// A table of at most 2^16 cells fits in the second-level cache.
   static constexpr int max_cell_bits = 16;
 
   Key low_;
@@ -70,8 +71,8 @@ std::vector<std::int64_t> fill_buckets(const runtime::Queue& queue, KeyCode<Key>
     std::transform(numbers, numbers + count, keys, [code](Key bits) { return code.encode(bits); });
     return {0, count};
   }
-  // Each thread gets several buckets, to even out their sizes. On average a bucket is half as long as the quicksort
-  // takes in one slice.
+  // Each thread gets several buckets, to even out their sizes. There are also enough, up to `max_buckets`, for the
+  // average one to hold half of the keys that the quicksort takes in one call.
   constexpr std::int64_t min_buckets = 16;
   const std::int64_t wanted = std::max({min_buckets, 2 * threads, 2 * count / max_keys_per_slice});
   const int buckets = static_cast<int>(std::min<std::int64_t>(wanted, BucketTable<Key>::max_buckets));

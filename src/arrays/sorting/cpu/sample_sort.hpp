@@ -1,3 +1,4 @@
+// The CPU's sort of plain numbers, a parallel sample sort.
 #pragma once
 
 #include "arrays/sorting/sort_numbers.hpp"

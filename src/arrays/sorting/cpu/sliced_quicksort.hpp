@@ -1,8 +1,9 @@
-// A quicksort that can be cancelled.
+// A quicksort that can be cancelled, for the buckets (ranges of keys) of sample_sort.cpp. It works in slices, which are
+// steps of some tens of milliseconds between which the queue looks for a cancellation.
 //
-// A call of Highway's quicksort cannot be interrupted, so it gets only ranges that it sorts within one slice of the
-// queue. A longer range is first partitioned here, one slice at a time. That is rare: the sample sort leaves such a
-// range only if the array has hundreds of millions of numbers, or if many of them are equal or very close.
+// A call of Highway's quicksort cannot be interrupted, so it gets only ranges that it sorts within one slice. A longer
+// range is first partitioned here, one slice at a time. That is rare: the sample sort leaves such a range only if the
+// array has hundreds of millions of numbers, or if many of them are equal or very close.
 #pragma once
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -68,6 +69,8 @@ class UnsortedRange {
     }
     const Key lesser = std::min(*begin_, *next_);
     const Key median = sample_median();
+    // Keys below the pivot go left. Either `lesser` goes left and the median right, or the median goes left and the
+    // greater of the two keys right.
     pivot_ = median > lesser ? median : median + 1;
     has_pivot_ = true;
     next_ = begin_;

@@ -53,6 +53,7 @@ NumberSort sort_numbers_with_cub(const Queue& queue, const Array& x, const Array
       return cub_sort_numbers(scratch, bytes, x.dtype(), x.data(), y.data(), x.size(), queue.stream().handle());
     });
   }
+  // CUB puts NaNs whose sign bit is set first, so the first result shows whether there were any.
   return {.method = cub_sort_name, .has_nan_last = !begins_with_nan(queue, y)};
 }
 

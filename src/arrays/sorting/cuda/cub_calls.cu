@@ -1,3 +1,5 @@
+// The calls of CUB's radix sort and prefix sum, which cub_calls.hpp describes.
+
 // Two libraries that each embed CUB must not share its symbols.
 #define THRUST_CUB_WRAPPED_NAMESPACE certa_private
 #define CCCL_DISABLE_NVTX
