@@ -1,3 +1,4 @@
+// The n-dimensional array that certa's functions take and return, and its element types.
 #pragma once
 
 #include <algorithm>

@@ -93,7 +93,7 @@ enum { CERTA_ALL_AXES = -1000 };
 
 CERTA_API int32_t CERTA_CALL certa_array_create(uint64_t context, int32_t dtype, const int64_t* shape, int64_t rank,
                                                 const void* data, int64_t bytes, uint64_t* array);
-/* A shape of 32 is always enough. */
+/* A `shape` of 32 elements is always enough. */
 CERTA_API int32_t CERTA_CALL certa_array_describe(uint64_t context, uint64_t array, int32_t* dtype, int64_t* rank,
                                                   int64_t* shape, int64_t shape_length);
 CERTA_API int32_t CERTA_CALL certa_array_read(uint64_t context, uint64_t array, void* data, int64_t bytes);
@@ -127,7 +127,8 @@ CERTA_API int32_t CERTA_CALL certa_trsm(uint64_t context, int32_t side, int32_t 
 
 /* ---- Fourier transforms: certa/fft.hpp ---- */
 
-/* Along the last one to three axes. `real_length` is for CERTA_IRFFT, where 0 takes the even one. */
+/* Along the last one to three axes. `real_length` is for CERTA_IRFFT, where 0 means 2 (m - 1) for m
+ * frequencies. */
 CERTA_API int32_t CERTA_CALL certa_fft(uint64_t context, int32_t kind, int32_t norm, int32_t axes, int64_t real_length,
                                        uint64_t x, uint64_t* result);
 /* Along every axis, with Mathematica's FourierParameters {a, b}. */
@@ -273,7 +274,8 @@ CERTA_API int32_t CERTA_CALL certa_cva_set_name(uint64_t context, uint64_t resul
 /* 13 numbers: npv, and then cva, dva, fva, fca, fba and eepe, each followed by its error. */
 CERTA_API int32_t CERTA_CALL certa_cva_adjustments(uint64_t context, uint64_t results, int64_t set, double* values,
                                                    int64_t values_length);
-/* 11 for each time: the time, and then discounted_ee, discounted_ene, ee, effective_ee and pfe, likewise. */
+/* 11 numbers for each time: the time, and then discounted_ee, discounted_ene, ee, effective_ee and pfe, each followed
+ * by its error. */
 CERTA_API int32_t CERTA_CALL certa_cva_exposure(uint64_t context, uint64_t results, int64_t set, double* values,
                                                 int64_t values_length);
 /* Writes every report into the folder. */

@@ -1,3 +1,5 @@
+// The Context that every computation takes: a device, and the settings for work on it. Long work runs in slices of
+// about 50 ms, between which a call reports its progress and can be cancelled.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +18,8 @@ class Executor;
 #pragma GCC visibility push(default)
 namespace certa {
 
-/// `strict` also verifies every transfer to or from a GPU by a hash on both sides.
+/// Whether results are checked. `strict` checks them, and also verifies every transfer to or from a GPU by a hash on
+/// both sides.
 enum class Check { on, off, strict };
 
 struct Progress {

@@ -27,7 +27,7 @@ struct Exposure {
   Figure pfe{};
 };
 
-/// What a sensitivity is to: a pillar of a curve, or an FX spot.
+/// The market input that a sensitivity moves: a pillar of a curve, or an FX spot.
 struct RiskFactor {
   enum class Kind : std::uint8_t { discount, index, fx, credit };
   Kind kind = Kind::discount;
@@ -95,7 +95,8 @@ struct CvaResults {
   /// The run file and tables that were read, as absolute paths. No report may replace one.
   std::vector<std::string> input_files{};
 
-  /// For `merge`: a hash of the market and the simulation, and the totals of each scramble as exact integers.
+  /// For `merge`: a hash of the market and the simulation, and the totals of each scramble (an independent
+  /// randomisation of the Sobol points) as exact integers.
   std::uint64_t fingerprint = 0;
   std::vector<std::uint64_t> tally{};
   /// For `merge`, with PFE: by time and path, the total exposure as two exact integers, and the discount factor.

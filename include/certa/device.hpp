@@ -1,3 +1,4 @@
+// Names the CPU or a GPU.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,7 @@ struct Device {
   Kind kind = Kind::automatic;
   int index = 0;
 
-  /// The first GPU that passes its probe, otherwise the CPU.
+  /// The first GPU that computes a known answer correctly, and otherwise the CPU.
   static constexpr Device automatic() { return {Kind::automatic, 0}; }
   static constexpr Device cpu() { return {Kind::cpu, 0}; }
   static constexpr Device cuda(int index = 0) { return {Kind::cuda, index}; }

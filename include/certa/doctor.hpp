@@ -1,3 +1,4 @@
+// Lists the devices and diagnoses them, as the commands `certa devices` and `certa doctor` do.
 #pragma once
 
 #include <cstdint>

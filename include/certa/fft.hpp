@@ -27,7 +27,7 @@ struct FftOptions {
   FftNorm norm = FftNorm::backward;
   /// In place of `norm` and NumPy's sign. Not for real transforms.
   std::optional<FourierParameters> parameters{};
-  /// For `irfft`: the real length along the last axis. 0 means the even one.
+  /// For `irfft`: the real length along the last axis. 0 means 2 (m - 1), for m frequencies.
   std::int64_t length = 0;
 };
 

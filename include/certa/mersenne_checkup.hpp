@@ -1,4 +1,5 @@
-// Tests of the device, and of certa's transforms on it.
+// Tests of the device, and of the transforms with which certa squares modulo 2^p - 1 on it. LL is the Lucas-Lehmer
+// test, and PRP is Fermat's (certa/mersenne.hpp).
 #pragma once
 
 #include "certa/mersenne.hpp"
@@ -8,7 +9,7 @@ namespace certa {
 
 struct LengthTrial {
   std::int64_t fft_length = 0;
-  /// It is near the largest that this length serves.
+  /// An exponent near the largest that this length serves.
   std::int64_t exponent = 0;
   double roundoff = 0;
   double seconds_per_iteration = 0;

@@ -1,4 +1,6 @@
-// Means with their standard errors, over users' own functors. certa/transform.hpp has the rules for those.
+// Means with their standard errors, over users' own functors. certa/transform.hpp has the rules for those. An item is
+// one quantity to estimate, and a path is one sample of it. A scramble is an independent randomisation of the Sobol
+// points.
 #pragma once
 
 #include "certa/random.hpp"

@@ -1,3 +1,5 @@
+// Prices, Greeks and implied volatilities of options, one at a time or as a book of many rows. Each price comes with a
+// bound on its error. docs/pricing.md has the models and the methods.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +43,8 @@ enum class PriceStatus : std::uint8_t {
   tolerance_not_met = 1,
   /// With `keep_going`: the row was refused, and its results are zero. `find_fault` says why.
   invalid = 2,
-  /// No volatility gives the quote, which is below `limit`, or at or above it.
+  /// No volatility gives the quote. It is below the floor, or at or above the ceiling, and `Implied::limit` holds that
+  /// price.
   below_floor = 3,
   above_ceiling = 4,
   /// A wide range of volatilities gives the quote, as for an American that is quoted at its exercise value.
@@ -74,7 +77,7 @@ struct Option {
 
   double barrier = blank;
   double rebate = blank;
-  /// Still to come, evenly spaced up to expiry. Blank averages continuously.
+  /// The number of an Asian's fixings that are still to come, evenly spaced up to expiry. Blank averages continuously.
   double fixings = blank;
   /// What a seasoned Asian has averaged, in fixings or in years, and the average so far.
   double past_fixings = blank;
@@ -86,7 +89,7 @@ struct Option {
   double exchange_rate = blank;
   double exchange_volatility = blank;
   double foreign_rate = blank;
-  /// Of the spot with the exchange rate, or under Heston with its variance.
+  /// The correlation of the spot with the exchange rate, or under Heston with the variance.
   double correlation = blank;
   double mean_reversion = blank;
   double long_run_volatility = blank;
@@ -121,7 +124,8 @@ Option option_at(const OptionBook& book, std::int64_t row);
 /// A host book, without the columns that no option fills.
 OptionBook book_of(std::span<const Option> options);
 
-/// `all` adds charm, color, speed, vanna and zomma, which are `blank` for a row that has no closed form.
+/// `five` is delta, gamma, vega, theta and rho. `all` adds charm, color, speed, vanna and zomma, which are `blank` for
+/// a row that has no closed form.
 enum class GreekSet : std::uint8_t { none, five, all };
 
 struct PriceOptions {
@@ -165,9 +169,9 @@ Price price(Context& context, const Option& option, const PriceOptions& options 
 
 template <class Values, class Statuses>
 struct Implied {
-  /// The lowest that gives the quote. It is zero where there is none, or where it is undetermined.
+  /// The lowest volatility that gives the quote. It is zero where there is none, or where it is undetermined.
   Values volatility{};
-  /// In volatility: as far as it can move with the price still within its own error of the quote.
+  /// How far the volatility can move while the price stays within its own error of the quote.
   Values error_bound{};
   /// The floor or the ceiling that a quote with no solution breaks, and otherwise zero.
   Values limit{};

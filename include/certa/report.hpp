@@ -1,3 +1,4 @@
+// The record that comes with every result.
 #pragma once
 
 #include <string>
@@ -9,7 +10,9 @@
 #pragma GCC visibility push(default)
 namespace certa {
 
-/// A failed check is never an outcome: it ends in a retry that passes, or in an Error.
+/// What the check found. `inconclusive` means that it could not judge the result, and the warnings say why. `off` means
+/// that the context turned it off, and `none` that no check vouches for the result. A failed check is never an outcome:
+/// it ends in a retry that passes, or in an Error.
 enum class Outcome { passed, inconclusive, off, none };
 
 std::string_view name(Outcome outcome) noexcept;

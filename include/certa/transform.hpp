@@ -3,6 +3,9 @@
 // A functor is marked CERTA_HOST_DEVICE, holds its data by value or as pointers from FunctorData, and is safe to call
 // from many threads. Values are trivially copyable, of any size. A merge is associative and commutative up to
 // rounding. Its order is fixed, so threads, slicing and the back end change a result only if they change the functor's.
+//
+// Work over two dimensions has "items", such as options, each with the same number of "paths", such as samples.
+// certa/detail/sweep.hpp explains the sweep that calls the functor for every such pair.
 #pragma once
 
 #include <complex>

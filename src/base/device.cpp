@@ -1,3 +1,4 @@
+// Converts a Device to and from its name, such as "cuda:1".
 #include "certa/device.hpp"
 
 #include <fmt/core.h>

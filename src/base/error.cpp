@@ -1,3 +1,4 @@
+// certa::Error, and the translation of other exceptions into one.
 #include "certa/error.hpp"
 
 #include <system_error>

@@ -1,3 +1,4 @@
+// Reserves bytes against a context's memory limit with atomic operations, and tracks the peak.
 #include "base/memory_budget.hpp"
 
 #include <fmt/core.h>
@@ -21,6 +22,7 @@ std::shared_ptr<void> MemoryBudget::reserve(std::int64_t bytes) {
   std::int64_t peak = peak_;
   while (peak < before + bytes && !peak_.compare_exchange_weak(peak, before + bytes)) {
   }
+  // The pointer is only a token, whose deleter gives the bytes back.
   return {this, [self = shared_from_this(), bytes](void*) { self->in_use_ -= bytes; }};
 }
 

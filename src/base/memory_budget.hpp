@@ -1,3 +1,4 @@
+// The accounting behind ContextOptions::memory_limit. It only counts bytes, and allocates none.
 #pragma once
 
 #include <atomic>

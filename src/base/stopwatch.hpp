@@ -4,6 +4,7 @@
 
 namespace certa::base {
 
+/// Measures the time since it was made.
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }

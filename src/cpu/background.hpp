@@ -1,3 +1,4 @@
+// Runs one job beside the caller, outside the thread pool.
 #pragma once
 
 #include <future>

@@ -1,5 +1,5 @@
-// The system clears every page that it hands out, which costs as much as a check's pass over a result.
-// So a few large blocks are kept for the next call.
+// Allocates the host's arrays. The system clears every page that it hands out, which costs as much as a check's pass
+// over a result. So a few large freed blocks are kept for the next call.
 #include "cpu/host_memory.hpp"
 
 #include <algorithm>

@@ -62,11 +62,13 @@ inline Lanes expm1(Lanes a) { return hn::Expm1(LaneTag(), a.raw); }
 inline Lanes log(Lanes a) { return hn::Log(LaneTag(), a.raw); }
 inline Lanes normal_cdf(Lanes x) { return math::normal_cdf_by_series(x); }
 
+/// Loads one vector's worth of either floating-point type, as doubles.
 inline Lanes load_widened(const double* from) { return Lanes::load(from); }
 inline Lanes load_widened(const float* from) {
   return hn::PromoteTo(LaneTag(), hn::LoadU(hn::Rebind<float, LaneTag>(), from));
 }
 
+/// Calls a function of plain doubles on each lane in turn. `first` and `second` receive its two results.
 template <class Function, class... Arguments>
 inline void per_lane(const Function& function, Lanes& first, Lanes& second, Arguments... arguments) {
   struct Spilled {

@@ -1,3 +1,5 @@
+// Loads OpenBLAS, and guards the calls of it.
+//
 // OpenBLAS reports no failure of the system. If it cannot map a work buffer it tries again for ever, if it cannot start
 // a thread it raises SIGINT or waits for that thread, and a fork during a call stops the threads that the call needs.
 // Its destructor likewise stops those threads, and unmaps their buffers. So certa loads it with no threads, adds only
@@ -111,6 +113,7 @@ platform::Library load_openblas() {
   // The loader would report a lack of address space as a broken library.
   require_room_for_a_buffer();
   platform::Library library;
+  // OpenBLAS starts a thread for each further core that it sees as it loads, so it is shown only one.
   platform::with_one_core([&] {
     library =
         platform::load_library({"OpenBLAS", "libopenblas.so.0", "Install it: apt-get install libopenblas0-pthread.",

@@ -1,3 +1,6 @@
+// The pool of threads behind `parallel_for`. The calling thread works on its own loop, and idle threads of the pool
+// join it as "helpers".
+//
 // OpenMP's barrier waits for every thread, and its idle threads spin for milliseconds. Beside OpenBLAS's own threads,
 // or any busy process, that costs more than the work. Here a loop ends when its items are done, whoever did them, and
 // idle threads soon sleep. The pool also survives a fork, which OpenMP's and TBB's do not.
@@ -29,7 +32,7 @@ class Loop {
   Loop(const std::function<void(std::int64_t)>& body, std::int64_t count, int helpers)
       : body_(body), count_(count), free_seats_(helpers) {}
 
-  /// Whether one more of the pool's threads may join.
+  /// Whether one more of the pool's threads may join. A loop has a seat for each helper that its caller allows.
   bool take_seat() { return next_ < count_ && free_seats_-- > 0; }
 
   /// Runs items until none is left to claim.
@@ -61,7 +64,8 @@ class Loop {
   }
 
  private:
-  /// It belongs to the caller, and is gone once all the items are finished.
+  /// The body belongs to the caller, and is gone once all the items are finished. A helper may hold the Loop for
+  /// longer.
   const std::function<void(std::int64_t)>& body_;
   std::int64_t count_;
   std::atomic<int> free_seats_;
@@ -88,7 +92,7 @@ class SpinLock {
   std::atomic_flag is_held_;
 };
 
-/// It grows to the most threads that were ever wanted at one time, and lives as long as the process.
+/// The pool grows to the most helpers that were ever wanted at one time, and lives as long as the process.
 class ThreadPool {
  public:
   /// A forked child has none of its parent's threads, and one of them may have held the lock. So it gets a new pool.
@@ -127,7 +131,7 @@ class ThreadPool {
            platform::address_space_per_thread();
   }
 
-  /// If the system refuses a thread, loops make do with those that there are.
+  /// If the system refuses a thread, the pool stops growing for good, and loops use the threads that it has.
   void grow_to(int wanted) noexcept {
     for (int present = threads_; present < std::min<std::int64_t>(wanted, max_threads_); present = threads_) {
       if (!threads_.compare_exchange_strong(present, present + 1)) {
@@ -150,6 +154,7 @@ class ThreadPool {
   [[noreturn]] void help() {
     const platform::DefaultArithmetic arithmetic;
     for (;;) {
+      // The count is read before the search, so that a loop which opens after the search still ends the wait below.
       const int seen = loops_opened_;
       bool has_worked = false;
       while (const std::shared_ptr<Loop> loop = join_a_loop()) {
@@ -168,6 +173,7 @@ class ThreadPool {
   std::vector<std::shared_ptr<Loop>> open_loops_;
   /// Idle threads wait for this count to change.
   std::atomic<int> loops_opened_{0};
+  /// The helpers that the open loops allow in all, and the threads that have been started.
   std::atomic<int> wanted_threads_{0};
   std::atomic<int> threads_{0};
   std::atomic<std::int64_t> max_threads_{threads_that_fit()};

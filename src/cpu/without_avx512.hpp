@@ -3,6 +3,6 @@
 #pragma once
 
 // Highway gives the better x86 targets the lower bits, so HWY_AVX2 - 1 is every kind of AVX-512. The whole library is
-// built without the other two.
+// built without SSSE3 and SSE4.
 #undef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX2 - 1))

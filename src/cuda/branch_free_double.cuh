@@ -55,6 +55,7 @@ __device__ inline BranchFreeDouble sqrt(BranchFreeDouble a) {
 
 // An instruction can take an operand straight from constant memory, whereas a 64-bit literal takes two more to load.
 static __constant__ math::TailSeries constant_tail_series = math::tail_series;
+/// Element k is 1 / (k + 2)!.
 static __constant__ std::array<double, 12> inverse_factorials = [] {
   std::array<double, 12> from_two{};
   double factorial = 1;
@@ -79,6 +80,7 @@ __device__ inline BranchFreeDouble exp(BranchFreeDouble a) {
   for (int k = 10; k >= 0; --k) {
     sum = fma(sum, rest, inverse_factorials[k]);
   }
+  // This builds 2^n from its bits: the exponent's bias is 1023, and its field starts at bit 20 of the high word.
   const double power = __hiloint2double((__double2loint(shifted.raw) + 1023) << 20, 0);
   return select(a < -708.0, 0.0, fma(fma(sum, rest, 1.0), rest, 1.0) * power);
 }

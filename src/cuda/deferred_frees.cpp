@@ -1,3 +1,4 @@
+// The list of GPU memory that waits to be freed. deferred_frees.hpp explains why it must wait.
 #include "cuda/deferred_frees.hpp"
 
 namespace certa::cuda {

@@ -1,3 +1,4 @@
+// Delays the freeing of GPU memory whose stream may no longer exist.
 #pragma once
 
 #include <list>
@@ -10,8 +11,8 @@ namespace certa::cuda {
 /// Pool memory that is no longer wanted, and that was allocated on a stream which belongs to certa's caller.
 ///
 /// A result can be dropped long after the caller has destroyed that stream, and the driver crashes on a dead handle. So
-/// the memory waits here until the stream is known to be alive, in the context's next call, or until the whole GPU has
-/// been waited for, when no stream is needed. The methods that free need a Scope.
+/// the memory waits here until the stream is known to be alive, in the context's next allocation, or until the whole
+/// GPU has been waited for, when no stream is needed. The methods that free need a Scope.
 class DeferredFrees {
  public:
   struct Block {

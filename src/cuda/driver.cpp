@@ -1,3 +1,4 @@
+// Loads libcuda.so.1 once in a process, and refuses its use in a child that was forked after that.
 #include "cuda/driver.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// The message and the remedy for each failure of the CUDA driver. A "sticky" fault, such as an illegal address, leaves
+// CUDA unusable until the process ends. The first one is kept, so that later errors can name it.
 #include "cuda/failures.hpp"
 
 #include <fmt/core.h>
@@ -249,6 +251,7 @@ void fail(int status, const char* call) {
 }
 
 std::string install_driver_advice() {
+  // 580 is the first series of drivers for CUDA 13, and 525 the first for CUDA 12.
   return fmt::format("Install NVIDIA's driver, version {} or later.", toolkit_version >= 13000 ? 580 : 525);
 }
 

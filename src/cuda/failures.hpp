@@ -1,4 +1,5 @@
-// Turns the driver's status codes into causes and remedies, and remembers a fault that is sticky.
+// Turns the driver's status codes into causes and remedies, and remembers a sticky fault, which is one that leaves CUDA
+// unusable for the rest of the process.
 #pragma once
 
 #include <string>
@@ -16,7 +17,7 @@ struct Activity {
 };
 Activity& current_activity();
 
-/// After a sticky fault CUDA is dead for the whole process. This throws device_lost, naming that fault.
+/// Throws device_lost, naming the first sticky fault, if there has been one.
 void throw_if_lost();
 void remember_as_sticky(const Error& error);
 

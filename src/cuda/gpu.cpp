@@ -1,3 +1,4 @@
+// Sets up each GPU's primary CUDA context, memory pool and modules, and makes that context current for a Scope.
 #include "cuda/gpu.hpp"
 
 #include <array>
@@ -68,7 +69,7 @@ Gpu::Gpu(int index) : index_(index), name_(device_name(index)) {
   if (has_pools != 0) {
     const PoolProperties properties{.device = index};
     api::create_pool(&pool_, &properties);
-    // Freed memory stays in the pool until the last stream that used it closes.
+    // The pool keeps all freed memory, until a Stream trims it when it is destroyed or runs out of memory.
     std::uint64_t everything = std::numeric_limits<std::uint64_t>::max();
     api::set_pool_attribute(pool_, pool_release_threshold, &everything);
   }
@@ -106,6 +107,7 @@ Handle Gpu::function(const base::Embedded& image, const char* symbol) {
 }
 
 Scope::Scope(const Gpu& gpu, std::string_view operation) {
+  // This call throws in a forked child.
   driver_library();
   throw_if_lost();
   outer_ = std::exchange(current_activity(), {operation, gpu.index()});

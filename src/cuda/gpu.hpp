@@ -1,3 +1,5 @@
+// A GPU's properties, the state that the whole process shares for it, and the Scope that makes it current. In this file
+// a "context" is CUDA's, not a certa::Context.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// Starts the driver and probes each GPU, under a timeout. The probe is a small kernel whose answers the host also
+// computes (integrity.hpp). No GPU is used until it has passed.
 #include "cuda/guard.hpp"
 
 #include <fmt/core.h>
@@ -28,11 +30,13 @@ double driver_timeout_seconds() {
   return seconds;
 }
 
+// Only the major versions are compared, as in 13 for 13000.
 bool driver_is_too_old() { return driver_version() / 1000 < toolkit_version / 1000; }
 
 int count_devices() {
   const int status = api::init.status(0);
-  // A stub, or a driver too old, is the cause of whatever else it reports.
+  // The toolkit's stub library gives version 0. A stub or an outdated driver is reported in place of the error that it
+  // causes.
   if (driver_version() == 0 && (status == 0 || status == driver_error::insufficient_driver ||
                                 status == driver_error::call_requires_newer_driver)) {
     throw stub_driver_error();
@@ -50,7 +54,8 @@ int count_devices() {
   return count;
 }
 
-/// The order matters: no driver and no rebuild helps a GPU that is too old.
+/// Throws unless this build can use the GPU. The GPU's age is tested before the driver and the build, because changing
+/// those does not help a GPU that is too old.
 void require_supported(int index, int count) {
   if (index < 0 || index >= count) {
     const auto visible = platform::environment("CUDA_VISIBLE_DEVICES");
@@ -89,7 +94,8 @@ void compute_known_answer(Gpu& gpu) {
   stream->launch(probe_kernel, Grid::covering(std::ssize(answers), probe_kernel.threads),
                  {static_cast<double*>(buffer.get()), seed});
   api::copy(answers.data(), buffer.get(), bytes, stream->handle());
-  // A kernel that did not run shows here as a wrong answer, which has the better remedy for a GPU's first use.
+  // This bypasses the stream's count of launches. A kernel that did not run then shows as a wrong answer, whose remedy
+  // better suits a GPU's first use.
   api::synchronize(stream->handle());
   for (std::size_t i = 0; i < answers.size(); ++i) {
     if (answers[i] != probe_answer(seed, i)) {

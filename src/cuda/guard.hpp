@@ -13,8 +13,8 @@ namespace certa::cuda {
 /// survive a fork; otherwise on a thread. So the job must own all that it uses.
 std::string run_guarded(std::string_view operation, bool in_child, std::function<std::string()> job);
 
-/// Starts the driver and returns the number of GPUs, which is positive, or throws the diagnosis.
-/// With `screen`, a child process tries it first.
+/// Starts the driver and returns the number of GPUs, which is positive, or throws the diagnosis. With `screen`, a child
+/// process tries it first, so that a driver that crashes cannot end this process.
 int start_driver(bool screen);
 
 /// The GPU, once it has computed a known answer in this process. Otherwise throws the diagnosis.

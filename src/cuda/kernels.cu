@@ -1,3 +1,4 @@
+// The bodies of the kernels that integrity.hpp describes.
 #include "cuda/integrity.hpp"
 #include "cuda/warp.cuh"
 

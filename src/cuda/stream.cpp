@@ -1,3 +1,6 @@
+// Allocation, transfers and launches on one CUDA stream. Transfers pass through a "staging" buffer of pinned host
+// memory. Every listed kernel adds one to a counter on the device (kernel.hpp), and a wait compares that counter with
+// the host's own count of launches.
 #include "cuda/stream.hpp"
 
 #include <fmt/core.h>
@@ -19,7 +22,7 @@ namespace {
 constexpr std::int64_t staging_bytes = 16 << 20;
 constexpr std::int64_t transfer_piece = 4 << 20;
 constexpr std::int64_t staging_alignment = 256;
-/// What one host thread copies at a time.
+/// The bytes that one host thread copies at a time, or the words that it hashes.
 constexpr std::int64_t host_piece = 64 << 10;
 /// Up to this size, one block of threads writes a result to the host as fast as a copy engine would.
 constexpr std::int64_t max_read_back_bytes = 16 << 10;
@@ -36,6 +39,7 @@ Stream::Stream(Gpu& gpu, StreamSettings settings)
 }
 
 Stream::~Stream() {
+  // These buffers are freed through this stream, so they must go before it does.
   constants_.clear();
   launch_counter_.reset();
   release_quietly(gpu_, [this] {
@@ -73,6 +77,7 @@ const void* Stream::constant(const base::Embedded& file) {
   Buffer& kept = constants_[file.begin];
   if (!kept) {
     const auto bytes = static_cast<std::int64_t>(file.size());
+    // The stream owns this buffer, so the buffer must not hold the stream in turn.
     const Buffer copy = allocate_holding(bytes, settings_.budget->reserve(bytes), nullptr);
     upload(copy.get(), file.begin, bytes);
     kept = copy;
@@ -83,6 +88,7 @@ const void* Stream::constant(const base::Embedded& file) {
 Buffer Stream::allocate_holding(std::int64_t bytes, std::shared_ptr<void> reservation, std::shared_ptr<Stream> owner) {
   void* data = nullptr;
   const bool pooled = gpu_.pool() != nullptr;
+  // If the free must be deferred, its list node is made now, so that the deleter allocates nothing.
   DeferredFrees::Blocks deferred;
   if (pooled && may_be_destroyed_by_caller()) {
     gpu_.deferred_frees().free_in_stream_order(this, handle_);
@@ -93,6 +99,7 @@ Buffer Stream::allocate_holding(std::int64_t bytes, std::shared_ptr<void> reserv
                   : api::allocate.status(&data, bytes);
   };
   int status = attempt();
+  // Memory that waits to be freed, or lies idle in the pool, may make room for a second try.
   if (status == driver_error::out_of_memory && pooled) {
     gpu_.deferred_frees().wait_and_free_all();
     api::trim_pool(gpu_.pool(), 0);
@@ -135,7 +142,8 @@ char* Stream::take_staging(std::int64_t bytes) {
   return start;
 }
 
-// One core copies at a fifth of the speed of the bus, and the driver's own staging uses one.
+// Several threads copy, because one core reaches only a fifth of the speed of the bus. The driver's own staging uses
+// one core.
 void Stream::copy_on_host(char* to, const char* from, std::int64_t bytes) const {
   cpu::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
     const std::int64_t offset = piece * host_piece;
@@ -154,6 +162,7 @@ void Stream::upload(void* to, const void* from, std::int64_t bytes) {
 }
 
 void Stream::download(void* to, const void* from, std::int64_t bytes) {
+  // If launches are unverified, a small result comes back together with their count, which saves a second wait.
   const bool is_whole_words = (bytes | reinterpret_cast<std::uintptr_t>(from)) % word_bytes == 0;
   if (launches_ != verified_launches_ && bytes <= max_read_back_bytes && is_whole_words) {
     read_back(to, from, bytes);
@@ -175,7 +184,8 @@ void Stream::download(void* to, const void* from, std::int64_t bytes) {
 void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
   const std::int64_t words = bytes / word_bytes;
   auto* const staged = reinterpret_cast<std::uint32_t*>(take_staging(bytes + word_bytes));
-  // This launch is counted too. If it does not run, the count keeps this value, which is one short.
+  // The kernel overwrites this word with the device's count, which includes its own launch. If it does not run, the
+  // word stays one short.
   staged[words] = launches_;
   launch(read_back_kernel, {.blocks = 1, .threads = words <= 32 ? 32 : read_back_kernel.threads},
          {.from = static_cast<const std::uint32_t*>(from),
@@ -184,6 +194,7 @@ void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
           .to_host = staged});
   drain();
   if (staged[words] != launches_) {
+    // Both counts restart from zero, so that a retry can pass.
     zero(launch_counter_.get(), word_bytes);
     launches_ = verified_launches_ = 0;
     throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");

@@ -1,3 +1,4 @@
+// A context's CUDA stream: its allocations, its transfers and its launches. A Scope (gpu.hpp) makes the GPU current.
 #pragma once
 
 #include <memory>
@@ -16,6 +17,7 @@ struct StreamSettings {
   /// The caller's stream, if any. It need only be alive during calls, so no destructor may use it.
   std::optional<Handle> borrowed;
   std::shared_ptr<base::MemoryBudget> budget;
+  /// The host threads that may copy and hash the data of a transfer.
   int threads = 1;
   bool verify_transfers = false;
 };
@@ -67,6 +69,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void read_back(void* to, const void* from, std::int64_t bytes);
   /// Waits for the stream, without looking at the launch counter.
   void drain();
+  /// The next `bytes` of the pinned buffer. If that is full, this waits for the stream and starts again from its
+  /// beginning.
   char* take_staging(std::int64_t bytes);
   void copy_on_host(char* to, const char* from, std::int64_t bytes) const;
   /// Under `Check::strict`, compares the hashes of both ends of a transfer.

@@ -1,3 +1,4 @@
+// Finds cuBLAS, cuFFT and NVRTC on this system, loads them, and verifies their versions.
 #include "cuda/vendor.hpp"
 
 #include <fmt/core.h>
@@ -38,6 +39,7 @@ constexpr NvidiaLibrary description_of(Vendor vendor) {
           .get_property = nullptr};
 }
 
+/// Whether `pip install 'certa[cuda]'` installs the library.
 bool is_in_cuda_extra(const NvidiaLibrary& wanted) {
   return std::ranges::any_of(all_vendors, [&](Vendor vendor) { return title(vendor) == wanted.title; });
 }

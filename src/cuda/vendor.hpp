@@ -17,7 +17,7 @@ enum class LibraryProperty { major_version = 0, minor_version = 1 };
 using GetProperty = int(LibraryProperty, int*);
 using NvrtcVersion = int(int*, int*);
 
-/// How to find one of NVIDIA's libraries, and how to know it.
+/// How to find one of NVIDIA's libraries, and how to ask for its version.
 struct NvidiaLibrary {
   const char* title;
   /// The file is libSTEM.so.MAJOR_VERSION.
@@ -44,7 +44,8 @@ const VendorLibrary& vendor_library(Vendor vendor);
 
 class Stream;
 
-/// Throws for a vendor's call that failed. Those libraries hide a fault of the device, which is reported first.
+/// Throws for a call of one of these libraries that failed. Their statuses do not tell a fault of the device, so this
+/// first waits for the stream, which throws any such fault.
 [[noreturn]] void fail_in_library(Stream& stream, std::string_view call, int status, bool is_out_of_memory);
 
 }  // namespace certa::cuda

@@ -11,6 +11,7 @@ namespace certa::math {
 template <class T>
 inline constexpr bool is_complex_type = std::is_class_v<T>;
 
+/// The unsigned integer of the same size as T.
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
@@ -67,7 +68,7 @@ CERTA_INLINE Number cast(From x) {
   }
 }
 
-/// Calls `visit(T{})` with the element type.
+/// Calls `visit(T{})` with the element type. `dtype` must not be uint8, which would be taken for complex128.
 template <class Visit>
 CERTA_INLINE auto visit_numeric(DType dtype, const Visit& visit) {
   switch (dtype) {

@@ -1,3 +1,4 @@
+// A bracketing solver of f(x) = 0, for the host and for kernels.
 #pragma once
 
 #include "math/portable.hpp"

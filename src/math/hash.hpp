@@ -1,3 +1,4 @@
+// A 64-bit hash, and the random numbers without state that are made from it.
 #pragma once
 
 #include "math/portable.hpp"

@@ -1,7 +1,10 @@
 // The standard normal distribution function without branches, for SIMD lanes and GPU threads.
 //
-// For x >= 0, with c = tail_centre and t = (x - c) / (x + c), the upper tail is P(Z > x) = exp(-x^2 / 2) g(t) / (x +
-// c). The function g is nearly flat on [-1, 1] (Shepherd and Laframboise 1981), so a short polynomial gives it.
+// For x >= 0, let c = tail_centre and t = (x - c) / (x + c). The upper tail is then
+//
+//     P(Z > x) = exp(-x^2 / 2) g(t) / (x + c)
+//
+// The function g is nearly flat on [-1, 1] (Shepherd and Laframboise 1981), so a short polynomial gives it.
 #pragma once
 
 #include <array>

@@ -47,7 +47,8 @@ CERTA_INLINE bool any(bool condition) { return condition; }
 CERTA_INLINE double normal_cdf(double x) { return 0.5 * std::erfc(-0.70710678118654752440 * x); }
 CERTA_INLINE double normal_density(double x) { return 0.39894228040143267794 * exp(-0.5 * x * x); }
 
-/// Calls `function(first, second, arguments...)`, which needs plain doubles, on each lane. A double has one lane.
+/// Calls `function(first, second, arguments...)`, which needs plain doubles, on each lane. `first` and `second` receive
+/// its two results. A double has one lane.
 template <class Function, class... Arguments>
 CERTA_INLINE void per_lane(const Function& function, double& first, double& second, Arguments... arguments) {
   function(first, second, arguments...);

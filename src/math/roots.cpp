@@ -1,3 +1,4 @@
+// Builds and caches the tables of the roots of unity exp(-2 pi i k / length). roots.hpp gives the method.
 #include "math/roots.hpp"
 
 #include <bit>

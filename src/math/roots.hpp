@@ -1,3 +1,4 @@
+// Accurate twiddle factors for transforms whose length is known only at run time.
 #pragma once
 
 #include <memory>
@@ -26,7 +27,8 @@ class RootTable {
   std::vector<Extended> fine_;
 };
 
-/// The calling thread keeps its last few tables, as one takes longer to make than a short transform.
+/// The table for `length`. The calling thread keeps its last few tables, as one takes longer to make than a short
+/// transform.
 std::shared_ptr<const RootTable> shared_roots(std::int64_t length);
 
 }  // namespace certa::math

@@ -40,6 +40,7 @@ struct Roots {
 template <int Length, class Real>
 CERTA_INLINE Complex<Real> rotate(const Complex<Real>& z, int k) {
   constexpr Roots<Length> roots;
+  // A multiple of a quarter turn needs only swaps and changes of sign.
   if (4 * k % Length == 0) {
     const Complex<Real> turned = 4 * k / Length % 2 == 0 ? z : Complex<Real>{z.im, -z.re};
     return 2 * k < Length ? turned : Complex<Real>{-turned.re, -turned.im};
@@ -129,7 +130,8 @@ CERTA_INLINE void dft(Complex<Real> (&v)[Length]) {
   }
 }
 
-/// The same with the opposite sign, and no scaling.
+/// The same with the opposite sign, and no scaling. Swapping the real and imaginary parts before and after a forward
+/// transform reverses that sign.
 template <int Length, class Real>
 CERTA_INLINE void inverse_dft(Complex<Real> (&v)[Length]) {
   Complex<Real> swapped[Length];

@@ -1,3 +1,4 @@
+// Scratch memory for code that needs many buffers with one lifetime.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,5 @@
+// The members of certa::Array, and the functions of runtime/arrays.hpp that validate and copy arrays. To "pack" an
+// array is to copy its elements into contiguous row-major order.
 #include "certa/array.hpp"
 
 #include <fmt/format.h>
@@ -28,6 +30,7 @@ void repack(const runtime::Queue& queue, const Array& array, void* packed, bool 
   if (!array.device().is_cuda()) {
     return runtime::repack_on_host(queue, array, packed, scatters);
   }
+  // The kernel moves words of at most 8 bytes, so the words of one element form an extra, innermost axis.
   const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
   runtime::StridedCopy copy{.word_bytes = static_cast<int>(item_size(array.dtype()) / words),
                             .strided = array.data(),
@@ -84,7 +87,7 @@ Array runtime::packed(Context& context, const Array& array) {
 }
 
 void runtime::require_writable(const Context& context, std::string_view operation, const Array& array) {
-  is_resident(context, array);
+  is_resident(context, array);  // Called only for the errors that it throws.
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() > 0) {
       throw Error(ErrorCode::invalid_argument,

@@ -5,16 +5,17 @@
 
 namespace certa::runtime {
 
-/// The size of a row-major array. Throws if no array can have that shape.
+/// The bytes of a row-major array. Throws if no array can have that shape.
 std::int64_t bytes_of(DType dtype, const Shape& shape);
 
-/// Whether the array is on a GPU. Throws if that is not the context's, or if it is misaligned there.
+/// Whether the array is on a GPU. Throws if that GPU is not the context's, or if the array is misaligned there.
 bool is_resident(const Context& context, const Array& array);
 
 /// A row-major array on the same device: this one if it is so already, otherwise a copy.
 Array packed(Context& context, const Array& array);
 
-/// Throws unless each element of the output `array` has memory of its own that the context can reach.
+/// Throws if the context cannot reach the output `array`, or if a zero stride makes its elements share memory. Other
+/// overlapping strides are not detected.
 void require_writable(const Context& context, std::string_view operation, const Array& array);
 /// Copies a row-major array into one of the same shape, type and device, with any strides.
 void assign(Context& context, const Array& to, const Array& from);

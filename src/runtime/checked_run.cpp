@@ -1,3 +1,5 @@
+// The policy for retrying a failed attempt and for moving to the CPU, and the making of the Report. An attempt is one
+// run of an operation, with its check, on one device.
 #include "runtime/checked_run.hpp"
 
 #include <fmt/core.h>
@@ -23,6 +25,7 @@ constexpr std::array<std::pair<Doubt, std::string_view>, 4> doubt_reasons{{
      "rounding errors may be as large as the entries themselves. Use double precision, or fewer terms in each sum"},
 }};
 
+/// Runs the attempt and copies what it found into the report. Throws check_failed if the residual exceeds the bound.
 void attempt_once(Report& report, const std::function<AttemptReport(Device)>& attempt) {
   AttemptReport found = attempt(report.device);
   if (found.outcome != Outcome::off && !(found.residual <= found.bound && std::isfinite(found.bound))) {
@@ -93,7 +96,9 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
       return report;
     } catch (const Error& error) {
       const bool wrong = error.code() == ErrorCode::check_failed;
+      // Every error of a device, including a lack of memory, has this exit status.
       const bool failed_device = exit_status(error.code()) == exit_status(ErrorCode::device_lost);
+      // The same finding twice points to a bug, since a random fault would give another residual.
       const bool repeats = wrong && std::exchange(last_finding, finding_of(error)) == finding_of(error);
       if (wrong && report.retries == 0 && inputs != Inputs::overwritten) {
         report.warnings.push_back(error.message() + "; it was run again");

@@ -1,3 +1,4 @@
+// The members of certa::Context, which forward to its runtime::Executor, and certa::synchronize.
 #include "certa/context.hpp"
 
 #include "cuda/guard.hpp"

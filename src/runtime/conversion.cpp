@@ -1,3 +1,4 @@
+// The functions of runtime/arrays.hpp that promote types and convert arrays between them.
 #include <fmt/core.h>
 
 #include "certa/error.hpp"

@@ -1,3 +1,5 @@
+// Validates a context's options, chooses its device, and handles its cancellation and progress. A GPU is used only
+// after it passes its probe, a small kernel with a known answer (cuda/guard.hpp).
 #include "runtime/executor.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// The members of Queue that are not templates. Long work is cut into slices of about 50 ms, and a cancellation takes
+// effect between two of them.
 #include "runtime/queue.hpp"
 
 #include <cstring>
@@ -13,6 +15,7 @@
 namespace certa::runtime {
 namespace {
 
+/// A slice holds at most this many times the items of the one before, however fast that one was.
 constexpr double max_slice_growth = 4;
 /// The slowest supported GPU does this many operations in about one slice.
 constexpr std::int64_t operations_in_first_gpu_slice = 10'000'000'000;
@@ -20,8 +23,9 @@ constexpr std::int64_t operations_in_first_gpu_slice = 10'000'000'000;
 constexpr std::int64_t min_blocks_in_slice = 128;
 /// A transfer of this size takes about one slice on a slow link.
 constexpr std::int64_t transfer_piece_bytes = 128 << 20;
-/// The host is slower than that when it first touches a page.
+/// The host copies in smaller pieces, because its first touch of a page is slower than such a link.
 constexpr std::int64_t host_piece_bytes = 16 << 20;
+/// The results of deferred checks are allocated, zeroed and downloaded this many at a time.
 constexpr std::int64_t checks_per_block = 16;
 
 }  // namespace
@@ -42,6 +46,7 @@ std::int64_t Queue::available(std::int64_t wanted) const {
   if (!on_gpu()) {
     return std::numeric_limits<std::int64_t>::max();
   }
+  // This much is taken to be free on any GPU, so a smaller request does not ask the driver.
   constexpr std::int64_t assumed_free = 256 << 20;
   const std::int64_t budget = executor_.budget().available();
   if (wanted < assumed_free) {

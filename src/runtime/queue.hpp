@@ -15,7 +15,7 @@
 
 namespace certa::runtime {
 
-/// A new random number on each call.
+/// A new random number on each call. Checks seed their random weights with it.
 std::uint64_t fresh_seed();
 
 /// Whether a queue stops when its context is cancelled. Work that must not be left half done ignores that, such as the
@@ -33,8 +33,9 @@ struct Slicing {
 
 /// An ordered queue of work on one device, for one operation.
 ///
-/// On a GPU the host runs ahead: only `wait`, `read`, `download`, `reduce` and `resolve_checks` wait for the device.
-/// Each wait also verifies that every kernel launched so far has run. On the CPU each call completes before it returns.
+/// On a GPU the host runs ahead. `wait`, `read`, `download`, `reduce` and `resolve_checks` wait for the device, and
+/// verify that every kernel launched so far has run. Sliced work waits too, between its slices. On the CPU each call
+/// completes before it returns.
 ///
 /// Long work is cut into slices of about 50 ms, which keeps a display's watchdog quiet. Any call that does work may
 /// throw `cancelled` between two slices. Only the thread that made a queue may use its GPU.
@@ -59,7 +60,8 @@ class Queue {
 
   // Memory. Pointers are to the queue's device, except the host's side of an upload or a download.
 
-  /// The bytes that may still be allocated. Asking the driver is slow, so it is asked only if `wanted` is large.
+  /// The bytes that may still be allocated, which on the CPU are unlimited. Asking the driver is slow, so it is asked
+  /// only if `wanted` is large.
   std::int64_t available(std::int64_t wanted) const;
   /// These two return uninitialised memory.
   std::shared_ptr<void> allocate(std::int64_t bytes) const;
@@ -76,7 +78,8 @@ class Queue {
 
   // Work on the queue's device. See task.hpp for tasks and reductions.
 
-  /// Runs `task(i)` for each i below `count`. `cost` is about the operations of one item, and sizes slices and shares.
+  /// Runs `task(i)` for each i below `count`. `cost` estimates the operations of one item, and sets how many items go
+  /// into a GPU's first slice or into one host thread's range.
   template <class Task>
   void run(const Task& task, std::int64_t count, std::int64_t cost) const;
 
@@ -91,8 +94,8 @@ class Queue {
   void for_slices(std::int64_t total, Slicing slicing,
                   const std::function<void(std::int64_t, std::int64_t)>& run) const;
 
-  /// For a loop of the caller's own. It is cheap enough to call every few microseconds, and does nothing on any thread
-  /// but the one that made the queue.
+  /// Throws `cancelled` if the context has been cancelled. It is cheap enough for a loop to call every few
+  /// microseconds, and does nothing on any thread but the one that made the queue.
   void throw_if_cancelled() const;
 
   // Work on the host's threads, whatever the device. An exception or a cancellation skips the items not yet begun.
@@ -100,10 +103,12 @@ class Queue {
   /// Calls `body(i)` for each i below `count`. One item should take between some microseconds and 50 ms.
   void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body) const;
 
-  /// For items that are too short for that. It calls `body(begin, end)` for ranges of them, and none is empty.
+  /// For items that are too short for `parallel_for`. It calls `body(begin, end)` for non-empty ranges of them, and
+  /// `cost` is as in `run`.
   template <class Body>
   void for_ranges(std::int64_t count, std::int64_t cost, const Body& body) const;
 
+  /// The same, but calls `body(i)` for each item.
   template <class Body>
   void for_each(std::int64_t count, std::int64_t cost, const Body& body) const {
     for_ranges(count, cost, [&](std::int64_t begin, std::int64_t end) {
@@ -161,6 +166,7 @@ class Queue {
   std::string_view operation_;
   Cancellation cancellation_;
   std::thread::id owner_ = std::this_thread::get_id();
+  /// Keeps the GPU current on this thread. It is empty for a queue on the CPU.
   std::optional<cuda::Scope> scope_;
   /// Blocks of results for deferred checks, and how many of those results have been handed out.
   mutable std::vector<std::shared_ptr<void>> check_blocks_;
@@ -199,6 +205,7 @@ typename Task::Value Queue::reduce_on_gpu(const Task& task, std::int64_t count) 
   constexpr std::int64_t min_items_per_block = 1024;
   constexpr std::int64_t max_blocks = 2048;
   const int blocks = static_cast<int>(std::min((count + min_items_per_block - 1) / min_items_per_block, max_blocks));
+  // Each block has a slot for its partial result, and the last slot takes their total (see ReductionStep).
   const std::shared_ptr<void> memory = allocate((blocks + 1) * sizeof(Value));
   ReductionStep<Task> step{
       .task = task, .count = count, .partials = static_cast<Value*>(memory.get()), .partials_to_merge = 0};
@@ -211,7 +218,8 @@ typename Task::Value Queue::reduce_on_gpu(const Task& task, std::int64_t count) 
   return read(step.partials + step.partials_to_merge);
 }
 
-/// The merges form a tree of three levels: items into runs, runs into one thread's piece, and the pieces in order.
+/// The merges form a tree of three levels: 256 items into a run, 256 runs into a piece, which one thread computes, and
+/// the pieces in order. `reduction_depth` (task.hpp) relies on these sizes.
 template <class Task>
 typename Task::Value Queue::reduce_on_host(const Task& task, std::int64_t count) const {
   using Value = typename Task::Value;

@@ -1,3 +1,4 @@
+// The GPU's copy between a strided array and contiguous memory. strided_copy_on_host.hpp has the host's.
 #pragma once
 
 #include "runtime/task.hpp"

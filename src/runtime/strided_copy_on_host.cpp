@@ -1,4 +1,5 @@
-// The array is taken as planes of two axes: the last, and that of the others whose elements lie closest. A transposed
+// The host's copy between a strided array and contiguous row-major memory. The array is copied as planes of two axes. A
+// plane's columns are the last axis, and its rows are the other axis with the shortest step in memory. A transposed
 // plane is copied in tiles, so that both sides use the whole of each cache line.
 #include "runtime/strided_copy_on_host.hpp"
 
@@ -10,7 +11,7 @@
 namespace certa::runtime {
 namespace {
 
-/// Steps are in bytes.
+/// One axis of the copy, with its steps in bytes in the source and in the destination.
 struct Axis {
   std::int64_t length;
   std::int64_t from_step;
@@ -20,6 +21,7 @@ struct Axis {
   std::int64_t shorter_step() const { return std::min(std::abs(from_step), std::abs(to_step)); }
 };
 
+/// `Item` is the bytes of one element.
 template <std::int64_t Item>
 void copy_plane(const char* from, char* to, Axis rows, Axis columns) {
   if (columns.from_step == Item && columns.to_step == Item && columns.length > 8) {
@@ -28,6 +30,8 @@ void copy_plane(const char* from, char* to, Axis rows, Axis columns) {
     }
     return;
   }
+  // A tile spans 128 bytes, or two cache lines, down a transposed column. It is 8 columns wide if the plane is
+  // transposed, and otherwise takes whole rows.
   constexpr std::int64_t height = 128 / Item;
   const std::int64_t width = rows.shorter_step() < columns.longer_step() ? 8 : columns.length;
   for (std::int64_t top = 0; top < rows.length; top += height) {
@@ -44,7 +48,7 @@ void copy_plane(const char* from, char* to, Axis rows, Axis columns) {
   }
 }
 
-/// Copies a plane in bands of rows, or of columns if it is wide, with a look for a cancellation before each.
+/// Copies a plane in bands of rows, or of columns if it is wide, and polls for a cancellation before each band.
 template <std::int64_t Item>
 void copy_in_bands(const Queue& queue, const char* from, char* to, Axis rows, Axis columns) {
   constexpr std::int64_t band_items = 1 << 20;

@@ -31,7 +31,8 @@ struct ReductionStep {
 inline constexpr int task_threads = 256;
 inline constexpr int reduction_threads = 256;
 
-/// The longest chain of merges in a reduction of `count` values, on either device. Error bounds depend on it.
+/// A bound on the longest chain of merges in a reduction of `count` values, for error bounds. The host chains 256
+/// items, then 256 such runs, and then one total for every 65536 items. A GPU's chain is no longer.
 CERTA_INLINE std::int64_t reduction_depth(std::int64_t count) { return count < 512 ? count : 512 + count / 65536; }
 
 #ifdef __CUDACC__

@@ -1,5 +1,8 @@
 // The GPU's side of certa/detail/sweep.hpp, with a thread for each accumulator. A launch watches the clock and stops
 // itself at the end of its slice, so no trial launches are needed, and calls of very unequal cost are safe.
+//
+// That header defines items, paths, slots, steps and levels. A "call" is one call of the user's functor, and a slice is
+// one launch of `accumulate_kernel`.
 #pragma once
 
 #include <cuda_runtime.h>

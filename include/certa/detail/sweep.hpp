@@ -26,7 +26,7 @@ struct IndexSpace {
 };
 
 struct SliceOptions {
-  /// No call starts later than this after its slice did.
+  /// The length of one slice of work. Once it has passed, the slice starts no further calls of the functor.
   double slice_seconds = 0.05;
 };
 

@@ -1,4 +1,7 @@
 // Everything that sparse matrices do differently on the CPU and on a GPU.
+//
+// A segment is the part of a row that lies in one panel, or block of columns (format/panel_csr.hpp). A strip is a few
+// neighbouring elements in one row of the result (product/product_tasks.hpp).
 #pragma once
 
 #include "arrays/sparse/assembly/build.hpp"

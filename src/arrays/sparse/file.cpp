@@ -1,3 +1,5 @@
+// Reads sparse matrices from Matrix Market files and from tables of (row, column, value), and writes them as Matrix
+// Market.
 #include "arrays/sparse/file.hpp"
 
 #include <fmt/core.h>
@@ -26,7 +28,7 @@ Triplets columns_of_integer_table(const Array& table) {
 /// Copies of the three columns of a row-major floating-point table on the host, with the indices as int64.
 template <class T>
 Triplets columns_of_floating_table(const runtime::Queue& host, const std::filesystem::path& path, const Array& table) {
-  // From here on, neighbouring indices may have been rounded to the same number.
+  // At this magnitude and above, T may have rounded two neighbouring indices to the same number.
   constexpr double first_inexact = 1 / precision_of<T>().unit_roundoff;
   const auto as_index = [&](T cell, std::int64_t entry, std::string_view role) {
     const Complex<double> index = to_complex(widen(cell));

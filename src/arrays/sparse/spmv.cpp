@@ -106,7 +106,7 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
   return result;
 }
 
-/// A float64 matrix that holds one digit of each of a's integers.
+/// A float64 matrix that holds one digit, which is a range of bits, of each of a's integers.
 SparseMatrix digit_matrix(Context& context, const SparseMatrix& a, integers::Digit digit) {
   Triplets entries = a.to_triplets(context);
   entries.values = integers::digit_of(context, "matmul", entries.values.to_host(context), digit);

@@ -1,3 +1,5 @@
+// Checks each argument of a user's kernel against its parameter's type, which is known as the demangler's text, such as
+// "double const*". Numbers are converted to the parameter's bits.
 #include "arrays/user_kernels/arguments.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
-// A file's first line is "certa kernel 1" and the CRC-32 of the rest. The key and the four parts of the Binary follow,
-// each after a line that gives its length.
+// The cache of compiled kernels on disk, with one file for each key. A file's first line is "certa kernel 1" and the
+// CRC-32 of the rest. The key and the four parts of the Binary follow, each after a line that gives its length.
 #include "arrays/user_kernels/cache.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Reads a kernel's parameter types from the demangled name of a probe template. signature.hpp explains the probe.
 #include "arrays/user_kernels/signature.hpp"
 
 #include <cxxabi.h>
@@ -18,7 +19,8 @@ std::string demangled(const std::string& name) {
   return text ? text.get() : "";
 }
 
-/// Splits the text after an opening parenthesis at its own commas, up to the parenthesis that closes it.
+/// Splits the text after an opening parenthesis at the commas that are not nested in brackets, up to the parenthesis
+/// that closes it.
 std::vector<std::string> split_parameter_list(std::string_view list) {
   constexpr std::string_view separator = ", ";
   std::vector<std::string> parameters;

@@ -1,3 +1,5 @@
+// Builds a SparseMatrix from a caller's entries, as one checked attempt that run_checked may repeat. Integers take the
+// path of integers.hpp.
 #include "arrays/sparse/assembly/build.hpp"
 
 #include "arrays/sparse/assembly/compression.hpp"

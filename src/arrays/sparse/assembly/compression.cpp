@@ -1,3 +1,5 @@
+// Sorts triplets into the stored format and recovers them from it, by the method in compression.hpp.
+// format/panel_csr.hpp defines its panels and segments, and x is the vector that the matrix will multiply.
 #include "arrays/sparse/assembly/compression.hpp"
 
 #include <bit>
@@ -14,8 +16,8 @@ namespace {
 using runtime::elements;
 using runtime::Queue;
 
-/// Panels cost a partial sum for each segment, and a copy of each element of x. They pay if there are more entries than
-/// this for each of those.
+/// A product with panels costs an extra partial sum for each segment, and a copy of each element of x. So panels are
+/// used only if the mean entries of a segment, and of a column, exceed these numbers.
 constexpr std::int64_t min_entries_per_segment = 32;
 constexpr std::int64_t min_entries_per_panel_column = 4;
 /// A GPU thread loads up to this many neighbouring entries at once.
@@ -42,6 +44,7 @@ PanelCsr choose_panels(const TripletView& entries, DType dtype, std::int64_t sto
 
 SortKeys keys_in(const Array& array) { return {.data = array.data(), .is_64_bit = array.dtype() == DType::int64}; }
 
+/// An array of at least `count` elements, rounded up so that the last vector load stays inside it.
 Array padded_array(const Queue& queue, DType dtype, std::int64_t count) {
   const std::int64_t loads = (count + entries_per_vector_load - 1) / entries_per_vector_load;
   return queue.array(dtype, {loads * entries_per_vector_load});

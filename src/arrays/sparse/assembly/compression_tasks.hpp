@@ -1,4 +1,5 @@
-// The tasks of compression.hpp, in the order in which they run.
+// The tasks that sort triplets into the stored format, in the order in which they run. compression.hpp gives the method
+// and the sort key, and format/panel_csr.hpp defines panels, segments and the mark on a segment's last index.
 #pragma once
 
 #include "arrays/sparse/format/panel_csr.hpp"

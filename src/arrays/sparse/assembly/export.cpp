@@ -1,4 +1,5 @@
-// An export is checked as if it were a caller's input: it is validated, and the stored matrix is compared with it.
+// Copies a stored matrix out as triplets, CSR or CSC. An export is checked as if it were a caller's input: it is
+// validated, and the stored matrix is compared with it.
 #include "arrays/sparse/assembly/export.hpp"
 
 #include "arrays/sparse/assembly/compression.hpp"

@@ -28,6 +28,7 @@ struct MatrixInput {
   /// The columns of triplets or of CSR, or the rows of CSC.
   Array indices{};
   Array values;
+  /// The index of the first row and column: 0 or 1.
   int base = 0;
   /// If the entries came from a file, the path and line of the first one that lies outside the shape.
   std::string first_outside_line{};

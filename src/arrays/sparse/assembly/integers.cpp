@@ -1,3 +1,5 @@
+// Builds and exports sparse matrices of integers, which are stored as float64 (see integers.hpp). If the magnitudes sum
+// to less than 2^53, the float64 build is exact. Otherwise the host sorts the entries and sums duplicates in 128 bits.
 #include "arrays/sparse/assembly/integers.hpp"
 
 #include <bit>

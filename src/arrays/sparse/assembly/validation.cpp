@@ -1,3 +1,5 @@
+// Validates the shape, offsets and indices that a caller gives for a sparse matrix, and names the likely mistake. The
+// "base" is the first index, 0 or 1. A "segment" here is the run of entries between two neighbouring offsets.
 #include "arrays/sparse/assembly/validation.hpp"
 
 #include <fmt/core.h>

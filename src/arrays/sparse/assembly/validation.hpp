@@ -13,8 +13,8 @@ void validate_types_and_lengths(const MatrixInput& input);
 /// offsets or an entry outside the shape, and names the mistake if it is a usual one.
 ValidatedEntries validate_entries(Context& context, const runtime::Queue& queue, const MatrixInput& input);
 
-/// For each of `count` entries, the int32 number of the segment that holds it, counted from the offsets' base. For CSR
-/// these are the row indices of COO.
+/// For each of `count` entries, the int32 number of the segment (the run between two offsets) that holds it, counted
+/// from the offsets' base. For CSR these are the row indices of COO.
 Array expand_offsets(const runtime::Queue& queue, IndexView offsets, std::int64_t segments, std::int64_t count);
 
 }  // namespace certa::arrays::sparse

@@ -1,4 +1,6 @@
 // The tasks that examine a caller's indices and offsets. None of them uses an unvalidated index as an address.
+//
+// A "segment" here is the run of entries between two neighbouring offsets, such as a row of CSR.
 #pragma once
 
 #include "arrays/sparse/format/search.hpp"

@@ -1,3 +1,5 @@
+// Forms a matrix's checksum z = A^T r from its entries, for random weights r. checksum.hpp explains its use. A "line"
+// is a row or a column.
 #include "arrays/sparse/check/checksum.hpp"
 
 #include "arrays/sparse/backend.hpp"

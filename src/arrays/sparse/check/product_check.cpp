@@ -1,3 +1,6 @@
+// Freivalds' check of a sparse product, r.(y - beta addend) = alpha z.x, where z = A^T r is the matrix's checksum (see
+// product_check.hpp). This file bounds the difference of the two sides by the product's rounding (rounding.hpp), the
+// check's own rounding, and underflow.
 #include "arrays/sparse/check/product_check.hpp"
 
 #include "arrays/sparse/check/rounding.hpp"

@@ -14,8 +14,8 @@ double double_precision_error(double roundings) {
   return roundings * precision_of<double>().unit_roundoff * (std::is_floating_point_v<T> ? 1 : 3);
 }
 
-/// A term meets up to one addition for each entry of its row among duplicates, and as many in the product. The rest
-/// covers the scaling, and the additions across a warp.
+/// A term passes through up to one addition for each entry of its row when duplicates are summed, and as many again in
+/// the product. The 64 covers the scaling, and the additions across a warp.
 template <class T>
 double relative_error(const Checksum& checksum) {
   return narrow_roundings<T> * precision_of<T>().unit_roundoff +

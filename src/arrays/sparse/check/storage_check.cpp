@@ -1,3 +1,5 @@
+// Checks a stored matrix against the entries that it was made from, by multiplying random vectors. storage_check.hpp
+// gives the method.
 #include "arrays/sparse/check/storage_check.hpp"
 
 #include "arrays/sparse/check/product_check.hpp"

@@ -1,4 +1,5 @@
-// The tasks of storage_check.hpp.
+// The tasks of storage_check.hpp, which multiplies a stored matrix by random weights and compares each row's result
+// with a sum over the original entries.
 #pragma once
 
 #include "arrays/sparse/check/checksum_tasks.hpp"

@@ -1,4 +1,7 @@
 // Sparse matrices on the CPU. product_lanes.cpp has the inner loop of the product.
+//
+// A "line" is a row or a column. A segment is the part of a row that lies in one panel, or block of columns
+// (format/panel_csr.hpp).
 #include "arrays/sparse/backend.hpp"
 
 #include <fmt/core.h>

@@ -2,6 +2,9 @@
 //
 // A long real segment is summed in two SIMD accumulators, with gathers from x. Its remainder, and any short or complex
 // segment, is summed one entry at a time. Highway compiles this file once for each instruction set.
+//
+// A segment is the part of a row that lies in one panel, or block of columns (format/panel_csr.hpp). Its last index has
+// the top bit set, as a mark.
 #include "arrays/sparse/cpu/product_lanes.hpp"
 
 #include <algorithm>

@@ -1,4 +1,7 @@
 // Sparse matrices on a GPU. product.cuh and line_sums.cuh have the kernels that this file launches.
+//
+// format/panel_csr.hpp defines segments and panels, schedule_tasks.hpp the chunks that warps take, and
+// product/product_tasks.hpp strips.
 #include "arrays/sparse/backend.hpp"
 
 #include "arrays/sparse/cuda/kernel_list.hpp"

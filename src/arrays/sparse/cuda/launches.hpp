@@ -1,4 +1,7 @@
 // The arguments and launch shapes of the kernels in product.cuh and line_sums.cuh.
+//
+// A chunk is the run of entries that one warp multiplies (schedule_tasks.hpp). A "plain" matrix has no column panels,
+// and its segments are its rows (format/panel_csr.hpp).
 #pragma once
 
 #include "arrays/sparse/cuda/schedule_tasks.hpp"

@@ -1,10 +1,12 @@
-// The GPU's sparse matrix-vector product, as a segmented reduction. schedule_tasks.hpp explains its chunks and ranks.
+// The GPU's sparse matrix-vector product, as a segmented reduction. A segment is the part of a row that lies in one
+// panel, or block of columns (format/panel_csr.hpp). A chunk is one warp's run of entries, and a segment's rank is its
+// number among those that are not empty (schedule_tasks.hpp).
 //
-// In the first kernel a warp walks through its chunk one tile at a time. Each lane loads a few neighbouring entries of
-// the tile, multiplies them by x, and adds the terms up to each end of a segment. A segmented scan across the lanes
-// then joins the segments that span lanes. The chunk's first segment may have begun in an earlier chunk, and its last
-// may go on in a later one. So those two partial sums are left as the chunk's head and tail, for a second kernel to
-// join.
+// In the first kernel a warp walks through its chunk one tile, or 32 bytes of values for each lane, at a time. Each
+// lane loads a few neighbouring entries of the tile, multiplies them by x, and adds the terms up to each end of a
+// segment. A segmented scan across the lanes then joins the segments that span lanes. The chunk's first segment may
+// have begun in an earlier chunk, and its last may go on in a later one. So those two partial sums are left as the
+// chunk's head and tail, for a second kernel to join.
 //
 // No step uses atomics, so the order of the additions is fixed.
 #pragma once

@@ -1,3 +1,5 @@
+// Cuts a stored matrix's entries into chunks of about equal length, one for each warp of the GPU's product.
+// schedule_tasks.hpp explains chunks and ranks, and format/panel_csr.hpp panels and segments.
 #include "arrays/sparse/cuda/schedule.hpp"
 
 #include <vector>

@@ -1,4 +1,5 @@
-// How a GPU's warps share a product, and the tasks that work this out when the matrix is built.
+// How a GPU's warps share a product, and the tasks that work this out when the matrix is built. Panels, segments and
+// the marks that end them are defined in format/panel_csr.hpp.
 //
 // The entries are cut into chunks of about equal length, wherever segments begin and end, and each warp takes one
 // chunk. The load is then balanced whatever the lengths of the rows are.

@@ -9,7 +9,8 @@
 
 namespace certa::arrays::sparse {
 
-/// The ABFT checksum z = A^T r, with what is needed to bound its rounding error. check/checksum.hpp explains it.
+/// The checksum z = A^T r, for random weights r, with what is needed to bound its rounding error. check/checksum.hpp
+/// explains it.
 struct Checksum {
   /// These two give the weights r: a seed, and an int16 for each row.
   std::uint64_t seed = 0;

@@ -1,3 +1,5 @@
+// Queues y = alpha A x + beta addend. A vector x is multiplied segment by segment (format/panel_csr.hpp). A matrix x is
+// multiplied either one column at a time, or by strips of four neighbouring elements of y (MultiplyStrip).
 #include "arrays/sparse/product/product.hpp"
 
 #include "arrays/sparse/backend.hpp"

@@ -1,6 +1,8 @@
 // The arguments of the product y = alpha A x + beta addend, and the tasks of it that both devices share.
 //
 // Each element of y is summed in double precision, scaled, and rounded once to the element type.
+//
+// A segment is the part of a row that lies in one panel, or block of columns (format/panel_csr.hpp).
 #pragma once
 
 #include "arrays/sparse/format/panel_csr.hpp"
@@ -8,8 +10,8 @@
 
 namespace certa::arrays::sparse {
 
-/// A bound on the roundings in the element type that one term of a product meets. It is larger for float32, because a
-/// GPU thread multiplies and adds its eight neighbouring terms in that type.
+/// A bound on how often one term of a product is rounded to the element type, as opposed to double. It is larger for
+/// float32, because a GPU thread multiplies and adds its eight neighbouring terms in that type.
 template <class T>
 inline constexpr int narrow_roundings = std::is_same_v<T, float> ? 12 : 3;
 

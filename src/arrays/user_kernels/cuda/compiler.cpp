@@ -1,3 +1,5 @@
+// Compiles a user's kernel to a cubin with NVRTC. NVRTC gives the mangled name of each "name expression" that is
+// registered beforehand. One is the kernel, and the other is the probe that reveals its parameters (signature.hpp).
 #include "arrays/user_kernels/cuda/compiler.hpp"
 
 #include <fmt/core.h>

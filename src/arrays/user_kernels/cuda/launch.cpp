@@ -1,5 +1,5 @@
-// A user's kernel has its own parameters and up to three dimensions, so it is launched through the driver directly and
-// not through Queue::launch.
+// Launches a user's kernel, and copies its arrays to the GPU and back. Such a kernel has its own parameters and up to
+// three dimensions, so it is launched through the driver directly and not through Queue::launch.
 #include "arrays/user_kernels/cuda/launch.hpp"
 
 #include <fmt/format.h>
