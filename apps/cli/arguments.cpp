@@ -1,3 +1,4 @@
+// Converts a command's arguments to numbers, sizes and choices, and the common options to a context's settings.
 #include "cli/arguments.hpp"
 
 #include <fmt/format.h>

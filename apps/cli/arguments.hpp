@@ -21,7 +21,7 @@ class Arguments {
   explicit Arguments(std::map<std::string, std::string> given, std::vector<std::string> own_words = {})
       : given_(std::move(given)), own_words_(std::move(own_words)) {}
 
-  /// The words that were left unparsed for a command that `reads_own_words`.
+  /// The words that were left unparsed, for a command that sets Command::reads_own_words.
   const std::vector<std::string>& own_words() const { return own_words_; }
 
   bool has(const std::string& name) const { return given_.contains(name); }
@@ -49,7 +49,7 @@ class Arguments {
   ContextOptions context_options() const;
   /// The same, with progress drawn on `bar`.
   ContextOptions context_options(ProgressBar& bar) const;
-  /// The mark that --decimal states, or 0 if it is left to be inferred.
+  /// The decimal mark that --decimal states, '.' or ',', or 0 if it is left to be inferred.
   char decimal_mark() const;
 
  private:

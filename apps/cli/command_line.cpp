@@ -1,3 +1,5 @@
+// Declares the commands to CLI11 and parses the command line. A mistyped command or option gets an error that suggests
+// the nearest name.
 #include "cli/command_line.hpp"
 
 #include <fmt/format.h>
@@ -60,7 +62,8 @@ struct SeparatedWords {
   std::vector<std::string> for_command;
 };
 
-/// A command that reads its own words gets all that follow its name, except certa's long options and their values.
+/// A command that sets Command::reads_own_words gets all the words after its name, except certa's long options and
+/// their values.
 SeparatedWords separate_own_words(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   SeparatedWords separated;
   auto chosen = commands.end();

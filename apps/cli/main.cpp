@@ -15,7 +15,7 @@
 namespace certa::cli {
 namespace {
 
-/// They are in the order of the help.
+/// The help lists the commands in this order.
 std::vector<Command> all_commands() {
   return {doctor_command(), devices_command(),  bench_command(),        price_command(),    cva_command(),
           matmul_command(), fft_command(),      spmv_command(),         reduce_command(),   scan_command(),

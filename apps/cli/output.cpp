@@ -1,3 +1,5 @@
+// Prints messages, a device's properties and a call's summary. Control characters in messages are escaped, since they
+// may come from a user's file.
 #include "cli/output.hpp"
 
 #include <fmt/format.h>

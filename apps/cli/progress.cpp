@@ -1,3 +1,4 @@
+// Draws the progress bar, whose ETA extrapolates the rate since the current piece of work began.
 #include "cli/progress.hpp"
 
 #include <fmt/core.h>

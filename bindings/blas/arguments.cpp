@@ -1,3 +1,5 @@
+// Validates the arguments of a level-3 BLAS call, and turns a row-major call into a column-major one. arguments.hpp
+// explains the letters, such as N, T, C and R for what is done to an operand.
 #include "blas/arguments.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Runs a level-3 BLAS call: validates it, picks a device, views the caller's matrices as Arrays, and calls certa's
+// checked routine. arguments.hpp explains the call's letters.
 #include "blas/level3.hpp"
 
 #include <fmt/core.h>
@@ -100,7 +102,7 @@ Report compute(const Arguments& call, const Shapes& shapes) {
   const Diagonal diagonal = call.diagonal == 'U' ? Diagonal::unit : Diagonal::stored;
   const Scalar alpha = call.alpha;
   const Scalar beta = call.beta;
-  // The three sizes are m k, k n and m n, so this is 2 m n k.
+  // In a gemm the three sizes are m k, k n and m n, so this is 2 m n k. For the other routines it is an estimate.
   const double operations =
       2 * std::sqrt(static_cast<double>(a.size()) * static_cast<double>(b.size()) * static_cast<double>(c.size()));
   Context& context = context_for(operations);
@@ -137,7 +139,8 @@ void print_warning(const Report& report) {
 }  // namespace
 
 void run_fortran_call(Arguments call) noexcept {
-  // The check underflows harmlessly, which must not set off the floating-point traps of a Fortran program.
+  // certa's check of the result underflows harmlessly, which must not set off the floating-point traps of a Fortran
+  // program.
   std::fenv_t environment;
   std::feholdexcept(&environment);
   try {

@@ -1,6 +1,7 @@
 #include <cstdio>
 
-// In a file of its own, so that calls to it can be bound to a program's own.
+// xerbla_ is BLAS's handler for an invalid argument. It is in a file of its own so that calls of it are not inlined,
+// and a program can replace it with its own.
 // NOLINTNEXTLINE(readability-identifier-naming): BLAS's name.
 extern "C" __attribute__((visibility("default"))) void xerbla_(const char* routine, const int* position,
                                                                std::size_t routine_length) {

@@ -1,4 +1,5 @@
-// The functions of certa.h that move arrays between the caller's buffers and a context.
+// The functions of certa.h that move arrays between the caller's buffers and a context. session.hpp has the wrappers
+// `guarded` and `making`, and buffers.hpp has the checks `whole` and `room`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 

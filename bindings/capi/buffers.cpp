@@ -1,3 +1,4 @@
+// Checks the pointers and lengths that a C caller passes, and copies results into its buffers. See buffers.hpp.
 #include "capi/buffers.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,5 @@
-// The functions of certa.h for contexts, errors, reports and diagnosis.
+// The functions of certa.h for contexts, errors, reports and diagnosis. session.hpp has the Session behind a context's
+// handle, and the wrappers `guarded`, `peek` and `status_of`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 #include "json/json.hpp"

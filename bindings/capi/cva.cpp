@@ -1,3 +1,6 @@
+// The functions of certa.h for CVA. A run comes from a run file, or from tables that the caller fills a column at a
+// time. Its results stay behind a handle, and are read by netting set. session.hpp has the wrappers `guarded` and
+// `making`.
 #include <fmt/core.h>
 
 #include <limits>
@@ -28,7 +31,7 @@ std::span<const T> input_cells(const T* first, std::int64_t length, std::string_
   return {first, static_cast<std::size_t>(length)};
 }
 
-/// Whether it is a day of the calendar is checked with the rest of its row.
+/// 0 is a blank cell. Whether the date exists in the calendar is checked later, with the rest of its row.
 std::optional<std::chrono::year_month_day> date_from_yyyymmdd(std::int32_t number, std::size_t position) {
   constexpr std::int32_t least = 1000'00'00;
   constexpr std::int32_t most = 9999'99'99;
@@ -154,6 +157,7 @@ int32_t certa_cva_set_name(uint64_t context, uint64_t results, int64_t set, char
 int32_t certa_cva_adjustments(uint64_t context, uint64_t results, int64_t set, double* values, int64_t values_length) {
   return guarded(context, [&](Session& session) {
     const SetResults& own = set_of(results_of(session, results), set);
+    // The row holds the NPV, and then the value and the standard error of six figures.
     constexpr std::int64_t row_length = 13;
     Buffer(values, values_length, "values").room(DType::float64, {row_length});
     write_row(values, own.npv, {own.cva, own.dva, own.fva, own.fca, own.fba, own.eepe});
@@ -163,6 +167,7 @@ int32_t certa_cva_adjustments(uint64_t context, uint64_t results, int64_t set, d
 int32_t certa_cva_exposure(uint64_t context, uint64_t results, int64_t set, double* values, int64_t values_length) {
   return guarded(context, [&](Session& session) {
     const CvaResults& own = results_of(session, results);
+    // Each row holds a time, and then the value and the standard error of five figures.
     constexpr std::int64_t row_length = 11;
     Buffer(values, values_length, "values").room(DType::float64, {std::ssize(own.times), row_length});
     for (const Exposure& at : own.exposure(set_of(own, set))) {

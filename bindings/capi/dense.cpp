@@ -1,4 +1,5 @@
-// The C functions for dense products.
+// The functions of certa.h for dense products and the level-3 BLAS routines. session.hpp has the wrappers `guarded` and
+// `making`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 

@@ -1,3 +1,5 @@
+// Validates the constants of certa.h that a caller passes. The error for a constant of the wrong enumeration says which
+// one it belongs to.
 #include "capi/enumerations.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-// The C functions for Fourier transforms.
+// The functions of certa.h for Fourier transforms. session.hpp has the wrappers `guarded` and `making`.
 #include "certa/fft.hpp"
 
 #include <numeric>
@@ -57,6 +57,7 @@ int32_t certa_fft(uint64_t context, int32_t kind, int32_t norm, int32_t axes, in
   });
 }
 
+// `a` and `b` are Mathematica's FourierParameters, and every axis is transformed.
 int32_t certa_fourier(uint64_t context, int32_t inverse, double a, int32_t b, uint64_t x, uint64_t* result) {
   return making(context, result, [&](Session& session) {
     const Array& input = session.array(x);

@@ -1,4 +1,5 @@
-// The C interface to certa/user_kernel.hpp.
+// The functions of certa.h that compile and launch a user's own CUDA kernel (certa/user_kernel.hpp). session.hpp has
+// the wrappers `guarded` and `making`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 

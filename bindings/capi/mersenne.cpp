@@ -1,3 +1,5 @@
+// The functions of certa.h for Mersenne numbers: one test, a GIMPS work folder, and the check of a proof. A res64 is
+// the low 64 bits of the residue. session.hpp has the wrapper `guarded`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 #include "certa/mersenne_work.hpp"

@@ -17,8 +17,8 @@ using namespace certa::capi;
 
 namespace {
 
-/// Converts a column of the constants of certa.h. Any other number becomes a code that the library refuses, with its
-/// row.
+/// Converts a column of the constants of certa.h to the library's one-byte codes. Any other number becomes a code that
+/// the library refuses, with its row.
 Array codes_of(const Enumeration& enumeration, const double* first, std::int64_t rows, std::int64_t stride) {
   constexpr std::uint8_t unknown_code = 255;
   Array codes = Array::empty(DType::uint8, {rows});

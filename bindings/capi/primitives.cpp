@@ -1,4 +1,4 @@
-// The C functions for maps, reductions, scans and sorts.
+// The functions of certa.h for maps, reductions, scans and sorts. session.hpp has the wrapper `making`.
 #include "certa/primitives.hpp"
 
 #include "arrays/primitives/names.hpp"

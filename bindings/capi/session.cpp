@@ -1,3 +1,5 @@
+// The table of live sessions, each of which is what a C context's handle stands for (session.hpp), and the wrappers
+// that turn exceptions into status codes.
 #include "capi/session.hpp"
 
 #include <fmt/core.h>
@@ -11,8 +13,8 @@ namespace {
 /// that a size passed by mistake is no handle, and low enough that a double holds it.
 std::atomic<std::uint64_t> next_handle = std::uint64_t{1} << 40;
 
-/// The caller must hold the process-wide state mutex. The map is never destroyed, as hosts call from other threads
-/// while they exit.
+/// The caller must hold the process-wide state mutex. The map is never destroyed, as a program's other threads may
+/// still call certa while it exits.
 std::map<std::uint64_t, std::shared_ptr<Session>>& live_sessions() {
   static auto* const all = new std::map<std::uint64_t, std::shared_ptr<Session>>;
   return *all;

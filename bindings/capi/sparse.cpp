@@ -1,4 +1,4 @@
-// The C interface to certa/sparse.hpp.
+// The functions of certa.h for sparse matrices (certa/sparse.hpp). session.hpp has the wrappers `guarded` and `making`.
 #include "capi/session.hpp"
 #include "certa/certa.h"
 
@@ -13,7 +13,8 @@ const SparseMatrix& matrix_of(const Session& session, std::uint64_t handle) {
 
 void require_sparse_format(std::int32_t format) { place_in(sparse_formats, format, "format"); }
 
-/// The three arrays of any format, under the names that certa.h gives them.
+/// The three arrays of any format, under the names that certa.h gives them. `first` and `second` are the rows and the
+/// columns of triplets, or the offsets and the indices of CSR and CSC.
 struct EntryArrays {
   Array first;
   Array second;

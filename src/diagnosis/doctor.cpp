@@ -78,7 +78,8 @@ FindingList examine_in_child(const std::string& subject, std::string_view topic,
   }
 }
 
-/// The first finding is whether a context can be made. One for each probe follows if it can.
+/// The first finding is whether a context can be made. If it can, one follows for each probe, which is a computation
+/// with a known answer (probes.hpp).
 FindingList examine_device(Device device, std::span<const diagnosis::Probe> probes) {
   std::optional<Context> context;
   FindingList findings{examine(to_string(device), "device", [&](std::string& detail) {

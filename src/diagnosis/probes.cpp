@@ -1,3 +1,4 @@
+// The probes of `doctor`: for each capability, a small computation through the public interface whose answer is known.
 #include "diagnosis/probes.hpp"
 
 #include <fmt/format.h>
@@ -123,6 +124,7 @@ void probe_reduce(Context& context) {
   require_known_answer(squares == 333'383'335'000, context, squares, 333'383'335'000);
 }
 
+/// The numbers 1 to n add up to n (n + 1) / 2.
 void probe_scan(Context& context) {
   const double last = scan(context, Scan::sum, shuffled_integers(10'000)).array.values<double>().back();
   require_known_answer(last == 50'005'000, context, last, 50'005'000);
@@ -137,6 +139,7 @@ void probe_user_kernel(Context& context) {
   const Array x = shuffled_integers(100);
   UserKernel(context, "__global__ void scale(double* x, int factor) { x[threadIdx.x] *= factor; }", "scale")
       .launch(context, {.threads = {100, 1, 1}}, {x, 3});
+  // Element 1 was 7919 % 100 + 1 = 20 before it was tripled.
   require_known_answer(x.values<double>()[1] == 60, context, x.values<double>()[1], 60);
 }
 

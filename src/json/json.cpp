@@ -1,3 +1,4 @@
+// Errors, reports, diagnoses and lists of devices as JSON, for every front end.
 #include "json/json.hpp"
 
 #include <nlohmann/json.hpp>
@@ -11,6 +12,7 @@ std::string_view state_of(const Finding& finding) {
   if (finding.problem) {
     return base::name_of(FindingState::not_usable);
   }
+  // Known answers are computed only on devices. The driver, the build and NVIDIA's libraries are merely found.
   const bool computed_an_answer = finding.subject != "cuda" && finding.subject != "library";
   return base::name_of(computed_an_answer ? FindingState::usable : FindingState::found);
 }

@@ -10,7 +10,8 @@ namespace certa::json {
 
 using Json = nlohmann::ordered_json;
 
-/// "usable" if it computed a known answer, "found" or "not usable".
+/// The state of one of `doctor`'s findings: "not usable" if it has a problem, and otherwise "usable" for a device or
+/// "found" for the driver, the build or a library.
 std::string_view state_of(const Finding& finding);
 
 Json to_json(const Error& error);

@@ -1,3 +1,5 @@
+// File, by Linux's system calls. A whole file's lock is flock's, and a numbered lock is an open file description (OFD)
+// lock on one byte.
 #include "platform/file.hpp"
 
 #include <fcntl.h>

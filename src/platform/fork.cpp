@@ -1,3 +1,5 @@
+// The fork handlers and the locks of fork.hpp. The generation counts the forks that led to this process. A CallMutex is
+// orphaned if a thread that the fork left behind still holds it.
 #include "platform/fork.hpp"
 
 #include <pthread.h>

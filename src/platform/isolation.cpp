@@ -1,3 +1,4 @@
+// Runs a job that may hang or crash with a time limit: in a forked child, which answers through a pipe, or on a thread.
 #include "platform/isolation.hpp"
 
 #include <fcntl.h>
@@ -24,6 +25,7 @@ namespace {
 constexpr std::string_view end_mark = "\n[end of answer]";
 
 [[noreturn]] void run_job_and_exit(const std::function<std::string()>& job, int pipe) {
+  // The child dies with its parent. If it crashes, it leaves no core file and runs none of the program's handlers.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);

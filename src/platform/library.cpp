@@ -1,3 +1,4 @@
+// Opens shared libraries, and asks glibc's dynamic loader where they are and where it searches.
 #include "platform/library.hpp"
 
 #include <dlfcn.h>

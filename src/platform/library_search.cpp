@@ -1,3 +1,5 @@
+// Loads a library from the preferred folders, then through the system's loader, and then from the last-resort folders.
+// If all fail, it looks through those folders for the cause.
 #include "platform/library_search.hpp"
 
 #include <fmt/format.h>
@@ -81,6 +83,7 @@ Library open_in(const std::vector<fs::path>& folders, const std::string& file) {
 
 std::vector<fs::path> preferred_folders(const fs::path& in_site_packages) {
   std::vector<fs::path> folders = folders_in("CERTA_LIBRARY_PATH");
+  // pip installs certa's code in site-packages/certa.
   if (const fs::path own = own_folder(); own.filename() == "certa") {
     folders.push_back(own.parent_path() / in_site_packages);
   }

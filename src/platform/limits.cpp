@@ -1,3 +1,4 @@
+// Asks Linux for this process's limits on memory and threads, or finds them by a harmless trial.
 #include "platform/limits.hpp"
 
 #include <pthread.h>
@@ -24,6 +25,7 @@ std::optional<std::int64_t> mapping_limit() {
   if (const rlim_t limit = std::min(address_space.rlim_cur, data.rlim_cur); limit != RLIM_INFINITY) {
     return static_cast<std::int64_t>(limit);
   }
+  // Mode 2 is the kernel's strict accounting, under which a mapping counts even if it is never touched.
   const bool never_overcommits = std::ifstream("/proc/sys/vm/overcommit_memory").get() == '2';
   return never_overcommits ? std::optional(physical_memory()) : std::nullopt;
 }

@@ -1,3 +1,4 @@
+// Allocates host memory by mmap, and asks for transparent huge pages for a large block.
 #include "platform/memory.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Host memory straight from the operating system.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Follows an output's path through its links, to tell a file that can be replaced from a descriptor, a pipe or a
+// device. See output.hpp.
 #include "platform/output.hpp"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// A value for each thread that can still be used while the process exits.
 #pragma once
 
 #include <utility>

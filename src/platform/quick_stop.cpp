@@ -1,3 +1,5 @@
+// A quick stop ends the command from the signal's handler itself: it deletes the unfinished output files, prints
+// prepared messages and exits. quick_stop.hpp says when that is allowed.
 #include "platform/quick_stop.hpp"
 
 #include <poll.h>

@@ -1,3 +1,6 @@
+// The two handlers of the signals that ask the process to stop. The command's makes a quick stop (quick_stop.hpp) or
+// sets `interrupted()`. DeferredStop's, for any program, holds the signal back until the work is saved and then raises
+// it again.
 #include "platform/signals.hpp"
 
 #include <fcntl.h>
@@ -65,7 +68,8 @@ void disconnect_stalled_outputs() {
   }
 }
 
-/// Notes the time of the first Ctrl-C. One that follows at once is more likely a repeat by `timeout` than the user's.
+/// Whether this is a further Ctrl-C, a second or more after the first, whose time it notes. One that follows at once is
+/// more likely a repeat by `timeout` than the user's.
 bool is_impatient_ctrl_c(int signal) {
   if (signal != SIGINT) {
     return false;
@@ -155,7 +159,8 @@ DeferredStop::DeferredStop() {
 DeferredStop::~DeferredStop() {
   if (const std::scoped_lock lock(process_state_mutex()); --depth_on_this_thread == 0 && --deferring_threads == 0) {
     replace_handlers(defer, SIG_DFL);
-    // Process 1 of a container outlives this, and its call then ends as cancelled.
+    // Process 1 of a container ignores a signal that has no handler, so it survives this, and its call then ends as
+    // cancelled.
     if (const int signal = deferred_signal.exchange(0); signal != 0) {
       first_ctrl_c = Clock::time_point{};
       end_process_by(signal);

@@ -1,3 +1,4 @@
+// What Linux tells about the process and the machine: the environment, the cores and the memory.
 #include "platform/system.hpp"
 
 #include <sched.h>

@@ -1,3 +1,4 @@
+// Tells whether an output is a terminal, without disturbing a pipe.
 #include "platform/terminal.hpp"
 
 #include <fcntl.h>

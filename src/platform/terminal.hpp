@@ -1,3 +1,4 @@
+// Tells whether an output is a terminal.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// The table's rows for operations on arrays. Their operands are already on the device.
+// The rows of the benchmark table for operations on arrays, whose operands are already on the device. table.hpp defines
+// a row's baseline and floor.
 #include <fmt/core.h>
 
 #include "arrays/dense/backend.hpp"
@@ -117,6 +118,7 @@ std::function<void()> by_cub(Table& table, Primitive primitive, const Array& x, 
         cuda::fail_in_library(stream, "CUB", status, false);
       }
     };
+    // A call with no scratch memory only tells how much CUB needs.
     std::size_t bytes = 0;
     table.bare([&](const runtime::Queue& queue) { call(nullptr, bytes, queue.executor().stream()); })();
     const Array scratch = Array::empty(table.context(), DType::uint8, {static_cast<std::int64_t>(bytes)});
@@ -153,6 +155,7 @@ void add_primitive_rows(Table& table) {
 
 std::function<void()> bare_product(Table& table, const Array& a, const Array& b) {
   const Array c = Array::empty(table.context(), a.dtype(), a.shape());
+  // BLAS is column-major, so the row-major A B is asked for with the operands swapped.
   return table.bare([a, b, c, n = a.shape()[0]](const runtime::Queue& queue) {
     arrays::dense::call_vendor(queue, {.routine = arrays::dense::Routine::gemm,
                                        .dtype = a.dtype(),

@@ -1,4 +1,5 @@
-// The textbook methods that the table times beside certa's. Nothing checks them.
+// The textbook methods that `certa bench` times beside certa's. Each is a task (runtime/task.hpp), and nothing checks
+// its results.
 #pragma once
 
 #include "certa/random.hpp"
@@ -47,6 +48,7 @@ struct BinomialPut {
     const double up_probability = (std::exp((book.rate[row] - book.dividend[row]) * step) - 1 / up) / (up - 1 / up);
     const double discount = std::exp(-book.rate[row] * step);
     const double strike = book.strike[row];
+    // The values past expiry are zero, so the first level of the loop yields the payoff.
     double values[steps + 2] = {};
     double lowest = book.spot[row] * std::pow(up, -steps);
     for (int level = steps; level >= 0; --level) {
@@ -63,8 +65,8 @@ struct BinomialPut {
   }
 };
 
-/// The sums of max(V, 0) and max(-V, 0) over a netting set's values V on one date, for each of 32 interleaved groups of
-/// paths. They are (|V| + V) / 2 and (|V| - V) / 2.
+/// The sums of max(V, 0) = (|V| + V) / 2 and max(-V, 0) = (|V| - V) / 2 over a netting set's values V on one date. Each
+/// index is one set and one group of `points` paths, where path p belongs to group p % groups.
 struct SumExposures {
   static constexpr int groups = 32;
   const double* values;

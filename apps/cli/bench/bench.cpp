@@ -1,4 +1,5 @@
-// The command `bench`.
+// The command `certa bench`. It prints the table of headline workloads (table.hpp), times one capability in detail
+// (details.hpp), or writes the benchmark's book of options to a file.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -46,7 +47,7 @@ void run_table(const Arguments& arguments, std::uint64_t seed, Json& result) {
   TableSize size = arguments.look_up("--size", size_names);
   ContextOptions options = arguments.context_options();
   {
-    // The device is chosen here, so that both of the table's contexts get the same one.
+    // The device is chosen here, so that the table's checked and unchecked contexts get the same one.
     const Context chosen(options);
     result = announce_device(chosen);
     options.device = chosen.device();

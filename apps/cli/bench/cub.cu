@@ -1,3 +1,4 @@
+// The calls of CUB that serve as baselines for the sum and the scan. See cub.hpp.
 #define CCCL_DISABLE_NVTX
 
 #include <cub/device/device_reduce.cuh>

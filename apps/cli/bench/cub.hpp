@@ -1,4 +1,5 @@
-// CUB's own sum and scan, by the conventions of arrays/sorting/cuda/cub_calls.hpp.
+// CUB's own sum and inclusive scan, as baselines. With a null `scratch` they only set `scratch_bytes`. They return a
+// cudaError_t, like the calls in arrays/sorting/cuda/cub_calls.hpp.
 #pragma once
 
 #include <cstddef>

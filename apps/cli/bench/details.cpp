@@ -1,3 +1,5 @@
+// The detailed timings of `certa bench --workload asians`, `contracts` and `cva`. A book is a table of options, and a
+// bank is the synthetic CVA run that `benchmark_bank` makes.
 #include "cli/bench/details.hpp"
 
 #include <fmt/core.h>
@@ -141,7 +143,8 @@ Json time_banks(const Arguments& arguments, std::uint64_t seed) {
   add("collateral and PFE", {.netting_sets = sets, .collateral = true},
       [](CvaRun& run) { run.outputs.pfe_quantile = 0.95; });
   add("sensitivities", {sets}, [](CvaRun& run) { run.outputs.sensitivities = true; });
-  // The bank's trades, with one counterparty: as many as it has sets, and then one in a hundred more as proposals.
+  // One netting set of `sets` trades, first alone and then with one more in a hundred as proposed trades. The bank has
+  // 35 trades for each of its own sets, so sets / 34 + 1 of those supply them, and all then go to one counterparty.
   for (const int proposals : {0, sets / 100 + (sets < 100 ? 1 : 0)}) {
     add(proposals == 0 ? "one large set" : "with proposals", {.netting_sets = sets / 34 + 1, .starts_on_any_day = true},
         [&](CvaRun& run) {

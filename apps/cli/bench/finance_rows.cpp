@@ -1,4 +1,4 @@
-// The table's rows for option pricing and CVA.
+// The rows of the benchmark table for option pricing and CVA. table.hpp defines a row's baseline and floor.
 #include <fmt/core.h>
 
 #include "arrays/dense/backend.hpp"
@@ -12,7 +12,7 @@
 namespace certa::cli {
 namespace {
 
-/// Six numbers and two codes go in, and a value and its bound come out.
+/// Six doubles and the one-byte codes of the contract and the type go in. A value and its error bound come out.
 constexpr double bytes_per_option = 6 * 8 + 2 + 2 * 8;
 
 /// Prices the book by one of the tasks in baselines.hpp. The book is already on the device, which favours the baseline.
@@ -21,6 +21,7 @@ std::function<void()> by_textbook(Table& table, const OptionBook& on_host) {
   const OptionBook book = on_device(table.context(), on_host);
   const Array values = Array::empty(table.context(), DType::float64, book.spot.shape());
   return table.bare([=](const runtime::Queue& queue) {
+    // This is a rough cost, by which the queue divides the work.
     constexpr std::int64_t operations_per_option = 1 << 16;
     const BookColumns columns{.spot = runtime::elements<double>(book.spot),
                               .strike = runtime::elements<double>(book.strike),
@@ -64,7 +65,7 @@ void add_option_rows(Table& table, std::uint64_t seed) {
 /// date at a time, and the sums of its result.
 void add_cva_row(Table& table, std::uint64_t seed) {
   constexpr int dates = 60;
-  // These groups of points make 10,016 paths, which is the next multiple of 32 after the run's 10,000.
+  // 32 groups of 313 paths make 10,016, which is the next multiple of 32 after the run's 10,000 paths.
   constexpr int points = 313;
   constexpr std::int64_t paths = std::int64_t{points} * SumExposures::groups;
   constexpr std::int64_t bonds_of_date = 20;

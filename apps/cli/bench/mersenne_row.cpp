@@ -1,4 +1,5 @@
-// The table's row for one iteration of a Mersenne test.
+// The row of the benchmark table for one iteration of a probable-prime (PRP) test, which is a squaring modulo 2^p - 1
+// by FFT. The number is held as `words` digits, each in a double. table.hpp defines a row's baseline and floor.
 #include <fmt/core.h>
 #include <gmpxx.h>
 

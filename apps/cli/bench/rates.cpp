@@ -1,5 +1,5 @@
-// The peak rates that give the table's floors. A GPU's come from its specification where that gives them, and the rest
-// are measured.
+// The peak rates of memory, of the link to a GPU and of FP64 arithmetic, which give the benchmark table's floors
+// (table.hpp). A GPU's come from its specification where that gives them, and the rest are measured.
 #include "cli/bench/data.hpp"
 #include "cli/bench/table.hpp"
 #include "cpu/thread_pool.hpp"

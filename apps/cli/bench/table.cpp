@@ -1,3 +1,4 @@
+// Times the rows of the benchmark table, and gives them as text and as JSON. table.hpp defines baseline and floor.
 #include "cli/bench/table.hpp"
 
 #include <fmt/core.h>

@@ -44,7 +44,7 @@ class Table {
   Context& context() { return checked_; }
   bool on_gpu() const { return checked_.device().is_cuda(); }
   TableSize size() const { return size_; }
-  /// Each workload does its full work divided by this.
+  /// The factor by which the table's size divides each workload's full work.
   std::int64_t shrink() const;
   std::int64_t shrunk(std::int64_t full) const { return std::max<std::int64_t>(full / shrink(), 1); }
 
@@ -55,7 +55,7 @@ class Table {
   using Work = std::function<void(const runtime::Queue&)>;
   /// Wraps a baseline: the call does `work` on the device, with no validation or check around it, and waits for it.
   std::function<void()> bare(Work work);
-  /// The median seconds of each contender, from a race whose length suits the table's size.
+  /// The median seconds of each of the calls, which are timed in turn by `race` (timing.hpp).
   std::vector<double> time(const std::vector<std::function<void()>>& contenders) const;
   /// Times `call` with and without checks, in turn with the baseline, and adds the row. `baseline` may be empty.
   void compare(std::string work, const std::function<void(Context&)>& call, std::string baseline_name,
@@ -77,6 +77,7 @@ Rates measure_rates(Table& table);
 /// The vendor's product of two square matrices, into memory that it already has.
 std::function<void()> bare_product(Table& table, const Array& a, const Array& b);
 
+/// Each of these three times its workloads and adds their rows.
 void add_finance_rows(Table& table, std::uint64_t seed);
 void add_array_rows(Table& table);
 void add_mersenne_row(Table& table);

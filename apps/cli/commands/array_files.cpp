@@ -1,3 +1,5 @@
+// What the commands on array files share: the options for text files, and the steps of reading, computing, writing and
+// reporting.
 #include "cli/commands/array_files.hpp"
 
 #include <fmt/core.h>

@@ -7,8 +7,8 @@
 
 namespace certa::cli {
 
-/// The whole of such a command. It reads the files that the positional arguments `names` give, passes them to `compute`
-/// in that order, writes the result to --output or to standard output, and prints the summary.
+/// Runs a command on array files. It reads the files that the positional arguments `names` give, passes them to
+/// `compute` in that order, writes the result to --output or to standard output, and prints the summary.
 void run_on_files(const Arguments& arguments, Json& json, const std::vector<std::string>& names, io::Integers integers,
                   const std::function<Result(Context&, const std::vector<io::ArrayFile>&)>& compute);
 

@@ -1,4 +1,4 @@
-// The commands for dense products and transforms.
+// The commands `certa matmul` and `certa fft`.
 #include "runtime/arrays.hpp"
 
 #include <numeric>

@@ -1,3 +1,4 @@
+// The command `certa cva`: reads a run file, simulates it, writes the reports to a folder and prints the totals.
 #include "certa/cva.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,5 @@
-// The command `certa spmv`.
+// The command `certa spmv`, a sparse matrix times a vector or a dense matrix. The sparse one comes from a Matrix Market
+// file, a dense array, or a table of triplets (row, column, value).
 #include "arrays/sparse/spmv.hpp"
 
 #include <fmt/core.h>

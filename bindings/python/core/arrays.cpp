@@ -1,3 +1,4 @@
+// Views Python's arrays as certa's, and hands results back, by DLPack and without a copy. See arrays.hpp.
 #include "arrays.hpp"
 
 #include <nanobind/ndarray.h>
@@ -55,8 +56,9 @@ Array borrow(const nb::ndarray<Access...>& given) {
 
 std::atomic<bool> has_other_streams = false;
 
-/// CuPy and PyTorch let go of an array while kernels that read it are still queued. On the default stream its memory
-/// is freed behind them. If other streams are in use, this waits for the GPU first, as cudaFree does.
+/// The destructor of a result's capsule. CuPy and PyTorch let go of an array while kernels that read it are still
+/// queued. On the default stream its memory is freed after them. If other streams are in use, this waits for the GPU
+/// first, as cudaFree does.
 void release(void* pointer) noexcept {
   const std::unique_ptr<Array> array(static_cast<Array*>(pointer));
   if (array->device().is_cuda() && has_other_streams) {

@@ -28,8 +28,8 @@ nb::object as_dlpack(nb::handle exported);
 
 }  // namespace certa::python
 
-// The signatures are nanobind's. Its own handling of a refusal would lose the cause, so `from_python` only notes the
-// argument, and the conversion, which may throw, follows.
+// The casters that let a bound function take an Array or an Output. A caster that refuses an argument in `from_python`
+// cannot say why, so this one only notes the argument there. The conversion, which may throw, happens at the call.
 namespace nanobind::detail {
 
 template <class T, T (*Convert)(handle)>

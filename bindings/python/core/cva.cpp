@@ -1,3 +1,5 @@
+// The CVA bindings of `certa._core`: a run, the tables that Python fills for it, and its results. Runs and results can
+// be packed as bytes (transport.hpp), so that a cluster's workers each value a part.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>

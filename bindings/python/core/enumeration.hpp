@@ -1,3 +1,4 @@
+// Binds the library's enumerations to Python.
 #pragma once
 
 #include <nanobind/nanobind.h>

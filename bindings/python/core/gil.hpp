@@ -15,6 +15,7 @@ namespace certa::python {
   }
 }
 
+/// The GIL is released for as long as this object lives.
 class ReleasedGil {
  public:
   ReleasedGil() = default;

@@ -64,7 +64,7 @@ class KnownLibrary {
   }
 
  private:
-  /// It may queue work on the current stream.
+  /// The array's DLPack capsule. Making it may queue work on the current stream.
   virtual nb::object capsule_of(nb::handle array) const = 0;
   virtual nb::object current_stream(int gpu) const = 0;
 
@@ -147,7 +147,7 @@ class PyTorch final : public KnownLibrary {
     return to_dlpack_(array);
   }
 
-  /// A build without CUDA lacks the function.
+  /// The function is looked up at each use, because a PyTorch that was built without CUDA lacks it.
   nb::object current_stream(int gpu) const override {
     return module().attr("_C").attr("_cuda_getCurrentRawStream")(gpu);
   }

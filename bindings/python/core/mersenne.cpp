@@ -1,3 +1,5 @@
+// The Mersenne bindings of `certa._core`, which certa/_mersenne.py wraps: one test, a GIMPS work folder, and the check
+// of a proof.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>

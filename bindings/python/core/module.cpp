@@ -38,8 +38,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   // Default contexts last until the process ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(raise_as_python_error);
-  // NumPy may have loaded the same OpenBLAS first, and then its destructor runs before certa's. Nothing waits for a
-  // daemon thread, so those can be shut out earlier.
+  // NumPy may have loaded the same OpenBLAS first, and then OpenBLAS's destructor runs before certa's. So other threads
+  // are shut out of OpenBLAS earlier, by this handler. Only daemon threads are left by then, and nothing waits for
+  // them.
   std::atexit(certa::cpu::close_openblas_for_exit);
   module.attr("version") = CERTA_VERSION;
   for (const auto bind : {bind_session, bind_libraries, bind_doctor, bind_dense, bind_fft, bind_primitives, bind_sparse,

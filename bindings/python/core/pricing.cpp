@@ -50,7 +50,7 @@ std::vector<Array> invert_columns(Session& session, const nb::dict& columns, std
 /// The column, the problem and the remedy.
 using FaultText = std::tuple<std::string, std::string, std::string>;
 
-/// Each of `rows` must be invalid.
+/// Says what is wrong with each of `rows`, which must all be invalid.
 std::vector<FaultText> faults_of_rows(const nb::dict& columns, bool implied, const std::vector<std::int64_t>& rows) {
   const OptionBook book = book_in(columns, implied);
   std::vector<FaultText> faults;

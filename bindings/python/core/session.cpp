@@ -1,3 +1,5 @@
+// Session, which runs the library's calls for Python, one at a time and without the GIL. It polls for Ctrl-C, carries a
+// callback's exception back to the caller, survives a fork, and keeps each thread's last report.
 #include "session.hpp"
 
 #include <cxxabi.h>

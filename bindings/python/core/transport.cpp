@@ -1,5 +1,6 @@
-// The encoding is the members of each struct in the order of xva/schema.hpp. A trivially copyable value is its bytes, a
-// container is its length and then its items, and an optional value is a flag and then the value.
+// Packs CVA runs and results as bytes, to send between a cluster's processes. The encoding is the members of each
+// struct in the order of xva/schema.hpp. A trivially copyable value is its bytes, a container is its length and then
+// its items, and an optional value is a flag and then the value.
 #include "transport.hpp"
 
 #include <ranges>

@@ -1,3 +1,5 @@
+// Tells an input's format from its first bytes, and an output's from its extension, and calls that format's reader or
+// writer.
 #include "io/array_files/array_file.hpp"
 
 #include <fmt/format.h>

@@ -1,3 +1,4 @@
+// The table of formats that certa recognises but does not read, each with the way to export an array from it.
 #include "io/array_files/foreign_formats.hpp"
 
 #include <fmt/core.h>

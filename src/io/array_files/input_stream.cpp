@@ -1,3 +1,5 @@
+// Opens an array file. Its first bytes are read ahead into `head_`, and show whether it must be unpacked or converted
+// from UTF-16.
 #include "io/array_files/input_stream.hpp"
 
 #include <fmt/core.h>

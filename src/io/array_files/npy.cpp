@@ -46,6 +46,7 @@ float from_float16(std::uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
   const int fraction = bits & 1023;
   const float special = fraction == 0 ? INFINITY : NAN;
+  // A normal number has an implicit leading bit, 1024. The 25 is the bias plus the bits of the fraction.
   const float finite = std::ldexp(static_cast<float>(fraction + (exponent > 0 ? 1024 : 0)), std::max(exponent, 1) - 25);
   return std::copysign(exponent == 31 ? special : finite, bits >> 15 == 0 ? 1.0F : -1.0F);
 }
@@ -136,6 +137,7 @@ class NpyReader {
       refuse(fmt::format("it has format version {}", static_cast<int>(version)));
     }
     std::uint32_t length = 0;
+    // The length is little-endian, and takes two bytes in version 1 and four in later versions.
     const std::string length_bytes = read_header_bytes(version == 1 ? 2 : 4);
     std::memcpy(&length, length_bytes.data(), length_bytes.size());
     if (length > max_header_bytes) {

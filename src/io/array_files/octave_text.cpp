@@ -35,6 +35,7 @@ class OctaveReader {
     }
     const std::string layout = fmt::format("Octave {} {}", type_, io::quoted(name_));
     if (kind() == Kind::range) {
+      // A range is stored as its base, its limit and its increment.
       ArrayFile file = finish({3}, layout);
       file.array = expand_range(file.array);
       return file;

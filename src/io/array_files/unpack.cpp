@@ -1,3 +1,5 @@
+// Streams the contents of a gzip file through zlib, or of a zip archive's only file through libzip. Both are held to
+// the limit on expansion in unpack.hpp.
 #include "io/array_files/unpack.hpp"
 
 #include <fmt/format.h>
@@ -40,6 +42,7 @@ class GzipUnpacker final : public Unpacker {
  public:
   GzipUnpacker(fs::path path, platform::File& file, std::string start)
       : path_(std::move(path)), file_(file), file_size_(file.size()), input_(std::move(start)) {
+    // Adding 16 to the window's bits tells zlib to expect gzip's header and trailer.
     constexpr int gzip_wrapper = 16;
     if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) {
       throw std::bad_alloc();

@@ -1,3 +1,5 @@
+// Parses the cells of a text array, which are the fields between its delimiters, and collects their values. A number is
+// ambiguous if its mark could be decimal or could group thousands, as in 1,250.
 #include "io/delimited/array_cells.hpp"
 
 #include <fmt/core.h>
@@ -77,7 +79,7 @@ std::optional<std::int64_t> integer_of(std::string_view text, double value) {
   if (const auto [end, failure] = std::from_chars(text.begin(), text.end(), integer); end == text.end()) {
     return failure == std::errc{} ? std::optional(integer) : std::nullopt;
   }
-  // The digits of 0.0 make its value too.
+  // A zero that is written as a float, such as 0.0, would otherwise pass the comparison below.
   if (value == 0 && text.find_first_of(".,eE") != std::string_view::npos) {
     return std::nullopt;
   }
@@ -95,7 +97,7 @@ CellValue parse_cell(std::string_view text, const DecimalStyle& style) {
   if (text.empty()) {
     return {Kind::missing};
   }
-  // Either would join what is more likely two cells.
+  // A final comma, or a space between digits, is more likely a delimiter than part of a number.
   if (text.ends_with(',') || has_space_between_digits(text)) {
     return {Kind::text};
   }

@@ -54,7 +54,7 @@ class ArrayBuilder {
   DecimalStyle style_;
   bool point_is_decimal_;
   std::vector<double> real_parts_;
-  /// It ends at the last complex element.
+  /// This vector ends at the last complex element, and so is empty for a real array.
   std::vector<double> imaginary_parts_;
   bool all_are_integers_ = true;
   /// The positions and values of integers that a double would round.

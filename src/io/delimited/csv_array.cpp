@@ -1,4 +1,5 @@
-// A matrix in delimited text. The layout is inferred from the first rows, and every row is then held to it.
+// Reads a matrix from delimited text. The layout, which is the delimiter, the header and the columns of row labels, is
+// inferred from the first rows (text_layout.cpp). Every row is then held to it.
 #include <fmt/core.h>
 
 #include "io/array_files/array_formats.hpp"

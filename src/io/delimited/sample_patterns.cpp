@@ -1,3 +1,5 @@
+// Tests on the first rows of delimited text, from which text_layout.cpp infers the header and the row labels.
+// sample_patterns.hpp says what each one tests.
 #include "io/delimited/sample_patterns.hpp"
 
 #include <algorithm>
@@ -11,7 +13,7 @@ namespace {
 
 using Kind = CellValue::Kind;
 
-/// Text such as "CHF 12.50" is a name too, but is more likely an amount than a label.
+/// Whether the cell could name its row. Text such as "CHF 12.50" passes `is_name`, but is more likely an amount.
 bool is_label(const SampleRow& row, std::size_t column) {
   const std::string_view text = row.cell(column).text;
   const std::size_t mark = text.find_last_of(".,");

@@ -168,7 +168,7 @@ class LayoutFinder {
     }
   }
 
-  /// For the first row that holds a number, or text that resembles one.
+  /// Whether the first row that holds a number, or text that resembles one, is a header all the same.
   bool first_row_is_header() {
     const SampleRow& row = data()[0];
     const Rows below = data().subspan(1);
@@ -202,7 +202,7 @@ class LayoutFinder {
     return false;
   }
 
-  /// The row is pandas' header, or else data whose first value is missing.
+  /// Tells pandas' header from a row of data whose first value is missing, and throws if it cannot.
   bool is_header_with_empty_corner(const SampleRow& row, Rows below, std::size_t margin) const {
     const std::size_t corner = row.leading_blanks();
     const std::span<const CellValue> names = std::span(row.values).subspan(corner);
@@ -227,7 +227,8 @@ class LayoutFinder {
            all_numbers(below, widest(below) > 1 ? 1 : 0, [](Cell cell, CellValue) { return !cell.is_quoted; });
   }
 
-  /// Column names that are themselves values: pandas' 0, 1, 2, ..., years, other rising integers, and True and False.
+  /// Throws, or warns, if the row could be column names that are themselves values: pandas' 0, 1, 2, ..., years, other
+  /// rising integers, or True and False.
   void examine_numeric_names(const SampleRow& row, Rows below) {
     const auto is_boolean = [](Cell, CellValue value) { return value.kind == Kind::boolean; };
     if (!row.has_text() && row.has_number() && all_numbers({&row, 1}, 0, is_boolean) &&
@@ -241,7 +242,7 @@ class LayoutFinder {
         counts_across(row, 0, static_cast<std::size_t>(row.values[0].value.real()))) {
       refuse_ambiguous_header("it holds consecutive years");
     }
-    // A few rows could be so by chance, or typed by hand.
+    // Rising integers above floats are suspect only with three or more rows below, as fewer could be so by chance.
     const auto is_float = [](Cell cell, CellValue) { return !is_written_as_integer(cell.text); };
     const auto does_not_rise = [](CellValue left, CellValue right) {
       return !(left.value.real() < right.value.real());
@@ -260,7 +261,8 @@ class LayoutFinder {
     const bool are_usual_integers =
         all_integers(below) &&
         (row.filled == 1 || (row.filled == 2 && all_numbers(below, 0, is_bit)) || layout_.delimiter == blank_delimiter);
-    // MATLAB writes a curve through the point (0, 1) so, and pandas does only with a `float_format`.
+    // MATLAB writes a curve through the point (0, 1) as 0,1 above columns that mix integers and floats. pandas mixes
+    // them only with a `float_format`.
     const bool is_usual_curve = row.filled <= 2 && mixes_integers_and_floats(below, row);
     if (!are_usual_integers && !is_usual_curve) {
       refuse_ambiguous_header("pandas numbers unnamed columns in this way");
@@ -281,7 +283,7 @@ class LayoutFinder {
     if (space == std::string_view::npos || !parse_cell(name.substr(space + 1), {}).is_number()) {
       return;
     }
-    // As in "Channel 1".
+    // A name may end in a number of one or two characters, as "Channel 1" does.
     const bool is_numbered_name = headers_.size() == 1 && name.size() - space <= 3 && name[space - 1] != '.';
     if (!is_numbered_name) {
       refuse(header, fmt::format("{} may be a column's name or a mistyped number", io::quoted(name)),

@@ -1,4 +1,5 @@
-// Which rows and columns of delimited text hold the array.
+// Which rows and columns of delimited text hold the array. It is inferred from a sample, the file's first rows.
+// Headings are the rows above the data, and labels are the cells on the left that name their rows.
 #pragma once
 
 #include <string>

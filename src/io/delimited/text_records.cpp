@@ -1,3 +1,4 @@
+// Cuts text into records and a record into cells. A record is one line, or several if a quoted cell holds line breaks.
 #include "io/delimited/text_records.hpp"
 
 #include <fmt/core.h>
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::string_view any_delimiter = ",;\t| ";
 
-/// Within quotes, a doubled mark stands for itself.
+/// The position of the closing quotation mark, or npos. Within quotes, a doubled mark stands for itself.
 std::size_t closing_quote(std::string_view text, std::size_t opening) {
   std::size_t at = text.find('"', opening + 1);
   while (at != std::string_view::npos && text.substr(at).starts_with("\"\"")) {
@@ -31,7 +32,7 @@ RecordExtent first_record_of(std::string_view text) {
   bool has_quotes = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    // Digits and letters come after all three of the characters that matter here.
+    // Only LF, CR and the quotation mark matter here, and nearly every other character has a higher code.
     if (c > '"') {
       continue;
     }

@@ -27,7 +27,7 @@ struct Cell {
 
 class RecordReader {
  public:
-  /// A row may be a whole signal.
+  /// The limits are high because one row may hold all the samples of a signal.
   static constexpr std::size_t max_row_bytes = 32 << 20;
   static constexpr std::size_t max_row_cells = 1 << 20;
 

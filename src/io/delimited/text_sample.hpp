@@ -66,8 +66,8 @@ class TextSample {
 /// Whether text that is no number reads as a name or a date, rather than as a mistyped number or a mark for none.
 bool is_name(std::string_view text);
 
-/// How many of the first rows are titles or column names, given that `known` of them are. The others hold no number,
-/// and could not be rows of missing values.
+/// How many of the first rows are titles or column names, given that `known` of them are. A further row counts if it
+/// holds no number and could not be a row of missing values.
 std::size_t count_headings(std::span<const SampleRow> rows, std::size_t known = 0);
 
 /// The stated or declared delimiter, or else the one that makes most rows numeric. Throws if commas could be either

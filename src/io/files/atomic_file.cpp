@@ -1,3 +1,6 @@
+// Replaces a file whole or not at all. The output goes to a locked partial file, .NAME.partial-NUMBER, beside the
+// target, which is synced and then renamed over it. A quick stop is the command's exit on Ctrl-C
+// (platform/quick_stop.hpp).
 #include "io/files/atomic_file.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// SHA3-256 and MD5 through OpenSSL, and CRC-32 through zlib.
 #include "io/files/digest.hpp"
 
 #include <fmt/format.h>

@@ -1,3 +1,4 @@
+// Reads and writes files in one piece, within limits on their size, and splits text into lines.
 #include "io/files/whole_file.hpp"
 
 #include <fmt/core.h>
@@ -42,6 +43,7 @@ void require_at_most(const std::filesystem::path& path, std::uintmax_t max_bytes
 }
 
 bool has_more_lines(const std::filesystem::path& path, std::int64_t max_lines) {
+  // Every line takes at least a byte, so a short file need not be read.
   if (std::cmp_less_equal(regular_file_size(path), max_lines)) {
     return false;
   }

@@ -1,3 +1,5 @@
+// Parses a chunk of the lines of entries in a Matrix Market file. The banner is the file's first line. It states the
+// field (real, integer, complex, or pattern for no values) and the symmetry.
 #include "io/matrix_market/market_lines.hpp"
 
 #include <fmt/core.h>
@@ -17,7 +19,7 @@ using Symmetry = MarketHeader::Symmetry;
 
 bool is_space_or_tab(char c) { return c == ' ' || c == '\t'; }
 
-/// Numbers are read in add_coordinates. A line is cut into words only if that fails, or if it holds no entry.
+/// Numbers are read straight from the text. A line is cut into words only if that fails, or if it holds no entry.
 class EntryParser {
  public:
   EntryParser(const MarketHeader& header, std::string_view text)

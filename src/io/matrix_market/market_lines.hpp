@@ -11,7 +11,7 @@
 
 namespace certa::io {
 
-/// What the banner and the size line state.
+/// What the banner, which is the file's first line, and the size line state.
 struct MarketHeader {
   enum class Field { real, integer, complex, pattern };
   enum class Symmetry { general, symmetric, skew, hermitian };

@@ -1,5 +1,6 @@
-// A file is read in three steps. The threads parse chunks of its lines. The chunks are then validated in order, so that
-// an error names the first bad line. Lastly they are gathered into arrays.
+// Reads a Matrix Market file: its banner (the first line), its size line, and then its entries in three steps. The
+// threads parse chunks of lines. The chunks are then validated in order, so that an error names the first bad line.
+// Lastly they are gathered into arrays, with the mirror image of each entry if the file stores only one triangle.
 #include "io/matrix_market/matrix_market.hpp"
 
 #include <fmt/core.h>
@@ -77,6 +78,7 @@ class MarketReader {
 
   /// The next whole lines, in `buffer`. There are none at the file's end, or at a line that is too long.
   std::string_view next_lines(std::string& buffer) {
+    // One extra byte is read to look past the chunk, and there is room to add a final line feed.
     buffer.resize(chunk_bytes + 2);
     std::size_t size = unfinished_line_.copy(buffer.data(), unfinished_line_.size());
     size += input_.read({buffer.data() + size, chunk_bytes + 1 - size});
@@ -236,6 +238,7 @@ class MarketReader {
         }
       }
     };
+    // No unfinished line means that the file ended within its first chunk, which leaves nothing to share out.
     const int threads = unfinished_line_.empty() ? 1 : options_.threads;
     cpu::parallel_for(threads, threads, [&](std::int64_t) {
       try {

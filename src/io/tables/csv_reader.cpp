@@ -1,3 +1,5 @@
+// Streams a CSV file through libcsv, in batches of rows. It first finds the header and the delimiter, by trying each of
+// the first lines with each delimiter.
 #include "io/tables/csv_reader.hpp"
 
 #include <csv.h>
@@ -41,6 +43,8 @@ std::vector<std::string> split_line(std::string_view line, char delimiter) {
 class CsvParser {
  public:
   CsvParser(char delimiter, std::int64_t line) : line_(line) {
+    // The flags make a misplaced or unclosed quote an error, and report every line ending, so that lines can be
+    // counted.
     csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser_, delimiter);
     csv_set_blk_size(&parser_, 4096);

@@ -1,3 +1,4 @@
+// Writes CSV cells, in quotes where needed, and guards against text that a spreadsheet would run as a formula.
 #include "io/tables/csv_writer.hpp"
 
 #include <csv.h>

@@ -1,3 +1,5 @@
+// Guesses whether a line of a table is a header or a row of data, and not a title. Joining or sorting files leaves such
+// lines in the wrong place, and skipping them as titles would lose data.
 #include "io/tables/stray_rows.hpp"
 
 #include <algorithm>

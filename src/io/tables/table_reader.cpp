@@ -1,3 +1,6 @@
+// Matches a CSV file's header to the expected columns, and finds the mistakes that would silently change a result: a
+// misspelt column, a second header, shifted cells or a stray quotation mark. An input is an expected column, a `column`
+// is its position in the list of those, and a `place` is a position in the file's header.
 #include "io/tables/table_reader.hpp"
 
 #include <fmt/format.h>
@@ -27,7 +30,7 @@ std::vector<std::string> cells_of(const CsvRows& rows, std::int64_t row) {
   return cells;
 }
 
-/// With any delimiter, since files that were joined may each have their own.
+/// Whether the line is a header with any of the delimiters, since files that were joined may each have their own.
 bool is_header(std::string_view line, std::span<const Column> columns) {
   return std::ranges::any_of(csv_delimiters,
                              [&](char delimiter) { return looks_like_header(split_line(line, delimiter), columns); });

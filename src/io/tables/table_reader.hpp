@@ -12,6 +12,7 @@ struct TableOptions {
   char decimal_mark = 0;
   /// The remedy for a header that lacks a required column.
   std::string_view remedy;
+  /// Whether every row must also reach as far as the header's columns that are not inputs.
   bool unknown_columns_need_cells = false;
   /// The file's contents, if they are already in memory. The path is then only a name for messages.
   std::optional<std::string_view> contents{};
@@ -64,7 +65,7 @@ class TableReader {
   std::optional<Problem> number_problem(const Number& number, int column) const;
 
   // These three explain a row that was refused. They are too slow to call on every row.
-  /// If the row is a header, as where files were joined.
+  /// Returns a problem if the row is a header, as where files were joined.
   std::optional<Problem> second_header_problem(const CsvRows& rows, std::int64_t row) const;
   /// Whether the row has the header's titles in the header's order.
   bool repeats_header(const CsvRows& rows, std::int64_t row) const;

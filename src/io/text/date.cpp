@@ -1,3 +1,5 @@
+// Parses a date in the many forms that date.hpp lists, and gathers a file's evidence of whether the day or the month
+// comes first.
 #include "io/text/date.hpp"
 
 #include <algorithm>
@@ -8,7 +10,8 @@
 namespace certa::io {
 namespace {
 
-/// Trades start up to a few decades ago, and may end later than that. Excel's own rule would put 31 in 1931.
+/// A two-digit year lies in the 100 years that start this many years ago. Trades start up to a few decades ago, and may
+/// end further ahead. Excel's own rule would put 31 in 1931.
 constexpr int two_digit_years_in_the_past = 30;
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -122,8 +125,8 @@ std::optional<WrittenDate> take_date(std::string_view& text) {
   return std::nullopt;
 }
 
-/// For a time such as 0:00, 00:00:00.000Z or 12:00:00 AM. Returns nothing if the text is not a time. A time zone does
-/// not change the day that was written.
+/// Whether a time is midnight, as 0:00, 00:00:00.000Z and 12:00:00 AM are. Returns nothing if the text is not a time. A
+/// time zone does not change the day that was written.
 std::optional<bool> is_midnight(std::string_view time) {
   const std::string_view hour = take_while(time, is_digit);
   if (hour.empty() || hour.size() > 2 || !time.starts_with(':')) {

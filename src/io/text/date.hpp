@@ -26,7 +26,8 @@ struct WrittenDate {
 
   /// Whether the two orders give different days, and both are possible.
   bool is_ambiguous() const { return separator != 0 && day != month && day <= 12 && month <= 12; }
-  /// As 28-06-30 may, since dates with hyphens start with their year as often as they end with it.
+  /// Whether the date could also be read year first, as 28-06-30 could. Dates with hyphens start with their year as
+  /// often as they end with it.
   bool may_start_with_year() const { return separator == '-' && has_two_digit_year && year <= 31 && month <= 12; }
   /// The only order that is possible, as in 16/03/2031.
   std::optional<DateOrder> evident_order() const;

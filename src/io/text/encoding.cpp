@@ -1,3 +1,4 @@
+// Converts UTF-16 to UTF-8 with the C library's iconv.
 #include "io/text/encoding.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,6 @@
+// Parses numbers as spreadsheets write them, such as 1.234,5 or ($1,250) or 5%. A mark is a point or a comma, and
+// either may be the decimal mark or may group thousands. Symbols and grouping are removed, and from_chars reads the
+// rest.
 #include "io/text/number.hpp"
 
 #include <algorithm>

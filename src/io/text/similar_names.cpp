@@ -1,3 +1,5 @@
+// Finds the input that a user meant by an unknown column title. The title is cut into words, and compared with each
+// input's name and synonyms. The strongest Likeness wins. `folded_name`, at the end, normalises users' own names.
 #include "io/text/similar_names.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Trims and normalises users' text, and escapes it for display. See text.hpp.
 #include "io/text/text.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,5 @@
-// LL tests with the screen and result lines of CUDALucas 2.03 or 2.06.
+// The command `certa cudalucas`: Lucas-Lehmer (LL) tests that print the progress and result lines of the program
+// CUDALucas, version 2.03 or 2.06. In those lines P means prime, C composite, and n is the FFT's length.
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
@@ -50,6 +51,7 @@ class Screen {
   }
 
   void report(const MersenneStatus& status) {
+    // `is_prime` has a value once the test is over, and the result line is then printed instead.
     if (status.is_prime) {
       return;
     }

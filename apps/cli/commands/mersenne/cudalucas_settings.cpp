@@ -1,3 +1,5 @@
+// Translates the flags and the ini file of the program CUDALucas into certa's options. FlagReader and read_ini gather
+// settings under the ini file's keys, where a flag wins. Interpreter then converts them.
 #include "cli/commands/mersenne/cudalucas_settings.hpp"
 
 #include <fmt/format.h>
@@ -164,7 +166,8 @@ Settings read_ini(const std::string& path) {
   return settings;
 }
 
-/// certa's lengths are 8 to 15 times a power of two, and on a GPU only powers of two below 8K.
+/// Rounds an FFT length up to one that every device has. certa's lengths are 8 to 15 times a power of two, but below 8K
+/// a GPU has only the powers of two.
 std::int64_t next_length(std::int64_t length) {
   const auto floor = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(length));
   const std::int64_t step = floor < 8192 ? floor : floor / 8;
@@ -262,7 +265,7 @@ CudaLucasSettings read_cudalucas_settings(const Arguments& arguments) {
   if (named || io::is_there(ini)) {
     given.merge(read_ini(ini));
   }
-  // Only 2.03 has that setting.
+  // Only the ini file of 2.03 has the key CheckRoundoffAllIterations, which the flag -t also sets.
   settings.is_2_03 = arguments.has("--as") ? arguments.choice("--as", {"2.06", "2.03"}) == 1
                                            : given.contains("checkroundoffalliterations");
   Interpreter(std::move(given), settings).apply();

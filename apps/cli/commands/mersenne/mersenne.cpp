@@ -1,3 +1,5 @@
+// The command `certa mersenne`. It tests one number 2^p - 1 by Lucas-Lehmer (LL) or as a probable prime (PRP), works
+// through a GIMPS work folder, or starts a self-test or a stress test. A res64 is the low 64 bits of a residue.
 #include "cli/commands/mersenne/mersenne.hpp"
 
 #include <fmt/format.h>
@@ -19,7 +21,7 @@ constexpr std::int64_t max_iterations = std::int64_t{1} << 53;
 /// Without --dir or --work, a run that is shorter than this leaves no files in the current folder.
 constexpr double seconds_before_files_are_kept = 60;
 
-/// Why the first failed write of `write_during_work` failed.
+/// The reason for the first write that failed in `write_during_work`.
 std::error_code output_failure;
 
 /// Refuses the options that a way of running has no use for.
@@ -32,6 +34,8 @@ void forbid(const Arguments& arguments, std::string_view mode, std::initializer_
   }
 }
 
+/// Returns MersenneOptions::proof_power, in which 0 means that nothing was asked. So the user's 0, for no proof,
+/// becomes `no_mersenne_proof`.
 int proof_power_from(const Arguments& arguments) {
   if (!arguments.has("--proof-power")) {
     return arguments.has("--work") ? usual_mersenne_proof_power : 0;

@@ -22,7 +22,7 @@ void print_during_work(fmt::format_string<Values...> format, Values&&... values)
   write_during_work(fmt::format(format, std::forward<Values>(values)...));
 }
 
-/// Does the work, and prints each result and then the summary.
+/// Runs the tests that `options` or its work file lists, and prints each result and then the summary.
 void run_work(Context& context, MersenneWorkOptions options, Json& result);
 void run_self_test(const ContextOptions& settings, std::int64_t largest_exponent, std::int64_t iterations,
                    Json& result);

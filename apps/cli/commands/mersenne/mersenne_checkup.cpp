@@ -1,4 +1,5 @@
-// `certa mersenne --self-test` and `certa mersenne --stress`.
+// `certa mersenne --self-test`, which tries each FFT length against known answers, and `certa mersenne --stress`, which
+// loads the device and counts the faults that its checks detect.
 #include "certa/mersenne_checkup.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// The command `certa verify-proof`, which checks the proof file of a probable-prime (PRP) test of a Mersenne number.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>

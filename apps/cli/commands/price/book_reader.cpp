@@ -1,3 +1,5 @@
+// Converts the rows of a CSV book to options, a part of the file at a time and on all threads. A bad row gets an Error
+// that names its column. `implied` means that the book has quoted prices in place of volatilities.
 #include "cli/commands/price/book_reader.hpp"
 
 #include <fmt/format.h>
@@ -36,6 +38,7 @@ std::vector<io::Column> columns_of_book(bool implied) {
   return columns;
 }
 
+/// Completes the remedy "If it is not an input, ..." for columns whose titles resemble an input's.
 std::string how_to_pass_through(std::span<const std::string> titles) {
   // The option splits its value at commas, and a shell would end the quotes at an apostrophe.
   const auto is_hard_to_type = [](const std::string& title) {
@@ -150,6 +153,7 @@ Error BookReader::explain(const Error& problem, std::int64_t row) const {
   if (!header) {
     return {problem.code(), problem.message(), problem.remedy() + std::string(table_.advice_if_not_data(rows_, row))};
   }
+  // A different header ends the reading, since the rows below it would be read under the wrong names.
   if (!table_.repeats_header(rows_, row)) {
     throw Error(ErrorCode::invalid_input, fmt::format("{}, line {}: {}", path_, rows_.line(row), header->text),
                 header->remedy);

@@ -28,7 +28,8 @@ struct PartResults {
   /// The numbers that are added to each row, before its status.
   std::vector<ResultColumn> columns;
   Array status;
-  /// Only implied volatilities have this. It goes into the text of a status.
+  /// The lowest or highest possible price, for a quote that lies beyond it. Only implied volatilities have this column,
+  /// which goes into the text of a status.
   Array limit;
   Report report;
 };
@@ -43,7 +44,7 @@ PartResults price_part(Context& context, const OptionBook& book, const PriceOpti
   return {.columns = std::move(columns), .status = prices.status, .limit = {}, .report = std::move(prices.report)};
 }
 
-/// The book's `volatility` holds the quotes.
+/// Finds the implied volatilities. The book's `volatility` holds the quoted prices.
 PartResults invert_part(Context& context, const OptionBook& book, const PriceOptions& options) {
   ImpliedVolatilities implied = implied_volatility(context, book, book.volatility, options);
   return {.columns = {{"implied_volatility", implied.volatility}, {"error_bound", implied.error_bound}},
