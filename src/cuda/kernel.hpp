@@ -48,7 +48,8 @@ struct Grid {
 
 }  // namespace certa::cuda
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+// The macros take types as arguments, and only one .cu file reads each list.
+// NOLINTBEGIN(bugprone-macro-parentheses, misc-definitions-in-headers)
 #ifdef __CUDACC__
 
 // Every kernel adds one to its stream's count of launches, by which the stream can tell that it ran.
@@ -93,4 +94,4 @@ struct Grid {
   CERTA_FOR_EACH_REAL(KERNEL, name, Template, __VA_ARGS__)                                 \
   KERNEL(name##_c, Template<certa::math::StoredComplex<float>> __VA_OPT__(, ) __VA_ARGS__) \
   KERNEL(name##_z, Template<certa::math::StoredComplex<double>> __VA_OPT__(, ) __VA_ARGS__)
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, misc-definitions-in-headers)

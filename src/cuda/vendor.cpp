@@ -96,7 +96,7 @@ VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted) {
 }
 
 const VendorLibrary& vendor_library(Vendor vendor) {
-  static std::mutex mutex;
+  static constinit platform::CallMutex mutex;
   auto& loaded = platform::made_once([] { return std::map<Vendor, VendorLibrary>(); });
   const std::scoped_lock lock(mutex);
   if (!loaded.contains(vendor)) {

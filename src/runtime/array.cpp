@@ -24,6 +24,26 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+/// Whether a step along some axis is too short to clear the axes with shorter steps. If none is, no two elements share
+/// memory. That holds for every slice or transpose of a contiguous array.
+bool has_interleaved_axes(const Array& array) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> steps_and_lengths;
+  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
+    if (array.shape()[axis] > 1) {
+      steps_and_lengths.emplace_back(std::abs(array.strides()[axis]), array.shape()[axis]);
+    }
+  }
+  std::ranges::sort(steps_and_lengths);
+  std::int64_t span = 1;
+  for (const auto& [step, length] : steps_and_lengths) {
+    if (step < span) {
+      return true;
+    }
+    span += step * (length - 1);
+  }
+  return false;
+}
+
 /// Gathers an array's elements into row-major order at `packed`, which is on the same device, or scatters them from
 /// there.
 void repack(const runtime::Queue& queue, const Array& array, void* packed, bool scatters) {
@@ -88,13 +108,11 @@ Array runtime::packed(Context& context, const Array& array) {
 
 void runtime::require_writable(const Context& context, std::string_view operation, const Array& array) {
   is_resident(context, array);  // Called only for the errors that it throws.
-  for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
-    if (array.strides()[axis] == 0 && array.shape()[axis] > 1 && array.size() > 0) {
-      throw Error(ErrorCode::invalid_argument,
-                  fmt::format("{}: the output has strides {}, so its elements share memory", operation,
-                              to_string(array.strides())),
-                  "Pass an output with memory for every element.");
-    }
+  if (array.size() > 0 && has_interleaved_axes(array)) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{}: the output has shape {} and strides {}, so its elements may share memory", operation,
+                            to_string(array.shape()), to_string(array.strides())),
+                "Pass an output with memory for every element, such as a contiguous array or a slice of one.");
   }
 }
 

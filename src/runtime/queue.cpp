@@ -117,8 +117,13 @@ void Queue::wait() const {
   }
 }
 
+/// The caller's `should_cancel` is promised to run only on the calling thread.
+bool Queue::may_be_cancelled_here() const {
+  return cancellation_ == Cancellation::honoured && std::this_thread::get_id() == owner_;
+}
+
 void Queue::throw_if_cancelled() const {
-  if (cancellation_ == Cancellation::honoured && std::this_thread::get_id() == owner_) {
+  if (may_be_cancelled_here()) {
     executor_.poll_cancellation(operation_);
   }
 }
@@ -127,7 +132,7 @@ void Queue::for_slices(std::int64_t total, Slicing slicing,
                        const std::function<void(std::int64_t, std::int64_t)>& run) const {
   std::int64_t size = std::min(slicing.first, slicing.largest);
   for (std::int64_t done = 0; done < total;) {
-    if (cancellation_ == Cancellation::honoured) {
+    if (may_be_cancelled_here()) {
       executor_.throw_if_cancelled(operation_);
     }
     const std::int64_t count = std::min(size, total - done);

@@ -155,6 +155,7 @@ class Queue {
 
  private:
   bool on_gpu() const { return scope_.has_value(); }
+  bool may_be_cancelled_here() const;
   template <class Task>
   typename Task::Value reduce_on_gpu(const Task& task, std::int64_t count) const;
   template <class Task>

@@ -308,6 +308,26 @@ TEST_P(Faults, ThatSlipPastTheChecksumMeetTheJacobiCheck) {
   EXPECT_GT(caught, 0);
 }
 
+TEST_P(Faults, ThatSendATestBackToItsStartLeaveNoCorruptedCheckpoint) {
+  int rollbacks = 0;
+  for (int multiple = 1; multiple <= 6 && rollbacks == 0; ++multiple) {
+    const Sandbox box;
+    saboteur = {};
+    saboteur.before_columns = [&](ColumnJob& job, const PassEvent& now) {
+      job.amount +=
+          now.squarings == 9000 && job.kind == ColumnJob::carry ? static_cast<double>(multiple * checksum_modulus) : 0;
+    };
+    const auto on_notice = [&](const std::string& notice) {
+      if (notice.find("Jacobi") != std::string::npos) {
+        ++rollbacks;
+        EXPECT_FALSE(std::filesystem::exists(CheckpointStore(box / "", 11213, ll).path()));
+      }
+    };
+    run(11213, {.test = ll, .shift = 0, .directory = box / "", .checkpoint_every = 1000, .on_notice = on_notice});
+  }
+  EXPECT_GT(rollbacks, 0);
+}
+
 TEST(StuckValues, AreFaultsBeforeTheEnd) {
   const auto is_stuck = [](MersenneTest test, std::int64_t iteration, int value) {
     const auto shifted = std::make_shared<mpz_class>(modulo_mersenne(modulo_mersenne(value, 127) << 50, 127));

@@ -227,6 +227,19 @@ TEST_P(Pricing, NamesTheFirstBadRowOrMarksItAndGoesOn) {
   }
 }
 
+// A GPU's check always recomputes the last row on the CPU.
+TEST_P(Pricing, MarksABadTypeOrCountOfFixingsInTheLastRow) {
+  const Option valid{asian, call, 42, 40, 0.5, 0.1, 0, 0.2};
+  std::array<Option, 2> invalid{valid, valid};
+  invalid[0].type = static_cast<OptionType>(7);
+  invalid[1].fixings = -3;
+  for (const Option& last : invalid) {
+    const Prices prices = price(context(), book_of(std::array{valid, last}), {.keep_going = true});
+    EXPECT_THAT(prices.status.values<PriceStatus>(), ::testing::ElementsAre(PriceStatus::ok, PriceStatus::invalid));
+    EXPECT_EQ(prices.report.retries, 0);
+  }
+}
+
 TEST_P(Pricing, BroadcastsSingleElementsAndRefusesOtherLengths) {
   OptionBook book = book_of({{Option{asian, call, 2, 2, 1, 0.05, 0, 0.5}}});
   book.spot = Array::from(std::vector{1.9, 2.0, 2.1});

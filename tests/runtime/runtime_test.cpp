@@ -82,6 +82,20 @@ TEST(Array, IsGatheredAndScatteredInAnyOrderOfAxes) {
   } while (std::ranges::next_permutation(axes).found);
 }
 
+TEST(Array, IsNoOutputIfItsElementsShareMemory) {
+  const Context context({.device = Device::cpu()});
+  const Array memory = Array::empty(DType::float64, {20});
+  const auto write_to = [&](const Shape& strides) {
+    runtime::require_writable(context, "gemm", runtime::view_of(memory, {4, 3}, strides));
+  };
+  for (const Shape& strides : {Shape{1, 1}, Shape{2, 1}, Shape{0, 1}, Shape{1, 3}}) {
+    EXPECT_THAT(error_of([&] { write_to(strides); }).message(), HasSubstr("share memory"));
+  }
+  for (const Shape& strides : {Shape{3, 1}, Shape{1, 4}, Shape{5, 2}}) {
+    EXPECT_NO_THROW(write_to(strides));
+  }
+}
+
 TEST_P(Runtime, VerifiedTransfersLargerThanTheStagingAreaArriveWhole) {
   Context strict({.device = GetParam(), .check = Check::strict});
   std::vector<std::int32_t> values(9'000'001);

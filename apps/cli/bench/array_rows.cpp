@@ -77,6 +77,7 @@ std::function<void()> by_faster_cusparse(Table& table, const Shape& shape, const
     return {};
   }
   std::vector<std::function<void()>> contenders;
+  contenders.reserve(CusparseProduct::algorithms.size());
   for (const int algorithm : CusparseProduct::algorithms) {
     contenders.emplace_back([product = CusparseProduct(table.context(), shape, csr, x, y, algorithm)] {
       product.queue();

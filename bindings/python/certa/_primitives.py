@@ -52,7 +52,8 @@ def prod(a: Array, axis: int | None = None) -> Array:
 def _euclidean_order(a: Array, axis: int | None) -> int | str | None:
     """The `ord` by which NumPy names the Euclidean norm of this array or axis, or None if it has no name for it."""
     dimensions = len(shape_of(a)) if axis is None else 1
-    return {1: 2, 2: "fro"}.get(dimensions)
+    orders: dict[int, int | str] = {1: 2, 2: "fro"}
+    return orders.get(dimensions)
 
 
 def norm(a: Array, ord: Literal[2, "fro"] | None = None, axis: int | None = None) -> Array:

@@ -98,7 +98,7 @@ Array input_of(nb::handle source) {
 Output output_of(nb::handle source) {
   nb::ndarray<> given;
   if (!nb::try_cast(source, given, false) || !is_aligned(given)) {
-    throw Error(ErrorCode::invalid_argument, "an output is not an array that can be written in device_type",
+    throw Error(ErrorCode::invalid_argument, "an output is not an array that can be written in place",
                 "Pass one that is writable, aligned and in this machine's byte order.");
   }
   return {borrow(given)};

@@ -21,7 +21,7 @@
 namespace certa::arrays::primitives {
 
 template <template <class> class Task>
-using OfAnyRealType = std::variant<Task<std::int32_t>, Task<std::int64_t>, Task<float>, Task<double>>;
+using OfAnyOrderedType = std::variant<Task<std::int32_t>, Task<std::int64_t>, Task<float>, Task<double>>;
 
 template <template <class> class Task>
 using OfAnyType =
@@ -51,7 +51,7 @@ struct Backend {
   /// Stores the partial result of each chunk of a level.
   void (*run_reduce_level)(const runtime::Queue& queue, const AnyReduceLevel& level);
   /// Compares every element with the minimum or maximum that was found for its line.
-  Violations (*check_extremes)(const runtime::Queue& queue, const OfAnyRealType<CheckExtreme>& check);
+  Violations (*check_extremes)(const runtime::Queue& queue, const OfAnyOrderedType<CheckExtreme>& check);
 
   /// Scans each run of a level.
   void (*run_scan_level)(const runtime::Queue& queue, const OfAnyType<ScanLevel>& level);

@@ -37,6 +37,8 @@ class Backend {
 const Backend& cpu_backend();
 const Backend& cuda_backend();
 
-inline const Backend& backend_for(const runtime::Queue& queue) { return *queue.select(&cpu_backend(), &cuda_backend()); }
+inline const Backend& backend_for(const runtime::Queue& queue) {
+  return *queue.select(&cpu_backend(), &cuda_backend());
+}
 
 }  // namespace certa::arrays::sparse

@@ -138,16 +138,15 @@ class EntryParser {
                     "Start the line with a row and a column, separated by spaces.");
       } else if (i >= indices && !read(value)) {
         set_problem(fmt::format("{} is not a number that a double holds", quoted(words[i])),
-                    "Write numbers_per_value as 1.5 or 1.5e+03.");
+                    "Write numbers as 1.5 or 1.5e+03.");
       } else if (!suits_field(value)) {
         set_problem(fmt::format("{} is not an integer below 2^53", quoted(words[i])),
                     "Call the field real in the banner.");
       }
     }
     if (!is_comment && chunk_.problem.empty()) {
-      set_problem(fmt::format("a{} {} entry has {} numbers_per_value here, not {}",
-                              header_.field == Field::integer ? "n" : "", base::name_of(header_.field), words.size(),
-                              indices + numbers_per_value()));
+      set_problem(fmt::format("a{} {} entry has {} numbers here, not {}", header_.field == Field::integer ? "n" : "",
+                              base::name_of(header_.field), words.size(), indices + numbers_per_value()));
     }
     at_ = rest.begin();
   }

@@ -18,7 +18,7 @@ struct Backend {
   std::function<std::unique_ptr<Passes>(const Layout&, int registers)> make_passes{};
   /// The words that the device squares in about a twentieth of a second. Divided by a length, this gives the
   /// self-test's default number of iterations.
-  std::int64_t self_test_words = 0;
+  std::int64_t self_test_word_iterations = 0;
   /// The stress test's default exponent, whose residue is too large for the device's caches.
   std::int64_t stress_exponent = 0;
   /// Whether the arithmetic rests between short bursts, so that a desktop stays responsive.

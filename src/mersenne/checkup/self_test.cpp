@@ -106,7 +106,7 @@ SelfTest try_lengths(const Backend& backend, const SelfTestOptions& options) {
     LengthTrial& trial =
         test.trials.emplace_back(LengthTrial{.fft_length = length, .exponent = exponent_with_known_factor(highest)});
     const std::int64_t default_iterations =
-        std::clamp(backend.self_test_words / length, min_default_iterations, max_default_iterations);
+        std::clamp(backend.self_test_word_iterations / length, min_default_iterations, max_default_iterations);
     const std::int64_t iterations = options.iterations > 0 ? options.iterations : default_iterations;
     try {
       for (const MersenneTest kind : {MersenneTest::ll, MersenneTest::prp}) {

@@ -155,7 +155,7 @@ Backend cpu_backend(const runtime::Queue& queue, const MersenneOptions& /*option
           .lengths = cpu_lengths(),
           .make_passes = [&queue](const Layout& layout,
                                   int registers) { return std::make_unique<CpuPasses>(queue, layout, registers); },
-          .self_test_words = 10'000'000,
+          .self_test_word_iterations = 10'000'000,
           .stress_exponent = 57'885'161};
 }
 

@@ -228,7 +228,7 @@ Backend cuda_backend(const runtime::Queue& queue, const MersenneOptions& options
   return {.queue = queue,
           .lengths = std::move(lengths),
           .make_passes = make_passes,
-          .self_test_words = 2'000'000'000,
+          .self_test_word_iterations = 2'000'000'000,
           .stress_exponent = 136'279'841};
 }
 

@@ -131,6 +131,7 @@ void CheckpointStore::discard() {
   fs::remove(older_, ignored);
   fs::remove(newest_, ignored);
   remove_mark();
+  must_mark_ = purpose_ != Purpose::plain_test;
 }
 
 fs::path CheckpointStore::set_aside() {

@@ -35,7 +35,7 @@ void Run::recover(const Fault& fault, const Backend& backend) {
     lengths_.erase(lengths_.begin());
     warn(fmt::format("the fault repeats exactly, so the transform grows to {} words", length_text(lengths_.front())));
     fault_signatures_.clear();
-    use_first_length(backend);
+    make_stepper(backend);
   } else if (repeats) {
     throw Error(ErrorCode::check_failed,
                 problem + ". The wrong values repeat exactly, even with the longest transform tried",
@@ -93,7 +93,14 @@ void Run::act_on_jacobi(const JacobiWatch::CheckedState& checked) {
   const MersenneFaults faults = state_.faults;
   state_ = *jacobi_passed_;
   state_.faults = faults;
-  save_now();
+  if (state_.iteration > 0) {
+    save_now();
+  } else if (store_ && saved_iteration_) {
+    // The start of a test is never saved, so the corrupted checkpoints must go instead.
+    finish_saving();
+    store_->discard();
+    saved_iteration_.reset();
+  }
   if (++jacobi_failures_ > max_jacobi_failures) {
     throw Error(
         ErrorCode::check_failed,

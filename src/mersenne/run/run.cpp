@@ -60,7 +60,7 @@ runtime::AttemptReport Run::attempt(const Backend& backend) {
 }
 
 void Run::run_segments(const Backend& backend) {
-  use_first_length(backend);
+  make_stepper(backend);
   // An earlier run may have stopped after its last iteration, and before the Jacobi check of that.
   bool must_check_end = state_.is_finished();
   while ((state_.iteration < target_ || !jacobi_.is_idle() || must_check_end) && !difference() && !must_stop()) {
@@ -83,7 +83,7 @@ bool Run::must_stop() {
   return is_cancelled_;
 }
 
-void Run::use_first_length(const Backend& backend) {
+void Run::make_stepper(const Backend& backend) {
   drift_ = {};
   stepper_.emplace(backend, state_.exponent, lengths_.front(), state_.test, checks_);
 }

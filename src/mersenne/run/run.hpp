@@ -52,7 +52,7 @@ class Run {
   // run.cpp has the main loop and the reports.
   void run_segments(const Backend& backend);
   bool must_stop();
-  void use_first_length(const Backend& backend);
+  void make_stepper(const Backend& backend);
   std::span<const std::int64_t> snapshots_to_come() const;
   std::int64_t end_of_next_segment() const;
   void run_one_segment();

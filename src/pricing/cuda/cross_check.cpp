@@ -7,6 +7,7 @@
 #include "pricing/cpu/solvers.hpp"
 #include "pricing/methods/asian/embedded_table.hpp"
 #include "pricing/methods/fast_pass.hpp"
+#include "pricing/validation.hpp"
 
 namespace certa::pricing {
 namespace {
@@ -24,7 +25,8 @@ std::optional<Valuation<double>> price_by_fast_pass(const Option& option, const 
   const PlainOption<double> plain = plain_option_of(option);
   const bool has_plain_contract =
       option.contract == Contract::european || option.contract == Contract::asian_arithmetic;
-  bool is_eligible = !request.implied && has_plain_contract && is_valid(plain);
+  bool is_eligible =
+      !request.implied && has_plain_contract && first_fault(option, /*implied=*/false).kind == InputFault::none;
   for_each_number(
       option, [&](Field field, double value) { is_eligible = is_eligible && !(is_given(value) && is_exotic(field)); });
   if (!is_eligible) {

@@ -84,7 +84,7 @@ class FreivaldsCheck {
     project({.matrix = equation_.left[term],
              .input = inner,
              .output = projections_ + term * rows(),
-             .is_outer = true,
+             .is_left_operand = true,
              // Each entry of |B| gets the floor, and every |r[j]| is below 2.
              .input_floor = 2 * matrix_floor() * static_cast<double>(equation_.columns),
              .matrix_floor = prescaled == Prescaled::either_operand ? matrix_floor() : 0,

@@ -29,7 +29,7 @@ struct Projection {
   const VectorEntry<T>* input;
   VectorEntry<T>* output;
   /// Whether this is the A of A (B r). The input is then B r, of which each member has its own, and otherwise it is r.
-  bool is_outer = false;
+  bool is_left_operand = false;
 
   // A library may multiply an operand by alpha first, which can underflow or overflow where the result would not. An
   // outer projection allows for that in B, and if `matrix_floor` is positive also in A, which is slower.
@@ -47,7 +47,7 @@ struct Projection {
 
   /// What column j of the matrix is multiplied by.
   CERTA_INLINE VectorEntry<T> multiplier(std::int64_t member, std::int64_t j) const {
-    if (!is_outer) {
+    if (!is_left_operand) {
       return input[j];
     }
     const VectorEntry<T> x = input[member * matrix.columns + j];
@@ -83,7 +83,7 @@ struct Projection {
         }
         sums[r] = {.value = sums[r].value + a * x.value,
                    .size = sums[r].size + size * x.size,
-                   .spread = sums[r].spread + (is_outer ? size : size * size) * x.spread};
+                   .spread = sums[r].spread + (is_left_operand ? size : size * size) * x.spread};
       }
     }
   }

@@ -278,7 +278,7 @@ std::int64_t tile_bytes(const Problem& tile) {
     const bool may_transpose = tile.routine == Routine::gemm;
     const bool is_addressable =
         has_contiguous_rows(operand) || (may_transpose && has_contiguous_rows(operand.transposed()));
-    return is_addressable && !operand.conjugated ? 0 : bytes(operand);
+    return is_addressable && !operand.conjugated && operand.batch_stride >= 0 ? 0 : bytes(operand);
   };
   const std::int64_t transferred_bytes = tile.resident ? 0 : bytes(tile.a) + bytes(tile.b) + bytes(tile.result);
   return transferred_bytes + packed_bytes(tile.a) + packed_bytes(tile.b) + bytes(tile.addend) +

@@ -40,7 +40,8 @@ void project_by_simd_blocks(const runtime::Queue& queue, const Projection<Real>&
   constexpr int block_rows = SimdProjection::block_rows;
   constexpr int group_rows = Projection<Real>::rows_per_group;
   const Matrix& matrix = projection.matrix;
-  SimdProjection simd{.matrix = matrix, .is_single = std::is_same_v<Real, float>, .is_outer = projection.is_outer};
+  SimdProjection simd{
+      .matrix = matrix, .is_single = std::is_same_v<Real, float>, .is_left_operand = projection.is_left_operand};
   for (std::int64_t j = 0; j < matrix.columns; ++j) {
     const VectorEntry<Real> multiplier = projection.multiplier(0, j);
     simd.values.push_back(multiplier.value);

@@ -1,5 +1,6 @@
 // The SIMD loop of a matrix-vector product of Freivalds' check, compiled for each of Highway's targets. It makes the
-// same three sums as Projection::add_columns: check/projection.hpp defines `value`, `size`, `spread` and `is_outer`.
+// same three sums as Projection::add_columns: check/projection.hpp defines `value`, `size`, `spread` and
+// `is_left_operand`.
 #include "arrays/dense/cpu/simd_projection.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -64,9 +65,9 @@ HWY_FLATTEN void add_block(const SimdProjection& projection, std::int64_t top, s
 template <class Real>
 auto add_block_for(const SimdProjection& projection) {
   if (projection.matrix.column_stride == 1) {
-    return projection.is_outer ? add_block<Real, true, true> : add_block<Real, true, false>;
+    return projection.is_left_operand ? add_block<Real, true, true> : add_block<Real, true, false>;
   }
-  return projection.is_outer ? add_block<Real, false, true> : add_block<Real, false, false>;
+  return projection.is_left_operand ? add_block<Real, false, true> : add_block<Real, false, false>;
 }
 
 void add_block_on_target(const SimdProjection& projection, std::int64_t top, std::int64_t columns,

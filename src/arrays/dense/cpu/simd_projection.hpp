@@ -20,7 +20,7 @@ struct SimdProjection {
   /// Whether the entries are float rather than double.
   bool is_single;
   /// Whether the matrix is the A of A (B r).
-  bool is_outer;
+  bool is_left_operand;
   /// The vector that the matrix multiplies, as one array for each field of Projection::multiplier.
   std::vector<double> values{};
   std::vector<double> sizes{};

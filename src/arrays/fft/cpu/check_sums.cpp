@@ -11,8 +11,8 @@
 
 #include "arrays/fft/check/check.hpp"
 #include "arrays/fft/cpu/simd_sums.hpp"
-#include "cpu/without_avx512.hpp"
 #include "arrays/fft/cpu/twiddles.hpp"
+#include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "arrays/fft/cpu/check_sums.cpp"

@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace certa::arrays::fft::HWY_NAMESPACE {
 
-void run_pocketfft_on_target(const Batch& batch, PocketfftCall& call) {
+void run_pocketfft_on_target(const Batch& batch, PocketfftCall call) {
 #if HWY_TARGET == HWY_AVX2
   avx2::run_pocketfft(batch, std::move(call));
 #else
@@ -96,7 +96,7 @@ HWY_EXPORT(bit_checksum_on_target);
 HWY_EXPORT(real_butterflies_on_target);
 
 void run_pocketfft(const Batch& batch, PocketfftCall call) {
-  HWY_DYNAMIC_DISPATCH(run_pocketfft_on_target)(batch, call);
+  HWY_DYNAMIC_DISPATCH(run_pocketfft_on_target)(batch, std::move(call));
 }
 
 void apply_twiddles(const MatrixBlock& block, const Twiddles& twiddles) {

@@ -35,9 +35,9 @@ cufft::Type cufft_type(const Batch& batch) {
 
 /// All that a plan depends on.
 struct PlanKey {
-  cufft::Type type;
+  cufft::Type type = cufft::Type::z2z;
   std::vector<long long> lengths;
-  std::int64_t members;
+  std::int64_t members = 0;
 
   bool operator==(const PlanKey&) const = default;
 };

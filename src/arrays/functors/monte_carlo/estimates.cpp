@@ -132,7 +132,7 @@ namespace detail {
 
 using namespace arrays::functors;
 
-Scrambles split_paths(const MonteCarloOptions& options) {
+Scrambles split_into_scrambles(const MonteCarloOptions& options) {
   if (options.paths < 2) {
     throw Error(ErrorCode::invalid_argument, fmt::format("monte_carlo: {} paths give no standard error", options.paths),
                 "Ask for at least 2.");

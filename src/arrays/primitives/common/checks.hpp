@@ -16,7 +16,7 @@ enum class Flag : std::uint8_t {
   result_overflow = 2,
   /// Intermediate values may have overflowed a double, or for a running product underflowed it. Another pass, with a
   /// wider range, must replace the results.
-  intermediate_overflow = 4,
+  needs_wider_range = 4,
   /// The squares in a norm may have underflowed, so a scaled pass must replace the results.
   intermediate_underflow = 8,
   /// A reduction did not count each of its terms once.

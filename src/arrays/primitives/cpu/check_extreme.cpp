@@ -89,7 +89,7 @@ HWY_FLATTEN Violations check_stretches(const CheckExtreme<T>& check, std::int64_
   return violations;
 }
 
-Violations check_extreme_range(const OfAnyRealType<CheckExtreme>& any_check, std::int64_t begin, std::int64_t end) {
+Violations check_extreme_range(const OfAnyOrderedType<CheckExtreme>& any_check, std::int64_t begin, std::int64_t end) {
   const auto run = [&](const auto& check) {
     return check.reduction.is_minimum ? check_stretches<true>(check, begin, end)
                                       : check_stretches<false>(check, begin, end);
@@ -106,7 +106,7 @@ namespace certa::arrays::primitives {
 
 HWY_EXPORT(check_extreme_range);
 
-Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyRealType<CheckExtreme>& any_check) {
+Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyOrderedType<CheckExtreme>& any_check) {
   const std::int64_t size = std::visit([](const auto& check) { return check.layout.size(); }, any_check);
   std::atomic<std::uint64_t> violations = 0;
   queue.for_ranges(size, /*cost=*/1, [&](std::int64_t begin, std::int64_t end) {

@@ -12,7 +12,7 @@ void map_on_cpu(const runtime::Queue& queue, const AnyMap& any_map, std::int64_t
 void reduce_elements_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level);
 void reduce_partials_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level);
 
-Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyRealType<CheckExtreme>& any_check);
+Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyOrderedType<CheckExtreme>& any_check);
 
 void scan_level_on_cpu(const runtime::Queue& queue, const OfAnyType<ScanLevel>& any_level);
 ChecksumDifference check_stored_scan_on_cpu(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& any_check,

@@ -39,7 +39,7 @@ void launch_scan_level(const Queue& queue, const OfAnyType<ScanLevel>& any_level
   std::visit(launch, any_level);
 }
 
-Violations launch_extreme_check(const Queue& queue, const OfAnyRealType<CheckExtreme>& any_check) {
+Violations launch_extreme_check(const Queue& queue, const OfAnyOrderedType<CheckExtreme>& any_check) {
   return std::visit([&](const auto& check) { return queue.reduce(check, check.layout.size()); }, any_check);
 }
 

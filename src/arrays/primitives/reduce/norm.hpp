@@ -47,7 +47,7 @@ struct Norm {
     output.store(line, root);
     if (is_double_precision<T> && scale == 1) {
       if (root > max_unscaled_norm) {
-        return FlaggedCheck::of(Flag::intermediate_overflow);
+        return FlaggedCheck::of(Flag::needs_wider_range);
       }
       if (root < min_unscaled_norm) {
         return FlaggedCheck::of(Flag::intermediate_underflow);

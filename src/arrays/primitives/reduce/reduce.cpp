@@ -71,7 +71,7 @@ FlaggedCheck compute_sums(const Queue& queue, const std::vector<Array>& inputs, 
         .x = elements<T>(inputs[0]), .y = IsDot ? elements<T>(inputs[1]) : nullptr, .weight = fresh_weight()};
     FlaggedCheck found = reduce_lines(queue, op, layout, y);
     if constexpr (is_double_precision<T>) {
-      if (found.has(Flag::intermediate_overflow)) {
+      if (found.has(Flag::needs_wider_range)) {
         found.merge(reduce_lines(queue, ExtendedSummation<T, IsDot>{.plain = op}, layout, y));
       }
     }
@@ -95,7 +95,7 @@ FlaggedCheck compute_norms(const Queue& queue, const std::vector<Array>& inputs,
     });
   };
   FlaggedCheck found = pass_with(1);
-  if (found.has(Flag::intermediate_overflow)) {
+  if (found.has(Flag::needs_wider_range)) {
     found.merge(pass_with(scale_for_large_norms));
   }
   if (found.has(Flag::intermediate_underflow)) {

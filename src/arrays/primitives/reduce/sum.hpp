@@ -101,7 +101,7 @@ struct Summation {
     } else {
       output.store(line, state.sum);
       if (is_double_precision<T> && state.magnitudes >= precision_of<T>().largest) {
-        return FlaggedCheck::of(Flag::intermediate_overflow);
+        return FlaggedCheck::of(Flag::needs_wider_range);
       }
       FlaggedCheck found = FlaggedCheck::of(state.check(weight.real(), layout.length));
       found.raise_if(overflows_as<T>(state.sum, state.sum), Flag::result_overflow);

@@ -233,7 +233,7 @@ struct ScanLevel {
     if constexpr (!std::is_integral_v<T>) {
       constexpr double max_safe_peak = precision_of<T>().largest / 4;
       if (!only_selects(operation) && (peak > max_safe_peak || reach + reach_of(carry) >= max_reach())) {
-        status->found.raise_atomically(Flag::intermediate_overflow);
+        status->found.raise_atomically(Flag::needs_wider_range);
       }
     }
     if (checks && totals != nullptr) {

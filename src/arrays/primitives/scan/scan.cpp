@@ -117,7 +117,7 @@ FlaggedCheck compute_scan(const Queue& queue, ScanLevel<T> level, AttemptReport&
   const ScanStatus status = queue.read(level.status);
   queue.require_that(status.levels_completed == levels, "the scan did not reach the end of the array");
   if constexpr (!std::is_integral_v<T>) {
-    if (status.found.has(Flag::intermediate_overflow) && needs_extended_range(queue, level)) {
+    if (status.found.has(Flag::needs_wider_range) && needs_extended_range(queue, level)) {
       report.method += ", with extended exponents";
       report.check = queue.checks() ? "each result computed again" : "";
       return scan_extended_levels(queue, ExtendedScanLevel<T>{.plain = level});

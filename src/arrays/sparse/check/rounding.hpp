@@ -18,7 +18,7 @@ double double_precision_error(double roundings) {
 /// the product. The 64 covers the scaling, and the additions across a warp.
 template <class T>
 double relative_error(const Checksum& checksum) {
-  return narrow_roundings<T> * precision_of<T>().unit_roundoff +
+  return element_type_roundings<T> * precision_of<T>().unit_roundoff +
          double_precision_error<T>(2 * checksum.max_row_length + 64);
 }
 

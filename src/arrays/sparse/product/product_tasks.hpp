@@ -13,7 +13,7 @@ namespace certa::arrays::sparse {
 /// A bound on how often one term of a product is rounded to the element type, as opposed to double. It is larger for
 /// float32, because a GPU thread multiplies and adds its eight neighbouring terms in that type.
 template <class T>
-inline constexpr int narrow_roundings = std::is_same_v<T, float> ? 12 : 3;
+inline constexpr int element_type_roundings = std::is_same_v<T, float> ? 12 : 3;
 
 /// One product. x, y and the addend are row-major, with `width` columns.
 struct Spmv {

@@ -95,14 +95,14 @@ class ExerciseBoundary {
     // No step takes a distance below this fraction of itself, so it stays positive.
     constexpr double max_shrinkage = 0.25;
     // The ratio of sides that have all but underflowed means nothing.
-    constexpr double min_side = 1e-200;
+    constexpr double min_equation_side = 1e-200;
     const BoundaryRules::Level& level = rules_.level[level_];
     Real worst(0.0);
     for (int first = 0; first < nodes(); first += Group::size) {
       const Real distance = Group::load(scratch_.distances + first);
       const Equation equation = equation_at(Group::load(level.nodes + first), distance, level.solving);
       worst = fmax(worst, equation.residual);
-      const auto has_ratio = equation.strike_side > min_side && equation.share_side > min_side;
+      const auto has_ratio = equation.strike_side > min_equation_side && equation.share_side > min_equation_side;
       const Real step = -side_ * log(select(has_ratio, equation.strike_side / equation.share_side, Real(1.0)));
       Group::store(scratch_.distances + first,
                    clamp(distance + over_relaxation * step, max_shrinkage * distance, Real(max_distance_)));

@@ -59,9 +59,9 @@ class PremiumSolver {
         has_two_boundaries_(region.has_two_boundaries),
         convergence_rate_(region.convergence_rate),
         log_start_(region.log_start),
-        log_lowest_(region.log_lowest),
+        log_lowest_(region.log_lower_limit),
         upper_(rules, scratch.upper, terms, 1, region.log_start, region.max_distance),
-        lower_(rules, scratch.lower, terms, -1, region.log_lowest, region.max_distance) {}
+        lower_(rules, scratch.lower, terms, -1, region.log_lower_limit, region.max_distance) {}
 
   /// Solves to an error of `tolerance` times `scale`, and records how in `choices`. A price has a `scale` of 1. Greeks
   /// need the digits of even a tiny premium, and so give a smaller one.

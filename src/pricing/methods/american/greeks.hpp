@@ -76,7 +76,7 @@ CERTA_INLINE PutTerms max_steps(const UnitPut& put, double boundary) {
 /// start, so that it is smooth where the rate is 0 or equals the dividend.
 CERTA_INLINE ExerciseRegion moved_region(ExerciseRegion region, const PutTerms& moved) {
   if (region.has_two_boundaries) {
-    region.log_lowest = log(moved.rate / moved.dividend);
+    region.log_lower_limit = log(moved.rate / moved.dividend);
   } else if (region.log_start < 0) {
     region.log_start = log(moved.rate / moved.dividend);
   }

@@ -70,7 +70,7 @@ struct ExerciseRegion {
   /// The upper boundary at expiry: the strike, or rate / dividend if that is lower.
   double log_start;
   /// The lower boundary at expiry if there is one, and otherwise the perpetual put's boundary.
-  double log_lowest;
+  double log_lower_limit;
   /// How far either boundary can move from where it is at expiry.
   double max_distance;
 };
@@ -84,21 +84,21 @@ CERTA_INLINE ExerciseRegion exercise_region(const PutTerms& terms) {
   const double drift = terms.drift();
   const double convergence_rate = rate + 0.5 * drift * drift / (volatility * volatility);
   const double log_start = rate > 0 && dividend > rate ? log(rate / dividend) : 0;
-  double log_lowest = 0;
+  double log_lower_limit = 0;
   if (rate < 0) {
-    log_lowest = log(rate / dividend);
+    log_lower_limit = log(rate / dividend);
   } else {
     // The perpetual put is in proportion to spot^-p, and its boundary is 1 / (1 + 1 / p). Of the two equal forms of
     // 1 / p, this takes the one that does not cancel.
     const double root = volatility * sqrt(2 * convergence_rate);
-    log_lowest = -std::log1p(drift > 0 ? volatility * volatility / (drift + root)
-                                       : (root - drift) / fmax(2 * rate, min_twice_rate));
+    log_lower_limit = -std::log1p(drift > 0 ? volatility * volatility / (drift + root)
+                                            : (root - drift) / fmax(2 * rate, min_twice_rate));
   }
   return {.has_two_boundaries = rate < 0,
           .convergence_rate = convergence_rate,
           .log_start = log_start,
-          .log_lowest = log_lowest,
-          .max_distance = clamp(log_start - log_lowest, 0.0, max_log_distance)};
+          .log_lower_limit = log_lower_limit,
+          .max_distance = clamp(log_start - log_lower_limit, 0.0, max_log_distance)};
 }
 
 }  // namespace certa::pricing

@@ -46,7 +46,7 @@ __device__ void run_pass(const Pass& pass) {
     }
   } else {
     // The previous pass added these words as it stored them, so the checksum returns to 0 unless memory changed.
-    add_to_checksum(pass, -sum_of_words(v));
+    add_to_word_balance(pass, -sum_of_words(v));
     // Entry (r, c) of the matrix has the twiddle factor exp(-2 pi i r c / (Radix stride)).
     const double angle_per_row = scalbn(static_cast<int>(first_column + from.column) * (-2.0 / Radix), -stride_bits);
     if (cuda::lane_index() == 0) {
@@ -78,7 +78,7 @@ __device__ void run_pass(const Pass& pass) {
   }
 
   if (!is_last) {
-    add_to_checksum(pass, sum_of_words(v));
+    add_to_word_balance(pass, sum_of_words(v));
   }
   if (is_first || is_last) {
     if (is_last) {

@@ -59,7 +59,7 @@ __device__ inline std::uint32_t sum_of_words(const Points& v) {
 }
 
 /// Adds every thread's `words` to FusedCheck::stored_less_loaded.
-__device__ inline void add_to_checksum(const Pass& pass, std::uint32_t words) {
+__device__ inline void add_to_word_balance(const Pass& pass, std::uint32_t words) {
   const std::uint32_t warp_words = cuda::warp_sum(words);
   if (cuda::lane_index() == 0) {
     atomicAdd(&pass.check->stored_less_loaded, warp_words);
