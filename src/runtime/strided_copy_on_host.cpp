@@ -96,6 +96,8 @@ void repack_on_host(const Queue& queue, const Array& array, void* packed, bool s
   while (axes.size() < 2) {
     axes.insert(axes.begin(), {1, 0, 0});
   }
+  // The plane's rows are the axis, other than the last, with the shortest step on either side. It moves to the last
+  // place but one, because `copy_planes` takes the last two axes as the plane.
   const auto closest = std::min_element(
       axes.begin(), axes.end() - 1, [](const Axis& a, const Axis& b) { return a.shorter_step() < b.shorter_step(); });
   std::rotate(closest, closest + 1, axes.end() - 1);

@@ -1,5 +1,5 @@
-// The stress test, which runs LL iterations at full load and counts the faults that their exact checksum catches. LL is
-// the Lucas-Lehmer test (run/state.hpp), and arithmetic/ibdwt_arithmetic.cpp defines the checksum.
+// The stress test, which runs LL iterations at full load and counts the faults that any of their checks catches. LL
+// is the Lucas-Lehmer test (run/state.hpp), and arithmetic/ibdwt_arithmetic.cpp defines its exact checksum.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -55,7 +55,9 @@ StressTest stress(const Backend& backend, const StressOptions& options) {
     return has_ended;
   };
   while (!has_ended) {
-    // Each segment counts from 0, so that the test never reaches its last iteration.
+    // Each segment counts from 0, so that the test never reaches its last iteration. Without
+    // `max_seconds_to_stop` no segment is dropped, so `advance` returns a state or throws. After a fault the last
+    // verified state is run again, and the lost iterations count as far as they were reported.
     reached = state.iteration = 0;
     try {
       state = *stepper.advance(state, test.exponent / 2, {.on_progress = on_progress, .should_stop = should_stop});

@@ -15,7 +15,8 @@ namespace certa::xva {
 ///
 /// If EE rises until a payment, it ends half a bucket's rise above the last bucket's mean, so the peak is extended by
 /// that much. The rise is taken as the smallest of the last four and of the fall that follows, as in a minmod slope
-/// limiter. So a jump, which shows as one or two rises, is never extended, and neither is a smooth peak.
+/// limiter. So a jump, which shows as one or two rises, does not set the slope unless it comes straight after today.
+/// A smooth peak is extended only by a term of second order in the bucket's length.
 class EffectiveExposure {
  public:
   /// Two estimates of one EE. `selector` decides where the maxima are, and `value` is what is integrated.
@@ -23,7 +24,8 @@ class EffectiveExposure {
     double selector, value;
   };
 
-  /// `today` is today's exposure. Each extension of `value` is moved by `extension_shift` times the selector's.
+  /// `today` is today's exposure. Where the selector's peak is extended by e, the value's is extended by its own
+  /// half rise plus `extension_shift` x e. The caller uses that to put the extension's uncertainty into the error.
   CERTA_INLINE EffectiveExposure(double today, double extension_shift)
       : peak_{today, today}, before_{today, today}, extension_shift_(extension_shift) {}
 
@@ -76,7 +78,8 @@ class EffectiveExposure {
 struct AverageEffectiveExposure {
   /// Its buckets are days, or equal parts of days.
   ExposureSums summary;
-  /// By set, bucket and sign.
+  /// The discounted means of all scrambles, by set, bucket and sign, which is 0 for EE and 1 for ENE. Bucket 0 is
+  /// today.
   const Figure* profiles;
   /// By item: the EEPE from the scramble's own EE, at the maxima that the mean of all scrambles chooses.
   double* samples;
