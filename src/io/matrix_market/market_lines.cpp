@@ -20,6 +20,7 @@ using Symmetry = MarketHeader::Symmetry;
 bool is_space_or_tab(char c) { return c == ' ' || c == '\t'; }
 
 /// Numbers are read straight from the text. A line is cut into words only if that fails, or if it holds no entry.
+/// The text must end with a line's end, which stops every scan, so most reads need no test against `end_`.
 class EntryParser {
  public:
   EntryParser(const MarketHeader& header, std::string_view text)

@@ -69,7 +69,8 @@ class CpuBackend final : public Backend {
   }
 
   BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const override {
-    // A larger batch is a gain only if there are too many sets for their sums to stay in the caches.
+    // A larger batch is a gain only if there are too many sets for their sums to stay in the caches. So a batch
+    // may have one segment, and one more for every `sets_per_segment` sets.
     constexpr int sets_per_segment = 64;
     limits.max_points = std::min(limits.max_points, (chunk.set_count / sets_per_segment + 1) * segment_points);
     limits.max_column_bytes = cached_bytes_per_thread * queue().threads();
@@ -85,6 +86,7 @@ class CpuBackend final : public Backend {
   void collapse_legs(const Chunk& chunk, const CollapseLegs& task) const override { for_each_leg(chunk, task); }
 
   void attribute_legs(const Chunk& chunk, const Attribution& operands) const override {
+    // With a spacing of 1, one item covers all the scrambles of a leg.
     for_each_leg(chunk, AttributeLegs<1>{operands});
   }
 

@@ -27,7 +27,8 @@ struct Market {
 template <class Number>
 struct FormulaValue {
   Number value;
-  /// The sizes of the terms, plus their sensitivity to the inputs' rounding. The error bound is in proportion to this.
+  /// The sizes of the terms, plus their sensitivity to the inputs' rounding. The error bound is this times epsilon
+  /// times `roundings_per_term` (methods/valuation.hpp).
   double rounding_scale;
   /// The no-arbitrage limits.
   double low, high;
@@ -87,10 +88,11 @@ CERTA_NO_INLINE Number scaled_probability(const Number& exponent, const Number& 
 enum class Parity { even, odd };
 
 /// With g(t) = exp(c t) N(c + t), the even part is (g(t) + g(-t)) / 2, and the odd part is (g(t) - g(-t)) / (2 t). Both
-/// are summed as Taylor series in `t_squared`, so t may be zero or imaginary. The sizes of the terms are added to
-/// `size`.
+/// are summed as Taylor series in `t_squared`, so t may be zero or imaginary. The sum's rounding scale, as in
+/// FormulaValue, is added to `size`.
 ///
-/// The recurrence for the terms comes from g' = c g + n(c) exp(-t^2 / 2), whose last part is called the source here.
+/// As g' = c g + n(c) exp(-t^2 / 2), g'' = c^2 g + n(c) (c - t) exp(-t^2 / 2), whose last part is called the source.
+/// So g's Taylor coefficients obey (k + 1) (k + 2) a[k + 2] = c^2 a[k] + s[k], where s[k] are those of the source.
 template <class Number>
 CERTA_NO_INLINE Number reflection_series(Parity parity, const Number& c, const Number& t_squared, double& size) {
   constexpr int min_power = 6;
