@@ -18,7 +18,7 @@ using math::widen;
 enum class Structure : std::uint8_t { general, symmetric, hermitian, triangular, unit_triangular };
 
 struct Matrix {
-  /// Null for an operand that an equation lacks.
+  /// Null for an operand that is absent, such as B in a rank-k update.
   void* data = nullptr;
   std::int64_t rows = 0;
   std::int64_t columns = 0;

@@ -17,6 +17,8 @@ constexpr int static_shared_bytes = 512;
 /// longest that a block can take.
 constexpr int min_row_length_with_middle = 1024;
 
+/// The kernels for lengths above the previous entry's, and up to `up_to_length` words. The other two fields index the
+/// tables of `column_shape` and `row_shape` (shapes.hpp), and the length then fixes the family's member.
 struct Favourite {
   std::int64_t up_to_length;
   int column_family;
@@ -41,8 +43,10 @@ constexpr std::array<Favourite, 14> favourites{{
     {32 << 20, 4, 6},
 }};
 
-/// Ranks the plans of one length. The favourite comes first. After it, the preferences are for fewer passes, then for a
-/// matrix that is 1.4 times as wide as it is high, and then for column blocks that read whole cache lines.
+/// Ranks the plans of one length. The favourite costs 0. Any other costs the sum of three penalties: for a middle
+/// stage, which outweighs the rest; for each factor of 2 by which the FFT along the rows is off 1.4 times the length of
+/// that down the columns; and for few columns in a block, as it takes four to read whole cache lines (arguments.hpp).
+/// `columns()` is the shape of the column pass, so its length is the matrix's height.
 double cost(const GpuPlan& plan) {
   const auto* favourite = std::find_if(favourites.begin(), favourites.end(),
                                        [&](const Favourite& range) { return plan.length() <= range.up_to_length; });

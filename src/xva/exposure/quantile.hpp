@@ -12,9 +12,12 @@
 
 namespace certa::xva {
 
-/// The quantiles to find, which are one for each date and set.
+/// The quantiles to find, which are one for each date and set. A set is a netting set, or a sum of several such as a
+/// counterparty's. The pair is called an item, and its number is date * set_count + set.
 struct QuantileProblem {
   int set_count, dates;
+  /// In memory each date has room for `padded_sets` sets, and each row of exposures or deflators for `stride` paths.
+  /// Path p belongs to scramble p % scrambles.
   std::int64_t padded_sets, paths, stride;
   /// By date, set and path.
   const float* exposures;
@@ -22,6 +25,7 @@ struct QuantileProblem {
   const float* deflators;
   /// By date and scramble.
   const double* deflator_sums;
+  /// The confidence level, such as 0.95.
   double quantile;
   /// By set and date.
   Figure* figures;
@@ -125,7 +129,7 @@ class RadixSelection {
   }
 
   /// Returns the highest bin at which the weight from the top exceeds `allowed`, and takes the weight above that bin
-  /// off `allowed`.
+  /// off `allowed`. If there is no such bin, it returns `first - 1`.
   CERTA_INLINE static int descend(const std::uint32_t* counts, int first, int count, std::uint32_t& allowed) {
     int bin = first + count - 1;
     for (; bin >= first && counts[bin] <= allowed; --bin) {
@@ -151,7 +155,7 @@ class RadixSelection {
   }
 
   /// Calls `visit(path, bits)` on this thread's share of the exposures. Loads are wide and come first, to hide their
-  /// latency.
+  /// latency. It also visits paths past the end, with bits of 0, for which `visit` must not read a weight.
   template <class Visit>
   CERTA_INLINE void scan(const Visit& visit) const {
     constexpr int ahead = 4;

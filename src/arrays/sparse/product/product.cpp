@@ -64,6 +64,7 @@ template <class T>
 std::string multiply_as(const Queue& queue, const Storage& storage, const Spmv& spmv) {
   const PanelCsr& matrix = spmv.matrix;
   if (magnitude(spmv.alpha) == 0 || matrix.entries == 0) {
+    // Without segment sums, FinishRow takes A x as 0, and its index may run over all the elements of y.
     queue.run(FinishRow<T>{spmv}, matrix.rows * spmv.width, /*cost=*/1);
     return "scaling alone";
   }

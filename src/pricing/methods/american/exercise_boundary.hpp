@@ -195,6 +195,8 @@ class ExerciseBoundary {
     for (int j = 0; j < rule.count; ++j) {
       const BoundaryRules::Point point = rule.points[j];
       const Real wait = (point.sine * point.sine) * time;
+      // With u = `wait`, `distance_at` is taken at t - u, so the difference of distances is side log(B(t) / B(t - u)).
+      // `sine` is sqrt(u / t) and `root_of_cosine` is ((t - u) / t)^(1/4) (boundary_rules.hpp).
       const Real d2 =
           (distance_at((x + 1.0) * point.root_of_cosine - 1.0) - distance) * (point.inverse_sine * inverse_deviation) +
           point.sine * drift;
@@ -208,6 +210,8 @@ class ExerciseBoundary {
     // A negative term moves to the other side of the equation, so that neither side can vanish.
     Real strike_side = fmax(interest, Real(0.0)) - fmin(dividends, Real(0.0));
     Real share_side = fmax(dividends, Real(0.0)) - fmin(interest, Real(0.0));
+    // The equation's two terms outside the integrals come from expiring above the strike. The lower boundary has none,
+    // as the put is held only below it.
     if (side_ > 0) {
       const Real d2 = log_boundary * inverse_deviation + drift;
       strike_side = strike_side + exp(-rate * time) * normal_cdf(d2);
