@@ -24,7 +24,9 @@ struct Axis {
 /// `Item` is the bytes of one element.
 template <std::int64_t Item>
 void copy_plane(const char* from, char* to, Axis rows, Axis columns) {
-  if (columns.from_step == Item && columns.to_step == Item && columns.length > 8) {
+  // For shorter rows, a call of memcpy costs more than a loop.
+  constexpr std::int64_t max_looped_row = 8;
+  if (columns.from_step == Item && columns.to_step == Item && columns.length > max_looped_row) {
     for (std::int64_t row = 0; row < rows.length; ++row) {
       std::memcpy(to + row * rows.to_step, from + row * rows.from_step, columns.length * Item);
     }
@@ -48,34 +50,51 @@ void copy_plane(const char* from, char* to, Axis rows, Axis columns) {
   }
 }
 
-/// Copies a plane in bands of rows, or of columns if it is wide, and polls for a cancellation before each band.
-template <std::int64_t Item>
-void copy_in_bands(const Queue& queue, const char* from, char* to, Axis rows, Axis columns) {
-  constexpr std::int64_t band_items = 1 << 20;
-  if (rows.length * columns.length <= band_items) {
-    return copy_plane<Item>(from, to, rows, columns);
+/// Looks for a cancellation once in about a million elements, whatever the shapes of the pieces that they come in.
+class CancellationPoll {
+ public:
+  explicit CancellationPoll(const Queue& queue) : queue_(queue) {}
+
+  void after_copying(std::int64_t items) {
+    constexpr std::int64_t items_between_polls = 1 << 20;
+    items_ += items;
+    if (items_ >= items_between_polls) {
+      items_ = 0;
+      queue_.throw_if_cancelled();
+    }
   }
-  const bool splits_rows = rows.length >= columns.length || rows.length >= 256;
-  Axis& split = splits_rows ? rows : columns;
-  const std::int64_t length = split.length;
-  const std::int64_t band = std::max<std::int64_t>(band_items / (splits_rows ? columns : rows).length, 128);
-  for (std::int64_t first = 0; first < length; first += band) {
-    queue.throw_if_cancelled();
-    split.length = std::min(band, length - first);
-    copy_plane<Item>(from + first * split.from_step, to + first * split.to_step, rows, columns);
+
+ private:
+  const Queue& queue_;
+  std::int64_t items_ = 0;
+};
+
+/// Copies a plane in blocks, each of which is whole tiles and is quick enough not to delay a cancellation.
+template <std::int64_t Item>
+void copy_in_blocks(CancellationPoll& poll, const char* from, char* to, Axis rows, Axis columns) {
+  constexpr std::int64_t block_height = 128;
+  constexpr std::int64_t block_width = 1 << 14;
+  Axis block_rows = rows;
+  Axis block_columns = columns;
+  for (std::int64_t top = 0; top < rows.length; top += block_height) {
+    block_rows.length = std::min(block_height, rows.length - top);
+    for (std::int64_t left = 0; left < columns.length; left += block_width) {
+      block_columns.length = std::min(block_width, columns.length - left);
+      copy_plane<Item>(from + top * rows.from_step + left * columns.from_step,
+                       to + top * rows.to_step + left * columns.to_step, block_rows, block_columns);
+      poll.after_copying(block_rows.length * block_columns.length);
+    }
   }
 }
 
+/// The last two of the `count` axes are the plane.
 template <std::int64_t Item>
-void copy_planes(const Queue& queue, const char* from, char* to, const Axis* axes, std::size_t count) {
+void copy_planes(CancellationPoll& poll, const char* from, char* to, const Axis* axes, std::size_t count) {
   if (count == 2) {
-    return copy_in_bands<Item>(queue, from, to, axes[0], axes[1]);
+    return copy_in_blocks<Item>(poll, from, to, axes[0], axes[1]);
   }
   for (std::int64_t i = 0; i < axes->length; ++i) {
-    if (i % 64 == 63) {
-      queue.throw_if_cancelled();
-    }
-    copy_planes<Item>(queue, from + i * axes->from_step, to + i * axes->to_step, axes + 1, count - 1);
+    copy_planes<Item>(poll, from + i * axes->from_step, to + i * axes->to_step, axes + 1, count - 1);
   }
 }
 
@@ -90,20 +109,22 @@ void repack_on_host(const Queue& queue, const Array& array, void* packed, bool s
     packed_step /= length;
     if (length > 1) {
       const std::int64_t step = array.strides()[axis] * item;
-      axes.push_back({length, scatters ? packed_step : step, scatters ? step : packed_step});
+      axes.push_back(
+          {.length = length, .from_step = scatters ? packed_step : step, .to_step = scatters ? step : packed_step});
     }
   }
   while (axes.size() < 2) {
-    axes.insert(axes.begin(), {1, 0, 0});
+    axes.insert(axes.begin(), {.length = 1, .from_step = 0, .to_step = 0});
   }
   // The plane's rows are the axis, other than the last, with the shortest step on either side. It moves to the last
   // place but one, because `copy_planes` takes the last two axes as the plane.
-  const auto closest = std::min_element(
+  const auto row_axis = std::min_element(
       axes.begin(), axes.end() - 1, [](const Axis& a, const Axis& b) { return a.shorter_step() < b.shorter_step(); });
-  std::rotate(closest, closest + 1, axes.end() - 1);
+  std::rotate(row_axis, row_axis + 1, axes.end() - 1);
   const auto copy =
       item <= 4 ? (item == 1 ? copy_planes<1> : copy_planes<4>) : (item == 8 ? copy_planes<8> : copy_planes<16>);
-  copy(queue, static_cast<const char*>(scatters ? packed : array.data()),
+  CancellationPoll poll(queue);
+  copy(poll, static_cast<const char*>(scatters ? packed : array.data()),
        static_cast<char*>(scatters ? array.data() : packed), axes.data(), axes.size());
 }
 

@@ -7,7 +7,9 @@
 namespace certa::arrays::dense::cublas {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define CERTA_ASSERT_ROUTINE(routine, T, symbol, ...) CERTA_ASSERT_SIGNATURE(symbol, __VA_ARGS__)
+#define CERTA_ASSERT_ROUTINE(routine, T, symbol, ...) \
+  CERTA_ASSERT_SIGNATURE(symbol, __VA_ARGS__)         \
+  static_assert(std::string_view(#symbol) == CERTA_EXPANDED_NAME(symbol), #symbol " has a later version");
 CERTA_CUBLAS_FUNCTIONS(CERTA_ASSERT_SIGNATURE)
 CERTA_CUBLAS_ROUTINES(CERTA_ASSERT_ROUTINE)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -5,7 +5,9 @@
 
 namespace certa::arrays::user_kernels {
 
-#define CERTA_ASSERT_NVRTC_FUNCTION(name, symbol, ...) CERTA_ASSERT_SIGNATURE(symbol, NvrtcStatus(__VA_ARGS__))
+#define CERTA_ASSERT_NVRTC_FUNCTION(name, symbol, ...)     \
+  CERTA_ASSERT_SIGNATURE(symbol, NvrtcStatus(__VA_ARGS__)) \
+  static_assert(std::string_view(#symbol) == CERTA_EXPANDED_NAME(symbol), #symbol " has a later version");
 CERTA_NVRTC_FUNCTIONS(CERTA_ASSERT_NVRTC_FUNCTION)
 #undef CERTA_ASSERT_NVRTC_FUNCTION
 

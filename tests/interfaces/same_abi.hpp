@@ -41,6 +41,7 @@ constexpr bool same_signature(OurResult (* /*ours*/)(Ours...), TheirResult (* /*
 
 /// Asserts that NVIDIA's function `symbol` has the function type that follows. It also fails if the header renames
 /// `symbol` to a later version, because the old one would then be loaded with the new one's signature.
+/// That needs `symbol` unexpanded, so a macro that passes it on must repeat the second assertion itself.
 #define CERTA_ASSERT_SIGNATURE(symbol, ...)                                                                          \
   static_assert(certa::testing::same_signature(std::add_pointer_t<__VA_ARGS__>(), decltype (&::symbol)()), #symbol); \
   static_assert(std::string_view(#symbol) == CERTA_EXPANDED_NAME(symbol), #symbol " has a later version");

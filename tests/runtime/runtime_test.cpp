@@ -82,6 +82,23 @@ TEST(Array, IsGatheredAndScatteredInAnyOrderOfAxes) {
   } while (std::ranges::next_permutation(axes).found);
 }
 
+TEST(Array, IsPackedInBlocksBetweenWhichItCanBeCancelled) {
+  Context context({.device = Device::cpu()});
+  std::vector<std::int32_t> memory(130 * 16400);
+  std::iota(memory.begin(), memory.end(), 0);
+  const Array transposed = Array::borrow(memory.data(), DType::int32, {130, 16400}, {1, 130}).to_host(context);
+  std::int64_t misplaced = 0;
+  for (std::int64_t i = 0; const std::int32_t value : transposed.values<std::int32_t>()) {
+    misplaced += value == i / 16400 + i % 16400 * 130 ? 0 : 1;
+    ++i;
+  }
+  EXPECT_EQ(misplaced, 0);
+
+  const Array many_small_planes = Array::borrow(memory.data(), DType::int32, {40, 40, 40, 40}, {1, 2, 3, 4});
+  context.cancel();
+  EXPECT_EQ(error_of([&] { many_small_planes.to_host(context); }).code(), ErrorCode::cancelled);
+}
+
 TEST(Array, IsNoOutputIfItsElementsShareMemory) {
   const Context context({.device = Device::cpu()});
   const Array memory = Array::empty(DType::float64, {20});
