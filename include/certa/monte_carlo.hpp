@@ -121,7 +121,7 @@ struct WithoutItem {
 };
 
 /// Throws for bad options.
-Scrambles split_paths(const MonteCarloOptions& options);
+Scrambles split_into_scrambles(const MonteCarloOptions& options);
 /// Judges each item's sample, and records any doubt in the report. Throws if a path's value was not finite.
 Reduced<std::vector<Estimate>> estimates_from(Context& context, SweepResult sweep, std::int64_t scrambles);
 
@@ -135,7 +135,7 @@ inline namespace CERTA_COMPILER_NAMESPACE {
 template <class Functor>
 Reduced<std::vector<Estimate>> monte_carlo(Context& context, std::int64_t items, const Functor& functor,
                                            const MonteCarloOptions& options = {}) {
-  const detail::Scrambles scrambles = detail::split_paths(options);
+  const detail::Scrambles scrambles = detail::split_into_scrambles(options);
   const FunctorData<std::uint32_t> directions(context, sobol_directions(options.sobol_dimensions));
   const Draws common{.path = 0,
                      .seed = options.seed,
