@@ -25,6 +25,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-semantic-interposition)
+if(CERTA_SANITIZE)
+  # The library, and any program that links it through its CMake package, gets these.
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

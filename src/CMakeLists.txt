@@ -4,7 +4,6 @@ target_compile_features(certa_public INTERFACE cxx_std_20)
 target_include_directories(certa_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
 if(CERTA_SANITIZE)
   # Optimising instrumented code is slow, so only the SIMD kernels are optimised.
-  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(certa_public INTERFACE ${sanitize} -Og -g1 -D_GLIBCXX_ASSERTIONS)
   target_link_options(certa_public INTERFACE ${sanitize})
 endif()
@@ -52,6 +51,8 @@ if(CERTA_SANITIZE)
   list(FILTER sources EXCLUDE REGEX "pocketfft")
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O2 ${lighter_checks})
   set_property(SOURCE ${exact_sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  # A precompiled header would bring back the flags that it was made with.
+  set_target_properties(certa_simd_fused PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
 # It is never unloaded, as its threads outlive the calls that started them.
