@@ -21,6 +21,11 @@ function(certa_compile_components_as_units target)
   endforeach()
 endfunction()
 
+# GCC spends a quarter of its time on such large files in collecting garbage, which it now puts off until it holds 1.5 GB.
+if(CERTA_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(--param=ggc-min-heapsize=1500000)
+endif()
+
 # The same, if CERTA_UNITY is on. That suits a build from nothing, as in CI, but makes a small edit slow to rebuild.
 function(certa_unity target)
   if(CERTA_UNITY)

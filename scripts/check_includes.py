@@ -12,18 +12,18 @@ INCLUDE_ROOTS = ("src", "apps", "bindings")
 # From the bottom up: each layer's components, with the public headers that each implements. A component may include its
 # own headers and those of lower layers, so there can be no cycle.
 LAYERS: list[dict[str, str]] = [
-    {"base": "array device dtype error host_device random_bits report result"},
+    {"base": "array device dtype error host_device random_bits report result detail/random_formulas"},
     {"platform": ""},
     {"math": ""},
     {"cpu": ""},
     {"cuda": ""},
     {"runtime": "context"},
     {"io": "", "arrays/integers": "", "arrays/sorting": ""},
-    {"arrays/lazy": "lazy_array operation detail/lazy_runner"},
+    {"arrays/lazy": "lazy_array operation detail/lazy_routine detail/lazy_runner"},
     {
         "arrays/dense": "dense",
         "arrays/fft": "fft",
-        "arrays/functors": "index_space monte_carlo random transform detail/integer_sum detail/sweep",
+        "arrays/functors": "index_space monte_carlo random transform detail/integer_sum detail/lazy_payoff detail/sweep",
         "arrays/primitives": "primitives",
         "arrays/user_kernels": "user_kernel",
     },

@@ -95,5 +95,13 @@ Report trmm(Context& context, Side side, Triangle triangle, Op op, Diagonal diag
 Report trsm(Context& context, Side side, Triangle triangle, Op op, Diagonal diagonal, Scalar alpha, const Array& a,
             const Array& b);
 
+class LazyArray;
+
+namespace lazy {
+
+/// Records `certa::matmul` of two lazy arrays (certa/lazy_array.hpp), which are promoted to a common type.
+LazyArray matmul(const LazyArray& a, const LazyArray& b, const MatmulOptions& options = {});
+
+}  // namespace lazy
 }  // namespace certa
 #pragma GCC visibility pop

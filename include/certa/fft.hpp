@@ -53,5 +53,19 @@ Result rfft(Context& context, const Array& x, const FftOptions& options = {});
 /// imaginary mean, is dropped.
 Result irfft(Context& context, const Array& x, const FftOptions& options = {});
 
+class LazyArray;
+
+namespace lazy {
+
+/// Records `certa::fft` of a lazy array (certa/lazy_array.hpp).
+LazyArray fft(const LazyArray& x, const FftOptions& options = {});
+/// Records `certa::ifft` of a lazy array.
+LazyArray ifft(const LazyArray& x, const FftOptions& options = {});
+/// Records `certa::rfft` of a lazy array.
+LazyArray rfft(const LazyArray& x, const FftOptions& options = {});
+/// Records `certa::irfft` of a lazy array.
+LazyArray irfft(const LazyArray& x, const FftOptions& options = {});
+
+}  // namespace lazy
 }  // namespace certa
 #pragma GCC visibility pop

@@ -35,6 +35,7 @@ enum class Operation {
   atanh,                ///< The principal inverse hyperbolic tangent.
   erf,                  ///< The error function of a real number.
   erfc,                 ///< 1 - erf(x), without cancellation for large x.
+  normal_quantile,      ///< The inverse of the standard normal distribution function.
   conj,                 ///< The complex conjugate. A real number is unchanged.
   real,                 ///< The real part.
   imag,                 ///< The imaginary part, which is 0 for a real number.
@@ -74,6 +75,8 @@ enum class Operation {
   logical_or,           ///< Whether either operand is non-zero.
   logical_xor,          ///< Whether just one operand is non-zero.
   checked_index,        ///< a as an index into an axis of length b. A negative one counts from the end.
+  path_word,            ///< The first 64 bits of `random_bits(a, path, draw)`, for b = path 2^20 + draw.
+  sobol_word,           ///< A Sobol coordinate scrambled with seed a, for b = scramble 2^44 + dimension 2^32 + digits.
   random_word,          ///< The first 64 bits of `random_bits(a, b, 0)`, for operands of type uint64.
 };
 

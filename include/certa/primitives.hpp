@@ -117,5 +117,15 @@ Result argsort(Context& context, const Array& x, const SortOptions& options = {}
 /// `keys`, and may have any type.
 SortedPairs sort_by_key(Context& context, const Array& keys, const Array& values, const SortOptions& options = {});
 
+class LazyArray;
+
+namespace lazy {
+
+/// Records `certa::sort` of a lazy array (certa/lazy_array.hpp).
+LazyArray sort(const LazyArray& x, const SortOptions& options = {});
+/// Records `certa::argsort` of a lazy array.
+LazyArray argsort(const LazyArray& x, const SortOptions& options = {});
+
+}  // namespace lazy
 }  // namespace certa
 #pragma GCC visibility pop

@@ -111,5 +111,13 @@ Result matmul(Context& context, const SparseMatrix& a, const Array& x, Op op = O
 /// type, to which `a` and `x` are promoted.
 Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y);
 
+class LazyArray;
+
+namespace lazy {
+
+/// Records `certa::matmul` with a lazy array (certa/lazy_array.hpp), which must be on the matrix's device.
+LazyArray matmul(const SparseMatrix& a, const LazyArray& x, Op op = Op::none);
+
+}  // namespace lazy
 }  // namespace certa
 #pragma GCC visibility pop

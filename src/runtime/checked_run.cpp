@@ -73,6 +73,18 @@ void AttemptReport::add(const CheckResult& result) {
   }
 }
 
+Inputs inputs_of_call(const Executor& executor, bool are_on_gpu, const CallCost& cost) {
+  // A checked call on a GPU has a few round trips, and its copies pass through pinned memory and PCI Express.
+  constexpr double round_trip_seconds = 1e-4;
+  constexpr double link_bytes_per_second = 1e10;
+  if (are_on_gpu) {
+    return Inputs::on_device;
+  }
+  const bool is_cheaper =
+      cost.cpu_seconds < round_trip_seconds + static_cast<double>(cost.bytes) / link_bytes_per_second;
+  return is_cheaper && executor.options().device == Device::automatic() ? Inputs::not_worth_copying : Inputs::on_host;
+}
+
 Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
                    const std::function<AttemptReport(Device)>& attempt) {
   const base::Stopwatch watch;
@@ -86,6 +98,8 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
 
   if (inputs == Inputs::held_on_host && report.device.is_cuda()) {
     move_to_cpu(report, "the operand is held on the host");
+  } else if (inputs == Inputs::not_worth_copying && report.device.is_cuda()) {
+    move_to_cpu(report, not_worth_copying_reason);
   }
 
   std::string last_finding;

@@ -36,10 +36,30 @@ enum class Inputs {
   /// The attempt destroys them, so it cannot be repeated.
   overwritten,
   /// They belong to an object on the host, so the work is done there from the start.
-  held_on_host
+  held_on_host,
+  /// They are on the host, and the CPU would finish before they had been copied to a GPU and back.
+  not_worth_copying
 };
 
 inline Inputs inputs_that_stay_on(Device device) { return device.is_cuda() ? Inputs::on_device : Inputs::held_on_host; }
+
+/// What a call on host arrays would cost on each device. Only the order of magnitude matters.
+struct CallCost {
+  /// The bytes of the operands and the results, which would cross the link to a GPU.
+  std::int64_t bytes;
+  double cpu_seconds;
+};
+
+/// Where the inputs of a call on arrays count as being. Only a context whose device is `auto` weighs the cost.
+Inputs inputs_of_call(const Executor& executor, bool are_on_gpu, const CallCost& cost);
+
+/// The device for a call that reads each element once, which the CPU does sooner than it could send them to a GPU.
+inline Device device_for_one_pass(const Executor& executor, bool are_on_gpu) {
+  return inputs_of_call(executor, are_on_gpu, {}) == Inputs::not_worth_copying ? Device::cpu() : executor.device();
+}
+
+inline constexpr const char* not_worth_copying_reason =
+    "the copies to the GPU and back would take longer than the work";
 
 /// Runs `attempt` on the context's device, and once more if its check fails. If that fails too, or the GPU does, an
 /// automatic context with inputs on the host moves to the CPU. Otherwise it throws.

@@ -15,6 +15,8 @@
 
 namespace certa::runtime {
 
+class DeferredChecks;
+
 class Executor {
  public:
   explicit Executor(ContextOptions options);
@@ -45,6 +47,9 @@ class Executor {
   /// The same for frequent calls: it asks the caller's `should_cancel` at most once every few milliseconds.
   void poll_cancellation(std::string_view operation);
   void report_progress(std::string_view operation, std::int64_t done, std::int64_t total) const;
+
+  /// It is null except within DeferredChecks::collect_from.
+  DeferredChecks* deferred_checks = nullptr;
 
  private:
   void use_gpu(int index);

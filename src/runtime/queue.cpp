@@ -25,8 +25,6 @@ constexpr std::int64_t min_blocks_in_slice = 128;
 constexpr std::int64_t transfer_piece_bytes = 128 << 20;
 /// The host copies in smaller pieces, because its first touch of a page is slower than such a link.
 constexpr std::int64_t host_piece_bytes = 16 << 20;
-/// The results of deferred checks are allocated, zeroed and downloaded this many at a time.
-constexpr std::int64_t checks_per_block = 16;
 
 }  // namespace
 
@@ -112,7 +110,7 @@ void Queue::transfer_in_pieces(std::int64_t bytes,
 }
 
 void Queue::wait() const {
-  if (on_gpu()) {
+  if (on_gpu() && !defers_checks()) {
     stream().synchronize();
   }
 }
@@ -139,8 +137,8 @@ void Queue::for_slices(std::int64_t total, Slicing slicing,
     const base::Stopwatch watch;
     run(done, count);
     done += count;
-    if (done < total) {
-      wait();
+    if (done < total && on_gpu()) {
+      stream().synchronize();
     }
     const double growth = std::min(slice_seconds / watch.seconds(), max_slice_growth);
     // Below the first size a slice no longer fills the device, so a smaller one is no shorter.
@@ -173,26 +171,6 @@ AttemptReport Queue::begin_report(std::string method, std::string check) const {
           .outcome = checks() ? Outcome::passed : Outcome::off,
           .residual = 0,
           .bound = 1};
-}
-
-CheckResult* Queue::defer_check() const {
-  constexpr std::int64_t block_bytes = checks_per_block * sizeof(CheckResult);
-  if (deferred_checks_ % checks_per_block == 0) {
-    std::shared_ptr<void> block = allocate(block_bytes);
-    zero(block.get(), block_bytes);
-    check_blocks_.push_back(std::move(block));
-  }
-  return static_cast<CheckResult*>(check_blocks_.back().get()) + deferred_checks_++ % checks_per_block;
-}
-
-std::vector<CheckResult> Queue::resolve_checks() const {
-  const std::vector<std::shared_ptr<void>> blocks = std::exchange(check_blocks_, {});
-  std::vector<CheckResult> results(std::exchange(deferred_checks_, 0));
-  for (std::int64_t first = 0; first < std::ssize(results); first += checks_per_block) {
-    const std::int64_t count = std::min(checks_per_block, std::ssize(results) - first);
-    download(&results[first], blocks[first / checks_per_block].get(), count * sizeof(CheckResult));
-  }
-  return results;
 }
 
 void Queue::require_that(bool holds, std::string_view finding) const {

@@ -11,6 +11,7 @@
 #include "runtime/arrays.hpp"
 #include "runtime/check_result.hpp"
 #include "runtime/checked_run.hpp"
+#include "runtime/deferred_checks.hpp"
 #include "runtime/task.hpp"
 
 namespace certa::runtime {
@@ -33,7 +34,7 @@ struct Slicing {
 
 /// An ordered queue of work on one device, for one operation.
 ///
-/// On a GPU the host runs ahead. `wait`, `read`, `download`, `reduce` and `resolve_checks` wait for the device, and
+/// On a GPU the host runs ahead. `wait`, `read`, `download` and `reduce` wait for the device, and
 /// verify that every kernel launched so far has run. Sliced work waits too, between its slices. On the CPU each call
 /// completes before it returns.
 ///
@@ -74,6 +75,7 @@ class Queue {
   T read(const T* from) const {
     return on_gpu() ? stream().read(from) : *from;
   }
+  /// It does nothing while checks are deferred (deferred_checks.hpp), because their owner waits later.
   void wait() const;
 
   // Work on the queue's device. See task.hpp for tasks and reductions.
@@ -86,7 +88,8 @@ class Queue {
   /// Merges `task(i)` for each i below `count`, in an order that depends only on `count` and the kind of device.
   template <class Task>
   typename Task::Value reduce(const Task& task, std::int64_t count) const {
-    return on_gpu() && count > 0 ? reduce_on_gpu(task, count) : reduce_on_host(task, count);
+    using Value = typename Task::Value;
+    return on_gpu() && count > 0 ? read<Value>(launch_reduction(task, count).get()) : reduce_on_host(task, count);
   }
 
   /// Calls `run(begin, count)` over the items below `total`, and waits for each slice but the last. The time that a
@@ -143,12 +146,21 @@ class Queue {
   /// The report of an attempt whose check has found nothing yet. Its residual is a fraction of its bound.
   AttemptReport begin_report(std::string method, std::string check) const;
 
-  /// A zeroed result in the device's memory, into which a check's kernels record what they find. Nothing waits for it,
-  /// so more work and more checks can be queued behind it. It is valid until `resolve_checks`.
-  CheckResult* defer_check() const;
+  /// If checks are being deferred, this hands over a check's finding and returns true. The caller then goes on as if
+  /// the check had passed. `judge(finding)` gives a CheckResult later, so it must hold copies of what it needs.
+  template <class Finding, class Judge>
+  bool try_to_defer(const Finding* finding, const Judge& judge) const;
 
-  /// Waits once for all the deferred checks, and returns their results in the order of the calls of `defer_check`.
-  std::vector<CheckResult> resolve_checks() const;
+  /// Returns `judge` of a finding in the device's memory, or of the value of a reduction, unless that is deferred.
+  template <class Finding, class Judge>
+  CheckResult verdict(const Finding* finding, const Judge& judge) const {
+    return try_to_defer(finding, judge) ? CheckResult{} : judge(read(finding));
+  }
+  template <class Task, class Judge>
+  CheckResult verdict(const Task& task, std::int64_t count, const Judge& judge) const {
+    return on_gpu() && count > 0 ? verdict(launch_reduction(task, count).get(), judge)
+                                 : judge(reduce_on_host(task, count));
+  }
 
   /// Fails the operation's check, with `finding` as the cause, unless `holds`.
   void require_that(bool holds, std::string_view finding) const;
@@ -156,8 +168,12 @@ class Queue {
  private:
   bool on_gpu() const { return scope_.has_value(); }
   bool may_be_cancelled_here() const;
+  bool defers_checks() const {
+    return executor_.deferred_checks != nullptr && executor_.deferred_checks->device() == device();
+  }
+  /// Returns the place of the result in the GPU's memory.
   template <class Task>
-  typename Task::Value reduce_on_gpu(const Task& task, std::int64_t count) const;
+  std::shared_ptr<const typename Task::Value> launch_reduction(const Task& task, std::int64_t count) const;
   template <class Task>
   typename Task::Value reduce_on_host(const Task& task, std::int64_t count) const;
   /// Calls `transfer(offset, size)` for pieces that are short enough to be cancelled between.
@@ -169,9 +185,6 @@ class Queue {
   std::thread::id owner_ = std::this_thread::get_id();
   /// Keeps the GPU current on this thread. It is empty for a queue on the CPU.
   std::optional<cuda::Scope> scope_;
-  /// Blocks of results for deferred checks, and how many of those results have been handed out.
-  mutable std::vector<std::shared_ptr<void>> check_blocks_;
-  mutable std::int64_t deferred_checks_ = 0;
 };
 
 template <class Task>
@@ -200,8 +213,21 @@ void Queue::for_ranges(std::int64_t count, std::int64_t cost, const Body& body) 
   }
 }
 
+template <class Finding, class Judge>
+bool Queue::try_to_defer(const Finding* finding, const Judge& judge) const {
+  if (!defers_checks()) {
+    return false;
+  }
+  executor_.deferred_checks->add(*this, finding, sizeof(Finding), [judge](const void* bytes) {
+    Finding copy;
+    std::memcpy(&copy, bytes, sizeof(Finding));
+    return judge(copy);
+  });
+  return true;
+}
+
 template <class Task>
-typename Task::Value Queue::reduce_on_gpu(const Task& task, std::int64_t count) const {
+std::shared_ptr<const typename Task::Value> Queue::launch_reduction(const Task& task, std::int64_t count) const {
   using Value = typename Task::Value;
   constexpr std::int64_t min_items_per_block = 1024;
   constexpr std::int64_t max_blocks = 2048;
@@ -216,7 +242,7 @@ typename Task::Value Queue::reduce_on_gpu(const Task& task, std::int64_t count) 
     step.partials_to_merge = blocks;
     launch({.blocks = 1, .threads = reduction_threads}, step);
   }
-  return read(step.partials + step.partials_to_merge);
+  return {memory, step.partials + step.partials_to_merge};
 }
 
 /// The merges form a tree of three levels: 256 items into a run, 256 runs into a piece, which one thread computes, and

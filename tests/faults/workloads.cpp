@@ -71,6 +71,16 @@ Arrays sum_fused_rows(Context& context, const Arrays& in) {
   return {rows.evaluate().array.to_host(context)};
 }
 
+/// The products run as one batch, and the transform follows them with no wait in between.
+Arrays chain_small_calls(Context& context, const Arrays& in) {
+  const LazyArray matrices(context, in[0]);
+  LazyArray total = lazy::matmul(matrices(0), matrices(1));
+  for (int i = 2; i < matrices.shape()[0]; i += 2) {
+    total = total + lazy::matmul(matrices(i), matrices(i + 1));
+  }
+  return {lazy::rfft(total).evaluate().array.to_host(context)};
+}
+
 Arrays assign_stencil(Context& context, const Arrays& in) {
   const LazyArray u(context, in[0]);
   u(Slice{1, -1}).assign(0.5 * (u(Slice{.stop = -2}) + u(Slice{.start = 2})));
@@ -208,6 +218,7 @@ std::vector<Workload> make_workloads() {
       {"map", on_random(float64, line, [](Context& c, In x) -> Arrays { return {map(c, Function::exp, x[0]).array}; }),
        1e-12, everything},
       {"lazy reductions", on_random(float64, {{40, 5000}}, sum_fused_rows), 1e-9, everything},
+      {"lazy calls", on_random(float64, {{12, 10, 10}}, chain_small_calls), 1e-9, everything},
       {"lazy stencil", on_random(float64, {{300, 400}}, assign_stencil), 0, everything},
       {"lazy scatter", on_random(float64, two_lines, scatter_in_reverse), 0, everything},
       {"sum",

@@ -11,13 +11,21 @@ namespace {
 
 namespace lazy = arrays::lazy;
 
-void expect_to_compile(const lazy::View& result) {
+/// With `rows`, all the kernels are compiled as one.
+void expect_to_compile(const lazy::View& result, std::int64_t rows = 0) {
   const lazy::Plan plan = lazy::plan_evaluation({{result.value}}, lazy::Keep::only_roots);
   ASSERT_FALSE(plan.kernels.empty());
+  std::vector<lazy::Stage> stages;
+  stages.reserve(plan.kernels.size());
   for (const lazy::PlannedKernel& kernel : plan.kernels) {
+    stages.push_back({.program = kernel.program,
+                      .reducer = kernel.reduction ? std::optional(kernel.reduction->reducer) : std::nullopt,
+                      .width = rows > 0 ? kernel.program.domain.size / rows : 0});
+  }
+  const std::size_t together = rows > 0 ? stages.size() : 1;
+  for (std::size_t first = 0; first < stages.size(); first += together) {
     try {
-      const cuda::Compilation compiled = lazy::compile_program(
-          kernel.program, kernel.reduction ? std::optional(kernel.reduction->reducer) : std::nullopt, 75);
+      const cuda::Compilation compiled = lazy::compile_stages(std::span(stages).subspan(first, together), 75);
       EXPECT_FALSE(compiled.cubin.empty()) << compiled.log;
     } catch (const Error& error) {
       ASSERT_EQ(error.code(), ErrorCode::library_missing);
@@ -61,6 +69,18 @@ TEST(GeneratedCode, CompilesWithEveryTypeAndEveryReducer) {
   for (const DType dtype : {DType::int64, DType::uint64, DType::float64}) {
     expect_to_compile(recorder.reduce(lazy::Reduction::sum, input(dtype), {{0}}));
   }
+}
+
+TEST(GeneratedCode, CompilesAsStagesOnRows) {
+  const lazy::View x = lazy::ready_view(nullptr, DType::float64, {100, 1000});
+  const auto by_row = [](lazy::View totals) {
+    totals.layout = totals.layout.reshaped({100, 1}).value();
+    return totals;
+  };
+  const lazy::View shifted =
+      recorder.apply(Operation::subtract, x, by_row(recorder.reduce(lazy::Reduction::max, x, {{1}})));
+  const lazy::View scale = recorder.apply(Operation::log, recorder.reduce(lazy::Reduction::sum, shifted, {{1}}));
+  expect_to_compile(recorder.apply(Operation::multiply, shifted, by_row(scale)), 100);
 }
 
 }  // namespace

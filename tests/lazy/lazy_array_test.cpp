@@ -2,6 +2,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "certa/detail/lazy_routine.hpp"
+#include "runtime/queue.hpp"
 #include "support/support.hpp"
 #include "support/values.hpp"
 
@@ -134,7 +136,7 @@ TEST_P(LazyArrays, WarnOnlyOfANaNThatAroseFromFiniteNumbersAndReachesTheResult) 
   const auto warnings_of = [&](const LazyArray& array) { return array.evaluate().report.warnings; };
   const LazyArray x = of({NAN, 4, -1});
   EXPECT_THAT(warnings_of(sum(apply(Operation::sqrt, x) * 2)),
-              ElementsAre(::testing::MatchesRegex("sqrt: sqrt\\(-1\\) gives -?nan, at element \\[2\\]")));
+              ElementsAre(::testing::MatchesRegex("sqrt: sqrt\\(-1\\) gives nan, at element \\[2\\]")));
   EXPECT_THAT(warnings_of(x + 1), IsEmpty());
   EXPECT_THAT(warnings_of(where(x > 0, apply(Operation::log, x), -HUGE_VAL)), IsEmpty());
   EXPECT_THAT(warnings_of(sum(of({1e308, 1e308}))), ElementsAre("sum: the sum gives inf"));
@@ -182,6 +184,51 @@ TEST_P(LazyArrays, GiveTheSameBitsEachTimeAnExpressionComesAgain) {
       ASSERT_EQ(run(), first);
     }
   }
+}
+
+TEST_P(LazyArrays, RecordProductsTransformsAndSorts) {
+  const LazyArray x = of<std::int32_t>({4, 1, 3, 2}).reshape({2, 2});
+  const LazyArray product = certa::lazy::matmul(x, certa::lazy::sort(x).astype(DType::float64));
+  EXPECT_THAT(read(product), ElementsAre(6, 19, 7, 18));
+  EXPECT_THAT(read<std::int64_t>(certa::lazy::argsort(product, {.axis = std::nullopt})), ElementsAre(0, 2, 3, 1));
+  EXPECT_THAT(read(apply(Operation::real, certa::lazy::fft(product, {.axes = {0}}))), ElementsAre(13, 37, -1, 1));
+  EXPECT_EQ(error_of([&] { certa::lazy::matmul(x, x.reshape({4})); }).code(), ErrorCode::shape_mismatch);
+}
+
+/// A routine that copies its operand. Its check finds `findings[i]` in its i-th call, and nothing after those.
+LazyArray copy_with_findings(const LazyArray& x, const std::vector<runtime::CheckResult>& findings, int& calls) {
+  const auto run = [findings, &calls](Context& context, std::span<const Array> operands) {
+    Result result;
+    const Device device = operands[0].device();
+    result.report = run_checked(context.executor(), "copy", runtime::inputs_that_stay_on(device), [&](Device) {
+      const runtime::Queue queue(context.executor(), device, "copy");
+      const runtime::CheckResult finding = calls < std::ssize(findings) ? findings[calls] : runtime::CheckResult{};
+      ++calls;
+      result.array = queue.array(operands[0].dtype(), operands[0].shape());
+      finding.failed() ? queue.zero(result.array.data(), result.array.bytes())
+                       : queue.copy(result.array.data(), operands[0].data(), result.array.bytes());
+      const std::shared_ptr<void> memory = queue.allocate(sizeof(finding));
+      queue.upload(memory.get(), &finding, sizeof(finding));
+      runtime::AttemptReport report = queue.begin_report("a copy", "a script");
+      report.add(queue.verdict(static_cast<const runtime::CheckResult*>(memory.get()), std::identity()));
+      return report;
+    });
+    return result;
+  };
+  return detail::record_routine({.name = "copy", .dtype = x.dtype(), .shape = x.shape(), .operations = 1, .run = run},
+                                {x});
+}
+
+TEST_P(LazyArrays, WithholdWhatFollowsFromACallWhoseDeferredCheckFails) {
+  const runtime::CheckResult failure = runtime::CheckResult::exact(false);
+  int calls = 0;
+  const LazyArray once = copy_with_findings(of({1.0, 2.0}), {failure}, calls) + 1;
+  EXPECT_EQ(once.evaluate().report.retries, 1);
+  EXPECT_THAT(read(once), ElementsAre(2, 3));
+  calls = 0;
+  const LazyArray always = copy_with_findings(of({1.0, 2.0}), {failure, failure, failure}, calls) + 1;
+  EXPECT_EQ(error_of([&] { always.evaluate(); }).code(), ErrorCode::check_failed);
+  EXPECT_THAT(read(always), ElementsAre(2, 3));
 }
 
 using LazyArraysOnAGpu = OnEachDevice;

@@ -255,6 +255,14 @@ class Program:
         source = f"tame({source})" if function == "sum" else source
         self.define(f"result(xp.{function}({source}, axis={tuple(axes)}, keepdims={self.choose([False, True])}))")
 
+    def call(self):
+        name, x = self.pick(lambda x: x.ndim > 0 and x.dtype.kind != "c")
+        axis = self.integer(0, x.ndim - 1)
+        calls = [f"xp.sort({name}, axis={axis})", f"xp.argsort({name}, axis={axis}, stable=True)"]
+        if x.ndim > 1 and x.dtype.kind == "f":
+            calls.append(f"tame({name}) @ xp.matrix_transpose(tame({name}) // 8)")
+        self.define(f"result({self.choose(calls)})")
+
     def gather(self):
         name, x = self.pick(lambda x: x.ndim > 0 and x.size > 0)
         self.define(f"copy({name}[{self.advanced_key(x.shape)}])")
@@ -310,7 +318,7 @@ class Program:
         self.compare(self.pick()[0])
 
     STATEMENTS = (compute, compute, compute, create, slice, transpose, reshape, broadcast, reduce, reduce, gather)
-    STATEMENTS += (assign, assign, scatter, shift, update, iterate, forget, evaluate, look)
+    STATEMENTS += (assign, assign, scatter, shift, update, iterate, forget, evaluate, look, call)
 
 
 @pytest.mark.filterwarnings("ignore::certa.CertaWarning")

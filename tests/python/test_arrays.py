@@ -190,3 +190,39 @@ def test_warnings_name_the_function_as_python_has_it():
     assert certa.last_report().operation == "scan"
     with pytest.warns(certa.CertaWarning, match="^inner_sum: overflow"):
         certa.inner_sum(huge, huge)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_long_products_with_a_vector(device, dtype, order):
+    # Small whole numbers have exact products in any order of summation.
+    whole = np.random.default_rng(0).integers(-9, 10, (301, 700))
+    matrix = np.asarray(whole, dtype, order)
+    for pick in [
+        lambda m: (m, m[7].copy()),
+        lambda m: (m[:, 3].copy(), m),
+        lambda m: (m.ravel(), m.ravel()[::-1].copy()),
+        lambda m: (m[:, ::2], m[7, ::2]),
+    ]:
+        product = certa.matmul(*pick(matrix))
+        np.testing.assert_array_equal(product, np.matmul(*pick(whole)).astype(dtype), strict=True)
+        report = certa.last_report()
+        assert (report.operation, report.device, report.outcome) == ("matmul", device, "passed")
+
+
+def test_auto_leaves_host_arrays_on_the_cpu_unless_the_work_repays_the_copies(gpu):
+    x = np.random.default_rng(0).random((1500, 1500))
+    with certa.Context("auto", threads=2):
+        for call in [
+            certa.exp,
+            certa.sum,
+            certa.cumsum,
+            lambda x: certa.matmul(x, x[0]),
+            lambda x: certa.fft.fft(x[0]),
+        ]:
+            call(x)
+            assert certa.last_report().device == "cpu"
+            assert "copies" in certa.last_report().device_reason
+        for call in [lambda x: certa.matmul(x, x), certa.sort]:
+            call(x)
+            assert certa.last_report().device == gpu.device

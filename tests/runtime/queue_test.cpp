@@ -21,24 +21,37 @@ static_assert(!can_launch_probe_with<cuda::HashArguments>);
 using Queues = OnEachDevice;
 CERTA_ON_EACH_DEVICE(Queues);
 
-TEST_P(Queues, ResolveManyDeferredChecksInOrder) {
+TEST_P(Queues, DeferVerdictsUntilTheyAreResolved) {
   const runtime::Queue queue(context().executor(), GetParam(), "work");
-  for (int round = 0; round < 2; ++round) {
-    for (int check = 0; check < 40; ++check) {
-      CheckResult* const slot = queue.defer_check();
-      // The other slots must start as zeros, also in the second round.
-      if (const CheckResult found = CheckResult::of(check, 32); check % 2 == round) {
-        queue.upload(slot, &found, sizeof(found));
+  const std::shared_ptr<void> memory = queue.allocate(sizeof(CheckResult));
+  // Every check leaves its finding in the same place, and there are enough of them to fill several blocks.
+  const auto check = [&](double residual) {
+    const CheckResult finding = CheckResult::of(residual, 1);
+    queue.upload(memory.get(), &finding, sizeof(finding));
+    return queue.verdict(static_cast<const CheckResult*>(memory.get()), std::identity());
+  };
+  runtime::DeferredChecks deferred(queue.device());
+  for (const int failing : {0, 1500, 2999}) {
+    deferred.collect_from(queue.executor(), [&] {
+      for (int i = 0; i < 3000; ++i) {
+        ASSERT_EQ(check(i == failing ? 2 + i : 0.5).worst_ratio, 0);
       }
-    }
-    const std::vector<CheckResult> results = queue.resolve_checks();
-    ASSERT_EQ(results.size(), 40);
-    for (int check = 0; check < 40; ++check) {
-      EXPECT_EQ(results[check].worst_ratio, check % 2 == round ? check / 32.0 : 0);
-      EXPECT_EQ(results[check].failed(), check % 2 == round && check > 32);
-    }
+    });
+    EXPECT_EQ(deferred.resolve(queue).worst_ratio, 2 + failing);
   }
-  EXPECT_THAT(queue.resolve_checks(), ::testing::IsEmpty());
+  EXPECT_EQ(deferred.resolve(queue).worst_ratio, 0);
+  EXPECT_TRUE(check(2).failed());
+}
+
+TEST(Placement, KeepsCheapWorkOnTheHostOnlyUnderAuto) {
+  using runtime::Inputs;
+  const runtime::Executor automatic({});
+  const runtime::Executor named({.device = Device::cpu()});
+  const runtime::CallCost cheap{.bytes = 1 << 30, .cpu_seconds = 0.05};
+  EXPECT_EQ(inputs_of_call(automatic, false, cheap), Inputs::not_worth_copying);
+  EXPECT_EQ(inputs_of_call(automatic, false, {.bytes = 1 << 20, .cpu_seconds = 0.05}), Inputs::on_host);
+  EXPECT_EQ(inputs_of_call(automatic, true, cheap), Inputs::on_device);
+  EXPECT_EQ(inputs_of_call(named, false, cheap), Inputs::on_host);
 }
 
 TEST(CheckResults, FailOnNanOrTheNarrowestMissAndKeepEveryDoubt) {

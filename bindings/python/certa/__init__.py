@@ -146,6 +146,7 @@ from certa._array.manipulation import (
     squeeze,
     unstack,
 )
+from certa._array.monte_carlo import Draws, Estimate, monte_carlo
 from certa._array.numpy_layout import (
     append,
     argwhere,
@@ -244,7 +245,9 @@ __all__ = [
     "CvaResults",
     "DeviceError",
     "Diagnosis",
+    "Draws",
     "Error",
+    "Estimate",
     "Finding",
     "ImpliedVolatilities",
     "InputError",
@@ -425,6 +428,7 @@ __all__ = [
     "min",
     "minimum",
     "mod",
+    "monte_carlo",
     "moveaxis",
     "multiply",
     "nan",

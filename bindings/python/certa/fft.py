@@ -47,6 +47,7 @@ Numbers: TypeAlias = int | Sequence[int] | None
 _MAX_AXES = 3
 # The core's axes, norm and real length for a call that leaves every option at its default.
 _DEFAULT_OPTIONS = [-1], _core.FftNorm.backward, 0
+_RECORD = {kind: getattr(_core, f"record_{kind}") for kind in ("fft", "ifft", "rfft", "irfft")}
 # A Hermitian transform is a real transform in the other direction, so its norm turns round too.
 _OPPOSITE_NORM: dict[str, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
@@ -104,16 +105,23 @@ def _resized(x: ArrayLike, axes: Sequence[int], lengths: Sequence[int]) -> Array
 
 def _floating(x: ArrayLike) -> ArrayLike:
     """An `Array` of integers or booleans as one of float64. Anything else stays as it is."""
-    return astype(x, np.float64) if type(x) is Array and x.dtype.kind in "biu" else x
+    return astype(x, np.float64) if type(x) is Array and x._dtype.kind in "biu" else x
 
 
-def _steps(kind: str, axes: list[int]) -> list[tuple[Callable[..., Any], list[int]]]:
+def _in_core(kind: str, x: ArrayLike, *options: object) -> ArrayLike:
+    """One call of the core's function of that name, which for an `Array` is only recorded."""
+    if type(x) is not Array:
+        return apply(getattr(_core, kind), FLOATING, (x,), *options)
+    return _RECORD[kind](_floating(x), *options)
+
+
+def _steps(kind: str, axes: list[int]) -> list[tuple[str, list[int]]]:
     """The calls of the core that make up a transform, each with its axes.
 
     The last axis is the halved one of a real transform, so its call comes first in rfft and last in irfft.
     """
-    complex_transform = _core.ifft if kind in ("ifft", "irfft") else _core.fft
-    steps = [(getattr(_core, kind), axes[-_MAX_AXES:])]
+    complex_transform = "ifft" if kind in ("ifft", "irfft") else "fft"
+    steps = [(kind, axes[-_MAX_AXES:])]
     remaining = axes[:-_MAX_AXES]
     while remaining:
         steps.append((complex_transform, remaining[-_MAX_AXES:]))
@@ -143,7 +151,7 @@ def _transform(operation: str, kind: str, x: ArrayLike, s: Numbers, axes: Number
             lengths[-1] = real_length // 2 + 1
         x = _resized(x, along, lengths)
     for step, step_axes in _steps(kind, along):
-        x = apply(step, FLOATING, (x,), step_axes, scaling, real_length)
+        x = _in_core(step, x, step_axes, scaling, real_length)
     return x
 
 
@@ -159,7 +167,6 @@ def _family(
 
     Their docstrings say that they return `meaning`, and then give the `remarks`.
     """
-    in_core = getattr(_core, kind, None)
 
     def along_one(
         x: ArrayLike,
@@ -170,8 +177,8 @@ def _family(
         workers: int | None = None,
     ) -> ArrayLike:
         # The commonest call skips the planning, which would take as long as a short transform.
-        if n is None and norm is None and in_core and axis == -1:
-            return apply(in_core, FLOATING, (_floating(x),), *_DEFAULT_OPTIONS)
+        if n is None and norm is None and kind in _RECORD and axis == -1:
+            return _in_core(kind, x, *_DEFAULT_OPTIONS)
         if n is not None and whole(n, "n") < 1:
             raise _shape_error(kind, f"n is {n}, but a transform needs at least one point", "Give a positive length.")
         return _transform(kind, kind, x, n, whole(axis, "axis"), norm)

@@ -9,6 +9,8 @@ import numpy as np
 
 from certa import _core
 from certa._arguments import choice, optional_module, whole
+from certa._array.array import Array
+from certa._array.routines import widened
 from certa._arrays import ArrayLike, Call, as_array, exact_array, shape_of
 from certa._context import current
 from certa._errors import InputError
@@ -101,8 +103,10 @@ class Matrix:
         """
         if isinstance(x, Matrix) or hasattr(x, "tocsr"):
             raise InputError("unsupported", "matmul: both operands are sparse", "Make one of them dense.")
-        call = Call((x,), self.device)
         operation = choice(_core.Op, op, "op")
+        if type(x) is Array and x.device == self.device:
+            return _core.record_sparse_matmul(self._native, widened(x), operation)
+        call = Call((x,), self.device)
         self._require_labels(1 if operation == _core.Op.none else 0, x, 0)
         if call.library:
             # x belongs to another array library, such as CuPy, which also gets the result.

@@ -11,14 +11,6 @@
 namespace certa::python {
 namespace {
 
-/// An object that the type stub calls a `certa.Array`.
-struct ArrayObject : nb::object {
-  static constexpr auto Name = nb::detail::const_name("certa.Array");  // NOLINT(readability-identifier-naming)
-  using nb::object::object;
-};
-
-ArrayObject wrap(LazyArray array) { return nb::steal<ArrayObject>(LazyHost::get().wrap(std::move(array)).release()); }
-
 DType dtype_numbered(int number) { return base::name_table<DType>.at(number).value; }
 
 /// An integer of over 64 bits can only be used as a float.
@@ -161,11 +153,24 @@ bool set_basic(const LazyArray& array, nb::handle key, nb::handle values) {
   return subscripts.has_value();
 }
 
+/// Copying a result out must not replace the report of the work that computed it, unless there is something to say.
+class CopyRunner final : public detail::LazyRunner {
+ public:
+  detail::Provenance provenance() override { return {}; }
+  void run(Device device, const std::function<void(Context&)>& work) override { LazyHost::get().run(device, work); }
+  void record(Report report) override {
+    if (!report.warnings.empty()) {
+      Session::record(std::move(report));
+    }
+  }
+  Report take_report() override { return {}; }
+};
+
 /// A row-major copy on `device`.
 Array copied_to(const Array& array, Device device) {
   LazyHost& host = LazyHost::get();
   if (array.device() == device) {
-    return detail::adopt(LazyHost::runner(), array, /*is_private=*/false).evaluate().array;
+    return detail::adopt(std::make_shared<CopyRunner>(), array, /*is_private=*/false).evaluate().array;
   }
   Array copy = array;
   if (array.device().is_cuda()) {
@@ -177,7 +182,13 @@ Array copied_to(const Array& array, Device device) {
   return copy;
 }
 
-nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& numbers) { return nb::tuple(nb::cast(numbers)); }
+nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& numbers) {
+  const nb::tuple tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(numbers)));
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(numbers[i]).release().ptr());
+  }
+  return tuple;
+}
 
 void bind_array_class(nb::module_& module) {
   nb::class_<LazyArray>(module, "LazyArray", nb::is_weak_referenceable())
@@ -190,6 +201,7 @@ void bind_array_class(nb::module_& module) {
                    })
       .def_prop_ro("_device", [](const LazyArray& self) { return to_string(self.device()); })
       .def_prop_ro("_is_writable", &detail::is_writable)
+      .def("_become", [](LazyArray& self, const LazyArray& view) { self = view; })
       .def("_shares_memory_with", &LazyArray::shares_memory_with)
       .def("_get_basic", get_basic, nb::arg().none())
       .def("_set_basic", set_basic, nb::arg().none(), nb::arg().none())

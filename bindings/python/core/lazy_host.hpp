@@ -48,4 +48,14 @@ class LazyHost final : public detail::LazyRunner {
   nb::dict files_;
 };
 
+/// An object that the type stub calls a `certa.Array`.
+struct ArrayObject : nb::object {
+  static constexpr auto Name = nb::detail::const_name("certa.Array");  // NOLINT(readability-identifier-naming)
+  using nb::object::object;
+};
+
+inline ArrayObject wrap(LazyArray array) {
+  return nb::steal<ArrayObject>(LazyHost::get().wrap(std::move(array)).release());
+}
+
 }  // namespace certa::python

@@ -44,7 +44,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   std::atexit(certa::cpu::close_openblas_for_exit);
   module.attr("version") = CERTA_VERSION;
   for (const auto bind : {bind_session, bind_libraries, bind_doctor, bind_lazy, bind_dense, bind_fft, bind_primitives,
-                          bind_sparse, bind_kernels, bind_pricing, bind_cva, bind_mersenne}) {
+                          bind_sparse, bind_lazy_routines, bind_kernels, bind_pricing, bind_cva, bind_mersenne}) {
     bind(module);
   }
 }

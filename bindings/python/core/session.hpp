@@ -75,6 +75,7 @@ void bind_dense(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_primitives(nb::module_& module);
 void bind_sparse(nb::module_& module);
+void bind_lazy_routines(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_pricing(nb::module_& module);
 void bind_cva(nb::module_& module);

@@ -36,5 +36,21 @@ class LazyRunner {
   virtual Report take_report() = 0;
 };
 
+/// Serves one call that evaluates its lazy arrays before it returns.
+class ImmediateRunner final : public LazyRunner {
+ public:
+  ImmediateRunner(Context& context, NonFinite non_finite) : context_(context), non_finite_(non_finite) {}
+
+  Provenance provenance() override { return {.non_finite = non_finite_}; }
+  void run(Device /*device*/, const std::function<void(Context&)>& work) override { work(context_); }
+  void record(Report report) override { report_ = std::move(report); }
+  Report take_report() override { return report_; }
+
+ private:
+  Context& context_;
+  NonFinite non_finite_;
+  Report report_;
+};
+
 }  // namespace certa::detail
 #pragma GCC visibility pop

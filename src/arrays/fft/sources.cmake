@@ -1,4 +1,4 @@
-certa_sources(COLD fft.cpp cuda/cufft.cpp
+certa_sources(COLD fft.cpp request.cpp cuda/cufft.cpp
               SIMD_FUSED cpu/simd_sums.cpp cpu/pocketfft/*.cpp
               SIMD_EXACT cpu/check_sums.cpp cpu/simd_steps.cpp)
 certa_kernels(certa_library certa::arrays::fft::kernel_image cuda/kernels.cu)

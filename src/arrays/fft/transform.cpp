@@ -161,7 +161,13 @@ class Attempt {
 Report transform(runtime::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
                  const Library& library) {
   const Device location = resident ? executor.device() : Device::cpu();
-  const runtime::Inputs inputs = resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  // A transform of n points has log2(n) stages. Memory limits their speed on more than a few threads.
+  constexpr double thread_seconds_per_point_and_stage = 1e-9;
+  constexpr int useful_threads = 4;
+  const double cpu_seconds = static_cast<double>(batch.members * batch.size()) * std::log2(batch.size()) *
+                             thread_seconds_per_point_and_stage / std::min(executor.threads(), useful_threads);
+  const runtime::Inputs inputs = runtime::inputs_of_call(
+      executor, resident, {.bytes = batch.bytes(Role::input) + batch.bytes(Role::output), .cpu_seconds = cpu_seconds});
   return runtime::run_checked(executor, operation, inputs, [&](Device device) {
     const runtime::Queue queue(executor, device, operation);
     return Attempt(queue, batch, location, library).run();

@@ -20,7 +20,7 @@ void require_writable(const LazyArray& array) {
 }
 
 /// A new value that holds `values` with the given type and shape. As in NumPy, leading axes of length 1 may be dropped.
-View source_for(const Recorder& recorder, Term values, DType dtype, const Shape& shape) {
+View source_for(const Recorder& recorder, Term values, DType dtype, const PerAxis& shape) {
   View* const view = std::get_if<View>(&values);
   const DType own = view != nullptr ? view->dtype() : default_type(std::get<LazyScalar>(values));
   if (category_of(own) == Category::complex && category_of(dtype) != Category::complex && dtype != DType::boolean) {

@@ -15,16 +15,20 @@ struct KernelRun {
   /// It is in the device's memory.
   Findings* findings;
   /// The first level of the reduction that ends the program, if it has one.
-  const ReductionLevel* level;
+  std::optional<ReductionLevel> level;
   /// False when a check has failed, since the compiled kernel may be the cause.
   bool may_compile;
 };
 
 class Backend {
  public:
-  /// Runs the program, and then the check of its sample if `checks`.
-  virtual void run(const runtime::Queue& queue, const KernelRun& run, bool checks) const = 0;
+  /// These two run programs, and then check their samples if the queue checks. evaluate/schedule.hpp describes both
+  /// kinds of step.
+  virtual void run_independent(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
+  virtual void run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
   virtual void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const = 0;
+  /// Up to this size, copying a routine's arrays into a batch costs less than a call of its own.
+  virtual std::int64_t max_batched_bytes() const = 0;
 
  protected:
   ~Backend() = default;
@@ -34,9 +38,5 @@ const Backend& cpu_backend();
 const Backend& cuda_backend();
 
 inline const Backend& backend_for(const runtime::Queue& queue) { return queue.select(cpu_backend, cuda_backend)(); }
-
-inline std::int64_t size_of(const Sample& sample, const Domain& domain) {
-  return ((domain.size - 1 - sample.first) >> sample.shift) + 1;
-}
 
 }  // namespace certa::arrays::lazy

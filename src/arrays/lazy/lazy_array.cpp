@@ -110,6 +110,17 @@ LazyArray detail::positions(std::shared_ptr<LazyRunner> runner, Device device, S
                    arrays::lazy::Recorder("arange", {}).positions(Layout::row_major(std::move(shape))));
 }
 
+LazyArray detail::record_routine(LazyRoutine routine, std::initializer_list<LazyOperand> operands) {
+  const Storage& storage = Access::storage(*operands.begin()->array);
+  const arrays::lazy::Recorder recorder = storage.recorder(routine.name);
+  std::vector<View> views;
+  views.reserve(operands.size());
+  for (const LazyOperand& operand : operands) {
+    views.push_back(std::get<View>(term_of(routine.name, storage, operand)));
+  }
+  return new_array(storage, recorder.call(std::move(routine), std::move(views)));
+}
+
 bool detail::is_writable(const LazyArray& array) { return Access::is_writable(array); }
 const Shape& detail::strides_of(const LazyArray& array) { return Access::strides(array); }
 

@@ -51,6 +51,7 @@ inline constexpr auto operations = std::to_array<OperationEntry>({
     {Operation::atanh, "atanh", Takes::floating, Gives::same},
     {Operation::erf, "erf", Takes::real_floating, Gives::same},
     {Operation::erfc, "erfc", Takes::real_floating, Gives::same},
+    {Operation::normal_quantile, "normal_quantile", Takes::real_floating, Gives::same},
     {Operation::conj, "conj", Takes::anything, Gives::same},
     {Operation::real, "real", Takes::anything, Gives::real},
     {Operation::imag, "imag", Takes::anything, Gives::real},
@@ -90,6 +91,8 @@ inline constexpr auto operations = std::to_array<OperationEntry>({
     {Operation::logical_or, "logical_or", Takes::truths, Gives::truth},
     {Operation::logical_xor, "logical_xor", Takes::truths, Gives::truth},
     {Operation::checked_index, "checked_index", Takes::integers, Gives::same},
+    {Operation::path_word, "path_word", Takes::integers, Gives::same},
+    {Operation::sobol_word, "sobol_word", Takes::integers, Gives::same},
     {Operation::random_word, "random_word", Takes::integers, Gives::same},
 });
 

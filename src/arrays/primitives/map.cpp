@@ -3,37 +3,23 @@
 #include "base/stopwatch.hpp"
 #include "certa/lazy_array.hpp"
 #include "runtime/arrays.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/checked_run.hpp"
 
 namespace certa::arrays::primitives {
 namespace {
-
-/// A map gives NaN and infinity without a warning, as IEEE arithmetic does.
-struct MapRunner final : detail::LazyRunner {
-  explicit MapRunner(Context& own_context) : context(own_context) {}
-
-  detail::Provenance provenance() override { return {.non_finite = detail::NonFinite::ignore}; }
-  void run(Device /*device*/, const std::function<void(Context&)>& work) override { work(context); }
-  void record(Report latest) override { report = std::move(latest); }
-  Report take_report() override { return report; }
-
-  Context& context;
-  Report report;
-};
 
 template <class Enum>
 Result map_operands(Context& context, const ElementwiseEntry<Enum>& entry, std::initializer_list<Array> operands) {
   const base::Stopwatch stopwatch;
   bool is_resident = false;
   for (const Array& operand : operands) {
-    require_type(entry.name, operand, entry.takes);
+    require_type(entry.name, operand.dtype(), entry.takes);
     is_resident = runtime::is_resident(context, operand) || is_resident;
   }
   context.executor().throw_if_cancelled(entry.name);
-  // Copying an element to a GPU and back takes longer than any of these functions does on the CPU.
-  const bool stays_on_host = !is_resident && context.executor().options().device == Device::automatic();
-  const Device device = stays_on_host ? Device::cpu() : context.device();
-  const auto runner = std::make_shared<MapRunner>(context);
+  const Device device = runtime::device_for_one_pass(context.executor(), is_resident);
+  // A map gives NaN and infinity without a warning, as IEEE arithmetic does.
+  const auto runner = std::make_shared<detail::ImmediateRunner>(context, detail::NonFinite::ignore);
   std::vector<LazyArray> inputs;
   for (const Array& operand : operands) {
     const Array placed = operand.device() == device ? operand : runtime::placed_on(context, device, operand);
@@ -44,7 +30,7 @@ Result map_operands(Context& context, const ElementwiseEntry<Enum>& entry, std::
           .evaluate();
   result.array = is_resident ? result.array : result.array.to_host(context);
   if (device != context.device()) {
-    result.report.device_reason = "the copies to the GPU and back would take longer than the work";
+    result.report.device_reason = runtime::not_worth_copying_reason;
   }
   result.report.operation = "map";
   result.report.seconds = stopwatch.seconds();

@@ -9,6 +9,7 @@
 #include "arrays/sparse/check/product_check.hpp"
 #include "arrays/sparse/product/product.hpp"
 #include "arrays/sparse/state.hpp"
+#include "certa/detail/lazy_routine.hpp"
 
 namespace certa {
 namespace arrays::sparse {
@@ -16,7 +17,8 @@ namespace {
 
 std::string_view letter_of(Operand operand) { return operand == Operand::x ? "x" : "y"; }
 
-void validate_operand(std::string_view operation, const SparseMatrix& a, Op op, Operand operand, const Array& array) {
+/// `array` is an Array or a LazyArray.
+void validate_operand(std::string_view operation, const SparseMatrix& a, Op op, Operand operand, const auto& array) {
   if (!runtime::is_numeric(array.dtype())) {
     throw Error(
         ErrorCode::invalid_argument,
@@ -26,9 +28,8 @@ void validate_operand(std::string_view operation, const SparseMatrix& a, Op op, 
   require_operand_shape(operation, a.shape(), op, operand, array.shape());
 }
 
-/// The shape of op(a) x, for a validated x.
-Shape result_shape(const SparseMatrix& a, Op op, const Array& x) {
-  Shape shape = x.shape();
+/// The shape of op(a) x, given that of a validated x.
+Shape result_shape(const SparseMatrix& a, Op op, Shape shape) {
   shape[0] = a.shape()[op == Op::none ? 0 : 1];
   return shape;
 }
@@ -77,7 +78,7 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
   const SparseMatrix promoted = cached_promotion(context, a, request.x.dtype());
   const SparseMatrix matrix = request.op == Op::none ? promoted : cached_transpose(context, promoted);
   const Storage& storage = matrix.state().storage;
-  const Shape shape = result_shape(a, request.op, request.x);
+  const Shape shape = result_shape(a, request.op, request.x.shape());
   Result result;
   const auto attempt = [&](Device device) {
     const runtime::Queue queue(context.executor(), device, request.operation);
@@ -135,7 +136,7 @@ Result exact_integer_product(Context& context, std::string_view operation, const
 /// Throws unless y can receive alpha op(a) x + beta y, for a validated x.
 void validate_spmv_output(Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y) {
   validate_operand("spmv", a, op, Operand::y, y);
-  if (const Shape shape = result_shape(a, op, x); y.shape() != shape) {
+  if (const Shape shape = result_shape(a, op, x.shape()); y.shape() != shape) {
     throw Error(ErrorCode::shape_mismatch,
                 fmt::format("spmv: x has shape {} and y has shape {}, but they need the same number of columns",
                             to_string(x.shape()), to_string(y.shape())),
@@ -195,6 +196,30 @@ Result named_matmul(Context& context, std::string_view operation, const SparseMa
 
 Result matmul(Context& context, const SparseMatrix& a, const Array& x, Op op) {
   return arrays::sparse::named_matmul(context, "matmul", a, x, op);
+}
+
+LazyArray lazy::matmul(const SparseMatrix& a, const LazyArray& x, Op op) {
+  arrays::sparse::validate_operand("matmul", a, op, arrays::sparse::Operand::x, x);
+  if (a.device() != x.device()) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("matmul: the matrix is on {}, and x on {}", to_string(a.device()), to_string(x.device())),
+                "Move x to the matrix's device.");
+  }
+  const bool is_exact = runtime::is_integer(a.dtype()) && runtime::is_integer(x.dtype());
+  const DType dtype =
+      is_exact ? arrays::integers::product_type(a.dtype(), x.dtype()) : runtime::common_floating(a.dtype(), x.dtype());
+  const std::int64_t columns = x.shape().size() == 2 ? x.shape()[1] : 1;
+  // A sparse product is bound by memory, so an entry takes as long as many operations of a dense one.
+  constexpr double operations_per_entry = 20;
+  return detail::record_routine(
+      {.name = "matmul",
+       .dtype = dtype,
+       .shape = arrays::sparse::result_shape(a, op, x.shape()),
+       .operations = operations_per_entry * static_cast<double>(a.entries()) * static_cast<double>(columns),
+       .can_overflow = is_exact,
+       .run = [a, op](Context& context,
+                      std::span<const Array> operands) { return certa::matmul(context, a, operands[0], op); }},
+      {x.dtype() == dtype ? x : x.astype(dtype)});
 }
 
 Report spmv(Context& context, Op op, Scalar alpha, const SparseMatrix& a, const Array& x, Scalar beta, const Array& y) {

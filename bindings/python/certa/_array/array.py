@@ -92,6 +92,13 @@ class Array(Methods, _core.LazyArray):
         """The length of each axis."""
         return self._shape
 
+    @shape.setter
+    def shape(self, shape: int | tuple[int, ...]) -> None:
+        view = certa.reshape(self, shape)
+        if not view._shares_memory_with(self):
+            raise AttributeError(f"a view with these strides cannot take the shape {shape}; use reshape, which copies")
+        self._become(view)
+
     @property
     def ndim(self) -> int:
         """The number of axes."""

@@ -16,8 +16,6 @@ from certa._array.manipulation import broadcast_to, expand_dims, reshape
 from certa._array.shapes import Integers, axis_of, count_of, integers, lengths_of
 from certa._errors import InputError
 
-__all__ = ["concat", "repeat", "roll", "stack", "take", "take_along_axis", "tile"]
-
 # A lazy join reads every piece for each element of the result. That beats waiting for each piece's copy only while
 # the pieces are few and small.
 _MAX_LAZY_PIECES = 4

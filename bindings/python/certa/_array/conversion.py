@@ -11,8 +11,6 @@ from certa._context import current
 from certa._errors import InputError
 from certa._libraries import LIBRARIES
 
-__all__ = ["asarray", "astype", "eval", "from_dlpack"]
-
 _NUMBER_TYPES = {bool: np.bool, int: np.int64, float: np.float64, complex: np.complex128}
 
 

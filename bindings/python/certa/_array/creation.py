@@ -16,23 +16,6 @@ from certa._array.manipulation import broadcast_to, moveaxis, reshape
 from certa._array.shapes import Integers, axis_of, common_shape, count_of, lengths_of
 from certa._errors import InputError
 
-__all__ = [
-    "arange",
-    "empty",
-    "empty_like",
-    "eye",
-    "full",
-    "full_like",
-    "linspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tril",
-    "triu",
-    "zeros",
-    "zeros_like",
-]
-
 _PYTHON_NUMBERS = {bool: np.bool, int: np.int64, float: np.float64, complex: np.complex128}
 
 

@@ -8,8 +8,6 @@ from certa._array.products import contracted, promoted
 from certa._array.routines import converted
 from certa._errors import InputError
 
-__all__ = ["einsum"]
-
 _TERM = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
 
@@ -90,7 +88,7 @@ def _product(a: _Tensor, b: _Tensor, result: list[str]) -> _Tensor:
     shared, summed = [label for label in result if label in common], [label for label in common if label not in result]
     left, right = ([label for label in result if label in x.lengths and label not in common] for x in (a, b))
     first, second = a.reduced_to(shared + left + summed), b.reduced_to(shared + summed + right)
-    return _Tensor(contracted("einsum", first, second, len(shared), len(summed)), shared + left + right)
+    return _Tensor(contracted(first, second, len(shared), len(summed)), shared + left + right)
 
 
 def einsum(subscripts: str, /, *operands: Operand) -> Array:

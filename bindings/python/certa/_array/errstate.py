@@ -7,8 +7,6 @@ from typing import Literal
 
 from certa._errors import InputError
 
-__all__ = ["errstate"]
-
 # These are in the order of `_core`'s own enumeration.
 _NON_FINITE_RULES = ("warn", "raise", "ignore")
 _INTEGER_RULES = ("raise", "wrap")

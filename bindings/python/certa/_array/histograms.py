@@ -14,8 +14,6 @@ from certa._array.scans import delayed, diff
 from certa._array.searching import searchsorted, sort
 from certa._errors import InputError
 
-__all__ = ["bincount", "digitize", "histogram"]
-
 
 def _weights_for(function: str, x: Array, weights: Operand) -> Array:
     """The weights as a vector."""

@@ -7,19 +7,6 @@ from certa._array.conversion import asarray, together
 from certa._array.shapes import Integers, axes_of, axis_of, common_shape, integers, lengths_of
 from certa._errors import InputError
 
-__all__ = [
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "expand_dims",
-    "flip",
-    "moveaxis",
-    "permute_dims",
-    "reshape",
-    "squeeze",
-    "unstack",
-]
-
 
 def broadcast_shapes(*shapes: Integers) -> tuple[int, ...]:
     """Returns the shape that arrays of these shapes broadcast to."""

@@ -14,29 +14,6 @@ from certa._array.methods import read_only, require_row_major
 from certa._array.shapes import Integers, axes_of, axis_of, integers, lengths_of
 from certa._errors import InputError
 
-__all__ = [
-    "append",
-    "argwhere",
-    "array_split",
-    "atleast_1d",
-    "atleast_2d",
-    "column_stack",
-    "concatenate",
-    "diag",
-    "diagonal",
-    "dstack",
-    "flatnonzero",
-    "fliplr",
-    "flipud",
-    "hstack",
-    "pad",
-    "ravel",
-    "split",
-    "swapaxes",
-    "transpose",
-    "vstack",
-]
-
 
 def transpose(a: Operand, axes: Integers | None = None) -> Array:
     """Returns a view with the axes in the given order, or by default reversed. The method is `Array.transpose`."""

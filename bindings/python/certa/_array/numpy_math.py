@@ -12,22 +12,6 @@ from certa._array.conversion import asarray, together
 from certa._array.errstate import errstate
 from certa._errors import InputError
 
-__all__ = [
-    "allclose",
-    "angle",
-    "around",
-    "array_equal",
-    "deg2rad",
-    "degrees",
-    "fabs",
-    "fmax",
-    "fmin",
-    "isclose",
-    "nan_to_num",
-    "rad2deg",
-    "radians",
-]
-
 
 def as_floats(x: Operand) -> Any:
     x = asarray(x)

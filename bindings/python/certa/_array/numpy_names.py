@@ -14,39 +14,6 @@ from certa._array.shapes import Integers, axes_of, count_of, lengths_of
 from certa._arrays import as_array, dtype_of, shape_of
 from certa._errors import InputError
 
-__all__ = [
-    "absolute",
-    "amax",
-    "amin",
-    "arccosh",
-    "arcsinh",
-    "arctan2",
-    "arctanh",
-    "array",
-    "ascontiguousarray",
-    "bitwise_not",
-    "conjugate",
-    "copy",
-    "fromfunction",
-    "identity",
-    "indices",
-    "invert",
-    "iscomplexobj",
-    "isrealobj",
-    "left_shift",
-    "mgrid",
-    "mod",
-    "ndarray",
-    "ndim",
-    "ogrid",
-    "power",
-    "right_shift",
-    "round",
-    "shape",
-    "size",
-    "true_divide",
-]
-
 absolute = elementwise.abs
 arccosh = elementwise.acosh
 arcsinh = elementwise.asinh

@@ -15,8 +15,6 @@ from certa._array.numpy_math import as_floats, as_reals, from_parts
 from certa._array.shapes import axes_of
 from certa._errors import InputError
 
-__all__ = ["average", "corrcoef", "cov", "median", "nanmax", "nanmean", "nanmin", "nansum", "unique"]
-
 
 def _without_nans(x: Any, stand_in: float) -> Any:
     return certa.where(x != x, stand_in, x) if x.dtype.kind in "fc" else x

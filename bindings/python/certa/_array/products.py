@@ -11,17 +11,15 @@ from typing import Any
 import numpy as np
 
 import certa
-from certa import _primitives
+from certa import _core, _primitives
 from certa._arguments import whole
 from certa._array.array import Array, Operand
 from certa._array.conversion import asarray, together
 from certa._array.reduced_axes import moved, one_axis, other_axes, several_axes
-from certa._array.routines import converted, run, total_type, wraps_integers
+from certa._array.routines import converted, total_type, wraps_integers
 from certa._arrays import ArrayLike
 from certa._errors import InputError
 from certa._promotion import PRODUCT
-
-__all__ = ["dot", "inner", "matmul", "matrix_transpose", "outer", "tensordot", "trace", "vdot", "vecdot"]
 
 
 def promoted(function: str, *operands: Operand) -> list[Array]:
@@ -57,7 +55,7 @@ def _sum_of_products(a: Array, b: Array, axes: Sequence[int]) -> Array:
     return converted((converted(a, wide) * converted(b, wide))._sum(axes), a.dtype)
 
 
-def _matrix_product(function: str, a: Array, b: Array, allow_tf32: bool = False) -> Array:
+def _matrix_product(a: Array, b: Array, allow_tf32: bool = False) -> Array:
     """The product of two stacks of matrices of one type, whose shapes match."""
     is_thin = a.shape[-2] == 1 or b.shape[-1] == 1 or a.size == 0 or b.size == 0
     # The routine neither wraps nor has uint64. Products of 8 or 16 bits cannot overflow the int64 that it gets.
@@ -65,11 +63,18 @@ def _matrix_product(function: str, a: Array, b: Array, allow_tf32: bool = False)
     if is_thin or may_wrap or a.dtype == np.uint64:
         return _sum_of_products(a[..., None], b[..., None, :, :], [-2])
     wide = PRODUCT.types[a.dtype.char]
-    product = run(function, _primitives.matmul, converted(a, wide), converted(b, wide), allow_tf32=allow_tf32)
-    return converted(product, a.dtype)
+    return converted(_core.record_matmul(converted(a, wide), converted(b, wide), allow_tf32), a.dtype)
 
 
-def contracted(function: str, a: Array, b: Array, shared: int, summed: int) -> Array:
+def _are_plain_matrices(a: Array, b: Array) -> bool:
+    """Whether the product needs none of the rules for types and vectors, which take longer than recording it."""
+    lengths = a._shape + b._shape
+    return (
+        len(lengths) == 4 == 2 * len(a._shape) and min(lengths) > 1 and a._dtype is b._dtype and a._dtype.kind in "fc"
+    )
+
+
+def contracted(a: Array, b: Array, shared: int, summed: int) -> Array:
     """Sums products over the last `summed` axes of `a`, and as many of `b` that follow its first `shared` axes.
 
     Both operands begin with the shared axes. The result has those, then the rest of a's, and then the rest of b's.
@@ -82,18 +87,20 @@ def contracted(function: str, a: Array, b: Array, shared: int, summed: int) -> A
         return _sum_of_products(a, b, range(shared + len(left), a.ndim - len(right))) if terms else a * b
     a = a._reshape([*stack, math.prod(left), math.prod(terms)])
     b = b._reshape([*stack, math.prod(terms), math.prod(right)])
-    return _matrix_product(function, a, b)._reshape([*stack, *left, *right])
+    return _matrix_product(a, b)._reshape([*stack, *left, *right])
 
 
 def matmul(a: Operand, b: Operand, *, allow_tf32: bool = False) -> ArrayLike:
     """Returns the matrix product of `a` and `b`, as `numpy.matmul` does. Leading dimensions broadcast.
 
     A product of integers is exact, and raises `InputError` if it overflows. `allow_tf32=True` lets a GPU round float32
-    operands to TF32, which keeps 10 of their 23 fraction bits. A product of an `Array` and a vector is recorded and
-    fused, and a product of two matrices runs at once.
+    operands to TF32, which keeps 10 of their 23 fraction bits. A product with an `Array` is recorded, and runs when
+    its value is needed.
     """
     if type(a) is not Array and type(b) is not Array:
         return _primitives.matmul(a, b, allow_tf32=allow_tf32)
+    if type(a) is type(b) and _are_plain_matrices(a, b):
+        return _core.record_matmul(a, b, bool(allow_tf32))
     a, b = promoted("matmul", a, b)
     if a.ndim == 0 or b.ndim == 0:
         raise _mismatch("matmul", a, b, "To multiply by a number, use *.")
@@ -104,7 +111,7 @@ def matmul(a: Operand, b: Operand, *, allow_tf32: bool = False) -> ArrayLike:
     if a.ndim == 1:
         return _sum_of_products(a[:, None], b, [-2])
     _require_stacks("matmul", a, b, 2)
-    return _matrix_product("matmul", a, b, allow_tf32)
+    return _matrix_product(a, b, bool(allow_tf32))
 
 
 def matrix_transpose(a: Operand) -> ArrayLike:
@@ -123,7 +130,7 @@ def _tensor_product(function: str, a: Array, b: Array, a_axis: Any, b_axis: Any)
     if [a.shape[axis] for axis in a_axes] != [b.shape[axis] for axis in b_axes]:
         raise _mismatch(function, a, b, f"Give the first's axes {a_axes} the lengths of the second's axes {b_axes}.")
     a, b = a._transpose(other_axes(a_axes, a.ndim) + a_axes), b._transpose(b_axes + other_axes(b_axes, b.ndim))
-    return contracted(function, a, b, 0, len(a_axes))
+    return contracted(a, b, 0, len(a_axes))
 
 
 def tensordot(x1: Operand, x2: Operand, /, axes: int | Sequence[Any] = 2) -> Array:

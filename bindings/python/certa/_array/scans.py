@@ -24,8 +24,6 @@ from certa._array.routines import (
 from certa._arrays import ArrayLike
 from certa._errors import InputError
 
-__all__ = ["cummax", "cummin", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "diff"]
-
 _Scan = Callable[[str, Array, int], Array]
 _HALF_WORD = 1 << 32
 

@@ -9,12 +9,10 @@ import certa
 from certa import _core, _primitives
 from certa._array.array import Array, Operand
 from certa._array.conversion import asarray, together
-from certa._array.reduced_axes import kept_shape, several_axes
+from certa._array.reduced_axes import kept_shape, one_axis, several_axes
 from certa._array.routines import from_order_keys, order_keys, require_real
 from certa._arrays import ArrayLike, namespace, shape_of
 from certa._errors import InputError
-
-__all__ = ["argmax", "argmin", "argsort", "nonzero", "searchsorted", "sort"]
 
 
 def _place_of_extreme(routine: Callable[..., ArrayLike], a: Operand, axis: int | None, keepdims: bool) -> ArrayLike:
@@ -41,6 +39,11 @@ def argmax(a: Operand, axis: int | None = None, *, keepdims: bool = False) -> Ar
     return _place_of_extreme(_primitives.argmax, a, axis, keepdims)
 
 
+def _recorded_sort(function: str, record: Callable[..., Array], x: Array, axis: int | None, descending: bool) -> Array:
+    along = None if axis is None else one_axis(function, axis, len(x._shape))
+    return record(order_keys(function, x), along, bool(descending))
+
+
 def sort(a: Operand, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> ArrayLike:
     """Returns a copy that is sorted along `axis`, in ascending order unless `descending` is true.
 
@@ -49,7 +52,7 @@ def sort(a: Operand, axis: int | None = -1, *, descending: bool = False, stable:
     """
     if type(a) is not Array:
         return _primitives.sort(a, axis, descending=descending)
-    return from_order_keys(_primitives.sort(order_keys("sort", a), axis, descending=descending), a.dtype)
+    return from_order_keys(_recorded_sort("sort", _core.record_sort, a, axis, descending), a._dtype)
 
 
 def argsort(a: Operand, axis: int | None = -1, *, descending: bool = False, stable: bool = True) -> ArrayLike:
@@ -57,7 +60,9 @@ def argsort(a: Operand, axis: int | None = -1, *, descending: bool = False, stab
 
     The sort is always stable: equal elements keep their order, also when `descending` is true.
     """
-    return _primitives.argsort(order_keys("argsort", a) if type(a) is Array else a, axis, descending=descending)
+    if type(a) is not Array:
+        return _primitives.argsort(a, axis, descending=descending)
+    return _recorded_sort("argsort", _core.record_argsort, a, axis, descending)
 
 
 def _true_places(mask: Array) -> Array:

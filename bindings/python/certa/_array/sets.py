@@ -11,8 +11,6 @@ from certa._array.array import Array, Operand
 from certa._array.conversion import asarray, together
 from certa._array.searching import argsort, nonzero, searchsorted, sort
 
-__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
-
 
 class UniqueAll(NamedTuple):
     values: Array

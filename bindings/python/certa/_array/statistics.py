@@ -16,8 +16,6 @@ from certa._array.routines import converted, in_kind_of, run, total_type, widene
 from certa._arrays import ArrayLike
 from certa._errors import InputError
 
-__all__ = ["all", "any", "count_nonzero", "max", "mean", "min", "prod", "std", "sum", "var"]
-
 
 def _recorded(function: str, reduction: Callable[..., Array], x: Array, axis: Axes, keepdims: bool) -> Array:
     """Records one of the engine's own reductions."""

@@ -45,6 +45,13 @@ class FreivaldsCheck {
     project_matrix(equation_.result, result_term);
     queue_.run(CompareRow<T>{.equation = equation_, .projections = projections_, .suspects = suspects_}, rows(),
                operations_per_row);
+    const auto without_recomputing = [](SuspectRows found) {
+      found.result.doubts |= found.count > 0 ? static_cast<std::uint64_t>(runtime::Doubt::wide_error_bound) : 0;
+      return found.result;
+    };
+    if (queue_.try_to_defer(suspects_, without_recomputing)) {
+      return {};
+    }
     const SuspectRows suspects = queue_.read(suspects_);
     if (suspects.count == 0 || suspects.result.failed()) {
       return suspects.result;

@@ -229,7 +229,14 @@ runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, con
 
 Report compute(runtime::Executor& executor, std::string_view operation, const Problem& problem,
                const ComputeOptions& options) {
-  const runtime::Inputs inputs = problem.resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  constexpr double operations_per_thread_second = 3e10;
+  std::int64_t bytes = 0;
+  for (const Matrix& matrix : {problem.a, problem.b, problem.addend, problem.result}) {
+    bytes += (matrix.batch_stride == 0 ? 1 : problem.batch) * matrix.rows * matrix.columns * item_size(problem.dtype);
+  }
+  const double cpu_seconds = operations_of(problem) / (operations_per_thread_second * executor.threads());
+  const runtime::Inputs inputs =
+      runtime::inputs_of_call(executor, problem.resident, {.bytes = bytes, .cpu_seconds = cpu_seconds});
   return runtime::run_checked(executor, operation, inputs, [&](Device device) {
     return attempt(runtime::Queue(executor, device, operation), problem, options);
   });

@@ -33,8 +33,11 @@ void copy(const runtime::Queue& queue, DType dtype, const Matrix& from, const Ma
 
 runtime::CheckResult check_copy(const runtime::Queue& queue, DType dtype, const Matrix& from, const Matrix& to,
                                 std::int64_t batch) {
-  run_copy_task(queue, dtype, from, to, batch, queue.defer_check());
-  return queue.resolve_checks().back();
+  const std::shared_ptr<void> memory = queue.allocate(sizeof(runtime::CheckResult));
+  auto* const result = static_cast<runtime::CheckResult*>(memory.get());
+  queue.zero(result, sizeof(runtime::CheckResult));
+  run_copy_task(queue, dtype, from, to, batch, result);
+  return queue.read(result);
 }
 
 }  // namespace certa::arrays::dense

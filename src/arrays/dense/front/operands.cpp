@@ -22,11 +22,11 @@ void require_one_floating_type(std::string_view operation, std::initializer_list
   }
 }
 
-void require_dimensions(std::string_view operation, NamedArray operand, std::size_t min_dimensions) {
-  if (operand.array.shape().size() < min_dimensions) {
+void require_dimensions(std::string_view operation, std::string_view name, const Shape& shape,
+                        std::size_t min_dimensions) {
+  if (shape.size() < min_dimensions) {
     throw Error(ErrorCode::shape_mismatch,
-                fmt::format("{}: {} has shape {}, which has too few dimensions", operation, operand.name,
-                            to_string(operand.array.shape())),
+                fmt::format("{}: {} has shape {}, which has too few dimensions", operation, name, to_string(shape)),
                 fmt::format("Give it at least {} dimension{}.", min_dimensions, min_dimensions == 1 ? "" : "s"));
   }
 }
@@ -72,10 +72,7 @@ Matrix matrix_of(const Array& array) {
           .batch_stride = rank > 2 && shape[rank - 3] > 1 ? strides[rank - 3] : 0};
 }
 
-Shape batch_shape_of(const Array& array) {
-  const Shape& shape = array.shape();
-  return shape.size() > 2 ? Shape(shape.begin(), shape.end() - 2) : Shape();
-}
+Shape batch_shape_of(const Shape& shape) { return shape.size() > 2 ? Shape(shape.begin(), shape.end() - 2) : Shape(); }
 
 Array with_flat_batch(Context& context, const Array& array, const Shape& batch_shape) {
   const std::size_t rank = array.shape().size();

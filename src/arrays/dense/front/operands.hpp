@@ -17,7 +17,8 @@ struct NamedArray {
 void require_one_floating_type(std::string_view operation, std::initializer_list<NamedArray> operands);
 
 /// Throws if the operand has fewer than `min_dimensions` dimensions.
-void require_dimensions(std::string_view operation, NamedArray operand, std::size_t min_dimensions);
+void require_dimensions(std::string_view operation, std::string_view name, const Shape& shape,
+                        std::size_t min_dimensions);
 
 /// Throws shape_mismatch for the product a b, and names any transpose or swap that would fit.
 [[noreturn]] void refuse_product(std::string_view operation, const Shape& a, const Shape& b);
@@ -38,7 +39,7 @@ inline Array new_result(Context& context, DType dtype, Shape shape, bool residen
 Matrix matrix_of(const Array& array);
 
 /// The dimensions before the last two.
-Shape batch_shape_of(const Array& array);
+Shape batch_shape_of(const Shape& shape);
 
 /// The array broadcast to the batch shape, with at most one leading dimension, so that matrix_of applies. An array of
 /// more than two dimensions may be copied if the batch shape has several.

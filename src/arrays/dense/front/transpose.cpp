@@ -19,8 +19,8 @@ DType type_to_copy_as(DType dtype) {
 Result transposed_copy(Context& context, const Array& a) {
   const DType dtype = type_to_copy_as(a.dtype());
   const bool resident = runtime::is_resident(context, a);
-  require_dimensions("transpose", {"a", a}, 2);
-  const Array stack = with_flat_batch(context, a, batch_shape_of(a));
+  require_dimensions("transpose", "a", a.shape(), 2);
+  const Array stack = with_flat_batch(context, a, batch_shape_of(a.shape()));
   const std::int64_t batch = stack.shape().size() > 2 ? stack.shape()[0] : 1;
   Shape shape = a.shape();
   std::swap(shape[shape.size() - 2], shape.back());
@@ -28,7 +28,7 @@ Result transposed_copy(Context& context, const Array& a) {
   const Matrix from = matrix_of(stack).transposed();
   const Matrix to = Matrix::row_major(result.data(), from.rows, from.columns, true);
 
-  const runtime::Inputs inputs = resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  const runtime::Inputs inputs = runtime::inputs_of_call(context.executor(), resident, {});
   Report report = runtime::run_checked(context.executor(), "transpose", inputs, [&](Device /*device*/) {
     // The work is done where the array is, because the transfers to and from a GPU would take longer than the copy.
     const runtime::Queue queue(context.executor(), a.device(), "transpose");

@@ -32,7 +32,7 @@ runtime::CheckResult check_with_one_chirp(const runtime::Queue& queue, const Bat
   const Chirp chirp = random_chirp(batch);
   backend.add_check_sums(queue, batch, chirp, sums);
   backend.compare_check_sums(queue, batch, gauss_sum(batch, chirp), sums, result);
-  return queue.read(result);
+  return queue.verdict(result, std::identity());
 }
 
 }  // namespace

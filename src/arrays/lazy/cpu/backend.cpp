@@ -55,26 +55,49 @@ void merge_chunk(const ReductionLevel& level, std::int64_t chunk, Findings& find
   found.merge_into(findings);
 }
 
+void check_sample(const runtime::Queue& queue, const KernelRun& run) {
+  const Program& program = run.program;
+  const CheckSample check{.interpreter = {.domain = program.domain,
+                                          .instructions = program.instructions.data(),
+                                          .length = static_cast<int>(program.instructions.size()),
+                                          .operands = program.operands.data(),
+                                          .constants = program.constants.data(),
+                                          .compares = true},
+                          .sample = run.sample,
+                          .findings = run.findings};
+  queue.for_each(queue.checks() ? run.sample.size_in(program.domain) : 0, program.cost(), check);
+}
+
 class CpuBackend final : public Backend {
  public:
-  void run(const runtime::Queue& queue, const KernelRun& run, bool checks) const override {
-    const Program& program = run.program;
-    if (run.level != nullptr) {
-      run_first_level(queue, run);
-    } else {
-      queue.for_ranges(program.domain.size, index_cost(program),
-                       [&](std::int64_t begin, std::int64_t end) { map_range(run, begin, end); });
+  void run_independent(const runtime::Queue& queue, std::span<const KernelRun> runs) const override {
+    for (const KernelRun& run : runs) {
+      if (run.level) {
+        run_first_level(queue, run);
+      } else {
+        queue.for_ranges(run.program.domain.size, index_cost(run.program),
+                         [&](std::int64_t begin, std::int64_t end) { map_range(run, begin, end); });
+      }
+      check_sample(queue, run);
     }
-    const CheckSample check{.interpreter = {.domain = program.domain,
-                                            .instructions = program.instructions.data(),
-                                            .length = static_cast<int>(program.instructions.size()),
-                                            .operands = program.operands.data(),
-                                            .constants = program.constants.data(),
-                                            .compares = true},
-                            .sample = run.sample,
-                            .findings = run.findings};
-    queue.for_each(checks ? size_of(run.sample, program.domain) : 0, program.cost(), check);
   }
+
+  void run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const override {
+    const math::AxisLayout& rows = runs[0].level->shape.layout;
+    // At this cost a range has about 16,000 indices, whose operands stay in the second-level cache.
+    queue.for_ranges(rows.outer, 4 * rows.length, [&](std::int64_t begin, std::int64_t end) {
+      for (const KernelRun& run : runs) {
+        const std::int64_t width = run.program.domain.size / rows.outer;
+        run.level ? reduce_range(run, {.first_group = begin, .groups = end - begin, .first_line = 0, .lines = 1})
+                  : map_range(run, begin * width, end * width);
+      }
+    });
+    for (const KernelRun& run : runs) {
+      check_sample(queue, run);
+    }
+  }
+
+  std::int64_t max_batched_bytes() const override { return 1 << 10; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     visit_reducer(level.reducer, [&]<class State>(State) {

@@ -3,6 +3,8 @@
 // place.
 #include "arrays/lazy/cpu/blocks.hpp"
 
+#include <utility>
+
 #include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -128,6 +130,7 @@ class BlockInterpreter {
   /// Runs the program for `count` indices from `first`. Returns their terms, if the program has any.
   const void* run(std::int64_t first, int count) {
     count_ = count;
+    stream_count_ = 0;
     domain_.find_coordinates(first, domain_.rank, coordinates_.data());
     std::uint32_t from_end = program_.instructions.size();
     for (const Instruction& instruction : program_.instructions) {
@@ -139,9 +142,26 @@ class BlockInterpreter {
     return nullptr;
   }
 
+  /// Asks for the next `count` elements of the block that follows, so that memory works while a reduction adds.
+  void prefetch(int count) {
+    constexpr int cache_line = 64;
+    for (Stream& stream : std::span(streams_).first(stream_count_)) {
+      for (int byte = 0; byte < count * stream.item_bytes; byte += cache_line, stream.next += cache_line) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie beyond the array, which a pointer must not.
+        __builtin_prefetch(reinterpret_cast<const void*>(stream.next));
+      }
+    }
+  }
+
   Findings found{};
 
  private:
+  /// An operand that is read in place, and is not the same in every row.
+  struct Stream {
+    std::uintptr_t next;
+    int item_bytes;
+  };
+
   template <class T>
   const T* input(int number) const {
     return static_cast<const T*>(registers_[number]);
@@ -178,6 +198,10 @@ class BlockInterpreter {
     for_each_run(operand, [&](Run run, int done) {
       if (std::is_same_v<T, Computed<T>> && run.stride == 1 && run.count == count_) {
         registers_[instruction.result] = static_cast<const T*>(operand.data) + run.offset;
+        if (stream_count_ < streams_.size() && (domain_.rank == 1 || operand.strides[domain_.rank - 2] != 0)) {
+          streams_[stream_count_++] = {.next = reinterpret_cast<std::uintptr_t>(input<T>(instruction.result) + count_),
+                                       .item_bytes = sizeof(T)};
+        }
       } else {
         load_run<T>(operand, run, result + done);
       }
@@ -259,6 +283,8 @@ class BlockInterpreter {
   /// The current block's length, and the coordinates of its first index.
   int count_ = 0;
   std::array<Signed, max_rank> coordinates_{};
+  std::array<Stream, 2> streams_{};
+  std::size_t stream_count_ = 0;
 };
 
 void map_blocks(const KernelRun& run, std::int64_t begin, std::int64_t end) {
@@ -290,6 +316,20 @@ class Accumulators {
       state.merge(State::of(terms[i], weights));
       set(first + i, state);
       counts_[first + i] += weights.tag;
+    }
+  }
+
+  /// Adds `Rows` rows of terms to all `width` accumulators, each of which stays in registers meanwhile.
+  template <int Rows>
+  CERTA_INLINE void add_rows(const Term* __restrict terms, int width, const CheckWeights weights) {
+    for (int i = 0; i < width; ++i) {
+      State state = get(i);
+      CERTA_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        state.merge(State::of(terms[row * width + i], weights));
+      }
+      set(i, state);
+      counts_[i] += Rows * weights.tag;
     }
   }
 
@@ -341,8 +381,8 @@ class TermReader {
     ready_ = {};
   }
 
-  /// Returns at least one term, and at most `wanted`.
-  std::span<const Term> take(std::int64_t wanted) {
+  /// How many terms can be taken at once, which is at least one.
+  std::int64_t available() {
     if (ready_.empty()) {
       const int count = interpreter.count_from(next_, end_);
       ready_ = {static_cast<const Term*>(interpreter.run(next_, count)), static_cast<std::size_t>(count)};
@@ -353,10 +393,10 @@ class TermReader {
       }
       next_ += count;
     }
-    const std::span<const Term> taken = ready_.first(std::min<std::size_t>(wanted, ready_.size()));
-    ready_ = ready_.subspan(taken.size());
-    return taken;
+    return std::ssize(ready_);
   }
+
+  const Term* take(std::int64_t count) { return std::exchange(ready_, ready_.subspan(count)).data(); }
 
   BlockInterpreter interpreter;
 
@@ -369,6 +409,7 @@ class TermReader {
 /// A group's terms are rows of `width` indices, which go to as many accumulators: those of each line, interleaved.
 template <class State>
 HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
+  constexpr int rows_at_once = 8;
   const ReductionLevel& level = *run.level;
   const math::LevelShape& shape = level.shape;
   const std::int64_t inner = shape.layout.inner;
@@ -379,11 +420,18 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
   Accumulators<State> accumulators;
   const auto add_terms = [&](std::int64_t count) {
     for (int place = 0; count > 0;) {
-      const auto terms = reader.take(std::min<std::int64_t>(count, width - place));
-      accumulators.add(place, terms.data(), static_cast<int>(terms.size()), level.weights);
-      place += static_cast<int>(terms.size());
-      place = place == width ? 0 : place;
-      count -= std::ssize(terms);
+      const std::int64_t available = std::min(count, reader.available());
+      if (place == 0 && width == math::max_accumulators && available >= rows_at_once * width) {
+        reader.interpreter.prefetch(rows_at_once * width);
+        accumulators.template add_rows<rows_at_once>(reader.take(rows_at_once * width), math::max_accumulators,
+                                                     level.weights);
+        count -= rows_at_once * width;
+        continue;
+      }
+      const int taken = static_cast<int>(std::min<std::int64_t>(available, width - place));
+      accumulators.add(place, reader.take(taken), taken, level.weights);
+      place = place + taken == width ? 0 : place + taken;
+      count -= taken;
     }
   };
   const std::int64_t end_group = range.first_group + range.groups;

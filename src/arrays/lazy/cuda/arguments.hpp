@@ -16,16 +16,22 @@ struct alignas(16) LaunchHeader {
   ReductionLevel level;
 };
 
-/// A compiled kernel has its program as code, so all else fits in its parameters.
+/// A compiled kernel has its programs as code, so all else fits in its parameters. The programs' operands follow one
+/// another in one list, and so do their constants.
+template <int Programs, int Operands, int Constants>
 struct CompiledArguments {
-  static constexpr int max_operands = 24;
-  static constexpr int max_constants = 48;
+  static constexpr int max_operands = Operands;
+  static constexpr int max_constants = Constants;
 
-  LaunchHeader launch;
-  Domain domain;
-  Number constants[max_constants];
-  Operand operands[max_operands];
+  LaunchHeader launches[Programs];
+  Domain domains[Programs];
+  Number constants[Constants];
+  Operand operands[Operands];
 };
-static_assert(sizeof(CompiledArguments) <= 4000, "a kernel's parameters may take 4096 bytes");
+
+using ProgramArguments = CompiledArguments<1, 30, 48>;
+/// For programs that follow one another on each row.
+using RowArguments = CompiledArguments<max_row_stages, 20, 24>;
+static_assert(sizeof(ProgramArguments) < 4088 && sizeof(RowArguments) < 4088, "parameters may take 4096 bytes");
 
 }  // namespace certa::arrays::lazy

@@ -2,158 +2,205 @@
 // again, with enough work to be worth it, gets a kernel of its own if NVRTC is installed.
 #include "arrays/lazy/backend.hpp"
 
-#include <unordered_map>
+#include <bit>
+#include <utility>
 
-#include "arrays/lazy/cuda/code_generator.hpp"
+#include "arrays/lazy/cuda/compiled_kernels.hpp"
 #include "arrays/lazy/cuda/kernel_list.hpp"
-#include "cuda/gpu.hpp"
 
 namespace certa::arrays::lazy {
 namespace {
 
-/// A context's compiled kernels, and how much work each other program has given the interpreter.
-class CompiledKernels {
- public:
-  explicit CompiledKernels(runtime::Executor& executor) : gpu_(executor.stream().gpu()) {}
-  CompiledKernels(const CompiledKernels&) = delete;
-  CompiledKernels& operator=(const CompiledKernels&) = delete;
-  ~CompiledKernels() {
-    for (const auto& [structure, kernel] : kernels_) {
-      if (kernel.module != nullptr) {
-        cuda::release_quietly(gpu_, [&] { cuda::api::unload_module.status(kernel.module); });
-      }
-    }
-  }
-
-  /// Returns null if the interpreter is to run the program.
-  cuda::Handle find(const KernelRun& run) {
-    const Program& program = run.program;
-    if (!has_compiler_ || !can_compile(program)) {
-      return nullptr;
-    }
-    if (kernels_.size() >= max_entries) {
-      std::erase_if(kernels_, [](const auto& entry) { return entry.second.module == nullptr; });
-    }
-    const std::optional<Reducer> reducer = run.level != nullptr ? std::optional(run.level->reducer) : std::nullopt;
-    Entry& kernel = kernels_[structure_of(program, reducer)];
-    if (!run.may_compile) {
-      kernel.function = nullptr;
-      kernel.is_settled = true;
-    }
-    if (!kernel.is_settled && kernel.interpreted_work >= work_worth_compiling && modules_ < max_entries / 2) {
-      kernel.is_settled = true;
-      compile(program, reducer, kernel);
-    }
-    kernel.interpreted_work += work_of(run);
-    return kernel.function;
-  }
-
- private:
-  struct Entry {
-    double interpreted_work = 0;
-    /// Whether it has been compiled, or is never to be.
-    bool is_settled = false;
-    cuda::Handle module = nullptr;
-    cuda::Handle function = nullptr;
-  };
-
-  /// The interpreter runs this many instructions in a few milliseconds. A compilation takes a few hundred, so it pays
-  /// only if the expression goes on being used, as most that come twice do.
-  static constexpr double work_worth_compiling = 1e8;
-  static constexpr std::size_t max_entries = 4096;
-
-  /// A small kernel is bound by its launch and its longest thread, so compiling it gains little. It counts as if it had
-  /// this many threads, and is compiled only after some thousands of runs.
-  static double work_of(const KernelRun& run) {
-    constexpr std::int64_t min_threads = 2'000;
-    const std::int64_t indices_per_thread =
-        run.level != nullptr ? run.level->shape.terms_per_chunk() / run.level->shape.accumulators : 1;
-    return static_cast<double>(std::max(run.program.domain.size, min_threads * indices_per_thread)) *
-           static_cast<double>(run.program.instructions.size());
-  }
-
-  void compile(const Program& program, std::optional<Reducer> reducer, Entry& kernel) {
-    cuda::Compilation compiled;
-    try {
-      compiled = compile_program(program, reducer, cuda::compute_capability(gpu_.index()));
-    } catch (const Error&) {
-      has_compiler_ = false;
-    }
-    if (!compiled.cubin.empty()) {
-      cuda::api::load_module(&kernel.module, compiled.cubin.data());
-      ++modules_;
-      cuda::api::module_function(&kernel.function, kernel.module, fused_kernel_symbol);
-    }
-  }
-
-  const cuda::Gpu& gpu_;
-  std::unordered_map<std::string, Entry> kernels_;
-  std::size_t modules_ = 0;
-  bool has_compiler_ = true;
-};
-
-/// A program's three lists in the GPU's memory, where they go in one transfer.
-class UploadedProgram {
- public:
-  UploadedProgram(const runtime::Queue& queue, const Program& program) {
-    std::string bytes;
-    const auto append = [&]<class T>(const std::vector<T>& items) {
-      const std::size_t start = bytes.size();
-      bytes.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
-      return start;
-    };
-    // The lists come in order of falling alignment.
-    append(program.constants);
-    const std::size_t operands = append(program.operands);
-    const std::size_t instructions = append(program.instructions);
-    memory_ = queue.allocate(std::ssize(bytes));
-    queue.upload(memory_.get(), bytes.data(), std::ssize(bytes));
-    const char* const start = static_cast<const char*>(memory_.get());
-    interpreter = {.domain = program.domain,
-                   .instructions = reinterpret_cast<const Instruction*>(start + instructions),
-                   .length = static_cast<int>(program.instructions.size()),
-                   .operands = reinterpret_cast<const Operand*>(start + operands),
-                   .constants = reinterpret_cast<const Number*>(start),
-                   .compares = false};
-  }
-
-  Interpreter interpreter{};
-
- private:
-  std::shared_ptr<void> memory_;
-};
+using Runs = std::span<const KernelRun>;
 
 std::int64_t blocks_for(std::int64_t threads) { return (threads + block_threads - 1) / block_threads; }
 
-class CudaBackend final : public Backend {
+/// `indices_per_thread` applies to a map. A reduction's threads take the rows of their chunks.
+std::int64_t blocks_for(const KernelRun& run, int indices_per_thread) {
+  return blocks_for(run.level ? run.level->shape.chunks() * run.level->shape.accumulators
+                              : (run.program.domain.size + indices_per_thread - 1) / indices_per_thread);
+}
+
+std::int64_t block_cost_of(Runs runs, std::int64_t blocks) {
+  std::int64_t cost = 0;
+  for (const KernelRun& run : runs) {
+    cost += (run.program.domain.size / blocks + 1) * run.program.cost();
+  }
+  return cost;
+}
+
+/// A small kernel is bound by its launch and its longest thread, so compiling it gains little. It counts as if it had
+/// `min_threads` threads, and is compiled only after some thousands of runs.
+double work_of(const KernelRun& run) {
+  constexpr std::int64_t min_threads = 2'000;
+  const std::int64_t indices_per_thread =
+      run.level ? run.level->shape.terms_per_chunk() / run.level->shape.accumulators : 1;
+  return static_cast<double>(std::max(run.program.domain.size, min_threads * indices_per_thread)) *
+         static_cast<double>(run.program.instructions.size());
+}
+
+LaunchHeader header_of(const KernelRun& run, std::int64_t first_block) {
+  return {.first_block = first_block,
+          .findings = run.findings,
+          .sample = run.sample,
+          .level = run.level.value_or(ReductionLevel{})};
+}
+
+/// The interpreter for the programs of one step. They are uploaded in one transfer, when they are first needed.
+class StepInterpreter {
  public:
-  void run(const runtime::Queue& queue, const KernelRun& run, bool checks) const override {
-    const Program& program = run.program;
-    const cuda::Handle compiled = queue.executor().cache<CompiledKernels>().find(run);
-    const LaunchHeader header{.first_block = 0,
-                              .findings = run.findings,
-                              .sample = run.sample,
-                              .level = run.level != nullptr ? *run.level : ReductionLevel{}};
-    if (compiled != nullptr) {
-      run_compiled(queue, run, header, compiled);
-    }
-    if (compiled != nullptr && !checks) {
-      return;
-    }
-    UploadedProgram uploaded(queue, program);
-    if (compiled == nullptr) {
-      launch_in_slices(queue, run, 1, [&](std::int64_t first_block, cuda::Grid grid) {
-        InterpretedArguments arguments{.launch = header, .interpreter = uploaded.interpreter};
-        arguments.launch.first_block = first_block;
-        queue.launch(run.level != nullptr ? interpret_reduction_kernel : interpret_map_kernel, grid, arguments);
-      });
-    }
-    if (checks) {
-      uploaded.interpreter.compares = true;
-      queue.run(CheckSample{.interpreter = uploaded.interpreter, .sample = run.sample, .findings = run.findings},
-                size_of(run.sample, program.domain), program.cost());
+  StepInterpreter(const runtime::Queue& queue, Runs runs) : queue_(queue), runs_(runs), first_blocks_(runs.size() + 1) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      first_blocks_[i + 1] = first_blocks_[i] + blocks_for(runs[i], 1);
     }
   }
+
+  /// Runs `count` of the programs in one grid.
+  void run(int first, int count) {
+    const InterpretedProgram* const own = programs() + first;
+    const std::int64_t blocks = first_blocks_[first + count] - first_blocks_[first];
+    queue_.for_block_slices(
+        blocks, block_cost_of(runs_.subspan(first, count), blocks), [&](std::int64_t begin, std::int64_t slice) {
+          queue_.launch(
+              {.blocks = static_cast<unsigned>(slice), .threads = block_threads},
+              InterpretedArguments{.programs = own, .count = count, .first_block = first_blocks_[first] + begin});
+        });
+  }
+
+  void check_samples() {
+    if (queue_.checks()) {
+      queue_.run(CheckSamples{.programs = programs()}, std::ssize(runs_) * Sample::max_size, runs_[0].program.cost());
+    }
+  }
+
+ private:
+  const InterpretedProgram* programs() {
+    if (!memory_) {
+      upload();
+    }
+    return static_cast<const InterpretedProgram*>(memory_.get());
+  }
+
+  /// The table of the programs comes first, and then their lists.
+  void upload() {
+    const auto padded_bytes = [](const auto& list) {
+      return (std::span(list).size_bytes() + alignof(Number) - 1) / alignof(Number) * alignof(Number);
+    };
+    std::size_t used = runs_.size() * sizeof(InterpretedProgram);
+    std::size_t total = used;
+    for (const KernelRun& run : runs_) {
+      total += padded_bytes(run.program.instructions) + padded_bytes(run.program.operands) +
+               padded_bytes(run.program.constants);
+    }
+    std::vector<char> bytes(total);
+    memory_ = queue_.allocate(std::ssize(bytes));
+    const auto append = [&]<class T>(const std::vector<T>& list) {
+      std::copy_n(reinterpret_cast<const char*>(list.data()), list.size() * sizeof(T), bytes.data() + used);
+      return reinterpret_cast<const T*>(static_cast<char*>(memory_.get()) +
+                                        std::exchange(used, used + padded_bytes(list)));
+    };
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const Program& program = runs_[i].program;
+      const InterpretedProgram entry{.launch = header_of(runs_[i], first_blocks_[i]),
+                                     .interpreter = {.domain = program.domain,
+                                                     .instructions = append(program.instructions),
+                                                     .length = static_cast<int>(program.instructions.size()),
+                                                     .operands = append(program.operands),
+                                                     .constants = append(program.constants),
+                                                     .compares = false}};
+      std::memcpy(&bytes[i * sizeof(entry)], &entry, sizeof(entry));
+    }
+    queue_.upload(memory_.get(), bytes.data(), std::ssize(bytes));
+  }
+
+  const runtime::Queue& queue_;
+  Runs runs_;
+  std::vector<std::int64_t> first_blocks_;
+  std::shared_ptr<void> memory_;
+};
+
+/// `rows` is 0 for a kernel of one program.
+std::vector<Stage> stages_of(Runs runs, std::int64_t rows) {
+  std::vector<Stage> stages;
+  stages.reserve(runs.size());
+  for (const KernelRun& run : runs) {
+    stages.push_back({.program = run.program,
+                      .reducer = run.level ? std::optional(run.level->reducer) : std::nullopt,
+                      .width = rows > 0 ? run.program.domain.size / rows : 0});
+  }
+  return stages;
+}
+
+/// Returns false, and does nothing, if the programs have no kernel of their own yet. `block` gives a block's resources.
+template <class Arguments>
+bool run_compiled(const runtime::Queue& queue, Runs runs, std::span<const Stage> stages, std::int64_t blocks,
+                  cuda::Grid block) {
+  double work = 0;
+  for (const KernelRun& run : runs) {
+    work += work_of(run);
+  }
+  const cuda::Handle function = queue.executor().cache<CompiledKernels>().find(stages, work, runs[0].may_compile);
+  if (function == nullptr) {
+    return false;
+  }
+  Arguments arguments{};
+  Operand* operands = arguments.operands;
+  Number* constants = arguments.constants;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    arguments.launches[i] = header_of(runs[i], 0);
+    arguments.domains[i] = runs[i].program.domain;
+    operands = std::ranges::copy(runs[i].program.operands, operands).out;
+    constants = std::ranges::copy(runs[i].program.constants, constants).out;
+  }
+  queue.for_block_slices(blocks, block_cost_of(runs, blocks), [&](std::int64_t first, std::int64_t count) {
+    arguments.launches[0].first_block = first;
+    block.blocks = static_cast<unsigned>(count);
+    queue.stream().launch(function, block, &arguments);
+  });
+  return true;
+}
+
+void run_one_by_one(const runtime::Queue& queue, Runs runs, StepInterpreter& interpreter) {
+  for (int i = 0; i < std::ssize(runs); ++i) {
+    const std::vector<Stage> stage = stages_of(runs.subspan(i, 1), 0);
+    if (!run_compiled<ProgramArguments>(queue, runs.subspan(i, 1), stage, blocks_for(runs[i], loads_ahead_of(stage[0])),
+                                        {.blocks = 0, .threads = block_threads})) {
+      interpreter.run(i, 1);
+    }
+  }
+}
+
+class CudaBackend final : public Backend {
+ public:
+  void run_independent(const runtime::Queue& queue, Runs runs) const override {
+    // Beyond this many small kernels, their launches would take longer than the interpreter does.
+    constexpr std::size_t max_separate_launches = 4;
+    StepInterpreter interpreter(queue, runs);
+    runs.size() > max_separate_launches ? interpreter.run(0, static_cast<int>(runs.size()))
+                                        : run_one_by_one(queue, runs, interpreter);
+    interpreter.check_samples();
+  }
+
+  void run_on_rows(const runtime::Queue& queue, Runs runs) const override {
+    constexpr std::uint64_t indices_per_thread = 16;
+    const math::AxisLayout& rows = runs[0].level->shape.layout;
+    const std::vector<Stage> stages = stages_of(runs, rows.outer);
+    const auto threads = static_cast<unsigned>(std::bit_ceil(rows.length / indices_per_thread));
+    const cuda::Grid block{.blocks = 0,
+                           .threads = std::clamp<unsigned>(threads, math::max_accumulators, block_threads),
+                           .shared_bytes = static_cast<unsigned>(rows.length * sizeof(Unsigned))};
+    StepInterpreter interpreter(queue, runs);
+    if (!can_compile(stages)) {
+      run_one_by_one(queue, runs, interpreter);
+    } else if (!run_compiled<RowArguments>(queue, runs, stages, rows.outer, block)) {
+      for (int i = 0; i < std::ssize(runs); ++i) {
+        interpreter.run(i, 1);
+      }
+    }
+    interpreter.check_samples();
+  }
+
+  std::int64_t max_batched_bytes() const override { return 256 << 10; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     const std::int64_t blocks = blocks_for(level.shape.chunks() * level.shape.accumulators);
@@ -162,32 +209,6 @@ class CudaBackend final : public Backend {
           queue.launch({.blocks = static_cast<unsigned>(count), .threads = block_threads},
                        LaunchHeader{.first_block = first, .findings = findings, .sample = {}, .level = level});
         });
-  }
-
- private:
-  /// `indices_per_thread` applies to a map. A reduction's threads take the rows of their chunks.
-  template <class Launch>
-  static void launch_in_slices(const runtime::Queue& queue, const KernelRun& run, int indices_per_thread,
-                               const Launch& launch) {
-    const std::int64_t threads = run.level != nullptr
-                                     ? run.level->shape.chunks() * run.level->shape.accumulators
-                                     : (run.program.domain.size + indices_per_thread - 1) / indices_per_thread;
-    const std::int64_t blocks = blocks_for(threads);
-    const std::int64_t block_cost = (run.program.domain.size / blocks + 1) * run.program.cost();
-    queue.for_block_slices(blocks, block_cost, [&](std::int64_t first, std::int64_t count) {
-      launch(first, {.blocks = static_cast<unsigned>(count), .threads = block_threads});
-    });
-  }
-
-  static void run_compiled(const runtime::Queue& queue, const KernelRun& run, const LaunchHeader& header,
-                           cuda::Handle function) {
-    CompiledArguments arguments{.launch = header, .domain = run.program.domain, .constants = {}, .operands = {}};
-    std::ranges::copy(run.program.constants, arguments.constants);
-    std::ranges::copy(run.program.operands, arguments.operands);
-    launch_in_slices(queue, run, loads_ahead_of(run.program), [&](std::int64_t first_block, cuda::Grid grid) {
-      arguments.launch.first_block = first_block;
-      queue.stream().launch(function, grid, &arguments);
-    });
   }
 };
 

@@ -99,83 +99,139 @@ class BodyWriter {
   std::array<std::string, max_registers> variables_;
 };
 
-std::string source_of(const Program& program, std::optional<Reducer> reducer) {
-  const BodyWriter body(program);
-  const std::string loop =
-      reducer ? fmt::format("reduce_terms<{}>", reducer_types.at(static_cast<int>(*reducer))) : "map_block";
-  return fmt::format(R"(#include "arrays/lazy/cuda/loops.cuh"
-#include "arrays/lazy/formulas/formula.hpp"
-namespace certa::arrays::lazy {{
-struct Body {{
+/// Whether the domain's two axes are the kernel's rows and the places in a row, so that no division is needed.
+bool has_rows_as_axis(const Stage& stage) {
+  return stage.program.domain.rank == 2 && stage.program.domain.extents[1].length == stage.width;
+}
+
+std::string body_of(const Stage& stage, int number) {
+  const BodyWriter body(stage.program);
+  const std::string coordinates =
+      has_rows_as_axis(stage)
+          ? "const Signed at[2]{row, index - row * domain.extents[1].length};"
+          : fmt::format("Signed at[{0}]; domain.find_coordinates(index, {0}, at);", stage.program.domain.rank);
+  return fmt::format(R"(struct Body{number} {{
   struct Loaded {{ {members} }};
   static constexpr int loads_ahead = {ahead};
   const Domain& domain;
   const Operand* operands;
   const Number* constants;
+  Signed row;
   __device__ __forceinline__ Loaded load(Signed index) const {{
-    Signed at[{rank}];
-    domain.find_coordinates(index, {rank}, at);
+    {coordinates}
     return {{ {loads} }};
   }}
   __device__ __forceinline__ Number run(Signed index, const Loaded& loaded, Findings& found) const {{
-    Signed at[{rank}];
-    domain.find_coordinates(index, {rank}, at);
+    {coordinates}
     bool fault;
     Number term{{}};
     {statements}
     return term;
   }}
 }};
-extern "C" __global__ void __launch_bounds__(block_threads)
-{symbol}(const __grid_constant__ CompiledArguments arguments, unsigned* launches) {{
+)",
+                     fmt::arg("number", number), fmt::arg("members", body.members), fmt::arg("loads", body.loads),
+                     fmt::arg("statements", body.statements), fmt::arg("ahead", loads_ahead_of(stage)),
+                     fmt::arg("coordinates", coordinates));
+}
+
+std::string source_of(std::span<const Stage> stages) {
+  const bool is_on_rows = stages.size() > 1;
+  std::string bodies;
+  std::string loops;
+  std::size_t operands = 0;
+  std::size_t constants = 0;
+  for (int i = 0; i < std::ssize(stages); ++i) {
+    const auto& [program, reducer, width] = stages[i];
+    bodies += body_of(stages[i], i);
+    loops += reducer ? fmt::format("{}<{}>", is_on_rows ? "reduce_row" : "reduce_terms",
+                                   reducer_types.at(static_cast<int>(*reducer)))
+                     : (is_on_rows ? "map_row" : "map_block");
+    loops += fmt::format(
+        "(Body{0}{{arguments.domains[{0}], arguments.operands + {1}, arguments.constants + {2}, row}}, "
+        "arguments.launches[{0}]{3});\n",
+        i, operands, constants,
+        !is_on_rows  ? ""
+        : width == 1 ? ", 1"
+                     : ", arguments.launches[0].level.line_length");
+    operands += program.operands.size();
+    constants += program.constants.size();
+  }
+  return fmt::format(R"(#include "arrays/lazy/cuda/loops.cuh"
+#include "arrays/lazy/formulas/formula.hpp"
+namespace certa::arrays::lazy {{
+{bodies}
+extern "C" __global__ void __launch_bounds__({bounds})
+{symbol}(const __grid_constant__ {type} arguments, unsigned* launches) {{
   if (blockIdx.x == 0 && threadIdx.x == 0) atomicAdd(launches, 1);
-  {loop}(Body{{arguments.domain, arguments.operands, arguments.constants}}, arguments.launch);
+  const Signed row = arguments.launches[0].first_block + blockIdx.x;
+  {loops}
 }}
 }}
 )",
-                     fmt::arg("members", body.members), fmt::arg("loads", body.loads),
-                     fmt::arg("statements", body.statements), fmt::arg("ahead", loads_ahead_of(program)),
-                     fmt::arg("rank", program.domain.rank), fmt::arg("symbol", fused_kernel_symbol),
-                     fmt::arg("loop", loop));
+                     fmt::arg("bodies", bodies), fmt::arg("symbol", fused_kernel_symbol), fmt::arg("loops", loops),
+                     fmt::arg("bounds", is_on_rows ? "block_threads, 4" : "block_threads"),
+                     fmt::arg("type", is_on_rows ? "RowArguments" : "ProgramArguments"));
+}
+
+template <class Arguments>
+bool fits_in(std::span<const Stage> stages) {
+  constexpr std::size_t max_instructions = 256;
+  std::size_t operands = 0;
+  std::size_t constants = 0;
+  std::size_t instructions = 0;
+  for (const Stage& stage : stages) {
+    operands += stage.program.operands.size();
+    constants += stage.program.constants.size();
+    instructions += stage.program.instructions.size();
+  }
+  return operands <= Arguments::max_operands && constants <= Arguments::max_constants &&
+         instructions <= max_instructions;
 }
 
 }  // namespace
 
-bool can_compile(const Program& program) {
-  constexpr int max_instructions = 256;
-  return program.operands.size() <= CompiledArguments::max_operands &&
-         program.constants.size() <= CompiledArguments::max_constants &&
-         program.instructions.size() <= max_instructions;
+bool can_compile(std::span<const Stage> stages) {
+  return stages.size() > 1 ? fits_in<RowArguments>(stages) : fits_in<ProgramArguments>(stages);
 }
 
-int loads_ahead_of(const Program& program) {
+int loads_ahead_of(const Stage& stage) {
   // About this many loads in flight from each thread fill the memory's pipeline. A long program has enough else to do.
   constexpr int wanted_loads = 8;
   constexpr int long_program = 48;
-  const auto loads = std::ranges::count(program.instructions, Opcode::load, &Instruction::opcode);
-  return program.instructions.size() > long_program
+  const Program& program = stage.program;
+  // A value that is the same along a kernel's row is loaded only once.
+  const auto loads = std::ranges::count_if(program.instructions, [&](const Instruction& instruction) {
+    return instruction.opcode == Opcode::load &&
+           !(has_rows_as_axis(stage) && program.operands[instruction.argument].strides[1] == 0);
+  });
+  return program.instructions.size() > long_program || stage.width == 1
              ? 1
              : static_cast<int>(wanted_loads / std::clamp<std::int64_t>(loads, 1, wanted_loads));
 }
 
-std::string structure_of(const Program& program, std::optional<Reducer> reducer) {
-  std::string key{static_cast<char>(reducer ? 1 + static_cast<int>(*reducer) : 0),
-                  static_cast<char>(program.domain.rank), static_cast<char>(program.operands.size())};
-  for (const Operand& operand : program.operands) {
-    std::transform(operand.strides, operand.strides + program.domain.rank, std::back_inserter(key), stride_class);
-  }
-  for (const Instruction& step : program.instructions) {
-    for (const int field : {static_cast<int>(step.opcode), int{step.result}, int{step.a}, int{step.b}, int{step.c},
-                            step.reports_faults ? 1 : 0, static_cast<int>(step.operation), static_cast<int>(step.dtype),
-                            static_cast<int>(step.target), step.argument}) {
-      key += static_cast<char>(field);
+std::string structure_of(std::span<const Stage> stages) {
+  std::string key;
+  const auto append = [&](std::initializer_list<std::int64_t> fields) { key.append(fields.begin(), fields.end()); };
+  for (const Stage& stage : stages) {
+    const Program& program = stage.program;
+    append({stage.reducer ? 1 + static_cast<int>(*stage.reducer) : 0, stage.width == 1, has_rows_as_axis(stage),
+            program.domain.rank, std::ssize(program.operands), std::ssize(program.constants),
+            std::ssize(program.instructions)});
+    for (const Operand& operand : program.operands) {
+      std::transform(operand.strides, operand.strides + program.domain.rank, std::back_inserter(key), stride_class);
+    }
+    for (const Instruction& step : program.instructions) {
+      append({static_cast<int>(step.opcode), step.result, step.a, step.b, step.c, step.reports_faults,
+              static_cast<int>(step.operation), static_cast<int>(step.dtype), static_cast<int>(step.target),
+              step.argument});
     }
   }
   return key;
 }
 
-cuda::Compilation compile_program(const Program& program, std::optional<Reducer> reducer, int architecture) {
-  cuda::SourceToCompile source{.text = source_of(program, reducer),
+cuda::Compilation compile_stages(std::span<const Stage> stages, int architecture) {
+  cuda::SourceToCompile source{.text = source_of(stages),
                                .file_name = "fused.cu",
                                .flags = {fmt::format("-arch=sm_{}", architecture), "-std=c++20", "--fmad=false",
                                          "--device-int128", "-default-device"},

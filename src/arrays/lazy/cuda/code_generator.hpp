@@ -1,6 +1,7 @@
-// Turns a program into a CUDA kernel of its own, through NVRTC.
+// Turns programs into a CUDA kernel of their own, through NVRTC.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "arrays/lazy/program/program.hpp"
@@ -11,17 +12,24 @@ namespace certa::arrays::lazy {
 /// The generated kernel's symbol. It takes a CompiledArguments (arguments.hpp) and the stream's count of launches.
 inline constexpr const char* fused_kernel_symbol = "certa_fused";
 
-/// Whether the program's operands and constants fit in a kernel's parameters, and it is short enough to compile
-/// quickly.
-bool can_compile(const Program& program);
+/// One program of a kernel. A kernel of several runs them one after another on each row (loops.cuh).
+struct Stage {
+  const Program& program;
+  std::optional<Reducer> reducer;
+  /// In a kernel of several, its indices in each row. It is 1 or the length of the rows that the first stage reduces.
+  std::int64_t width = 0;
+};
+
+/// Whether the operands and constants fit in a kernel's parameters, and the code is short enough to compile quickly.
+bool can_compile(std::span<const Stage> stages);
 
 /// How many indices each thread of the generated kernel loads at once.
-int loads_ahead_of(const Program& program);
+int loads_ahead_of(const Stage& stage);
 
-/// Programs with the same structure have the same kernel. Their extents, constants and most strides may differ.
-std::string structure_of(const Program& program, std::optional<Reducer> reducer);
+/// Stages with the same structure have the same kernel. Their extents, constants and most strides may differ.
+std::string structure_of(std::span<const Stage> stages);
 
 /// `architecture` is 90 for sm_90. Throws if NVRTC cannot be loaded.
-cuda::Compilation compile_program(const Program& program, std::optional<Reducer> reducer, int architecture);
+cuda::Compilation compile_stages(std::span<const Stage> stages, int architecture);
 
 }  // namespace certa::arrays::lazy

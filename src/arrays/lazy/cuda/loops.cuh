@@ -45,17 +45,12 @@ __device__ __forceinline__ void map_block(const Body& body, const LaunchHeader& 
   found.merge_into(*launch.findings);
 }
 
-/// Runs a level of the tree, in which a chunk is a warp's work or a thread's. `add_terms(terms, total, findings)`
-/// merges one accumulator's terms.
+/// Reduces a chunk, which is a warp's work or a thread's. `add_terms(terms, total, findings)` merges one accumulator's
+/// terms.
 template <class State, class AddTerms>
-__device__ __forceinline__ void reduce_chunks(const LaunchHeader& launch, const AddTerms& add_terms) {
+__device__ __forceinline__ void reduce_chunk(const LaunchHeader& launch, Signed chunk, const AddTerms& add_terms) {
   const math::LevelShape& shape = launch.level.shape;
   const bool has_warp_per_chunk = shape.accumulators == math::max_accumulators;
-  const Signed thread = (launch.first_block + blockIdx.x) * block_threads + threadIdx.x;
-  const Signed chunk = has_warp_per_chunk ? thread / math::max_accumulators : thread;
-  if (chunk >= shape.chunks()) {
-    return;
-  }
   Findings found{};
   auto total = Partial<State>::neutral();
   add_terms(shape.terms_of(chunk, has_warp_per_chunk ? cuda::lane_index() : 0), total, found);
@@ -69,15 +64,71 @@ __device__ __forceinline__ void reduce_chunks(const LaunchHeader& launch, const 
   found.merge_into(*launch.findings);
 }
 
+/// Runs a level of the tree.
+template <class State, class AddTerms>
+__device__ __forceinline__ void reduce_chunks(const LaunchHeader& launch, const AddTerms& add_terms) {
+  const math::LevelShape& shape = launch.level.shape;
+  const Signed thread = (launch.first_block + blockIdx.x) * block_threads + threadIdx.x;
+  const Signed chunk = shape.accumulators == math::max_accumulators ? thread / math::max_accumulators : thread;
+  if (chunk < shape.chunks()) {
+    reduce_chunk<State>(launch, chunk, add_terms);
+  }
+}
+
+template <class State>
+__device__ __forceinline__ Partial<State> partial_of(typename State::Term term, const CheckWeights& weights) {
+  return {.state = State::of(term, weights), .tag_sum = weights.tag};
+}
+
 template <class State, class Body>
 __device__ __forceinline__ void reduce_terms(const Body& body, const LaunchHeader& launch) {
   reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings& found) {
     run_indices(body, terms.first_index, terms.stride, terms.count, found, [&](Signed index, Number number) {
       const auto term = number.as<typename State::Term>();
       launch.sample.keep_term(index, term);
-      total.merge({.state = State::of(term, launch.level.weights), .tag_sum = launch.level.weights.tag});
+      total.merge(partial_of<State>(term, launch.level.weights));
     });
   });
+}
+
+// In a kernel of several programs a block takes one row, and runs each program over it in turn. A program sees what the
+// earlier ones stored for that row, and finds the row's inputs in the cache.
+
+/// Calls `consume(index, term)` for each of the `width` indices of the body's row, and then waits for the block.
+template <class Body, class Consume>
+__device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& launch, int width,
+                                        const Consume& consume) {
+  Findings found{};
+  run_indices(body, body.row * width + threadIdx.x, blockDim.x,
+              static_cast<int>((width + blockDim.x - 1 - threadIdx.x) / blockDim.x), found, consume);
+  found.merge_into(*launch.findings);
+  __syncthreads();
+}
+
+template <class Body>
+__device__ __forceinline__ void map_row(const Body& body, const LaunchHeader& launch, int width) {
+  run_row(body, launch, width, [](Signed, Number) {});
+}
+
+/// The whole block computes the terms, and its first warp then merges them in the usual order.
+template <class State, class Body>
+__device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader& launch, int width) {
+  using Term = typename State::Term;
+  extern __shared__ Unsigned shared_words[];
+  Term* const row_terms = reinterpret_cast<Term*>(shared_words);
+  run_row(body, launch, width, [&](Signed index, Number number) {
+    launch.sample.keep_term(index, number.as<Term>());
+    row_terms[static_cast<int>(index - body.row * width)] = number.as<Term>();
+  });
+  if (threadIdx.x < math::max_accumulators) {
+    reduce_chunk<State>(launch, body.row, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings&) {
+#pragma unroll 8
+      for (int i = 0; i < terms.count; ++i) {
+        total.merge(partial_of<State>(row_terms[i * math::max_accumulators + threadIdx.x], launch.level.weights));
+      }
+    });
+  }
+  __syncthreads();
 }
 
 template <class State>

@@ -12,7 +12,7 @@ namespace {
 
 /// Fills in the domain and the operands' strides. It drops axes of length 1, and merges two neighbours wherever every
 /// operand steps through them as through one.
-void merge_axes(const Shape& shape, const std::vector<const Layout*>& layouts, Program& program) {
+void merge_axes(const PerAxis& shape, const std::vector<const Layout*>& layouts, Program& program) {
   Domain& domain = program.domain;
   domain = {.rank = 0, .size = 1, .extents = {}};
   int previous = -1;

@@ -34,7 +34,7 @@ std::string call_text(const Evaluator& evaluator, const Value& value, std::int64
   const Value& operation = operation_of(value);
   std::vector<std::string> arguments;
   for (const View& operand : operation.operands) {
-    if (operation.kind != Kind::reduce) {
+    if (operation.kind != Kind::reduce && operation.kind != Kind::call) {
       arguments.push_back(text_of(operand_at(evaluator, operand, index), operand.dtype()));
     }
   }
@@ -48,10 +48,7 @@ std::string message_about(const Value& value, std::int64_t index, const std::str
   if (!value.shape.empty()) {
     message += fmt::format(", at element [{}]", fmt::join(coordinates_of(index, value.shape), ", "));
   }
-  if (const Provenance& where = value.provenance; where.file != nullptr) {
-    message += fmt::format(" ({}, line {})", where.file, where.line);
-  }
-  return message;
+  return message + place_in_source(value.provenance);
 }
 
 /// The row-major number of the first true element, if there is one.
@@ -114,6 +111,17 @@ bool can_make_non_finite(const Value& value) {
   }
 }
 
+View non_finite(const View& x) {
+  return searcher().apply(Operation::logical_not, searcher().apply(Operation::isfinite, x));
+}
+
+NonFiniteOrigin origin_at(const Evaluator& evaluator, const std::shared_ptr<Value>& value, std::int64_t index) {
+  const std::string result = text_of(evaluator.inspect(element_of(value, index))[0], value->dtype);
+  return {
+      .message = message_about(*value, index, fmt::format("{} gives {}", call_text(evaluator, *value, index), result)),
+      .is_error = value->provenance.non_finite == detail::NonFinite::raise};
+}
+
 /// An element is "fresh" if it is NaN or infinite because of a pending operation on finite operands, either its own or
 /// one that it depends on. This records a mask of the fresh elements of each value, and then follows one of them back.
 class NonFiniteSearch {
@@ -139,10 +147,7 @@ class NonFiniteSearch {
       value = cause->value;
       index = cause->layout.offset;
     }
-    const std::string result = text_of(evaluator_.inspect(element_of(value, index))[0], value->dtype);
-    return {.message =
-                message_about(*value, index, fmt::format("{} gives {}", call_text(evaluator_, *value, index), result)),
-            .is_error = value->provenance.non_finite == detail::NonFinite::raise};
+    return origin_at(evaluator_, value, index);
   }
 
  private:
@@ -161,7 +166,7 @@ class NonFiniteSearch {
   std::optional<View> record_mask(const std::shared_ptr<Value>& value) {
     const Recorder record = searcher();
     const std::vector<View>& operands = value->operands;
-    if (operands.empty() || category_of(value->dtype) <= Category::integer) {
+    if (operands.empty() || value->kind == Kind::call || category_of(value->dtype) <= Category::integer) {
       return std::nullopt;
     }
     if (value->kind == Kind::gather) {
@@ -191,10 +196,6 @@ class NonFiniteSearch {
     }
     const View whole{.value = value, .layout = Layout::row_major(value->shape)};
     return has_cause ? std::optional(combined(Operation::logical_and, has_cause, non_finite(whole))) : std::nullopt;
-  }
-
-  static View non_finite(const View& x) {
-    return searcher().apply(Operation::logical_not, searcher().apply(Operation::isfinite, x));
   }
 
   /// The fresh element that a fresh one comes from, or nothing if it arose in `value` itself.
@@ -269,6 +270,16 @@ Error explain_fault(const Evaluator& evaluator, const std::shared_ptr<Value>& va
   const DType dtype = value->kind == Kind::apply ? value->operands[0].dtype() : value->dtype;
   return error(fmt::format("{} does not fit in {}", call, name(dtype)),
                "Convert the operands to a wider type with astype.");
+}
+
+std::optional<NonFiniteOrigin> find_overflow_in_call(const Evaluator& evaluator, const std::shared_ptr<Value>& call) {
+  const auto first_non_finite = [&](const View& view) { return first_true(evaluator, non_finite(view)); };
+  if (call->provenance.non_finite == detail::NonFinite::ignore ||
+      std::ranges::any_of(call->operands, [&](const View& operand) { return first_non_finite(operand).has_value(); })) {
+    return std::nullopt;
+  }
+  const std::optional<std::int64_t> index = first_non_finite({.value = call, .layout = Layout::row_major(call->shape)});
+  return index ? std::optional(origin_at(evaluator, call, *index)) : std::nullopt;
 }
 
 std::optional<NonFiniteOrigin> find_non_finite_origin(const Evaluator& evaluator, const View& result) {

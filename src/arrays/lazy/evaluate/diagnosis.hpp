@@ -20,4 +20,7 @@ struct NonFiniteOrigin {
 /// from an array or a constant is not reported, and neither is one that `where` leaves out.
 std::optional<NonFiniteOrigin> find_non_finite_origin(const Evaluator& evaluator, const View& result);
 
+/// The same for a NaN or an infinity that the pending call of a routine made from finite operands.
+std::optional<NonFiniteOrigin> find_overflow_in_call(const Evaluator& evaluator, const std::shared_ptr<Value>& call);
+
 }  // namespace certa::arrays::lazy

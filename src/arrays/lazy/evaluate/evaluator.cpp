@@ -18,12 +18,23 @@ bool might_fault(const Plan& plan) {
   });
 }
 
+void warn_or_throw(const std::optional<NonFiniteOrigin>& origin, Report& report) {
+  if (origin && origin->is_error) {
+    throw Error(ErrorCode::invalid_input, origin->message,
+                "Keep the operands within the function's range, or select around it with where.");
+  }
+  if (origin && std::ranges::count(report.warnings, origin->message) == 0) {
+    report.warnings.push_back(origin->message);
+  }
+}
+
 void make_ready(Slot& slot) {
   // Another thread may have evaluated it meanwhile.
   if (Value& value = *slot.value; !value.is_ready()) {
     value.kind = Kind::ready;
     value.memory = std::move(slot.memory);
     value.operands = {};
+    value.routine = nullptr;
   }
 }
 
@@ -40,19 +51,26 @@ PlanResult Evaluator::run(Plan& plan, std::string_view operation) const {
       throw explain_fault(*this, source);
     }
   }
+  examine_calls(plan, result);
   return result;
 }
 
-bool Evaluator::look_for_non_finite(const View& result, Report* report) const {
-  const std::optional<NonFiniteOrigin> origin = find_non_finite_origin(*this, result);
-  if (origin && report != nullptr) {
-    if (origin->is_error) {
-      throw Error(ErrorCode::invalid_input, origin->message,
-                  "Keep the operands within the function's range, or select around it with where.");
+void Evaluator::examine_calls(const Plan& plan, PlanResult& result) const {
+  for (int number = 0; number < std::ssize(plan.calls); ++number) {
+    const PlannedCall& call = plan.calls[number];
+    for (const auto& [slot, layout] : call.operands) {
+      if (const int producer = plan.slots[slot].producer;
+          producer >= 0 && result.findings[producer].has_non_finite != 0) {
+        warn_or_throw(find_non_finite_origin(*this, {.value = plan.slots[slot].value, .layout = layout}),
+                      result.report);
+      }
     }
-    report->warnings.push_back(origin->message);
+    const std::shared_ptr<Value>& value = plan.slots[call.result_slot].value;
+    if (std::ranges::count(result.doubtful_calls, number) > 0) {
+      warn_or_throw(find_overflow_in_call(*this, value), result.report);
+    }
+    value->is_examined = true;
   }
-  return origin.has_value();
 }
 
 void Evaluator::commit(Plan& plan, PlanResult& result, std::span<const std::shared_ptr<Value>> roots) const {
@@ -60,7 +78,11 @@ void Evaluator::commit(Plan& plan, PlanResult& result, std::span<const std::shar
     if (slot.is_kept && slot.producer >= 0 && result.findings[slot.producer].has_non_finite != 0) {
       // A value that nobody asked for stays pending, so that it warns if it ever reaches a result.
       const bool is_root = std::ranges::count(roots, slot.value) > 0;
-      slot.is_kept = !look_for_non_finite(whole_view(slot.value), is_root ? &result.report : nullptr) || is_root;
+      const std::optional<NonFiniteOrigin> origin = find_non_finite_origin(*this, whole_view(slot.value));
+      if (is_root) {
+        warn_or_throw(origin, result.report);
+      }
+      slot.is_kept = !origin || is_root;
     }
   }
   for (Slot& slot : plan.slots) {
@@ -92,7 +114,7 @@ void Evaluator::assign(const View& target, const View& source) const {
   }
   PlanResult result = run(plan, "assign");
   if (result.findings.back().has_non_finite != 0) {
-    look_for_non_finite(source, &result.report);
+    warn_or_throw(find_non_finite_origin(*this, source), result.report);
   }
   commit(plan, result, {});
 }
@@ -116,6 +138,11 @@ std::vector<Number> Evaluator::inspect(const View& view) const {
     elements = Array::borrow(slot.memory.get(), view.dtype(), view.shape(), {}, device_, [memory = slot.memory] {
                }).to_host(context);
   });
+  for (Slot& slot : plan.slots) {
+    if (slot.is_kept && slot.value->is_examined) {
+      make_ready(slot);
+    }
+  }
   const Operand operand{.data = elements.data(), .origin = 0, .strides = {}};
   std::vector<Number> numbers(elements.size());
   for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
@@ -125,11 +152,7 @@ std::vector<Number> Evaluator::inspect(const View& view) const {
 }
 
 Array array_of(const View& view, Device device) {
-  const std::shared_ptr<void>& memory = view.value->memory;
-  char* const first =
-      static_cast<char*>(memory.get()) + (view.layout.size() > 0 ? view.layout.offset * item_size(view.dtype()) : 0);
-  return Array::borrow(first, view.dtype(), view.shape(), view.layout.is_contiguous() ? Shape() : view.layout.strides,
-                       device, [memory] {});
+  return array_in(view.value->memory, view.dtype(), view.layout, device);
 }
 
 }  // namespace certa::arrays::lazy

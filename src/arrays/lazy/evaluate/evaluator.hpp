@@ -20,15 +20,15 @@ class Evaluator {
   /// The same for the elements at `offsets`, which has the shape of `source`.
   void scatter(const View& target, const View& offsets, const View& source) const;
 
-  /// The elements of a view, on the host and in the type that they are computed in. It is for diagnoses, so it leaves
-  /// the graph as it is, gives no report, and looks for no NaN.
+  /// The elements of a view, on the host and in the type that they are computed in. It is for diagnoses, so it keeps
+  /// only the results of examined calls, gives no report, and looks for no NaN.
   std::vector<Number> inspect(const View& view) const;
 
  private:
   PlanResult run(Plan& plan, std::string_view operation) const;
-  /// Adds a warning, or throws, if `result` has a NaN or an infinity that arose from finite numbers. Returns whether it
-  /// has.
-  bool look_for_non_finite(const View& result, Report* report) const;
+  /// A routine mixes its operands' elements, so a NaN or an infinity counts as reaching a result when it reaches a
+  /// call.
+  void examine_calls(const Plan& plan, PlanResult& result) const;
   void commit(Plan& plan, PlanResult& result, std::span<const std::shared_ptr<Value>> roots) const;
 
   detail::LazyRunner& runner_;

@@ -1,6 +1,8 @@
 // A fused expression: the values that one kernel computes, before they become instructions.
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "arrays/lazy/evaluate/plan.hpp"
 
 namespace certa::arrays::lazy {
@@ -17,7 +19,7 @@ struct FusedNode {
   /// For a value of positions, the layout whose offsets they are.
   Layout positions{};
   /// The nodes of its operands.
-  std::vector<int> inputs{};
+  boost::container::static_vector<int, 3> inputs{};
   /// The operations and the loads of whole arrays that it takes to compute it, counted along every path.
   int operations = 0;
   int loads = 0;
@@ -32,7 +34,7 @@ struct FusedStore {
 };
 
 struct FusedExpression {
-  Shape domain;
+  PerAxis domain;
   /// A node comes after its inputs, and the last is the kernel's result or its term.
   std::vector<FusedNode> nodes;
   std::vector<FusedStore> stores;

@@ -4,9 +4,11 @@
 // work. A slice or a transpose of a pending value is passed down to the arrays that it is computed from. The rest, such
 // as a reduction or a value that is broadcast, comes from an earlier kernel. A kernel also stores each value on its way
 // that something else still needs, unless computing that again would cost less than the traffic.
+#include <memory_resource>
 #include <unordered_map>
 
 #include "arrays/lazy/evaluate/fusion.hpp"
+#include "arrays/lazy/evaluate/survey.hpp"
 #include "arrays/lazy/graph/types.hpp"
 #include "certa/error.hpp"
 
@@ -33,9 +35,16 @@ bool covers_in_order(const Layout& layout, const Value& value) {
   return layout.offset == 0 && layout.size() == value.size && layout.is_contiguous();
 }
 
+/// One for each operand of an element-wise value.
+using Layouts = boost::container::static_vector<Layout, 3>;
+
 class Planner {
  public:
-  explicit Planner(Keep keep) : keep_(keep) {}
+  Planner(Keep keep, std::span<const std::shared_ptr<Value>> roots) : keep_(keep), survey_(roots, memory_) {
+    for (const std::shared_ptr<Value>* const cut : survey_.cuts()) {
+      slot_of(*cut);
+    }
+  }
 
   /// Returns the slot that will hold the value, and plans its kernel if there is none yet.
   int slot_of(const std::shared_ptr<Value>& value) {
@@ -44,6 +53,9 @@ class Planner {
     }
     if (value->is_ready() || value->size == 0) {
       return add_slot(value);
+    }
+    if (value->kind == Kind::call) {
+      return plan_call(value);
     }
     const bool is_reduction = value->kind == Kind::reduce;
     const Layout whole = Layout::row_major(value->shape);
@@ -78,8 +90,9 @@ class Planner {
     for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
       Slot& slot = plan_.slots[i];
       const std::shared_ptr<Value>& value = *values_[i];
-      const bool is_needed = value->bytes() <= negligible_bytes || value.use_count() > references_[value.get()];
-      slot.is_kept = !value->is_ready() && (is_root_[i] || (keep_ == Keep::what_is_still_needed && is_needed));
+      const bool is_needed = value->bytes() <= negligible_bytes || survey_.has_other_users(value);
+      slot.is_kept =
+          !value->is_ready() && (is_root_[i] || (keep_ == Keep::what_is_still_needed ? is_needed : value->is_examined));
       slot.value = value;
     }
     for (std::size_t i = 0; i < plan_.kernels.size(); ++i) {
@@ -87,6 +100,7 @@ class Planner {
         plan_.kernels[i].fault_sources.push_back(source != nullptr ? *source : nullptr);
       }
     }
+    drop_unread_stores();
     return std::move(plan_);
   }
 
@@ -98,7 +112,7 @@ class Planner {
     bool fuses_shared_values;
     FusedExpression expression{};
     bool has_own_store = false;
-    std::unordered_multimap<const Value*, int> known{};
+    std::pmr::unordered_multimap<const Value*, int> known{&planner.memory_};
 
     int add_operand(const std::shared_ptr<Value>& value, const Layout& layout) {
       const auto [begin, end] = known.equal_range(value.get());
@@ -119,7 +133,7 @@ class Planner {
     }
 
     bool may_compute(const std::shared_ptr<Value>& value, const Layout& layout) const {
-      if (value->is_ready() || value->kind == Kind::reduce) {
+      if (value->is_ready() || value->kind == Kind::reduce || value->kind == Kind::call) {
         return false;
       }
       if (is_source(*value)) {
@@ -135,7 +149,7 @@ class Planner {
       return has_one_user || (fuses_shared_values && covers_in_order(layout, *value));
     }
 
-    int compute(const std::shared_ptr<Value>& value, const Layout& layout, const std::vector<Layout>& layouts) {
+    int compute(const std::shared_ptr<Value>& value, const Layout& layout, const Layouts& layouts) {
       FusedNode node{.value = &value, .layout = layout, .is_loaded = false, .operations = is_source(*value) ? 0 : 1};
       if (value->kind == Kind::positions) {
         node.positions = layouts[0];
@@ -165,10 +179,9 @@ class Planner {
 
   /// Where each operand's elements are, for a value that the kernel sees through `layout`. It returns nothing if
   /// strides cannot express one of them.
-  static std::optional<std::vector<Layout>> operand_layouts(const Value& value, const Layout& layout) {
-    std::vector<Layout> layouts;
+  static std::optional<Layouts> operand_layouts(const Value& value, const Layout& layout) {
+    Layouts layouts;
     const std::size_t count = value.kind == Kind::gather ? 1 : value.operands.size();
-    layouts.reserve(count);
     for (const View& operand : std::span(value.operands).first(count)) {
       std::optional<Layout> inner = composed(layout, operand.layout);
       if (!inner) {
@@ -177,6 +190,46 @@ class Planner {
       layouts.push_back(*std::move(inner));
     }
     return layouts;
+  }
+
+  int plan_call(const std::shared_ptr<Value>& value) {
+    std::vector<PlannedCall::Operand> operands;
+    operands.reserve(value->operands.size());
+    for (const View& operand : value->operands) {
+      operands.push_back({.slot = slot_of(operand.value), .layout = operand.layout});
+    }
+    plan_.calls.push_back({.routine = value->routine,
+                           .operands = std::move(operands),
+                           .result_slot = add_slot(value),
+                           .kernels_before = static_cast<int>(plan_.kernels.size())});
+    return plan_.calls.back().result_slot;
+  }
+
+  /// A kernel stores a value for its other users, which may then turn out to have computed it themselves.
+  void drop_unread_stores() {
+    std::vector<bool> is_read(plan_.slots.size());
+    for (const PlannedCall& call : plan_.calls) {
+      for (const PlannedCall::Operand& operand : call.operands) {
+        is_read[operand.slot] = true;
+      }
+    }
+    for (auto kernel = plan_.kernels.rbegin(); kernel != plan_.kernels.rend(); ++kernel) {
+      std::vector<Instruction>& instructions = kernel->program.instructions;
+      // The last instruction gives the kernel's own result.
+      for (auto i = std::ssize(instructions) - 2; i >= 0; --i) {
+        const Opcode opcode = instructions[i].opcode;
+        if (opcode == Opcode::load || opcode == Opcode::gather) {
+          is_read[kernel->operand_slots[instructions[i].argument]] = true;
+        } else if (opcode == Opcode::store) {
+          if (int& slot = kernel->operand_slots[instructions[i].argument];
+              !is_read[slot] && !plan_.slots[slot].is_kept) {
+            slot = -1;
+            instructions.erase(instructions.begin() + i);
+            kernel->fault_sources.erase(kernel->fault_sources.begin() + i);
+          }
+        }
+      }
+    }
   }
 
   int add_slot(const std::shared_ptr<Value>& value) {
@@ -243,33 +296,25 @@ class Planner {
                           .reports_faults = can_fault(value),
                           .result_slot = produce(*reduction)};
     }
-    for (const int slot : kernel.operand_slots) {
-      if (slot >= 0) {
-        plan_.slots[slot].last_user = number;
-      }
-    }
-    for (const FusedNode& node : expression.nodes) {
-      if (node.is_loaded) {
-        references_[node.value->get()] += node.references;
-      }
-    }
   }
 
   Keep keep_;
   Plan plan_;
-  std::unordered_map<const Value*, int> slots_;
+  /// The many small nodes of the hash tables are freed together.
+  std::pmr::monotonic_buffer_resource memory_;
+  Survey survey_;
+  std::pmr::unordered_map<const Value*, int> slots_{&memory_};
   // The planner counts references to tell which values others still need. So it holds none of its own until it
   // finishes.
   std::vector<const std::shared_ptr<Value>*> values_;
   std::vector<std::vector<const std::shared_ptr<Value>*>> fault_sources_;
-  std::unordered_map<const Value*, long> references_;
   std::vector<bool> is_root_;
 };
 
 }  // namespace
 
 Plan plan_evaluation(std::span<const std::shared_ptr<Value>> roots, Keep keep) {
-  Planner planner(keep);
+  Planner planner(keep, roots);
   for (const std::shared_ptr<Value>& root : roots) {
     planner.keep_root(planner.slot_of(root));
   }
@@ -277,25 +322,9 @@ Plan plan_evaluation(std::span<const std::shared_ptr<Value>> roots, Keep keep) {
 }
 
 Plan plan_assignment(const View& target, const View& source) {
-  Planner planner(Keep::what_is_still_needed);
+  Planner planner(Keep::what_is_still_needed, {&source.value, 1});
   planner.plan_assignment(target, source);
   return std::move(planner).finish();
-}
-
-bool can_fault(const Value& value) {
-  if (value.provenance.wraps_integers || category_of(value.dtype) != Category::integer) {
-    return false;
-  }
-  using enum Operation;
-  switch (value.kind) {
-    case Kind::convert: return result_type(value.operands[0].dtype(), value.dtype) != value.dtype;
-    case Kind::reduce: return value.reducer != Reducer::signed_maximum;
-    case Kind::apply:
-      return std::ranges::count(
-                 std::array{negative, abs, add, subtract, multiply, floor_divide, remainder, pow, checked_index},
-                 value.operation) > 0;
-    default: return false;
-  }
 }
 
 }  // namespace certa::arrays::lazy

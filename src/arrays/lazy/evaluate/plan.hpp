@@ -1,4 +1,5 @@
-// The kernels that one evaluation runs. A plan holds all that they need, so running it does not touch the graph.
+// The kernels and the calls of routines that one evaluation runs. A plan holds all that they need, so running it does
+// not touch the graph.
 #pragma once
 
 #include "arrays/lazy/graph/value.hpp"
@@ -11,9 +12,8 @@ struct Slot {
   std::shared_ptr<Value> value;
   /// It is there from the start for a ready value.
   std::shared_ptr<void> memory;
-  /// The kernel that computes it, or -1, and the last kernel that uses it.
+  /// The number of the kernel that computes it, or -1.
   int producer = -1;
-  int last_user = -1;
   /// Whether the value is to become ready. Otherwise its memory is freed after its last use.
   bool is_kept = false;
 };
@@ -34,9 +34,24 @@ struct PlannedKernel {
   std::optional<FusedReduction> reduction;
 };
 
+struct PlannedCall {
+  struct Operand {
+    int slot;
+    Layout layout;
+  };
+
+  std::shared_ptr<const detail::LazyRoutine> routine;
+  std::vector<Operand> operands;
+  int result_slot;
+  /// How many of the plan's kernels were planned before it.
+  int kernels_before;
+};
+
 struct Plan {
   std::vector<Slot> slots;
+  /// In each list, a member comes after those that it depends on.
   std::vector<PlannedKernel> kernels;
+  std::vector<PlannedCall> calls;
   /// Whether it writes into an existing array, which must not be left half done.
   bool assigns = false;
 };
@@ -49,8 +64,5 @@ Plan plan_evaluation(std::span<const std::shared_ptr<Value>> roots, Keep keep);
 
 /// Plans to write `source` into the ready `target`, which has its shape and type, and on which it must not depend.
 Plan plan_assignment(const View& target, const View& source);
-
-/// Whether computing the value can give the error of an overflow or a bad index.
-bool can_fault(const Value& value);
 
 }  // namespace certa::arrays::lazy

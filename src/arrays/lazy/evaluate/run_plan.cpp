@@ -8,6 +8,8 @@
 
 #include "arrays/lazy/backend.hpp"
 #include "arrays/lazy/cuda/kernel_list.hpp"
+#include "arrays/lazy/evaluate/call_runner.hpp"
+#include "arrays/lazy/evaluate/schedule.hpp"
 
 namespace certa::arrays::lazy {
 namespace {
@@ -28,24 +30,70 @@ CheckWeights random_weights() {
   return {.tag = tag, .real = 0.5 + static_cast<double>(tag >> 12) * 0x1p-53, .minus_one = -1, .all_ones = -1};
 }
 
+/// How much an attempt takes on trust. Each value gives up one more thing.
+enum class Trust { in_everything, not_in_calls, not_in_compiled_kernels };
+
 class PlanRunner {
  public:
-  PlanRunner(const Queue& queue, Plan& plan, bool is_first_attempt)
-      : queue_(queue), plan_(plan), may_compile_(is_first_attempt) {}
+  PlanRunner(Context& context, const Queue& queue, Plan& plan, Trust trust)
+      : queue_(queue), backend_(backend_for(queue)), plan_(plan), trust_(trust), calls_(context, queue, plan) {}
 
-  std::vector<Findings> run() {
-    std::vector<Findings> findings(plan_.kernels.size());
-    const auto bytes = static_cast<std::int64_t>(findings.size() * sizeof(Findings));
-    const std::shared_ptr<void> memory = queue_.allocate(bytes);
-    queue_.zero(memory.get(), bytes);
-    for (int number = 0; number < std::ssize(findings); ++number) {
-      run_kernel(number, static_cast<Findings*>(memory.get()) + number);
+  /// Returns nothing if a deferred check was inconclusive, as only a call that waits can find the reason.
+  std::optional<runtime::AttemptReport> run(PlanResult& result) {
+    findings_.resize(plan_.kernels.size());
+    findings_on_device_ = queue_.allocate(findings_bytes());
+    queue_.zero(findings_on_device_.get(), findings_bytes());
+    for (const Step& step : schedule(plan_, trust_ == Trust::in_everything ? backend_.max_batched_bytes() : 0)) {
+      if (step.kind != Step::Kind::calls) {
+        run_kernels(step);
+      } else if (trust_ == Trust::in_everything && CallRunner::is_short(plan_.calls[step.members[0]])) {
+        calls_.run_ahead(step.members);
+      } else if (is_sound_so_far()) {
+        std::ranges::for_each(step.members, [&](int call) { calls_.run(call); });
+      } else {
+        break;
+      }
+      for (const int slot : step.finished_slots) {
+        plan_.slots[slot].memory = nullptr;
+      }
     }
-    queue_.download(findings.data(), memory.get(), bytes);
-    return findings;
+    if (!is_sound_so_far() && calls_.verdict().is_inconclusive()) {
+      return std::nullopt;
+    }
+    const runtime::AttemptReport report = described();
+    result.findings = std::move(findings_);
+    result.doubtful_calls = std::move(calls_.doubtful_calls);
+    result.report.retries = calls_.retries;
+    return report;
   }
 
  private:
+  std::int64_t findings_bytes() const { return std::ssize(findings_) * std::int64_t{sizeof(Findings)}; }
+
+  /// Waits for the device. A routine must not be given the leavings of a fault, as its own errors would then mislead.
+  bool is_sound_so_far() {
+    const runtime::CheckResult of_calls = calls_.verdict();
+    findings_.empty() ? queue_.wait() : queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
+    queue_.require_that(!of_calls.failed(), "the check of a product, a transform or a sort failed");
+    return !of_calls.is_inconclusive() && std::ranges::none_of(findings_, [&](const Findings& found) {
+      return (found.has_failed != 0 && queue_.checks()) || found.fault_from_end != 0;
+    });
+  }
+
+  runtime::AttemptReport described() const {
+    runtime::AttemptReport report = queue_.begin_report("", "");
+    if (!plan_.kernels.empty() || plan_.calls.empty()) {
+      const bool reduces =
+          std::ranges::any_of(plan_.kernels, [](const PlannedKernel& kernel) { return kernel.reduction.has_value(); });
+      report = queue_.begin_report(
+          plan_.kernels.size() == 1 ? "1 fused kernel" : fmt::format("{} fused kernels", plan_.kernels.size()),
+          reduces ? "a sample recomputed, and a second accumulator" : "a sample recomputed");
+    }
+    report.add(runtime::CheckResult::exact(std::ranges::none_of(findings_, &Findings::has_failed)));
+    calls_.describe_in(report);
+    return report;
+  }
+
   void* memory_of(int number, int kernel) {
     Slot& slot = plan_.slots[number];
     if (slot.producer == kernel && !slot.memory) {
@@ -54,7 +102,35 @@ class PlanRunner {
     return slot.memory.get();
   }
 
-  void run_kernel(int number, Findings* findings) {
+  void run_kernels(const Step& step) {
+    const bool keeps_terms = queue_.checks() && std::ranges::any_of(step.members, [&](int number) {
+                               return plan_.kernels[number].reduction.has_value();
+                             });
+    const std::shared_ptr<void> terms =
+        keeps_terms ? queue_.allocate(std::ssize(step.members) * Sample::max_size * sizeof(Number)) : nullptr;
+    std::vector<KernelRun> runs;
+    runs.reserve(step.members.size());
+    std::vector<std::shared_ptr<void>> partials;
+    for (const int number : step.members) {
+      KernelRun& run = runs.emplace_back(prepare(number));
+      if (run.level) {
+        run.sample.terms = terms ? static_cast<Number*>(terms.get()) + (runs.size() - 1) * Sample::max_size : nullptr;
+        run.level->output = partials.emplace_back(output_of(*run.level, number)).get();
+      }
+    }
+    step.kind == Step::Kind::kernels_on_rows ? backend_.run_on_rows(queue_, runs)
+                                             : backend_.run_independent(queue_, runs);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      for (std::optional<ReductionLevel>& level = runs[i].level; level && !level->shape.is_last();) {
+        level->shape = level->shape.next();
+        level->below = level->output;
+        level->output = partials.emplace_back(output_of(*level, step.members[i])).get();
+        backend_.run_upper_level(queue_, *level, runs[i].findings);
+      }
+    }
+  }
+
+  KernelRun prepare(int number) {
     PlannedKernel& kernel = plan_.kernels[number];
     for (std::size_t i = 0; i < kernel.operand_slots.size(); ++i) {
       kernel.program.operands[i].data =
@@ -62,55 +138,39 @@ class PlanRunner {
     }
     KernelRun run{.program = kernel.program,
                   .sample = random_sample(kernel.program.domain.size),
-                  .findings = findings,
-                  .level = nullptr,
-                  .may_compile = may_compile_};
-    if (kernel.reduction) {
-      reduce(run, *kernel.reduction, memory_of(kernel.reduction->result_slot, number));
-    } else {
-      backend_for(queue_).run(queue_, run, queue_.checks());
+                  .findings = static_cast<Findings*>(findings_on_device_.get()) + number,
+                  .level = std::nullopt,
+                  .may_compile = trust_ != Trust::not_in_compiled_kernels};
+    if (const std::optional<FusedReduction>& reduction = kernel.reduction) {
+      run.level = {.reducer = reduction->reducer,
+                   .shape = math::LevelShape::first(reduction->lines),
+                   .weights = random_weights(),
+                   .line_length = reduction->lines.length,
+                   .reports_faults = reduction->reports_faults,
+                   .below = nullptr,
+                   .output = nullptr};
     }
-    for (const int used : kernel.operand_slots) {
-      if (Slot* const slot = used < 0 ? nullptr : &plan_.slots[used];
-          slot != nullptr && slot->producer >= 0 && slot->last_user == number && !slot->is_kept) {
-        slot->memory = nullptr;
-      }
-    }
+    return run;
   }
 
-  void reduce(KernelRun run, const FusedReduction& reduction, void* results) const {
-    const std::shared_ptr<void> terms = queue_.checks() ? queue_.allocate(Sample::max_size * sizeof(Number)) : nullptr;
-    run.sample.terms = static_cast<Number*>(terms.get());
-    const std::int64_t partial_bytes =
-        visit_reducer(reduction.reducer, []<class State>(State) { return sizeof(Partial<State>); });
-    ReductionLevel level{.reducer = reduction.reducer,
-                         .shape = math::LevelShape::first(reduction.lines),
-                         .weights = random_weights(),
-                         .line_length = reduction.lines.length,
-                         .reports_faults = reduction.reports_faults,
-                         .below = nullptr,
-                         .output = nullptr};
-    run.level = &level;
-    for (std::shared_ptr<void> below;; level.shape = level.shape.next()) {
-      std::shared_ptr<void> partials =
-          level.shape.is_last() ? nullptr : queue_.allocate(level.shape.chunks() * partial_bytes);
-      level.below = below.get();
-      level.output = partials ? partials.get() : results;
-      if (below) {
-        backend_for(queue_).run_upper_level(queue_, level, run.findings);
-      } else {
-        backend_for(queue_).run(queue_, run, queue_.checks());
-      }
-      if (!partials) {
-        return;
-      }
-      below = std::move(partials);
+  /// The last level of a reduction writes the kernel's result, and any other writes partial results.
+  std::shared_ptr<void> output_of(const ReductionLevel& level, int kernel) {
+    if (level.shape.is_last()) {
+      const int slot = plan_.kernels[kernel].reduction->result_slot;
+      memory_of(slot, kernel);
+      return plan_.slots[slot].memory;
     }
+    return queue_.allocate(level.shape.chunks() *
+                           visit_reducer(level.reducer, []<class State>(State) { return sizeof(Partial<State>); }));
   }
 
   const Queue& queue_;
+  const Backend& backend_;
   Plan& plan_;
-  bool may_compile_;
+  Trust trust_;
+  CallRunner calls_;
+  std::vector<Findings> findings_;
+  std::shared_ptr<void> findings_on_device_;
 };
 
 /// Arrays stay where they are, so a failure never moves the work to another device.
@@ -126,19 +186,16 @@ Report run_on(Context& context, Device device, std::string_view operation, runti
 
 PlanResult run_plan(Context& context, Device device, std::string_view operation, Plan& plan) {
   PlanResult result;
-  bool is_first_attempt = true;
-  result.report =
-      run_on(context, device, operation,
-             plan.assigns ? runtime::Cancellation::ignored : runtime::Cancellation::honoured, [&](const Queue& queue) {
-               result.findings = PlanRunner(queue, plan, std::exchange(is_first_attempt, false)).run();
-               const bool reduces = std::ranges::any_of(
-                   plan.kernels, [](const PlannedKernel& kernel) { return kernel.reduction.has_value(); });
-               runtime::AttemptReport report = queue.begin_report(
-                   plan.kernels.size() == 1 ? "1 fused kernel" : fmt::format("{} fused kernels", plan.kernels.size()),
-                   reduces ? "a sample recomputed, and a second accumulator" : "a sample recomputed");
-               report.add(runtime::CheckResult::exact(std::ranges::none_of(result.findings, &Findings::has_failed)));
-               return report;
-             });
+  Trust trust = Trust::in_everything;
+  const auto attempt = [&](const Queue& queue) {
+    std::optional<runtime::AttemptReport> report =
+        PlanRunner(context, queue, plan, std::exchange(trust, Trust::not_in_compiled_kernels)).run(result);
+    return report ? *std::move(report) : PlanRunner(context, queue, plan, Trust::not_in_calls).run(result).value();
+  };
+  Report report = run_on(context, device, operation,
+                         plan.assigns ? runtime::Cancellation::ignored : runtime::Cancellation::honoured, attempt);
+  report.retries += result.report.retries;
+  result.report = std::move(report);
   return result;
 }
 

@@ -9,10 +9,12 @@ struct PlanResult {
   Report report;
   /// For each kernel.
   std::vector<Findings> findings;
+  /// The numbers of the calls whose checks could not judge their results.
+  std::vector<int> doubtful_calls;
 };
 
-/// Gives memory to the slots that are kept. All the kernels are queued, and then the host waits once for their
-/// findings. If a check fails, they all run again. `operation` is the name for the report.
+/// Gives memory to the slots that are kept. All the kernels and the small calls are queued, and then the host waits
+/// once for their findings. If a check fails, they all run again. `operation` is the name for the report.
 PlanResult run_plan(Context& context, Device device, std::string_view operation, Plan& plan);
 
 /// Writes `values` to `target` at `offsets`. All three are ready, and the last two are whole values of one shape.

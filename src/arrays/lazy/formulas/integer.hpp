@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arrays/lazy/formulas/number.hpp"
-#include "certa/random_bits.hpp"
+#include "certa/detail/random_formulas.hpp"
 
 namespace certa::arrays::lazy {
 
@@ -109,9 +109,14 @@ CERTA_INLINE auto integer_formula(T a, T b, bool& fault) {
     const bool is_inside = static_cast<Unsigned>(index) < static_cast<Unsigned>(b);
     fault |= !is_inside;
     return is_inside ? index : T{0};
-  } else if constexpr (Op == random_word) {
-    const RandomBits random = random_bits(a, b, 0);
+  } else if constexpr (Op == random_word || Op == path_word) {
+    const auto counter = static_cast<Unsigned>(b);
+    const RandomBits random =
+        Op == random_word ? random_bits(a, counter, 0) : random_bits(a, counter >> 20, counter & 0xfffff);
     return static_cast<T>(Unsigned{random.word[0]} << 32 | random.word[1]);
+  } else if constexpr (Op == sobol_word) {
+    const auto fields = static_cast<Unsigned>(b);
+    return static_cast<T>(detail::scrambled(fields, a, fields >> 44, static_cast<int>(fields >> 32 & 0xfff)));
   } else {
     return Undefined{};
   }

@@ -3,19 +3,20 @@
 #pragma once
 
 #include "arrays/lazy/formulas/number.hpp"
+#include "certa/detail/random_formulas.hpp"
 #include "math/elementary.hpp"
 
 namespace certa::arrays::lazy {
 
-/// The functions that math/elementary.hpp computes for moderate arguments. A GPU computes floats in its own way, since
+/// The functions that have a form without branches for moderate arguments. A GPU computes floats in its own way, since
 /// many GPUs are slow with doubles.
 template <Operation Op, class T>
-inline constexpr bool has_moderate_form =
-    (Op == Operation::exp || Op == Operation::log || Op == Operation::sin || Op == Operation::cos) &&
+inline constexpr bool has_moderate_form = (Op == Operation::exp || Op == Operation::log || Op == Operation::sin ||
+                                           Op == Operation::cos || Op == Operation::normal_quantile) &&
 #ifdef __CUDA_ARCH__
-    std::is_same_v<T, double>;
+                                          std::is_same_v<T, double>;
 #else
-    std::is_floating_point_v<T>;
+                                          std::is_floating_point_v<T>;
 #endif
 
 template <Operation Op>
@@ -24,6 +25,9 @@ CERTA_INLINE bool is_moderate(double x) {
     return math::is_exp_moderate(x);
   } else if constexpr (Op == Operation::log) {
     return math::is_log_moderate(x);
+  } else if constexpr (Op == Operation::normal_quantile) {
+    // The far tails begin at exp(-25), which is 1.39e-11.
+    return std::fabs(x - 0.5) < 0.5 - 1.4e-11;
   } else {
     return math::is_angle_moderate(x);
   }
@@ -35,6 +39,11 @@ CERTA_INLINE double moderate_form(double x) {
     return math::moderate_exp(x);
   } else if constexpr (Op == Operation::log) {
     return math::moderate_log(x);
+  } else if constexpr (Op == Operation::normal_quantile) {
+    const double offset = x - 0.5;
+    const double central = detail::central_quantile(offset);
+    const double tail = detail::tail_quantile(std::sqrt(-math::moderate_log(offset < 0 ? x : 1 - x)));
+    return std::fabs(offset) <= detail::central_reach ? central : std::copysign(tail, offset);
   } else {
     return math::moderate_sin(x, Op == Operation::cos ? 1 : 0);
   }
@@ -94,6 +103,7 @@ CERTA_NO_INLINE auto library_formula(T a, [[maybe_unused]] T b) {
   else if constexpr (Op == atanh) { return std::atanh(a); }
   else if constexpr (Op == erf) { return std::erf(a); }
   else if constexpr (Op == erfc) { return std::erfc(a); }
+  else if constexpr (Op == normal_quantile) { return static_cast<T>(a == 0 || a == 1 ? (a - 0.5) * HUGE_VAL : detail::quantile(a)); }
   else if constexpr (Op == pow) { return std::pow(a, b); }
   else if constexpr (Op == atan2) { return std::atan2(a, b); }
   else if constexpr (Op == hypot) { return std::hypot(a, b); }

@@ -10,7 +10,7 @@ namespace {
 
 const View* view_in(const Term& term) { return std::get_if<View>(&term); }
 
-Shape shape_of(const Term& term) { return view_in(term) != nullptr ? view_in(term)->shape() : Shape(); }
+PerAxis shape_of(const Term& term) { return view_in(term) != nullptr ? view_in(term)->shape() : PerAxis(); }
 
 DType type_of(const Term& term) {
   return view_in(term) != nullptr ? view_in(term)->dtype() : default_type(std::get<LazyScalar>(term));
@@ -64,13 +64,13 @@ Recorder Recorder::wrapping() const {
   return other;
 }
 
-View Recorder::add(Value value) const {
+View Recorder::add(Value&& value) const {
   value.name = name_;
   value.provenance = provenance_;
   return record(std::move(value));
 }
 
-View Recorder::constant(const LazyScalar& scalar, DType dtype, Shape shape) const {
+View Recorder::constant(const LazyScalar& scalar, DType dtype, PerAxis shape) const {
   const std::optional<Number> number = number_of(scalar, dtype);
   if (!number) {
     const DType own = default_type(scalar);
@@ -83,7 +83,7 @@ View Recorder::constant(const LazyScalar& scalar, DType dtype, Shape shape) cons
 }
 
 View Recorder::positions(Layout layout) const {
-  Shape shape = layout.shape;
+  PerAxis shape = layout.shape;
   return add({.kind = Kind::positions,
               .dtype = DType::int64,
               .shape = std::move(shape),
@@ -94,7 +94,15 @@ View Recorder::convert(const View& x, DType dtype) const {
   return add({.kind = Kind::convert, .dtype = dtype, .shape = x.shape(), .operands = {x}});
 }
 
-View Recorder::conformed(const Term& term, DType dtype, const Shape& shape) const {
+View Recorder::call(detail::LazyRoutine routine, std::vector<View> operands) const {
+  return add({.kind = Kind::call,
+              .dtype = routine.dtype,
+              .shape = routine.shape,
+              .operands = std::move(operands),
+              .routine = std::make_shared<detail::LazyRoutine>(std::move(routine))});
+}
+
+View Recorder::conformed(const Term& term, DType dtype, const PerAxis& shape) const {
   const View* const given = view_in(term);
   if (given == nullptr) {
     return constant(std::get<LazyScalar>(term), dtype, shape);
@@ -117,7 +125,7 @@ View Recorder::formula(Operation operation, DType result, std::vector<View> oper
   const DType wide = result == DType::float32 && category_of(operands[0].dtype()) == Category::complex
                          ? DType::float64
                          : computed_type(result);
-  Shape shape = operands[0].shape();
+  PerAxis shape = operands[0].shape();
   View view = add({.kind = Kind::apply,
                    .dtype = is_exact ? result : wide,
                    .shape = std::move(shape),
@@ -156,7 +164,7 @@ std::optional<View> Recorder::compare_mixed_signs(Operation operation, const Ter
   if (promoted != DType::float64 && fits(a) && fits(b)) {
     return std::nullopt;
   }
-  const Shape shape = broadcast_shapes(name_, shape_of(a), shape_of(b));
+  const PerAxis shape = broadcast_shapes(name_, shape_of(a), shape_of(b));
   const View left = conformed(a, type_of(a), shape);
   const View right = conformed(b, type_of(b), shape);
   const View is_left_positive = apply(Operation::greater_equal, left, std::int64_t{0});
@@ -186,7 +194,7 @@ View Recorder::apply(Operation operation, const Term& a, const Term& b) const {
   }
   const OperationEntry& entry = entry_of(operation);
   const DType dtype = operand_type(entry, promoted_type(a, b));
-  const Shape shape = broadcast_shapes(name_, shape_of(a), shape_of(b));
+  const PerAxis shape = broadcast_shapes(name_, shape_of(a), shape_of(b));
   std::vector<View> operands;
   operands.reserve(2);
   operands.push_back(conformed(a, dtype, shape));
@@ -202,7 +210,7 @@ View Recorder::apply(Operation operation, const Term& a, const Term& b) const {
 
 View Recorder::select(const View& condition, const Term& a, const Term& b) const {
   const DType dtype = promoted_type(a, b);
-  Shape shape = broadcast_shapes(name_, condition.shape(), broadcast_shapes(name_, shape_of(a), shape_of(b)));
+  PerAxis shape = broadcast_shapes(name_, condition.shape(), broadcast_shapes(name_, shape_of(a), shape_of(b)));
   std::vector<View> operands{conformed(condition, DType::boolean, shape), conformed(a, dtype, shape),
                              conformed(b, dtype, shape)};
   return add({.kind = Kind::select, .dtype = dtype, .shape = std::move(shape), .operands = std::move(operands)});

@@ -15,7 +15,7 @@ View Recorder::offsets_of(const Layout& array, std::span<const View> indices) co
         fmt::format("{}: an array of shape {} was given {} arrays of indices", name_, to_string(array.shape), indexed),
         "Give at most one for each axis.");
   }
-  Shape shape;
+  PerAxis shape;
   for (const View& index : indices) {
     if (category_of(index.dtype()) != Category::integer) {
       throw Error(ErrorCode::invalid_input, fmt::format("{}: the indices hold {}", name_, name(index.dtype())),
@@ -24,7 +24,7 @@ View Recorder::offsets_of(const Layout& array, std::span<const View> indices) co
     shape = broadcast_shapes(name_, shape, index.shape());
   }
   // The axes that are not indexed contribute their own offsets.
-  Layout rest{.shape = shape, .strides = Shape(shape.size())};
+  Layout rest{.shape = shape, .strides = PerAxis(shape.size())};
   rest.shape.insert(rest.shape.end(), array.shape.begin() + indexed, array.shape.end());
   rest.strides.insert(rest.strides.end(), array.strides.begin() + indexed, array.strides.end());
   // A bad index is an error whatever the rule for overflow.

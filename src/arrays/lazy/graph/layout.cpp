@@ -10,7 +10,7 @@
 namespace certa::arrays::lazy {
 namespace {
 
-std::int64_t product_of(const Shape& shape) {
+std::int64_t product_of(const PerAxis& shape) {
   return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }
 
@@ -40,8 +40,8 @@ void append_slice(Layout& layout, const Slice& slice, std::int64_t length, std::
 
 }  // namespace
 
-Layout Layout::row_major(Shape shape) {
-  Shape strides(shape.size());
+Layout Layout::row_major(PerAxis shape) {
+  PerAxis strides(shape.size());
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     strides[axis] = shape[axis] > 1 ? stride : 0;
@@ -73,7 +73,7 @@ bool Layout::is_stretched() const {
 }
 
 std::int64_t Layout::offset_of(std::int64_t index) const {
-  const Shape coordinates = coordinates_of(index, shape);
+  const PerAxis coordinates = coordinates_of(index, shape);
   return std::inner_product(coordinates.begin(), coordinates.end(), strides.begin(), offset);
 }
 
@@ -136,7 +136,7 @@ Layout Layout::transposed(std::span<const int> axes) const {
   return result;
 }
 
-Layout Layout::broadcast_to(std::string_view operation, const Shape& target) const {
+Layout Layout::broadcast_to(std::string_view operation, const PerAxis& target) const {
   if (shape == target) {
     return *this;
   }
@@ -146,7 +146,7 @@ Layout Layout::broadcast_to(std::string_view operation, const Shape& target) con
         fmt::format("{}: the shape {} does not broadcast to {}", operation, to_string(shape), to_string(target)),
         "From the last axis backwards, make each length equal to the target's, or 1.");
   }
-  Layout result{.shape = target, .strides = Shape(target.size()), .offset = offset};
+  Layout result{.shape = target, .strides = PerAxis(target.size()), .offset = offset};
   for (int axis = 0; axis < rank(); ++axis) {
     result.strides[target.size() - rank() + axis] = shape[axis] > 1 ? strides[axis] : 0;
   }
@@ -154,7 +154,7 @@ Layout Layout::broadcast_to(std::string_view operation, const Shape& target) con
 }
 
 // From the last axis backwards, each new axis takes the next part of a run of old axes that step through memory evenly.
-std::optional<Layout> Layout::reshaped(const Shape& target) const {
+std::optional<Layout> Layout::reshaped(const PerAxis& target) const {
   Layout result = row_major(target);
   result.offset = offset;
   if (size() == 0) {
@@ -187,10 +187,10 @@ std::optional<Layout> composed(const Layout& outer, const Layout& inner) {
   if (outer.is_contiguous() && outer.size() == inner.size()) {
     return outer.shape == inner.shape ? inner : inner.reshaped(outer.shape);
   }
-  const Shape between = Layout::row_major(inner.shape).strides;
-  Shape lowest = coordinates_of(outer.offset, inner.shape);
-  Shape highest = lowest;
-  Layout result{.shape = outer.shape, .strides = Shape(outer.rank()), .offset = inner.offset_of(outer.offset)};
+  const PerAxis between = Layout::row_major(inner.shape).strides;
+  PerAxis lowest = coordinates_of(outer.offset, inner.shape);
+  PerAxis highest = lowest;
+  Layout result{.shape = outer.shape, .strides = PerAxis(outer.rank()), .offset = inner.offset_of(outer.offset)};
   for (int axis = 0; axis < outer.rank(); ++axis) {
     const std::int64_t stride = outer.strides[axis];
     if (outer.shape[axis] < 2 || stride == 0) {
@@ -209,8 +209,8 @@ std::optional<Layout> composed(const Layout& outer, const Layout& inner) {
   return result;
 }
 
-Shape broadcast_shapes(std::string_view operation, const Shape& a, const Shape& b) {
-  Shape shape = a.size() > b.size() ? a : b;
+PerAxis broadcast_shapes(std::string_view operation, const PerAxis& a, const PerAxis& b) {
+  PerAxis shape = a.size() > b.size() ? a : b;
   for (std::size_t from_end = 1; from_end <= std::min(a.size(), b.size()); ++from_end) {
     const std::int64_t a_length = a[a.size() - from_end];
     const std::int64_t b_length = b[b.size() - from_end];
@@ -224,8 +224,8 @@ Shape broadcast_shapes(std::string_view operation, const Shape& a, const Shape& 
   return shape;
 }
 
-Shape completed_shape(Shape shape, std::int64_t size) {
-  const Shape given = shape;
+PerAxis completed_shape(PerAxis shape, std::int64_t size) {
+  const PerAxis given = shape;
   const auto unknown = std::ranges::find(shape, -1);
   // The lengths are multiplied as doubles, which cannot wrap round to the right size.
   double known = 1;
@@ -253,8 +253,8 @@ int normalised_axis(std::string_view operation, int axis, int rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-Shape coordinates_of(std::int64_t index, const Shape& shape) {
-  Shape coordinates(shape.size());
+PerAxis coordinates_of(std::int64_t index, const PerAxis& shape) {
+  PerAxis coordinates(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0 && index > 0;) {
     coordinates[axis] = index % shape[axis];
     index /= shape[axis];

@@ -23,7 +23,7 @@ std::vector<bool> reduced_axes(const char* name, const Axes& axes, int rank) {
 
 }  // namespace
 
-View Recorder::reduce_lines(Reducer reducer, const View& x, math::AxisLayout lines, Shape shape) const {
+View Recorder::reduce_lines(Reducer reducer, const View& x, math::AxisLayout lines, PerAxis shape) const {
   return add({.kind = Kind::reduce,
               .dtype = x.dtype(),
               .shape = std::move(shape),
@@ -32,7 +32,7 @@ View Recorder::reduce_lines(Reducer reducer, const View& x, math::AxisLayout lin
               .lines = lines});
 }
 
-View Recorder::sum(const View& x, math::AxisLayout lines, const Shape& shape) const {
+View Recorder::sum(const View& x, math::AxisLayout lines, const PerAxis& shape) const {
   const Category category = category_of(x.dtype());
   if (category == Category::complex) {
     return apply(Operation::make_complex, sum(apply(Operation::real, x), lines, shape),
@@ -48,7 +48,7 @@ View Recorder::sum(const View& x, math::AxisLayout lines, const Shape& shape) co
   return is_real ? narrowed(total, x.dtype()) : total;
 }
 
-View Recorder::maximum(const View& x, math::AxisLayout lines, const Shape& shape) const {
+View Recorder::maximum(const View& x, math::AxisLayout lines, const PerAxis& shape) const {
   if (x.dtype() == DType::uint64) {
     // Inverting the top bit maps uint64 onto int64 in the same order.
     const Recorder bits = wrapping();
@@ -69,7 +69,7 @@ View Recorder::reduce(Reduction reduction, const View& x, const Axes& axes) cons
   std::vector<int> order;
   std::vector<int> reduced;
   math::AxisLayout lines{.outer = 1, .length = 1, .inner = 1};
-  Shape shape;
+  PerAxis shape;
   for (int axis = 0; axis < x.layout.rank(); ++axis) {
     (is_reduced[axis] ? lines.length : axis < end ? lines.outer : lines.inner) *= x.shape()[axis];
     (is_reduced[axis] ? reduced : order).push_back(axis);

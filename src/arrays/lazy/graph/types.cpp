@@ -121,11 +121,12 @@ std::optional<Number> number_of(const LazyScalar& scalar, DType dtype) {
 }
 
 std::string text_of(Number number, DType dtype) {
-  return visit_computed(dtype, [&]<class T>(T) {
+  return visit_computed(dtype, [&]<class T>(T) -> std::string {
     if constexpr (math::is_complex_type<T>) {
       return fmt::format("({}{:+}j)", number.as<T>().re, number.as<T>().im);
     } else {
-      return fmt::format("{}", number.as<T>());
+      // The sign of a NaN means nothing, and differs between devices.
+      return math::is_nan(number.as<T>()) ? "nan" : fmt::format("{}", number.as<T>());
     }
   });
 }

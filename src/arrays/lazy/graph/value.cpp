@@ -1,7 +1,11 @@
 // Adds values to the graph, and searches it. See value.hpp.
 #include "arrays/lazy/graph/value.hpp"
 
-#include <unordered_set>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "arrays/lazy/graph/types.hpp"
 #include "runtime/arrays.hpp"
@@ -16,13 +20,45 @@ constexpr std::int64_t max_orphaned_bytes = 256 << 20;
 /// `held_bytes` counts a value once for each path to it, so it can grow exponentially.
 constexpr std::int64_t max_counted_bytes = std::int64_t{1} << 60;
 
+/// A search of the graph marks the values that it has seen with a number of its own, which is faster than a set.
+class Walk {
+ public:
+  bool is_first_visit(Value& value) const { return std::exchange(value.last_walk, number_) != number_; }
+
+ private:
+  static inline std::atomic<std::uint64_t> walks = 0;
+  std::uint64_t number_ = ++walks;
+};
+
+/// Throws if no array can have the value's shape. Shapes that are far from the limit skip that slower test.
+std::int64_t size_of_new_array(const Value& value) {
+  double size = 1;
+  for (const std::int64_t length : value.shape) {
+    size *= length > 0 ? static_cast<double>(length) : HUGE_VAL;
+  }
+  const bool is_usual = size < 0x1p40 && value.shape.size() <= PerAxis::static_capacity;
+  return is_usual ? static_cast<std::int64_t>(size)
+                  : runtime::bytes_of(value.dtype, value.shape) / item_size(value.dtype);
+}
+
+/// Calls `visit` for each pending value that has `value` as an operand, and forgets the other readers.
+template <class Visit>
+void for_each_reader(Value& value, const Visit& visit) {
+  const auto is_finished = [&](const std::weak_ptr<Value>& weak) {
+    const std::shared_ptr<Value> reader = weak.lock();
+    if (!reader || reader->is_ready()) {
+      return true;
+    }
+    visit(reader);
+    return false;
+  };
+  value.readers.erase(std::remove_if(value.readers.begin(), value.readers.end(), is_finished), value.readers.end());
+}
+
 void add_reader(Value& value, const std::shared_ptr<Value>& reader) {
   // Pruning only when the list is full costs a constant time for each reader.
   if (value.readers.size() == value.readers.capacity()) {
-    std::erase_if(value.readers, [](const std::weak_ptr<Value>& weak) {
-      const std::shared_ptr<Value> earlier = weak.lock();
-      return !earlier || earlier->is_ready();
-    });
+    for_each_reader(value, [](const std::shared_ptr<Value>& /*pending*/) {});
     value.readers.reserve(2 * value.readers.size());
   }
   value.readers.push_back(reader);
@@ -31,12 +67,12 @@ void add_reader(Value& value, const std::shared_ptr<Value>& reader) {
 /// Calls `visit` once for each value that the pending `root` depends on.
 template <class Visit>
 void for_each_input(const Value& root, const Visit& visit) {
-  std::unordered_set<const Value*> seen;
+  const Walk walk;
   for (std::vector<const Value*> stack{&root}; !stack.empty();) {
     const Value* const value = stack.back();
     stack.pop_back();
     for (const View& operand : value->operands) {
-      if (operand.value && seen.insert(operand.value.get()).second) {
+      if (operand.value && walk.is_first_visit(*operand.value)) {
         visit(*operand.value);
         stack.push_back(operand.value.get());
       }
@@ -46,12 +82,12 @@ void for_each_input(const Value& root, const Visit& visit) {
 
 }  // namespace
 
-View record(Value value) {
-  value.size = runtime::bytes_of(value.dtype, value.shape) / item_size(value.dtype);
+View record(Value&& value) {
+  value.size = size_of_new_array(value);
   Layout layout = Layout::row_major(value.shape);
   auto added = std::make_shared<Value>(std::move(value));
-  const bool computes_integers = added->kind != Kind::constant && category_of(added->dtype) == Category::integer;
-  added->can_fail = computes_integers || added->provenance.non_finite == detail::NonFinite::raise;
+  added->can_fail = can_fault(*added) || added->provenance.non_finite == detail::NonFinite::raise;
+  added->held_bytes = added->kind == Kind::call ? added->bytes() : 0;
   for (const View& view : added->operands) {
     if (Value* const operand = view.value.get()) {
       add_reader(*operand, added);
@@ -66,28 +102,52 @@ View record(Value value) {
   return {.value = std::move(added), .layout = std::move(layout)};
 }
 
-View ready_view(std::shared_ptr<void> memory, DType dtype, Shape shape) {
+bool can_fault(const Value& value) {
+  if (value.kind == Kind::call) {
+    return value.routine->can_overflow;
+  }
+  if (value.provenance.wraps_integers || category_of(value.dtype) != Category::integer) {
+    return false;
+  }
+  using enum Operation;
+  switch (value.kind) {
+    case Kind::convert: return result_type(value.operands[0].dtype(), value.dtype) != value.dtype;
+    case Kind::reduce: return value.reducer != Reducer::signed_maximum;
+    case Kind::apply:
+      return std::ranges::count(
+                 std::array{negative, abs, add, subtract, multiply, floor_divide, remainder, pow, checked_index},
+                 value.operation) > 0;
+    default: return false;
+  }
+}
+
+View ready_view(std::shared_ptr<void> memory, DType dtype, PerAxis shape) {
   Layout layout = Layout::row_major(shape);
   return {.value = std::make_shared<Value>(
               Value{.dtype = dtype, .shape = std::move(shape), .size = layout.size(), .memory = std::move(memory)}),
           .layout = std::move(layout)};
 }
 
+Array array_in(const std::shared_ptr<void>& memory, DType dtype, const Layout& layout, Device device) {
+  char* const first = static_cast<char*>(memory.get()) + (layout.size() > 0 ? layout.offset * item_size(dtype) : 0);
+  return Array::borrow(first, dtype, layout.shape, layout.is_contiguous() ? Shape() : Shape(layout.strides), device,
+                       [memory] {});
+}
+
+std::string place_in_source(const Provenance& where) {
+  return where.file != nullptr ? fmt::format(" ({}, line {})", where.file, where.line) : "";
+}
+
 std::vector<std::shared_ptr<Value>> dependent_arrays(Value& value) {
   std::vector<std::shared_ptr<Value>> found;
-  std::unordered_set<const Value*> seen;
+  const Walk walk;
   for (std::vector<Value*> stack{&value}; !stack.empty();) {
     Value* const next = stack.back();
     stack.pop_back();
-    std::erase_if(next->readers, [&](const std::weak_ptr<Value>& weak) {
-      std::shared_ptr<Value> reader = weak.lock();
-      if (!reader || reader->is_ready()) {
-        return true;
+    for_each_reader(*next, [&](const std::shared_ptr<Value>& reader) {
+      if (walk.is_first_visit(*reader)) {
+        reader->has_storage ? found.push_back(reader) : stack.push_back(reader.get());
       }
-      if (seen.insert(reader.get()).second) {
-        reader->has_storage ? found.push_back(std::move(reader)) : stack.push_back(reader.get());
-      }
-      return false;
     });
   }
   return found;
@@ -104,7 +164,7 @@ bool is_due(Value& value) {
   if (value.held_bytes > max_bytes) {
     value.held_bytes = 0;
     for_each_input(value, [&](const Value& input) {
-      value.held_bytes += input.is_ready() && !input.has_storage ? input.bytes() : 0;
+      value.held_bytes += (input.is_ready() && !input.has_storage) || input.kind == Kind::call ? input.bytes() : 0;
     });
   }
   return value.depth > max_depth || value.held_bytes > max_bytes || value.reads_shared_memory;

@@ -8,6 +8,7 @@
 
 #include "arrays/lazy/graph/layout.hpp"
 #include "arrays/lazy/program/reducers.hpp"
+#include "certa/detail/lazy_routine.hpp"
 
 namespace certa::arrays::lazy {
 
@@ -21,7 +22,7 @@ struct View {
   Layout layout;
 
   DType dtype() const;
-  const Shape& shape() const { return layout.shape; }
+  const PerAxis& shape() const { return layout.shape; }
   /// Whether it shows all of the value, in its own order.
   bool is_whole() const;
 };
@@ -42,30 +43,36 @@ enum class Kind : std::uint8_t {
   gather,
   /// `reducer` of the lines of its operand, which `lines` describes.
   reduce,
+  /// `routine` of its operands, which may have any shapes.
+  call,
 };
 
 struct Value {
   Kind kind = Kind::ready;
   DType dtype{};
-  Shape shape{};
+  PerAxis shape{};
   std::int64_t size = 0;
   std::vector<View> operands{};
   Operation operation{};
   Number constant{};
   Reducer reducer{};
   math::AxisLayout lines{};
+  std::shared_ptr<const detail::LazyRoutine> routine{};
 
   /// The user's name for the operation, and where it was recorded.
   const char* name = "";
   Provenance provenance{};
   /// Whether it only rounds or narrows its operand, and so is part of that operand's operation.
   bool is_narrowing = false;
-  /// The longest chain of pending values that ends here, and about the bytes of ready values that it keeps alive.
+  /// The longest chain of pending values that ends here, and about the bytes of the ready values that it keeps alive
+  /// and of the calls' results that it will need.
   int depth = 0;
   std::int64_t held_bytes = 0;
   bool reads_shared_memory = false;
-  /// Whether its evaluation could be refused: it computes with integers, which includes indices, or NaNs are errors.
+  /// Whether its evaluation could be refused, because a pending value in it can fault or must not give NaN.
   bool can_fail = false;
+  /// Whether the search for NaNs has passed this call, and so may keep its result when it has to compute it again.
+  bool is_examined = false;
 
   /// The first element of a ready value. It is null if the value is empty.
   std::shared_ptr<void> memory{};
@@ -74,9 +81,11 @@ struct Value {
   /// It is alive while the memory is lent to another library.
   std::weak_ptr<void> loan{};
   /// The pending values that have this one as an operand, among others that no longer do.
-  std::vector<std::weak_ptr<Value>> readers{};
+  boost::container::small_vector<std::weak_ptr<Value>, 2> readers{};
   /// Whether it is the current value of a user's array.
   bool has_storage = false;
+  /// The number of the latest search that came by.
+  std::uint64_t last_walk = 0;
 
   bool is_ready() const { return kind == Kind::ready; }
   /// Whether code outside certa can see or change its memory at any time.
@@ -90,10 +99,19 @@ inline bool View::is_whole() const {
 }
 
 /// Adds a pending value to the graph, and returns the view of all of it. It fills in the value's size and depth.
-View record(Value value);
+View record(Value&& value);
+
+/// Whether computing the value from its operands can give the error of an overflow or a bad index.
+bool can_fault(const Value& value);
 
 /// A ready value of the given shape.
-View ready_view(std::shared_ptr<void> memory, DType dtype, Shape shape);
+View ready_view(std::shared_ptr<void> memory, DType dtype, PerAxis shape);
+
+/// The elements of `memory` that a layout shows, as an Array that keeps the memory alive.
+Array array_in(const std::shared_ptr<void>& memory, DType dtype, const Layout& layout, Device device);
+
+/// Such as " (model.py, line 7)", or nothing if the place is unknown.
+std::string place_in_source(const Provenance& where);
 
 /// The pending values of users' arrays that depend on `value`, as far as no other such value lies between.
 std::vector<std::shared_ptr<Value>> dependent_arrays(Value& value);

@@ -11,6 +11,9 @@ namespace certa::arrays::lazy {
 /// Axes that every operand steps through evenly are merged first, so this limits only irregular views.
 inline constexpr int max_rank = 10;
 
+/// At most this many kernels follow one another on each row.
+inline constexpr int max_row_stages = 5;
+
 /// An axis's extent, with what is needed to divide by it quickly.
 struct Extent {
   Signed length;
@@ -122,6 +125,7 @@ struct Sample {
   /// A reduction stores no terms, so it keeps those of the sample here. It is null if checks are off.
   Number* terms;
 
+  CERTA_INLINE Signed size_in(const Domain& domain) const { return ((domain.size - 1 - first) >> shift) + 1; }
   CERTA_INLINE Signed index(Signed number) const { return (number << shift) + first; }
 
   template <class T>

@@ -22,6 +22,19 @@ CERTA_NO_INLINE Number compute(const Instruction& instruction, Number a, Number 
   return result;
 }
 
+/// The commonest instructions are spared the call of `compute` and its search for the formula.
+CERTA_INLINE bool is_basic_arithmetic(const Instruction& instruction) {
+  return instruction.opcode == Opcode::apply && instruction.dtype == DType::float64 &&
+         instruction.operation >= Operation::add && instruction.operation <= Operation::multiply;
+}
+
+CERTA_INLINE double basic_arithmetic(Operation operation, double a, double b) {
+  using enum Operation;
+  return operation == add        ? real_formula<add>(a, b)
+         : operation == subtract ? real_formula<subtract>(a, b)
+                                 : real_formula<multiply>(a, b);
+}
+
 CERTA_INLINE Number load_number(const Operand& operand, DType dtype, Signed offset) {
   return math::visit_any(dtype, [&]<class T>(T) { return Number::of(operand.load<T>(offset)); });
 }
@@ -52,8 +65,14 @@ struct Interpreter {
     Signed coordinates[max_rank];
     domain.find_coordinates(index, domain.rank, coordinates);
     Number registers[max_registers];
-    for (int i = 0; i < length; ++i) {
-      const Instruction instruction = instructions[i];
+    const Instruction* const program = instructions;
+    for (int i = 0, end = length; i < end; ++i) {
+      const Instruction instruction = program[i];
+      if (is_basic_arithmetic(instruction)) {
+        registers[instruction.result].words[0] = math::same_bits<Unsigned>(basic_arithmetic(
+            instruction.operation, registers[instruction.a].as<double>(), registers[instruction.b].as<double>()));
+        continue;
+      }
       const Operand& operand = operands[instruction.opcode == Opcode::constant ? 0 : instruction.argument];
       const Number& a = registers[instruction.a];
       Number& result = registers[instruction.result];
@@ -69,7 +88,7 @@ struct Interpreter {
           break;
         case Opcode::apply:
         case Opcode::convert:
-          result = compute(instruction, a, registers[instruction.b], fault);
+          result = compute(program[i], a, registers[instruction.b], fault);
           found.note_fault(fault && instruction.reports_faults, length - i);
           break;
         case Opcode::select: result = registers[instruction.c].as<Signed>() != 0 ? a : registers[instruction.b]; break;

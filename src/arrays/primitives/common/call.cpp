@@ -32,7 +32,8 @@ Results run_primitive(Context& context, const Description& description, const st
     }
     return report;
   };
-  const runtime::Inputs place = is_resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
+  const runtime::Inputs place = runtime::inputs_of_call(
+      context.executor(), is_resident, {.bytes = 2 * operands[0].bytes(), .cpu_seconds = description.cpu_seconds});
   results.report = runtime::run_checked(context.executor(), description.name, place, attempt_on);
   results.report.operation = description.operation;
   return results;

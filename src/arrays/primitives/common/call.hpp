@@ -18,6 +18,8 @@ struct Description {
   std::string_view operation;
   const char* method;
   const char* check;
+  /// It is 0 for a pass over the operands, which the CPU always makes sooner than it could send them to a GPU.
+  double cpu_seconds = 0;
 };
 
 struct Results {

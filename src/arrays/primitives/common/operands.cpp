@@ -7,8 +7,7 @@
 
 namespace certa::arrays::primitives {
 
-void require_type(std::string_view name, const Array& operand, Takes takes) {
-  const DType dtype = operand.dtype();
+void require_type(std::string_view name, DType dtype, Takes takes) {
   if (!runtime::is_numeric(dtype)) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("{}: an operand holds {}, which this function does not take", name, certa::name(dtype)),

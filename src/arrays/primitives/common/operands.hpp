@@ -8,7 +8,7 @@
 namespace certa::arrays::primitives {
 
 /// Throws unless the operand holds integers, reals or complex numbers (not uint8), of a kind that `takes` allows.
-void require_type(std::string_view name, const Array& operand, Takes takes);
+void require_type(std::string_view name, DType dtype, Takes takes);
 
 void require_same_shape(std::string_view name, const Array& a, const Array& b);
 

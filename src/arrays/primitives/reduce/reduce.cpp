@@ -119,7 +119,7 @@ using ComputeTotals = FlaggedCheck (*)(const Queue& queue, const std::vector<Arr
 Result accumulate(Context& context, std::string_view name, const std::vector<Array>& operands, Axis axis,
                   DType result_type, ComputeTotals compute) {
   const Array& x = operands[0];
-  require_type(name, x, Takes::any_number);
+  require_type(name, x.dtype(), Takes::any_number);
   const AxisLayout layout = layout_along(name, x.shape(), axis);
   const Description description{.name = name,
                                 .operation = name,
@@ -148,7 +148,7 @@ Result find_extreme(Context& context, Reduction reduction, const Array& x, Axis 
   const std::string_view name = base::name_of(reduction);
   const bool is_minimum = reduction == Reduction::min || reduction == Reduction::argmin;
   const bool gives_positions = reduction == Reduction::argmin || reduction == Reduction::argmax;
-  require_type(name, x, Takes::real_numbers);
+  require_type(name, x.dtype(), Takes::real_numbers);
   const AxisLayout layout = layout_along(name, x.shape(), axis);
   if (layout.length == 0) {
     throw Error(ErrorCode::invalid_input,

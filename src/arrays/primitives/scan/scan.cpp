@@ -164,7 +164,7 @@ Result scan(Context& context, Scan operation, const Array& x, const ScanOptions&
                                     .operation = "scan",
                                     .method = "runs of 32 in a fixed tree",
                                     .check = "each result against its neighbour, and a checksum"};
-  require_type(description.name, x, entry_of(operation).takes);
+  require_type(description.name, x.dtype(), entry_of(operation).takes);
   const AxisLayout layout = layout_along(description.name, x.shape(), options.axis);
   const auto attempt = [&](const Queue& queue, const std::vector<Array>& inputs, AttemptReport& report) {
     const Array y = queue.array(total_type(x.dtype()), options.axis ? x.shape() : Shape{x.size()});

@@ -3,6 +3,8 @@
 //
 // In general a stable radix sort finds the permutation, and the arrays are then gathered by it. One ascending line of
 // plain numbers needs no permutation, and goes to the device's faster sort of numbers.
+#include <fmt/core.h>
+
 #include <bit>
 
 #include "arrays/primitives/common/call.hpp"
@@ -10,9 +12,13 @@
 #include "arrays/primitives/cuda/kernel_list.hpp"
 #include "arrays/sorting/radix_sort.hpp"
 #include "arrays/sorting/sort_numbers.hpp"
+#include "certa/detail/lazy_routine.hpp"
 
 namespace certa::arrays::primitives {
 namespace {
+
+/// About what the CPU's sorts take on a few threads.
+constexpr double cpu_seconds_per_key = 1e-8;
 
 enum class SortGives { sorted_operands, positions };
 
@@ -21,6 +27,8 @@ struct SortRequest {
   bool descending;
   SortGives gives;
 };
+
+constexpr auto as_check = [](const auto& finding) { return finding.as_check(); };
 
 /// Sorts one non-empty line in ascending order. Returns nothing if the device's sort did not put every NaN last.
 template <class T>
@@ -34,7 +42,7 @@ std::optional<Array> try_sort_numbers(const Queue& queue, const Array& x, Attemp
   if (queue.checks()) {
     report.check = "order and a hash of the elements";
     const CheckSorted<T> check{.x = elements<T>(x), .y = elements<T>(y), .seed = runtime::fresh_seed()};
-    report.add(queue.reduce(check, x.size()).as_check());
+    report.add(queue.verdict(check, x.size(), as_check));
   }
   return y;
 }
@@ -86,7 +94,7 @@ Array find_positions(const Queue& queue, const Array& x, const SortRequest& requ
         .permutation = {.layout = request.layout, .positions = elements<std::int64_t>(positions)},
         .x = elements<T>(x),
         .descending = request.descending};
-    report.add(queue.reduce(check, x.size()).as_check());
+    report.add(queue.verdict(check, x.size(), as_check));
   }
   return positions;
 }
@@ -98,10 +106,10 @@ Array gathered(const Queue& queue, const Array& x, const Permutation& permutatio
                 .to = y.data(),
                 .item_bytes = static_cast<int>(item_size(x.dtype())),
                 .compares = false};
-  queue.require_that(queue.reduce(gather, x.size()).count == 0, "a position lies outside the array");
+  queue.require_that(!queue.verdict(gather, x.size(), as_check).failed(), "a position lies outside the array");
   if (queue.checks()) {
     gather.compares = true;
-    report.add(queue.reduce(gather, x.size()).as_check());
+    report.add(queue.verdict(gather, x.size(), as_check));
   }
   return y;
 }
@@ -134,13 +142,14 @@ std::vector<Array> compute_sort(const Queue& queue, const std::vector<Array>& in
 Results call_sort(Context& context, std::string_view name, const std::vector<Array>& operands,
                   const SortOptions& options, SortGives gives) {
   const Array& keys = operands[0];
-  require_type(name, keys, Takes::real_numbers);
+  require_type(name, keys.dtype(), Takes::real_numbers);
   const SortRequest request{
       .layout = layout_along(name, keys.shape(), options.axis), .descending = options.descending, .gives = gives};
   const Description description{.name = name,
                                 .operation = "sort",
                                 .method = "stable radix sort",
-                                .check = "order of the keys and their positions"};
+                                .check = "order of the keys and their positions",
+                                .cpu_seconds = cpu_seconds_per_key * static_cast<double>(keys.size())};
   const auto attempt = [&](const Queue& queue, std::vector<Array> inputs, AttemptReport& report) {
     if (!options.axis) {
       for (Array& input : inputs) {
@@ -157,6 +166,26 @@ Results call_sort(Context& context, std::string_view name, const std::vector<Arr
   return run_primitive(context, description, operands, attempt);
 }
 
+LazyArray record_sort(const char* name, const LazyArray& x, SortOptions options, SortGives gives) {
+  if (!options.axis) {
+    return record_sort(name, x.reshape({x.size()}), {.descending = options.descending}, gives);
+  }
+  require_type(name, x.dtype(), Takes::real_numbers);
+  // Counted from the end, the axis stays the same in a batch.
+  options.axis = normalised_axis(name, x.shape(), *options.axis) - static_cast<int>(x.shape().size());
+  constexpr double operations_per_key = 100;
+  return detail::record_routine({.name = name,
+                                 .dtype = gives == SortGives::positions ? DType::int64 : x.dtype(),
+                                 .shape = x.shape(),
+                                 .operations = operations_per_key * static_cast<double>(x.size()),
+                                 .batch_options = fmt::format("{} {}", *options.axis, options.descending),
+                                 .run =
+                                     [=](Context& context, std::span<const Array> operands) {
+                                       return call_sort(context, name, {operands[0]}, options, gives).single();
+                                     }},
+                                {x});
+}
+
 }  // namespace
 }  // namespace certa::arrays::primitives
 
@@ -170,6 +199,14 @@ Result sort(Context& context, const Array& x, const SortOptions& options) {
 
 Result argsort(Context& context, const Array& x, const SortOptions& options) {
   return call_sort(context, "argsort", {x}, options, SortGives::positions).single();
+}
+
+LazyArray lazy::sort(const LazyArray& x, const SortOptions& options) {
+  return record_sort("sort", x, options, SortGives::sorted_operands);
+}
+
+LazyArray lazy::argsort(const LazyArray& x, const SortOptions& options) {
+  return record_sort("argsort", x, options, SortGives::positions);
 }
 
 SortedPairs sort_by_key(Context& context, const Array& keys, const Array& values, const SortOptions& options) {

@@ -20,8 +20,8 @@ constexpr double hoeffding_factor = 10;
 /// The check's own sums may have overflowed if its bound is this large.
 constexpr double max_usable_bound = 0x1p1000;
 
-template <class T, bool Simple>
-CheckSides sum_check_sides(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
+template <class T, bool Simple, class Judge>
+CheckResult judge_check_sides(const Queue& queue, const Checksum& checksum, const Spmv& spmv, const Judge& judge) {
   const RandomWeights column_weights{.seed = runtime::fresh_seed()};
   const SumCheckSides<T, Simple> task{
       .result_term = {.row_weights = {.seed = checksum.seed,
@@ -40,7 +40,7 @@ CheckSides sum_check_sides(const Queue& queue, const Checksum& checksum, const S
       .y_elements = spmv.matrix.rows * spmv.width,
       // As in BLAS, x is not read if alpha is 0.
       .x_elements = magnitude(spmv.alpha) == 0 ? 0 : spmv.matrix.columns * spmv.width};
-  return queue.reduce(task, std::max(task.y_elements, task.x_elements));
+  return queue.verdict(task, std::max(task.y_elements, task.x_elements), judge);
 }
 
 /// How far the two sides of a correct product may differ.
@@ -69,28 +69,24 @@ double residual_bound(const Checksum& checksum, const Spmv& spmv, const CheckSid
   return product_error + own_error + underflow_error;
 }
 
-/// Whether NaN or infinity is among the inputs that the product read. An array is searched only if its norm is not
-/// finite.
+/// Whether NaN or infinity is among the inputs that the product read.
 template <class T>
-bool has_non_finite_input(const Queue& queue, const Checksum& checksum, const Spmv& spmv, const CheckSides& sides) {
+bool has_non_finite_input(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
   for (const double part : {spmv.alpha.re, spmv.alpha.im, spmv.beta.re, spmv.beta.im}) {
     if (!std::isfinite(part)) {
       return true;
     }
   }
-  const auto holds_non_finite = [&](const void* array, std::int64_t rows, double norm) {
-    return !std::isfinite(norm) &&
-           queue.reduce(CountNonFinite<T>{static_cast<const T*>(array)}, rows * spmv.width).non_finite > 0;
+  const auto holds_non_finite = [&](const void* array, std::int64_t rows) {
+    return queue.reduce(CountNonFinite<T>{static_cast<const T*>(array)}, rows * spmv.width).non_finite > 0;
   };
-  return checksum.has_non_finite_entry || holds_non_finite(spmv.x, spmv.matrix.columns, sides.operand.input_norm) ||
-         (spmv.addend != nullptr && holds_non_finite(spmv.addend, spmv.matrix.rows, sides.result.input_norm));
+  return checksum.has_non_finite_entry ||
+         (magnitude(spmv.alpha) > 0 && holds_non_finite(spmv.x, spmv.matrix.columns)) ||
+         (spmv.addend != nullptr && holds_non_finite(spmv.addend, spmv.matrix.rows));
 }
 
 template <class T>
-CheckResult check_product_as(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
-  const bool is_simple = spmv.width == 1 && spmv.addend == nullptr;
-  const CheckSides sides =
-      is_simple ? sum_check_sides<T, true>(queue, checksum, spmv) : sum_check_sides<T, false>(queue, checksum, spmv);
+CheckResult compare_sides(const Checksum& checksum, const Spmv& spmv, const CheckSides& sides) {
   const double residual = magnitude(sides.result.dot_product - spmv.alpha * sides.operand.dot_product);
   const double bound = residual_bound<T>(checksum, spmv, sides);
 
@@ -106,8 +102,18 @@ CheckResult check_product_as(const Queue& queue, const Checksum& checksum, const
   if (check_is_in_range && (product_is_in_range || std::isfinite(residual))) {
     return CheckResult::of(residual, bound);
   }
-  return CheckResult::in_doubt(has_non_finite_input<T>(queue, checksum, spmv, sides) ? runtime::Doubt::non_finite_input
-                                                                                     : runtime::Doubt::overflow);
+  return CheckResult::in_doubt(runtime::Doubt::overflow);
+}
+
+template <class T>
+CheckResult check_product_as(const Queue& queue, const Checksum& checksum, const Spmv& spmv) {
+  const auto judge = [checksum, spmv](const CheckSides& sides) { return compare_sides<T>(checksum, spmv, sides); };
+  const bool is_simple = spmv.width == 1 && spmv.addend == nullptr;
+  const CheckResult result = is_simple ? judge_check_sides<T, true>(queue, checksum, spmv, judge)
+                                       : judge_check_sides<T, false>(queue, checksum, spmv, judge);
+  return result.is_inconclusive() && has_non_finite_input<T>(queue, checksum, spmv)
+             ? CheckResult::in_doubt(runtime::Doubt::non_finite_input)
+             : result;
 }
 
 }  // namespace

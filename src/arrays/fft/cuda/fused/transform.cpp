@@ -133,6 +133,13 @@ runtime::CheckResult transform_fused(const runtime::Queue& queue, const Batch& b
 
   // The first pass has summed the input and the last the output, so each point must have been counted twice.
   cuda_backend.compare_check_sums(queue, batch, gauss_sum(batch, chirp), sums, &check_on_device->result);
+  const auto as_one_result = [points](const FusedCheck& found) {
+    const bool is_whole = found.entries_summed == static_cast<std::uint64_t>(2 * points);
+    return is_whole && found.stored_less_loaded == 0 ? found.result : runtime::CheckResult::exact(false);
+  };
+  if (queue.try_to_defer(check_on_device, as_one_result)) {
+    return {};
+  }
   const FusedCheck found = queue.read(check_on_device);
   queue.require_that(found.entries_summed == static_cast<std::uint64_t>(2 * points),
                      "a pass of the transform did not cover every entry");
