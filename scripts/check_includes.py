@@ -23,7 +23,8 @@ LAYERS: list[dict[str, str]] = [
     {
         "arrays/dense": "dense",
         "arrays/fft": "fft",
-        "arrays/functors": "index_space monte_carlo random transform detail/integer_sum detail/lazy_payoff detail/sweep",
+        "arrays/functors": "index_space monte_carlo random transform "
+        "detail/integer_sum detail/lazy_payoff detail/sweep",
         "arrays/primitives": "primitives",
         "arrays/user_kernels": "user_kernel",
     },

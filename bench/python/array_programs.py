@@ -86,7 +86,7 @@ def with_numexpr(program: Callable[..., list[Any]], operands: list[Any]) -> Call
 
     distance = "sqrt(sin(0.5 * (c - a)) ** 2 + cos(a) * cos(c) * sin(0.5 * (d - b)) ** 2)"
     versions: dict[object, Callable[..., Any]] = {
-        haversine: lambda *angles: evaluate(distance, *angles).sum(),
+        haversine: lambda a, b, c, d: evaluate(distance, a, b, c, d).sum(),
         softmax: run_softmax,
         stencil: lambda u: evaluate("0.25 * ((a + b) + (c + d))", u[:-2, 1:-1], u[2:, 1:-1], u[1:-1, :-2], u[1:-1, 2:]),
         pendulums: run_pendulums,

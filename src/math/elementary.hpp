@@ -22,13 +22,28 @@ inline constexpr double inverse_factorial = inverse_factorial<N - 1> / N;
 template <>
 inline constexpr double inverse_factorial<0> = 1;
 
+#ifdef __CUDACC__
+template <int N>
+__constant__ double stored_inverse_factorial = inverse_factorial<N>;
+#endif
+
+/// A GPU reads an operand from constant memory for nothing, but spends two instructions on a 64-bit literal.
+template <int N>
+CERTA_INLINE double coefficient() {
+#ifdef __CUDA_ARCH__
+  return stored_inverse_factorial<N>;
+#else
+  return inverse_factorial<N>;
+#endif
+}
+
 /// 1 / First! + x / (First + Step)! + x^2 / (First + 2 Step)! + ..., up to the term with Last!.
 template <int First, int Step, int Last>
 CERTA_INLINE double factorial_series(double x) {
   if constexpr (First == Last) {
-    return inverse_factorial<Last>;
+    return coefficient<Last>();
   } else {
-    return fma(factorial_series<First + Step, Step, Last>(x), x, double{inverse_factorial<First>});
+    return fma(factorial_series<First + Step, Step, Last>(x), x, coefficient<First>());
   }
 }
 

@@ -333,7 +333,9 @@ TEST_P(Dense, AnInconclusiveCheckGivesItsCause) {
     EXPECT_THAT(warnings_for(dtype, {40, 40}, huge), ElementsAre(HasSubstr("overflowed")));
   }
   const Array ones = Array::from(std::vector<float>(1 << 23, 1)).to_device(context());
-  EXPECT_THAT(matmul(context(), ones, ones).report.warnings, ElementsAre(HasSubstr("rounding errors")));
+  EXPECT_THAT(matmul(context(), runtime::view_of(ones, {1, ones.size()}), runtime::view_of(ones, {ones.size(), 1}))
+                  .report.warnings,
+              ElementsAre(HasSubstr("rounding errors")));
 
   // The triangle that is not read is no input.
   const Array lower = array_of(DType::float64, {2, 2}, {1e308, NAN, 1e308, 1e308});

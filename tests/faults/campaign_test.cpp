@@ -35,7 +35,8 @@ TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {
 }
 
 // Where there is no GPU, this is what reaches the code that handles one. Its kernels do nothing, which
-// no check would notice in a user's own. Strict FFTs need cuFFT, which needs a real driver.
+// no check would notice in a user's own. Strict FFTs need cuFFT, and a batch of lazy calls cuBLAS, which need a real
+// driver.
 TEST(FaultCampaignOnAStandIn, ASeededShareHasNoSilentWrongAnswer) {
   if (!cuda::built_with_cuda) {
     GTEST_SKIP() << "built without CUDA";
@@ -43,7 +44,8 @@ TEST(FaultCampaignOnAStandIn, ASeededShareHasNoSilentWrongAnswer) {
   const Sandbox box;
   std::filesystem::copy_file(fixture("stand_in_driver.so"), box / "libcuda.so.1");
   const std::string campaign = "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH certa_faults --device cuda --share 0.03 ";
-  expect_the_promise_to_hold(box.run(campaign + "--only '^(?!user kernel|.*fused|sparse)'"), {"No device memory"});
+  expect_the_promise_to_hold(box.run(campaign + "--only '^(?!user kernel|.*fused|lazy calls|sparse)'"),
+                             {"No device memory"});
   // A sparse matrix that is refused device memory can go on to call CUB, which also needs a real driver.
   expect_the_promise_to_hold(box.run(campaign + "--only '^sparse' --faults '^(?!No device memory)'"),
                              {"No host memory"});

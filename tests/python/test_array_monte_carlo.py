@@ -1,4 +1,4 @@
-"""certa.monte_carlo against closed forms. tests/lazy/payoff_test.cpp compares its draws with those of C++'s functors."""
+"""certa.monte_carlo against closed forms. tests/lazy/payoff_test.cpp compares its draws with a C++ functor's."""
 
 import math
 

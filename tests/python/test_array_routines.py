@@ -90,7 +90,7 @@ def test_an_overflow_in_a_product_of_integers_names_the_line_and_leaves_the_targ
     with pytest.raises(certa.InputError, match=r"overflow.*test_array_routines.py, line \d+"):
         x @= x
     assert_array_equal(np.asarray(x), np.full((2, 2), 2**40))
-    with pytest.raises(certa.InputError, match="multiply.*does not fit"):
+    with pytest.raises(certa.InputError, match=r"multiply.*does not fit"):
         certa.eval((x * x) @ x)
 
 

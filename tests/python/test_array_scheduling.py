@@ -1,4 +1,4 @@
-"""Kernels that share a step give the results of kernels that run alone. Repeated runs reach a GPU's compiled kernels."""
+"""Kernels that share a step give the same results as alone. Repeated runs reach a GPU's compiled kernels."""
 
 import numpy as np
 import pytest

@@ -75,6 +75,20 @@ ArrayObject apply_to_two(int operation, nb::handle a, nb::handle b) {
   return wrap(apply(static_cast<Operation>(operation), *AnyOperand(a, beside), *AnyOperand(b, beside)));
 }
 
+/// Makes the method of an operator. It yields to an operand for which `takes_over` is true.
+nb::any operator_method(int operation, bool is_reflected, nb::handle takes_over) {
+  // The function is never released, as the class that it serves is not.
+  const auto method = [=, takes_over = takes_over.inc_ref()](nb::handle self, nb::handle other) -> nb::object {
+    const bool is_usual =
+        other.type().is(self.type()) || PyFloat_CheckExact(other.ptr()) || PyLong_CheckExact(other.ptr());
+    if (!is_usual && nb::cast<bool>(takes_over(other))) {
+      return nb::not_implemented();
+    }
+    return is_reflected ? apply_to_two(operation, other, self) : apply_to_two(operation, self, other);
+  };
+  return nb::borrow<nb::any>(nb::cpp_function(method, nb::is_method(), nb::arg().none()));
+}
+
 std::optional<std::int64_t> slice_bound(PyObject* bound) {
   if (bound == Py_None) {
     return std::nullopt;
@@ -271,6 +285,7 @@ void bind_lazy(nb::module_& module) {
   module.def("apply_to_one",
              [](int operation, const LazyArray& x) { return wrap(apply(static_cast<Operation>(operation), x)); });
   module.def("apply_to_two", apply_to_two, nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("operator_method", operator_method);
   module.def("where", [](const LazyArray& condition, nb::handle a, nb::handle b) {
     return wrap(where(condition, *AnyOperand(a, condition), *AnyOperand(b, condition)));
   });

@@ -1,4 +1,4 @@
-certa_sources(SIMD_EXACT cpu/blocks.cpp)
+certa_sources(SIMD_EXACT cpu/blocks.cpp cpu/reduce_blocks.cpp)
 certa_kernels(certa_library certa::arrays::lazy::kernel_image cuda/kernels.cu --fmad=false)
 
 # The kernels that are compiled at run time include these headers, so the library holds their text.

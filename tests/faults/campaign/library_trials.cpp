@@ -100,10 +100,10 @@ Outcome run_trial(const Workload& workload, const Baseline& baseline, const Plan
   const bool is_unwatched = plan.fault == Fault::flipped_bit && !workload.unwatched.empty() &&
                             std::regex_search(strike.place, std::regex(workload.unwatched));
   outcome.within_reach = !has_no_check && !is_unwatched;
-  const std::optional<Error>& first_error = broken.error ? broken.error : next.error;
+  const std::optional<Error>& error = broken.error && !misleads(next) ? broken.error : next.error;
   outcome.set_note(fmt::format("at {}{}: {}", strike.place,
                                is_wrong(next) || misleads(next) ? ", in the next call" : "",
-                               first_error ? first_error->message() : "no error"));
+                               error ? error->message() : "no error"));
   return outcome;
 }
 

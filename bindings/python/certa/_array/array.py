@@ -38,16 +38,10 @@ def _binary(name: str) -> tuple[Callable[[Array, Operand], Array], ...]:
     """Makes an operator's three methods: the plain one, the reflected one, and the one that assigns."""
     number, apply = OPERATIONS[name], _core.apply_to_two
 
-    def plain(x: Array, other: Operand) -> Any:
-        return NotImplemented if _takes_over(other) else apply(number, x, other)
-
-    def reflected(x: Array, other: Operand) -> Any:
-        return NotImplemented if _takes_over(other) else apply(number, other, x)
-
     def in_place(x: Array, other: Operand) -> Array:
         return assign_result(name, x, apply(number, x, other))
 
-    return plain, reflected, in_place
+    return _core.operator_method(number, False, _takes_over), _core.operator_method(number, True, _takes_over), in_place
 
 
 _NEVER_TAKE_OVER = {bool, int, float, complex, list, tuple, np.ndarray}

@@ -1,7 +1,7 @@
 // Fused kernels on the CPU. It shares a program's indices, or a reduction's chunks, among the threads.
 #include "arrays/lazy/backend.hpp"
 
-#include "arrays/lazy/cpu/blocks.hpp"
+#include "arrays/lazy/cpu/reduce_blocks.hpp"
 
 namespace certa::arrays::lazy {
 namespace {

@@ -34,16 +34,33 @@ const char* stored_type(DType dtype) { return stored_types.at(static_cast<int>(d
 /// Strides of 0 and 1 are compiled in. Any other is read from the kernel's parameters.
 char stride_class(Signed stride) { return stride == 0 ? '0' : stride == 1 ? '1' : 's'; }
 
+/// Whether every index, and every offset from an operand's origin, fits in an int. A GPU's registers have 32 bits.
+bool is_narrow(const Program& program) {
+  constexpr double limit = 0x1p31;
+  return static_cast<double>(program.domain.size) < limit &&
+         std::ranges::all_of(
+             program.operands,
+             [&](const Operand& operand) {
+               double reach = 0;
+               for (int axis = 0; axis < program.domain.rank; ++axis) {
+                 reach += std::abs(static_cast<double>(operand.strides[axis])) *
+                          static_cast<double>(program.domain.extents[axis].length);
+               }
+               return reach < limit;
+             });
+}
+
+/// `Index` is the body's type for coordinates.
 std::string offset_of(const Program& program, int operand) {
-  std::string sum = fmt::format("operands[{}].origin", operand);
+  std::string sum = "0";
   for (int axis = 0; axis < program.domain.rank; ++axis) {
     const char kind = stride_class(program.operands[operand].strides[axis]);
     if (kind != '0') {
       sum += kind == '1' ? fmt::format(" + at[{}]", axis)
-                         : fmt::format(" + at[{0}] * operands[{1}].strides[{0}]", axis, operand);
+                         : fmt::format(" + at[{0}] * Index(operands[{1}].strides[{0}])", axis, operand);
     }
   }
-  return sum;
+  return fmt::format("operands[{}].origin + ({})", operand, sum);
 }
 
 /// The three parts of a Body. The result of instruction i is the variable vi.
@@ -106,11 +123,16 @@ bool has_rows_as_axis(const Stage& stage) {
 
 std::string body_of(const Stage& stage, int number) {
   const BodyWriter body(stage.program);
-  const std::string coordinates =
-      has_rows_as_axis(stage)
-          ? "const Signed at[2]{row, index - row * domain.extents[1].length};"
-          : fmt::format("Signed at[{0}]; domain.find_coordinates(index, {0}, at);", stage.program.domain.rank);
+  const bool narrow = is_narrow(stage.program);
+  std::string coordinates =
+      fmt::format(narrow ? fmt::runtime("int at[{0}]; find_narrow_coordinates(domain, index, at);")
+                         : fmt::runtime("Signed at[{0}]; domain.find_coordinates(index, {0}, at);"),
+                  stage.program.domain.rank);
+  if (has_rows_as_axis(stage)) {
+    coordinates = "const Index at[2]{Index(row), Index(index) - Index(row) * Index(domain.extents[1].length)};";
+  }
   return fmt::format(R"(struct Body{number} {{
+  using Index = {index};
   struct Loaded {{ {members} }};
   static constexpr int loads_ahead = {ahead};
   const Domain& domain;
@@ -132,7 +154,7 @@ std::string body_of(const Stage& stage, int number) {
 )",
                      fmt::arg("number", number), fmt::arg("members", body.members), fmt::arg("loads", body.loads),
                      fmt::arg("statements", body.statements), fmt::arg("ahead", loads_ahead_of(stage)),
-                     fmt::arg("coordinates", coordinates));
+                     fmt::arg("coordinates", coordinates), fmt::arg("index", narrow ? "int" : "Signed"));
 }
 
 std::string source_of(std::span<const Stage> stages) {
@@ -216,7 +238,7 @@ std::string structure_of(std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
     const Program& program = stage.program;
     append({stage.reducer ? 1 + static_cast<int>(*stage.reducer) : 0, stage.width == 1, has_rows_as_axis(stage),
-            program.domain.rank, std::ssize(program.operands), std::ssize(program.constants),
+            is_narrow(program), program.domain.rank, std::ssize(program.operands), std::ssize(program.constants),
             std::ssize(program.instructions)});
     for (const Operand& operand : program.operands) {
       std::transform(operand.strides, operand.strides + program.domain.rank, std::back_inserter(key), stride_class);

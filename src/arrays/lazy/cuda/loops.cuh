@@ -9,7 +9,23 @@
 
 namespace certa::arrays::lazy {
 
-/// Calls `consume(index, term)` for `count` indices that are `stride` apart, in order.
+/// The coordinates of an index in a domain of fewer than 2^31 indices, for which the rounded reciprocal is exact
+/// enough.
+template <int Rank>
+__device__ __forceinline__ void find_narrow_coordinates(const Domain& domain, unsigned index,
+                                                        int (&coordinates)[Rank]) {
+#pragma unroll
+  for (int axis = Rank - 1; axis > 0; --axis) {
+    const Unsigned reciprocal = domain.extents[axis].reciprocal;
+    const unsigned above = ((reciprocal >> 32) * index + __umulhi(static_cast<unsigned>(reciprocal), index)) >> 32;
+    coordinates[axis] = static_cast<int>(index - above * static_cast<unsigned>(domain.extents[axis].length));
+    index = above;
+  }
+  coordinates[0] = static_cast<int>(index);
+}
+
+/// Runs `count` indices that are `stride` apart, in order. It calls `consume(index, terms)` with an array of the terms
+/// of one index or several, from `index` on.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_indices(const Body& body, Signed index, Signed stride, int count, Findings& found,
                                             const Consume& consume) {
@@ -17,19 +33,22 @@ __device__ __forceinline__ void run_indices(const Body& body, Signed index, Sign
   if constexpr (ahead > 1) {
     for (; count >= ahead; count -= ahead, index += ahead * stride) {
       typename Body::Loaded loaded[ahead];
+      Number terms[ahead];
 #pragma unroll
       for (int i = 0; i < ahead; ++i) {
         loaded[i] = body.load(index + i * stride);
       }
 #pragma unroll
       for (int i = 0; i < ahead; ++i) {
-        consume(index + i * stride, body.run(index + i * stride, loaded[i], found));
+        terms[i] = body.run(index + i * stride, loaded[i], found);
       }
+      consume(index, terms);
     }
   }
 #pragma unroll 1
   for (; count > 0; --count, index += stride) {
-    consume(index, body.run(index, body.load(index), found));
+    const Number terms[1]{body.run(index, body.load(index), found)};
+    consume(index, terms);
   }
 }
 
@@ -41,7 +60,7 @@ __device__ __forceinline__ void map_block(const Body& body, const LaunchHeader& 
   Findings found{};
   run_indices(body, first, block_threads,
               remaining < Body::loads_ahead ? static_cast<int>(remaining) : Body::loads_ahead, found,
-              [](Signed, Number) {});
+              [](Signed, const auto&) {});
   found.merge_into(*launch.findings);
 }
 
@@ -83,18 +102,28 @@ __device__ __forceinline__ Partial<State> partial_of(typename State::Term term, 
 template <class State, class Body>
 __device__ __forceinline__ void reduce_terms(const Body& body, const LaunchHeader& launch) {
   reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings& found) {
-    run_indices(body, terms.first_index, terms.stride, terms.count, found, [&](Signed index, Number number) {
-      const auto term = number.as<typename State::Term>();
-      launch.sample.keep_term(index, term);
-      total.merge(partial_of<State>(term, launch.level.weights));
-    });
+    using Term = typename State::Term;
+    const auto add = [&]<int Count>(Signed index, const Number(&numbers)[Count]) {
+      const Signed to_next_sample = (launch.sample.first - index) & ((Signed{1} << launch.sample.shift) - 1);
+      if (to_next_sample <= (Count - 1) * terms.stride) {
+#pragma unroll
+        for (int i = 0; i < Count; ++i) {
+          launch.sample.keep_term(index + i * terms.stride, numbers[i].template as<Term>());
+        }
+      }
+#pragma unroll
+      for (int i = 0; i < Count; ++i) {
+        total.merge(partial_of<State>(numbers[i].template as<Term>(), launch.level.weights));
+      }
+    };
+    run_indices(body, terms.first_index, terms.stride, terms.count, found, add);
   });
 }
 
 // In a kernel of several programs a block takes one row, and runs each program over it in turn. A program sees what the
 // earlier ones stored for that row, and finds the row's inputs in the cache.
 
-/// Calls `consume(index, term)` for each of the `width` indices of the body's row, and then waits for the block.
+/// Runs the `width` indices of the body's row, and then waits for the block.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& launch, int width,
                                         const Consume& consume) {
@@ -107,7 +136,7 @@ __device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& la
 
 template <class Body>
 __device__ __forceinline__ void map_row(const Body& body, const LaunchHeader& launch, int width) {
-  run_row(body, launch, width, [](Signed, Number) {});
+  run_row(body, launch, width, [](Signed, const auto&) {});
 }
 
 /// The whole block computes the terms, and its first warp then merges them in the usual order.
@@ -116,15 +145,24 @@ __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader&
   using Term = typename State::Term;
   extern __shared__ Unsigned shared_words[];
   Term* const row_terms = reinterpret_cast<Term*>(shared_words);
-  run_row(body, launch, width, [&](Signed index, Number number) {
-    launch.sample.keep_term(index, number.as<Term>());
-    row_terms[static_cast<int>(index - body.row * width)] = number.as<Term>();
+  Term* next = row_terms + threadIdx.x;
+  run_row(body, launch, width, [&]<int Count>(Signed /*index*/, const Number(&numbers)[Count]) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i, next += blockDim.x) {
+      *next = numbers[i].template as<Term>();
+    }
   });
   if (threadIdx.x < math::max_accumulators) {
+    static_assert(Sample::max_size == math::max_accumulators, "each lane looks for one index of the sample");
+    const Signed sampled = launch.sample.index(threadIdx.x);
+    if (const Signed place = sampled - body.row * width; place >= 0 && place < width) {
+      launch.sample.keep_term(sampled, row_terms[place]);
+    }
+    const Term* const own_terms = row_terms + threadIdx.x;
     reduce_chunk<State>(launch, body.row, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings&) {
 #pragma unroll 8
       for (int i = 0; i < terms.count; ++i) {
-        total.merge(partial_of<State>(row_terms[i * math::max_accumulators + threadIdx.x], launch.level.weights));
+        total.merge(partial_of<State>(own_terms[i * math::max_accumulators], launch.level.weights));
       }
     });
   }

@@ -60,6 +60,7 @@ class Planner {
     const bool is_reduction = value->kind == Kind::reduce;
     const Layout whole = Layout::row_major(value->shape);
     plan_kernel([&](Fuser& fuser) {
+      fuser.expression.nodes.reserve(std::min(2 * value->depth, max_count));
       if (is_reduction) {
         fuser.expression.reduction = &value;
         return fuser.add_operand(value->operands[0].value, value->operands[0].layout);
