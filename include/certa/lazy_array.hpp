@@ -59,9 +59,9 @@ class LazyArray {
   /// operations that read it run at once, so they are not fused with those that follow.
   static LazyArray borrow(Context& context, const Array& array);
   /// Returns an array with `value` in every element.
-  static LazyArray full(Context& context, Shape shape, LazyScalar value, DType dtype);
+  static LazyArray full(Context& context, const Shape& shape, LazyScalar value, DType dtype);
   /// Returns an int64 array whose elements count from 0 in row-major order.
-  static LazyArray positions(Context& context, Shape shape);
+  static LazyArray positions(Context& context, const Shape& shape);
 
   /// Returns the type of the elements.
   DType dtype() const;
@@ -189,14 +189,14 @@ namespace detail {
 /// Takes an array on `device` as it is. If `is_private`, nothing else will ever write to it. Otherwise it is shared
 /// with its owner, so operations that read it run at once, and assignments write into it.
 LazyArray adopt(std::shared_ptr<LazyRunner> runner, const Array& array, bool is_private, bool is_writable = true);
-LazyArray full(std::shared_ptr<LazyRunner> runner, Device device, Shape shape, LazyScalar value, DType dtype);
-LazyArray positions(std::shared_ptr<LazyRunner> runner, Device device, Shape shape);
+LazyArray full(std::shared_ptr<LazyRunner> runner, Device device, const Shape& shape, LazyScalar value, DType dtype);
+LazyArray positions(std::shared_ptr<LazyRunner> runner, Device device, const Shape& shape);
 /// The array's own memory, for another library to read and write. The array is shared until the last copy of this is
 /// gone.
 Array share(const LazyArray& array);
 bool is_writable(const LazyArray& array);
 /// A view with any strides, in elements, from the same first element. They must keep within the array's own elements.
-LazyArray with_strides(const LazyArray& array, Shape shape, Shape strides);
+LazyArray with_strides(const LazyArray& array, const Shape& shape, const Shape& strides);
 const Shape& strides_of(const LazyArray& array);
 
 }  // namespace detail

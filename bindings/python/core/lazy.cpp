@@ -197,7 +197,7 @@ Array copied_to(const Array& array, Device device) {
 }
 
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& numbers) {
-  const nb::tuple tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(numbers)));
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(numbers)));
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(numbers[i]).release().ptr());
   }
@@ -233,10 +233,8 @@ void bind_array_class(nb::module_& module) {
       .def("_transpose", [](const LazyArray& self, const std::vector<int>& axes) { return wrap(self.transpose(axes)); })
       .def("_reshape", [](const LazyArray& self, Shape shape) { return wrap(self.reshape(std::move(shape))); })
       .def("_broadcast_to", [](const LazyArray& self, const Shape& shape) { return wrap(self.broadcast_to(shape)); })
-      .def("_with_strides",
-           [](const LazyArray& self, Shape shape, Shape strides) {
-             return wrap(detail::with_strides(self, std::move(shape), std::move(strides)));
-           })
+      .def("_with_strides", [](const LazyArray& self, const Shape& shape,
+                               const Shape& strides) { return wrap(detail::with_strides(self, shape, strides)); })
       .def("_astype", [](const LazyArray& self, int dtype) { return wrap(self.astype(dtype_numbered(dtype))); })
       .def(
           "_sum", [](const LazyArray& self, const Axes& axes) { return wrap(sum(self, axes)); }, nb::arg().none())
@@ -290,13 +288,12 @@ void bind_lazy(nb::module_& module) {
     return wrap(where(condition, *AnyOperand(a, condition), *AnyOperand(b, condition)));
   });
   module.def("evaluate", [](const std::vector<LazyArray>& arrays) { evaluate(arrays); });
-  module.def("full", [](const std::string& device, Shape shape, nb::handle value, int dtype) {
+  module.def("full", [](const std::string& device, const Shape& shape, nb::handle value, int dtype) {
     const DType type = dtype_numbered(dtype);
-    return wrap(detail::full(LazyHost::runner(), Device::parse(device), std::move(shape),
-                             scalar_of(value, type).value(), type));
+    return wrap(detail::full(LazyHost::runner(), Device::parse(device), shape, scalar_of(value, type).value(), type));
   });
-  module.def("positions", [](const std::string& device, Shape shape) {
-    return wrap(detail::positions(LazyHost::runner(), Device::parse(device), std::move(shape)));
+  module.def("positions", [](const std::string& device, const Shape& shape) {
+    return wrap(detail::positions(LazyHost::runner(), Device::parse(device), shape));
   });
   module.def("copy_from", [](nb::handle source, const std::string& device) {
     return wrap(

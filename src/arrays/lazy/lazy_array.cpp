@@ -63,7 +63,7 @@ LazyArray new_array(std::shared_ptr<detail::LazyRunner> runner, Device device, V
   if (!storage->value->is_ready() && is_due(*storage->value)) {
     storage->evaluator().evaluate({storage->value});
   }
-  return Access::make(std::move(storage), std::move(recorded.layout), /*is_writable=*/true);
+  return Access::make(std::move(storage), recorded.layout, /*is_writable=*/true);
 }
 
 Term term_of(const char* operation, const Storage& storage, const LazyOperand& operand) {
@@ -96,18 +96,18 @@ LazyArray detail::adopt(std::shared_ptr<LazyRunner> runner, const Array& array, 
   }
   auto storage = std::make_shared<Storage>(std::move(runner), array.device(), std::move(view.value));
   is_writable = is_writable && !view.layout.is_stretched();
-  return Access::make(std::move(storage), std::move(view.layout), is_writable);
+  return Access::make(std::move(storage), view.layout, is_writable);
 }
 
-LazyArray detail::full(std::shared_ptr<LazyRunner> runner, Device device, Shape shape, LazyScalar value, DType dtype) {
-  View view = arrays::lazy::Recorder("full", runner->provenance()).constant(value, dtype, std::move(shape));
+LazyArray detail::full(std::shared_ptr<LazyRunner> runner, Device device, const Shape& shape, LazyScalar value,
+                       DType dtype) {
+  View view = arrays::lazy::Recorder("full", runner->provenance()).constant(value, dtype, shape);
   return new_array(std::move(runner), device, std::move(view));
 }
 
-LazyArray detail::positions(std::shared_ptr<LazyRunner> runner, Device device, Shape shape) {
+LazyArray detail::positions(std::shared_ptr<LazyRunner> runner, Device device, const Shape& shape) {
   runtime::bytes_of(DType::int64, shape);
-  return new_array(std::move(runner), device,
-                   arrays::lazy::Recorder("arange", {}).positions(Layout::row_major(std::move(shape))));
+  return new_array(std::move(runner), device, arrays::lazy::Recorder("arange", {}).positions(Layout::row_major(shape)));
 }
 
 LazyArray detail::record_routine(LazyRoutine routine, std::initializer_list<LazyOperand> operands) {
@@ -124,9 +124,8 @@ LazyArray detail::record_routine(LazyRoutine routine, std::initializer_list<Lazy
 bool detail::is_writable(const LazyArray& array) { return Access::is_writable(array); }
 const Shape& detail::strides_of(const LazyArray& array) { return Access::strides(array); }
 
-LazyArray detail::with_strides(const LazyArray& array, Shape shape, Shape strides) {
-  return Access::view_of(
-      array, {.shape = std::move(shape), .strides = std::move(strides), .offset = Access::layout(array).offset});
+LazyArray detail::with_strides(const LazyArray& array, const Shape& shape, const Shape& strides) {
+  return Access::view_of(array, {.shape = shape, .strides = strides, .offset = Access::layout(array).offset});
 }
 
 LazyArray::LazyArray(Context& context, const Array& array) {
@@ -143,12 +142,12 @@ LazyArray LazyArray::borrow(Context& context, const Array& array) {
   return detail::adopt(arrays::lazy::ContextRunner::of(context), array, /*is_private=*/false);
 }
 
-LazyArray LazyArray::full(Context& context, Shape shape, LazyScalar value, DType dtype) {
-  return detail::full(arrays::lazy::ContextRunner::of(context), context.device(), std::move(shape), value, dtype);
+LazyArray LazyArray::full(Context& context, const Shape& shape, LazyScalar value, DType dtype) {
+  return detail::full(arrays::lazy::ContextRunner::of(context), context.device(), shape, value, dtype);
 }
 
-LazyArray LazyArray::positions(Context& context, Shape shape) {
-  return detail::positions(arrays::lazy::ContextRunner::of(context), context.device(), std::move(shape));
+LazyArray LazyArray::positions(Context& context, const Shape& shape) {
+  return detail::positions(arrays::lazy::ContextRunner::of(context), context.device(), shape);
 }
 
 DType LazyArray::dtype() const { return storage_->value->dtype; }
@@ -164,7 +163,7 @@ LazyArray LazyArray::transpose(std::span<const int> axes) const {
 }
 
 LazyArray LazyArray::reshape(Shape shape) const {
-  shape = arrays::lazy::completed_shape(std::move(shape), size());
+  shape = arrays::lazy::completed_shape(shape, size());
   runtime::bytes_of(dtype(), shape);
   const std::optional<Layout> layout = Access::layout(*this).reshaped(shape);
   return layout ? Access::view_of(*this, *layout) : copy().reshape(std::move(shape));

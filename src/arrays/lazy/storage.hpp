@@ -42,20 +42,20 @@ struct Access {
   static const Shape& strides(const LazyArray& array) { return array.strides_; }
   static bool is_writable(const LazyArray& array) { return array.is_writable_; }
 
-  static LazyArray make(std::shared_ptr<Storage> storage, Layout layout, bool is_writable) {
+  static LazyArray make(std::shared_ptr<Storage> storage, const Layout& layout, bool is_writable) {
     LazyArray array;
     array.storage_ = std::move(storage);
-    array.shape_ = std::move(layout.shape);
-    array.strides_ = std::move(layout.strides);
+    array.shape_ = layout.shape;
+    array.strides_ = layout.strides;
     array.offset_ = layout.offset;
     array.is_writable_ = is_writable;
     return array;
   }
 
   /// Another view of the same storage. One that shows an element twice cannot be assigned to.
-  static LazyArray view_of(const LazyArray& array, Layout layout) {
+  static LazyArray view_of(const LazyArray& array, const Layout& layout) {
     const bool is_writable = array.is_writable_ && !layout.is_stretched();
-    return make(array.storage_, std::move(layout), is_writable);
+    return make(array.storage_, layout, is_writable);
   }
 };
 

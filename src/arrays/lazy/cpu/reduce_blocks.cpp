@@ -12,6 +12,13 @@
 // After foreach_target.h, which includes this file again for each instruction set.
 #include <hwy/highway.h>
 
+// The terms never overlap the accumulators, which GCC cannot see.
+#ifdef __clang__
+#define CERTA_INDEPENDENT_ITERATIONS
+#else
+#define CERTA_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace certa::arrays::lazy::HWY_NAMESPACE {
 namespace {
@@ -44,7 +51,7 @@ class Accumulators {
 
   template <class Source>
   CERTA_INLINE void add(int first, const Source term, int count, const CheckWeights weights) {
-#pragma GCC ivdep
+    CERTA_INDEPENDENT_ITERATIONS
     for (int i = 0; i < count; ++i) {
       State state = get(first + i);
       state.merge(State::of(term(i), weights));
@@ -56,7 +63,7 @@ class Accumulators {
   /// Adds two rows of a chunk, from the term numbered `first`, and so loads and stores each accumulator half as often.
   template <class Source>
   CERTA_INLINE void add_two_rows(const Source term, int first, const CheckWeights weights) {
-#pragma GCC ivdep
+    CERTA_INDEPENDENT_ITERATIONS
     for (int i = 0; i < math::max_accumulators; ++i) {
       State state = get(i);
       state.merge(State::of(term(first + i), weights));

@@ -37,17 +37,15 @@ char stride_class(Signed stride) { return stride == 0 ? '0' : stride == 1 ? '1' 
 /// Whether every index, and every offset from an operand's origin, fits in an int. A GPU's registers have 32 bits.
 bool is_narrow(const Program& program) {
   constexpr double limit = 0x1p31;
-  return static_cast<double>(program.domain.size) < limit &&
-         std::ranges::all_of(
-             program.operands,
-             [&](const Operand& operand) {
-               double reach = 0;
-               for (int axis = 0; axis < program.domain.rank; ++axis) {
-                 reach += std::abs(static_cast<double>(operand.strides[axis])) *
-                          static_cast<double>(program.domain.extents[axis].length);
-               }
-               return reach < limit;
-             });
+  auto largest = static_cast<double>(program.domain.size);
+  for (const Operand& operand : program.operands) {
+    double reach = 0;
+    for (int axis = 0; axis < program.domain.rank; ++axis) {
+      reach += std::abs(static_cast<double>(operand.strides[axis] * program.domain.extents[axis].length));
+    }
+    largest = std::max(largest, reach);
+  }
+  return largest < limit;
 }
 
 /// `Index` is the body's type for coordinates.

@@ -60,7 +60,7 @@ class PlanRunner {
     if (!is_sound_so_far() && calls_.verdict().is_inconclusive()) {
       return std::nullopt;
     }
-    const runtime::AttemptReport report = described();
+    runtime::AttemptReport report = described();
     result.findings = std::move(findings_);
     result.doubtful_calls = std::move(calls_.doubtful_calls);
     result.report.retries = calls_.retries;
