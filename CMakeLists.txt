@@ -28,6 +28,12 @@ add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-semantic-inter
 if(CERTA_SANITIZE)
   # The library, and any program that links it through its CMake package, gets these.
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Optimising instrumented code is slow, so only the SIMD kernels are optimised.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -DNDEBUG")
+  # The checks' tables have over a million addresses, and relocating them would be most of a short run of the command.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+  # Where speed does not matter, checks that are calls and traps compile a third faster than inline ones with messages.
+  set(sanitize_cheaply -fsanitize-undefined-trap-on-error --param=asan-instrumentation-with-call-threshold=0)
 endif()
 
 include(cmake/Dependencies.cmake)

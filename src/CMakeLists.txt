@@ -3,8 +3,7 @@ add_library(certa_public INTERFACE)
 target_compile_features(certa_public INTERFACE cxx_std_20)
 target_include_directories(certa_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
 if(CERTA_SANITIZE)
-  # Optimising instrumented code is slow, so only the SIMD kernels are optimised.
-  target_compile_options(certa_public INTERFACE ${sanitize} -Og -g1 -D_GLIBCXX_ASSERTIONS)
+  target_compile_options(certa_public INTERFACE ${sanitize} -D_GLIBCXX_ASSERTIONS)
   target_link_options(certa_public INTERFACE ${sanitize})
 endif()
 

@@ -8,10 +8,7 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json)
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(test_support PRIVATE -O0)
-if(CERTA_SANITIZE)
-  # In the tests' own code the checks are calls and traps, which compile a third faster than inline checks with messages.
-  target_compile_options(test_support PUBLIC -fsanitize-undefined-trap-on-error --param=asan-instrumentation-with-call-threshold=0)
-endif()
+target_compile_options(test_support PUBLIC ${sanitize_cheaply})
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/workloads")
@@ -19,6 +16,8 @@ add_executable(certa_tests ${test_sources})
 add_library(hosts OBJECT capi/hosts.c)
 target_include_directories(hosts PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(certa_tests PRIVATE hosts test_support)
+# As in the command, the library comes first, so that the linker keeps its optimised inline functions.
+target_link_options(certa_tests PRIVATE -Wl,--whole-archive,$<TARGET_FILE:certa_library>,--no-whole-archive)
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
 set_source_files_properties(cva/daily_simulation.cpp cva/reference.cpp pricing/american_sensitivities.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"

@@ -11,7 +11,7 @@ namespace {
 
 namespace lazy = arrays::lazy;
 
-/// With `rows`, all the kernels are compiled as one.
+/// With `rows`, all the kernels are compiled as one, whose last stage must find a difference in shared memory.
 void expect_to_compile(const lazy::View& result, std::int64_t rows = 0) {
   const lazy::Plan plan = lazy::plan_evaluation({{result.value}}, lazy::Keep::only_roots);
   ASSERT_FALSE(plan.kernels.empty());
@@ -21,6 +21,10 @@ void expect_to_compile(const lazy::View& result, std::int64_t rows = 0) {
     stages.push_back({.program = kernel.program,
                       .reducer = kernel.reduction ? std::optional(kernel.reduction->reducer) : std::nullopt,
                       .width = rows > 0 ? kernel.program.domain.size / rows : 0});
+  }
+  if (rows > 0) {
+    lazy::find_kept_instructions(stages);
+    EXPECT_EQ(stages.back().program.instructions.at(stages.back().kept_instruction).operation, Operation::subtract);
   }
   const std::size_t together = rows > 0 ? stages.size() : 1;
   for (std::size_t first = 0; first < stages.size(); first += together) {

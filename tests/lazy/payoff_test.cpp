@@ -10,18 +10,19 @@ CERTA_ON_EACH_DEVICE(LazyPayoffs);
 
 TEST_P(LazyPayoffs, GetTheDrawsOfAFunctor) {
   const MonteCarloOptions options{.paths = 3 << 20, .seed = ~0ULL - 5, .sobol_dimensions = 40, .scrambles = 3};
-  const auto directions = std::make_shared<const std::vector<std::uint32_t>>(sobol_directions(40));
+  const auto source =
+      std::make_shared<detail::DrawSource>(detail::DrawSource{.options = options, .directions = sobol_directions(40)});
   constexpr int first_point = 700'001;
   constexpr int points = 5000;
   const detail::LazyDraws slice(std::make_shared<detail::ImmediateRunner>(context(), detail::NonFinite::warn),
-                                context().device(), options, directions, first_point, points);
+                                context().device(), source, first_point, points);
   for (const int k : {0, 39, 40, 1'000'000}) {
     const Array uniforms = slice.uniform(k).evaluate().array.to_host(context());
     const Array normals = slice.normal(k).evaluate().array.to_host(context());
     for (std::uint32_t i = 0; i < 3 * points; ++i) {
       const Draws draws{.path = (i / points << 20) + first_point + i % points,
                         .seed = options.seed,
-                        .directions = directions->data(),
+                        .directions = source->directions.data(),
                         .sobol_dimensions = 40,
                         .scramble = i / points,
                         .point = first_point + i % points};

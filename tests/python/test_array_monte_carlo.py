@@ -83,3 +83,23 @@ def test_a_value_that_is_not_finite_names_its_path_and_its_operation(device):
 def test_bad_input(device, payoff, options, message):
     with pytest.raises(certa.InputError, match=message):
         certa.monte_carlo(payoff, **options)
+
+
+def test_a_payoff_with_many_draws_gets_fewer_paths_at_once(device):
+    sizes = []
+
+    def payoff(draws):
+        many = [draws.uniform(k) for k in range(255)]
+        sizes.append(many[0].size)
+        return many[0]
+
+    certa.monte_carlo(payoff, 1 << 20)
+    assert sum(sizes) == 1 << 20
+    assert max(sizes) == 1 << 18
+
+
+def test_errors_name_the_output_and_come_without_warnings_of_certas_own_steps(device):
+    with pytest.raises(certa.InputError, match="gave inf for output 1"):
+        certa.monte_carlo(lambda draws: (draws.uniform(0), draws.uniform(0) + math.inf))
+    with pytest.raises(certa.InputError, match="variance overflows"):
+        certa.monte_carlo(lambda draws: 1e200 * draws.normal(0))

@@ -82,10 +82,20 @@ def vocabulary(xp):
     def indices(x, length):
         return convert(x, "int64") % (2 * length) - length
 
+    loans = []
+
+    def shared(*arguments):
+        """An array whose memory another library can see. NumPy's own cannot be on a GPU, so there certa's is lent."""
+        x = xp.asarray(sample(*arguments))
+        if x.device == "cpu":
+            return xp.asarray(sample(*arguments), copy=False)
+        loans.append(x.__dlpack__())
+        return x
+
     return {
         "xp": xp,
         "new": lambda *arguments: xp.asarray(sample(*arguments)),
-        "shared": lambda *arguments: xp.asarray(sample(*arguments), copy=False),
+        "shared": shared,
         "evaluate": (lambda *arrays: None) if xp is np else certa.eval,
         # NumPy does not promise to read all of an assignment's operands before it writes. certa does.
         "before": copy if xp is np else lambda x: x,

@@ -118,3 +118,34 @@ def test_one_bad_member_of_a_batch_is_named_and_spoils_no_other(device):
         assert_allclose([np.asarray(result) for result in results], [x @ x for x in given], rtol=1e-13)
     with certa.errstate(non_finite="raise"), pytest.raises(certa.InputError, match="the matmul gives inf"):
         certa.eval(arrays[2] @ arrays[2])
+
+
+def test_an_overflow_in_a_product_warns_once(device):
+    x = certa.full((3, 3), 1e200)
+    with pytest.warns(certa.CertaWarning, match="the matmul gives inf") as caught:
+        certa.eval(x @ x)
+    assert len(caught) == 1
+
+
+def test_a_loop_of_sparse_products_does_not_keep_all_its_matrices(device):
+    matrix, x = certa.sparse.matrix(scipy.sparse.csr_array(np.full((600, 600), 1 / 600))), certa.ones(600)
+    before = certa.last_report()
+    for _ in range(60):
+        x = matrix @ x
+    assert certa.last_report() != before
+    assert_allclose(np.asarray(x), 1, rtol=1e-10)
+
+
+def test_a_nan_that_only_warns_does_not_hide_one_that_is_an_error(device):
+    warned = certa.log(certa.asarray([-1.0, 1.0]))
+    with certa.errstate(non_finite="raise"):
+        refused = certa.sqrt(certa.asarray([1.0, -4.0]))
+    with pytest.raises(certa.InputError, match=r"sqrt\(-4\)"):
+        certa.eval(warned + refused)
+
+
+@pytest.mark.filterwarnings("ignore::certa.CertaWarning")
+@pytest.mark.parametrize("name", ["cumsum", "cumprod", "prod", "norm"])
+def test_an_overflow_is_an_error_on_request_in_calls_that_run_at_once(device, name):
+    with certa.errstate(non_finite="raise"), pytest.raises(certa.InputError, match=f"{name}: overflow"):
+        getattr(certa, name)(certa.full(4, 1e308))

@@ -22,6 +22,11 @@ def standardise(xp, x, keep):
     return centred / keep(xp.sqrt(keep(xp.sum(centred * centred, axis=-1, keepdims=True))))
 
 
+def subtract_integer_totals(xp, x, keep):
+    counts = xp.astype(x * 1000, xp.int64)
+    return counts - keep(xp.sum(counts, axis=-1, keepdims=True)) * keep(xp.min(counts, axis=-1, keepdims=True))
+
+
 def use_other_rows(xp, x, keep):
     return x - keep(xp.max(x, axis=-1, keepdims=True))[::-1]
 
@@ -50,6 +55,7 @@ def evaluated(x):
         (softmax, (200, 4097), "float64"),
         (softmax_by_reciprocal, (1000, 1001), "float64"),
         (standardise, (1000, 1001), "float64"),
+        (subtract_integer_totals, (1000, 1001), "float64"),
         (use_other_rows, (1000, 1000), "float64"),
         (use_totals_as_a_row, (1000, 1000), "float64"),
         (gather_totals, (1000, 1000), "float64"),

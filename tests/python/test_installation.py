@@ -86,8 +86,9 @@ def test_only_what_the_headers_declare_is_exported(prefix):
         re.findall(r"(certa_\w+)\(", (prefix / "include/certa/certa.h").read_text())
     )
     for symbol in symbols:
-        scoped = re.fullmatch(r"certa_\w+|(?:[a-z ]+ for )?certa::((?:detail::)?(?:[A-Z]\w*::)?)~?(\w+).*", symbol)
+        scope = r"(?:detail::|lazy::)?(?:[A-Z]\w*::)?"
+        scoped = re.fullmatch(rf"certa_\w+|(?:[a-z ]+ for )?certa::({scope})~?(\w+).*", symbol)
         assert scoped, symbol
         assert not scoped[2] or re.search(rf"\b{scoped[2]}\b(?!::)", headers), symbol
-        assert not re.match(r"certa::(?!detail)[a-z_]+::", symbol), symbol
+        assert not re.match(r"certa::(?!detail|lazy)[a-z_]+::", symbol), symbol
     assert exported(certa._core.__file__) == ["PyInit__core"]

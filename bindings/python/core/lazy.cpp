@@ -86,7 +86,8 @@ nb::any operator_method(int operation, bool is_reflected, nb::handle takes_over)
     }
     return is_reflected ? apply_to_two(operation, other, self) : apply_to_two(operation, self, other);
   };
-  return nb::borrow<nb::any>(nb::cpp_function(method, nb::is_method(), nb::arg().none()));
+  return nb::borrow<nb::any>(nb::cpp_function(method, nb::scope(nb::type<LazyArray>()), nb::name("operator"),
+                                              nb::is_method(), nb::arg().none()));
 }
 
 std::optional<std::int64_t> slice_bound(PyObject* bound) {
@@ -167,24 +168,13 @@ bool set_basic(const LazyArray& array, nb::handle key, nb::handle values) {
   return subscripts.has_value();
 }
 
-/// Copying a result out must not replace the report of the work that computed it, unless there is something to say.
-class CopyRunner final : public detail::LazyRunner {
- public:
-  detail::Provenance provenance() override { return {}; }
-  void run(Device device, const std::function<void(Context&)>& work) override { LazyHost::get().run(device, work); }
-  void record(Report report) override {
-    if (!report.warnings.empty()) {
-      Session::record(std::move(report));
-    }
-  }
-  Report take_report() override { return {}; }
-};
-
 /// A row-major copy on `device`.
 Array copied_to(const Array& array, Device device) {
   LazyHost& host = LazyHost::get();
   if (array.device() == device) {
-    return detail::adopt(std::make_shared<CopyRunner>(), array, /*is_private=*/false).evaluate().array;
+    return detail::adopt(std::make_shared<detail::QuietRunner>(LazyHost::runner()), array, /*is_private=*/false)
+        .evaluate()
+        .array;
   }
   Array copy = array;
   if (array.device().is_cuda()) {

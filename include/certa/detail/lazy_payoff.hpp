@@ -8,12 +8,20 @@
 #pragma GCC visibility push(default)
 namespace certa::detail {
 
+/// What the slices of one run share.
+struct DrawSource {
+  MonteCarloOptions options;
+  /// The table from `sobol_directions`.
+  std::vector<std::uint32_t> directions;
+  /// How many vectors of draws the payoff has asked for.
+  std::int64_t requests = 0;
+};
+
 /// The numbers of `Draws` for a slice of the paths, as vectors. A slice has the same points of every scramble.
 class LazyDraws {
  public:
-  LazyDraws(std::shared_ptr<LazyRunner> runner, Device device, const MonteCarloOptions& options,
-            std::shared_ptr<const std::vector<std::uint32_t>> directions, std::int64_t first_point,
-            std::int64_t points);
+  LazyDraws(std::shared_ptr<LazyRunner> runner, Device device, std::shared_ptr<DrawSource> source,
+            std::int64_t first_point, std::int64_t points);
 
   LazyArray path() const { return path_.copy(); }
   LazyArray uniform(std::int64_t k) const;
@@ -24,9 +32,8 @@ class LazyDraws {
 
   std::shared_ptr<LazyRunner> runner_;
   Device device_;
-  MonteCarloOptions options_;
+  std::shared_ptr<DrawSource> source_;
   Scrambles scrambles_;
-  std::shared_ptr<const std::vector<std::uint32_t>> directions_;
   std::int64_t first_point_;
   std::int64_t points_;
   /// For each path of the slice: its scramble, its point counted from `first_point_`, and its own number.

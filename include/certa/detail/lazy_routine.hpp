@@ -18,6 +18,8 @@ struct LazyRoutine {
   double operations;
   /// Whether it throws for an integer that does not fit.
   bool can_overflow = false;
+  /// About the bytes that `run` keeps alive, such as those of a sparse matrix.
+  std::int64_t captured_bytes = 0;
   /// The call's options, as text. Calls with the same name, options, and operands' shapes and types may run as one
   /// batch, in which each operand and the result gain a first axis. Nothing is given for a call that cannot.
   std::optional<std::string> batch_options{};

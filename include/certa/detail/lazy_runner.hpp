@@ -52,5 +52,24 @@ class ImmediateRunner final : public LazyRunner {
   Report report_;
 };
 
+/// Serves certa's own steps after a user's work. They look for no NaN, and replace that work's report only if they
+/// warn.
+class QuietRunner final : public LazyRunner {
+ public:
+  explicit QuietRunner(std::shared_ptr<LazyRunner> inner) : inner_(std::move(inner)) {}
+
+  Provenance provenance() override { return {.non_finite = NonFinite::ignore}; }
+  void run(Device device, const std::function<void(Context&)>& work) override { inner_->run(device, work); }
+  void record(Report report) override {
+    if (!report.warnings.empty()) {
+      inner_->record(std::move(report));
+    }
+  }
+  Report take_report() override { return {}; }
+
+ private:
+  std::shared_ptr<LazyRunner> inner_;
+};
+
 }  // namespace certa::detail
 #pragma GCC visibility pop

@@ -211,12 +211,14 @@ LazyArray lazy::matmul(const SparseMatrix& a, const LazyArray& x, Op op) {
   const std::int64_t columns = x.shape().size() == 2 ? x.shape()[1] : 1;
   // A sparse product is bound by memory, so an entry takes as long as many operations of a dense one.
   constexpr double operations_per_entry = 20;
+  constexpr std::int64_t index_bytes = 8;
   return detail::record_routine(
       {.name = "matmul",
        .dtype = dtype,
        .shape = arrays::sparse::result_shape(a, op, x.shape()),
        .operations = operations_per_entry * static_cast<double>(a.entries()) * static_cast<double>(columns),
        .can_overflow = is_exact,
+       .captured_bytes = a.entries() * (item_size(a.dtype()) + index_bytes) + a.shape()[0] * index_bytes,
        .run = [a, op](Context& context,
                       std::span<const Array> operands) { return certa::matmul(context, a, operands[0], op); }},
       {x.dtype() == dtype ? x : x.astype(dtype)});

@@ -11,9 +11,9 @@ import numpy as np
 
 import certa
 from certa import _core
-from certa._array.errstate import rules
+from certa._array.errstate import NON_FINITE_RULES, rules
 from certa._array.methods import Methods
-from certa._context import session_on
+from certa._context import last_report, session_on
 from certa._errors import InputError
 from certa._libraries import LIBRARIES, Library
 
@@ -260,6 +260,11 @@ class _OwnLibrary(Library):
         return array
 
     def receive(self, result: Any) -> Any:
+        report = last_report() if rules.get()[0] == NON_FINITE_RULES.index("raise") else None
+        for warning in report.warnings if report else ():
+            if ": overflow: " in warning:
+                cause, _, remedy = warning.rpartition(". ")
+                raise InputError("invalid_input", cause, remedy + ".")
         return _core.adopt_result(result)
 
 

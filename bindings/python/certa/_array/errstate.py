@@ -8,7 +8,7 @@ from typing import Literal
 from certa._errors import InputError
 
 # These are in the order of `_core`'s own enumeration.
-_NON_FINITE_RULES = ("warn", "raise", "ignore")
+NON_FINITE_RULES = ("warn", "raise", "ignore")
 _INTEGER_RULES = ("raise", "wrap")
 
 rules = ContextVar("certa_errstate", default=(0, False))
@@ -37,7 +37,7 @@ def errstate(
     """
     non_finite_rule, wraps = rules.get()
     if non_finite is not None:
-        non_finite_rule = _place("non_finite", non_finite, _NON_FINITE_RULES)
+        non_finite_rule = _place("non_finite", non_finite, NON_FINITE_RULES)
     if integer is not None:
         wraps = bool(_place("integer", integer, _INTEGER_RULES))
     token = rules.set((non_finite_rule, wraps))

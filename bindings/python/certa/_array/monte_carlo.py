@@ -59,7 +59,7 @@ def monte_carlo(
 ) -> Estimate | list[Estimate]:
     """Estimates the mean of `payoff(draws)`, with a standard error. The draws are fused with the payoff's operations.
 
-    The payoff is called for one slice of up to 2^22 paths after another, so memory does not grow with their number. It
+    The payoff is called for one slice of the paths after another, of up to 2^22 paths and about 2^26 draws. It
     must treat each path on its own, and must not reduce or sort over the paths.
 
     Args:

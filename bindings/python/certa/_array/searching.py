@@ -72,6 +72,9 @@ def _true_places(mask: Array) -> Array:
         return places
     ranks = certa.cumsum(mask)
     count = int(ranks[-1])
+    if count * ranks.size.bit_length() < ranks.size:
+        # A binary search for each of a few places reads less than one more pass would.
+        return searchsorted(ranks, places[:count] + 1)
     # The false elements go behind the true ones. If they shared one spare place, a GPU's threads would queue for it.
     partition = certa.zeros(mask.shape, dtype=np.int64, device=mask.device)
     partition._put([certa.where(mask, ranks - 1, count + places - ranks)], places)

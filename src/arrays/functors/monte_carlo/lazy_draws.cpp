@@ -23,14 +23,12 @@ LazyArray midpoints(const LazyArray& words, int bits) {
 
 }  // namespace
 
-LazyDraws::LazyDraws(std::shared_ptr<LazyRunner> runner, Device device, const MonteCarloOptions& options,
-                     std::shared_ptr<const std::vector<std::uint32_t>> directions, std::int64_t first_point,
-                     std::int64_t points)
+LazyDraws::LazyDraws(std::shared_ptr<LazyRunner> runner, Device device, std::shared_ptr<DrawSource> source,
+                     std::int64_t first_point, std::int64_t points)
     : runner_(std::move(runner)),
       device_(device),
-      options_(options),
-      scrambles_(split_into_scrambles(options)),
-      directions_(std::move(directions)),
+      source_(std::move(source)),
+      scrambles_(split_into_scrambles(source_->options)),
       first_point_(first_point),
       points_(points),
       scramble_(positions(runner_, device_, {scrambles_.count * points})),
@@ -52,7 +50,7 @@ LazyArray LazyDraws::sobol_digits(int dimension) const {
   std::vector<std::uint32_t> table(low_size + ((first_point_ + points_ - 1) >> low_bits) - first_high + 1);
   for (std::int64_t i = 0; i < std::ssize(table); ++i) {
     for (std::uint64_t bits = i < low_size ? i : (i - low_size + first_high) << low_bits; bits != 0; bits &= bits - 1) {
-      table[i] ^= (*directions_)[32 * dimension + std::countr_zero(bits)];
+      table[i] ^= source_->directions[32 * dimension + std::countr_zero(bits)];
     }
   }
   Array placed = Array::empty(DType::uint32, {std::ssize(table)});
@@ -71,11 +69,12 @@ LazyArray LazyDraws::uniform(std::int64_t k) const {
     throw Error(ErrorCode::invalid_argument, fmt::format("monte_carlo: draw {} was asked for", k),
                 fmt::format("Number a path's draws from 0 to {}.", max_draws - 1));
   }
-  if (k < options_.sobol_dimensions) {
+  ++source_->requests;
+  if (k < source_->options.sobol_dimensions) {
     const LazyArray fields = sobol_digits(static_cast<int>(k)) | shifted_left(as_unsigned(scramble_), 44) | k << 32;
-    return midpoints(apply(Operation::sobol_word, options_.seed, fields), 32);
+    return midpoints(apply(Operation::sobol_word, source_->options.seed, fields), 32);
   }
-  const LazyArray words = apply(Operation::path_word, options_.seed, shifted_left(as_unsigned(path_), 20) | k);
+  const LazyArray words = apply(Operation::path_word, source_->options.seed, shifted_left(as_unsigned(path_), 20) | k);
   return midpoints(apply(Operation::bitwise_right_shift, words, 12), 52);
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/stopwatch.hpp"
 #include "runtime/queue.hpp"
@@ -14,7 +15,11 @@
 namespace certa::detail {
 namespace {
 
-constexpr std::int64_t paths_in_slice = 1 << 22;
+/// A payoff may stack all its draws into one array, so a slice has a limited number of those. The first slice is short,
+/// and shows how many a path takes.
+constexpr std::int64_t paths_in_first_slice = 1 << 16;
+constexpr std::int64_t max_paths_in_slice = 1 << 22;
+constexpr std::int64_t max_draws_in_slice = 1 << 26;
 /// The fit of a tail needs at least about a thousand blocks.
 constexpr std::int64_t wanted_blocks = 2048;
 /// These fit the fields of certa/operation.hpp's `path_word` and `sobol_word`.
@@ -24,7 +29,7 @@ constexpr std::int64_t max_scrambles = 1 << 20;
 class BlockTotals {
  public:
   BlockTotals(std::shared_ptr<LazyRunner> runner, Device device, const Scrambles& scrambles)
-      : runner_(std::move(runner)), device_(device), scrambles_(scrambles) {}
+      : runner_(std::make_shared<QuietRunner>(std::move(runner))), device_(device), scrambles_(scrambles) {}
 
   /// `values` are each item's, on the points from `first_point` in `blocks` blocks of `length` for each scramble.
   void add_slice(std::vector<LazyArray> values, std::int64_t first_point, std::int64_t blocks, std::int64_t length) {
@@ -39,8 +44,9 @@ class BlockTotals {
     // This gives the errors and warnings of the payoff's own operations.
     evaluate(values);
     for (std::size_t item = 0; item < values.size(); ++item) {
-      require_finite(values[item], first_point, blocks * length);
-      add_blocks(item, values[item].reshape({-1, length}), blocks);
+      const LazyArray own = adopt(runner_, values[item].evaluate().array, /*is_private=*/true);
+      require_finite(own, first_point, blocks * length, values.size() > 1 ? fmt::format(" for output {}", item) : "");
+      add_blocks(item, own.reshape({-1, length}), blocks);
     }
   }
 
@@ -64,7 +70,7 @@ class BlockTotals {
           ErrorCode::invalid_argument,
           fmt::format("monte_carlo: for {} paths on {}, the payoff gave {} of shape {} on {}", paths,
                       to_string(device_), name(given.dtype()), to_string(given.shape()), to_string(given.device())),
-          "Return one real number for each path, computed element by element from the draws.");
+          "Return one real number for each path, computed from its own draws. For several quantities, return a tuple.");
     }
     return given.astype(DType::float64);
   }
@@ -75,7 +81,8 @@ class BlockTotals {
     return array;
   }
 
-  void require_finite(const LazyArray& values, std::int64_t first_point, std::int64_t points) const {
+  void require_finite(const LazyArray& values, std::int64_t first_point, std::int64_t points,
+                      std::string_view which) const {
     const LazyArray places = positions(runner_, device_, values.shape());
     const std::int64_t place =
         on_host(min(where(apply(Operation::isfinite, values), values.size(), places))).values<std::int64_t>()[0];
@@ -83,9 +90,9 @@ class BlockTotals {
       const double value = on_host(values(place)).values<double>()[0];
       throw Error(
           ErrorCode::invalid_input,
-          fmt::format("monte_carlo: path {} gave {}",
+          fmt::format("monte_carlo: path {} gave {}{}",
                       place / points * scrambles_.points_in_each + first_point + place % points,
-                      std::isnan(value) ? std::abs(value) : value),
+                      std::isnan(value) ? std::abs(value) : value, which),
           "Keep the payoff's operands within range. A warning names any operation that made this from finite numbers.");
     }
   }
@@ -128,20 +135,21 @@ std::vector<Estimate> monte_carlo(const std::shared_ptr<LazyRunner>& runner, Dev
                 fmt::format("monte_carlo: {} paths in {} scrambles are too many", options.paths, scrambles.count),
                 "Ask for at most 2^44 paths and 2^20 scrambles.");
   }
-  const auto directions =
-      std::make_shared<const std::vector<std::uint32_t>>(sobol_directions(options.sobol_dimensions));
-  const std::int64_t points_in_slice = paths_in_slice / scrambles.count;
-  const std::int64_t block_length =
-      std::clamp<std::int64_t>(options.paths / wanted_blocks, 1, std::min(points_in_slice, scrambles.points_in_each));
+  const auto source = std::make_shared<DrawSource>(
+      DrawSource{.options = options, .directions = sobol_directions(options.sobol_dimensions)});
+  const std::int64_t block_length = std::max<std::int64_t>(options.paths / wanted_blocks, 1);
+  std::int64_t paths_in_slice = paths_in_first_slice;
   BlockTotals totals(runner, device, scrambles);
   for (std::int64_t first = 0; first < scrambles.points_in_each;) {
     // The points that do not fill a last block make a slice of their own.
-    const std::int64_t points = std::min(points_in_slice, scrambles.points_in_each - first);
+    const std::int64_t points =
+        std::clamp<std::int64_t>(paths_in_slice / scrambles.count, 1, scrambles.points_in_each - first);
     const std::int64_t length = std::min(block_length, points);
     const std::int64_t blocks = points / length;
-    std::vector<LazyArray> values = payoff(LazyDraws(runner, device, options, directions, first, blocks * length));
+    std::vector<LazyArray> values = payoff(LazyDraws(runner, device, source, first, blocks * length));
     totals.add_slice(std::move(values), first, blocks, length);
     first += blocks * length;
+    paths_in_slice = std::min(max_paths_in_slice, max_draws_in_slice / (std::exchange(source->requests, 0) + 1));
   }
 
   Reduced<std::vector<Estimate>> estimates;

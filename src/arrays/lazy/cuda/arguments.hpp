@@ -6,6 +6,8 @@
 namespace certa::arrays::lazy {
 
 inline constexpr int block_threads = 256;
+/// A kernel on rows has this much shared memory for each thread, besides a word for each term of the row.
+inline constexpr int row_bytes_per_thread = 32;
 
 struct alignas(16) LaunchHeader {
   /// A long grid is launched in slices.

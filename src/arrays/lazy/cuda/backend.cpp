@@ -184,11 +184,14 @@ class CudaBackend final : public Backend {
   void run_on_rows(const runtime::Queue& queue, Runs runs) const override {
     constexpr std::uint64_t indices_per_thread = 16;
     const math::AxisLayout& rows = runs[0].level->shape.layout;
-    const std::vector<Stage> stages = stages_of(runs, rows.outer);
-    const auto threads = static_cast<unsigned>(std::bit_ceil(rows.length / indices_per_thread));
-    const cuda::Grid block{.blocks = 0,
-                           .threads = std::clamp<unsigned>(threads, math::max_accumulators, block_threads),
-                           .shared_bytes = static_cast<unsigned>(rows.length * sizeof(Unsigned))};
+    std::vector<Stage> stages = stages_of(runs, rows.outer);
+    find_kept_instructions(stages);
+    const unsigned threads =
+        std::clamp<unsigned>(std::bit_ceil(rows.length / indices_per_thread), math::max_accumulators, block_threads);
+    const cuda::Grid block{
+        .blocks = 0,
+        .threads = threads,
+        .shared_bytes = static_cast<unsigned>(rows.length * sizeof(Unsigned)) + threads * row_bytes_per_thread};
     StepInterpreter interpreter(queue, runs);
     if (!can_compile(stages)) {
       run_one_by_one(queue, runs, interpreter);

@@ -64,9 +64,9 @@ std::string offset_of(const Program& program, int operand) {
 /// The three parts of a Body. The result of instruction i is the variable vi.
 class BodyWriter {
  public:
-  explicit BodyWriter(const Program& program) : program_(program) {
-    for (int i = 0; i < std::ssize(program.instructions); ++i) {
-      write(i, program.instructions[i]);
+  explicit BodyWriter(const Stage& stage) : program_(stage.program), kept_instruction_(stage.kept_instruction) {
+    for (int i = 0; i < std::ssize(program_.instructions); ++i) {
+      write(i, program_.instructions[i]);
     }
   }
 
@@ -102,6 +102,10 @@ class BodyWriter {
         return;
       case Opcode::term: statements += fmt::format("term = Number::of({});\n", a); return;
     }
+    if (i == kept_instruction_) {
+      // The compiler then drops the instructions that only led here.
+      value = fmt::format("{}(shared_terms<double>()[at[1]])", stored_type(instruction.target));
+    }
     variables_[instruction.result] = fmt::format("v{}", i);
     statements += fmt::format("fault = false;\nconst auto v{} = {};\n", i, value);
     if (instruction.reports_faults) {
@@ -110,23 +114,19 @@ class BodyWriter {
   }
 
   const Program& program_;
+  int kept_instruction_;
   /// The variable that each register holds.
   std::array<std::string, max_registers> variables_;
 };
 
-/// Whether the domain's two axes are the kernel's rows and the places in a row, so that no division is needed.
-bool has_rows_as_axis(const Stage& stage) {
-  return stage.program.domain.rank == 2 && stage.program.domain.extents[1].length == stage.width;
-}
-
 std::string body_of(const Stage& stage, int number) {
-  const BodyWriter body(stage.program);
+  const BodyWriter body(stage);
   const bool narrow = is_narrow(stage.program);
   std::string coordinates =
       fmt::format(narrow ? fmt::runtime("int at[{0}]; find_narrow_coordinates(domain, index, at);")
                          : fmt::runtime("Signed at[{0}]; domain.find_coordinates(index, {0}, at);"),
                   stage.program.domain.rank);
-  if (has_rows_as_axis(stage)) {
+  if (stage.has_rows_as_axis()) {
     coordinates = "const Index at[2]{Index(row), Index(index) - Index(row) * Index(domain.extents[1].length)};";
   }
   return fmt::format(R"(struct Body{number} {{
@@ -162,7 +162,7 @@ std::string source_of(std::span<const Stage> stages) {
   std::size_t operands = 0;
   std::size_t constants = 0;
   for (int i = 0; i < std::ssize(stages); ++i) {
-    const auto& [program, reducer, width] = stages[i];
+    const auto& [program, reducer, width, kept_instruction] = stages[i];
     bodies += body_of(stages[i], i);
     loops += reducer ? fmt::format("{}<{}>", is_on_rows ? "reduce_row" : "reduce_terms",
                                    reducer_types.at(static_cast<int>(*reducer)))
@@ -223,7 +223,7 @@ int loads_ahead_of(const Stage& stage) {
   // A value that is the same along a kernel's row is loaded only once.
   const auto loads = std::ranges::count_if(program.instructions, [&](const Instruction& instruction) {
     return instruction.opcode == Opcode::load &&
-           !(has_rows_as_axis(stage) && program.operands[instruction.argument].strides[1] == 0);
+           !(stage.has_rows_as_axis() && program.operands[instruction.argument].strides[1] == 0);
   });
   return program.instructions.size() > long_program || stage.width == 1
              ? 1
@@ -235,9 +235,9 @@ std::string structure_of(std::span<const Stage> stages) {
   const auto append = [&](std::initializer_list<std::int64_t> fields) { key.append(fields.begin(), fields.end()); };
   for (const Stage& stage : stages) {
     const Program& program = stage.program;
-    append({stage.reducer ? 1 + static_cast<int>(*stage.reducer) : 0, stage.width == 1, has_rows_as_axis(stage),
-            is_narrow(program), program.domain.rank, std::ssize(program.operands), std::ssize(program.constants),
-            std::ssize(program.instructions)});
+    append({stage.reducer ? 1 + static_cast<int>(*stage.reducer) : 0, stage.width == 1, stage.has_rows_as_axis(),
+            is_narrow(program), stage.kept_instruction, program.domain.rank, std::ssize(program.operands),
+            std::ssize(program.constants), std::ssize(program.instructions)});
     for (const Operand& operand : program.operands) {
       std::transform(operand.strides, operand.strides + program.domain.rank, std::back_inserter(key), stride_class);
     }

@@ -4,21 +4,13 @@
 #include <span>
 #include <string>
 
-#include "arrays/lazy/program/program.hpp"
+#include "arrays/lazy/cuda/stage.hpp"
 #include "cuda/nvrtc.hpp"
 
 namespace certa::arrays::lazy {
 
 /// The generated kernel's symbol. It takes a CompiledArguments (arguments.hpp) and the stream's count of launches.
 inline constexpr const char* fused_kernel_symbol = "certa_fused";
-
-/// One program of a kernel. A kernel of several runs them one after another on each row (loops.cuh).
-struct Stage {
-  const Program& program;
-  std::optional<Reducer> reducer;
-  /// In a kernel of several, its indices in each row. It is 1 or the length of the rows that the first stage reduces.
-  std::int64_t width = 0;
-};
 
 /// Whether the operands and constants fit in a kernel's parameters, and the code is short enough to compile quickly.
 bool can_compile(std::span<const Stage> stages);

@@ -64,7 +64,7 @@ __device__ __forceinline__ void map_block(const Body& body, const LaunchHeader& 
   found.merge_into(*launch.findings);
 }
 
-/// Reduces a chunk, which is a warp's work or a thread's. `add_terms(terms, total, findings)` merges one accumulator's
+/// Reduces a chunk, which is a warp's work or a thread's. `add_terms(total, findings)` merges one accumulator's
 /// terms.
 template <class State, class AddTerms>
 __device__ __forceinline__ void reduce_chunk(const LaunchHeader& launch, Signed chunk, const AddTerms& add_terms) {
@@ -72,7 +72,7 @@ __device__ __forceinline__ void reduce_chunk(const LaunchHeader& launch, Signed 
   const bool has_warp_per_chunk = shape.accumulators == math::max_accumulators;
   Findings found{};
   auto total = Partial<State>::neutral();
-  add_terms(shape.terms_of(chunk, has_warp_per_chunk ? cuda::lane_index() : 0), total, found);
+  add_terms(total, found);
   // Every lane takes part in a shuffle, but after each step only the totals of the lanes below `half` mean anything.
   for (int half = shape.accumulators / 2; half > 0; half /= 2) {
     total.merge(cuda::shuffled(total, cuda::lane_index() + half));
@@ -83,14 +83,17 @@ __device__ __forceinline__ void reduce_chunk(const LaunchHeader& launch, Signed 
   found.merge_into(*launch.findings);
 }
 
-/// Runs a level of the tree.
+/// Runs a level of the tree. Here `add_terms` is first told which terms are the accumulator's.
 template <class State, class AddTerms>
 __device__ __forceinline__ void reduce_chunks(const LaunchHeader& launch, const AddTerms& add_terms) {
   const math::LevelShape& shape = launch.level.shape;
   const Signed thread = (launch.first_block + blockIdx.x) * block_threads + threadIdx.x;
-  const Signed chunk = shape.accumulators == math::max_accumulators ? thread / math::max_accumulators : thread;
+  const bool has_warp_per_chunk = shape.accumulators == math::max_accumulators;
+  const Signed chunk = has_warp_per_chunk ? thread / math::max_accumulators : thread;
   if (chunk < shape.chunks()) {
-    reduce_chunk<State>(launch, chunk, add_terms);
+    reduce_chunk<State>(launch, chunk, [&](Partial<State>& total, Findings& found) {
+      add_terms(shape.terms_of(chunk, has_warp_per_chunk ? cuda::lane_index() : 0), total, found);
+    });
   }
 }
 
@@ -123,6 +126,14 @@ __device__ __forceinline__ void reduce_terms(const Body& body, const LaunchHeade
 // In a kernel of several programs a block takes one row, and runs each program over it in turn. A program sees what the
 // earlier ones stored for that row, and finds the row's inputs in the cache.
 
+extern __shared__ Number shared_memory[];
+
+/// The terms of the latest reduction. They follow the part of shared memory that each thread has for itself.
+template <class Term>
+__device__ __forceinline__ Term* shared_terms() {
+  return reinterpret_cast<Term*>(shared_memory + blockDim.x * (row_bytes_per_thread / sizeof(Number)));
+}
+
 /// Runs the `width` indices of the body's row, and then waits for the block.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& launch, int width,
@@ -139,12 +150,17 @@ __device__ __forceinline__ void map_row(const Body& body, const LaunchHeader& la
   run_row(body, launch, width, [](Signed, const auto&) {});
 }
 
-/// The whole block computes the terms, and its first warp then merges them in the usual order.
+/// The whole block computes the terms, and its first warp then merges them in the usual order. Only a sum of reals
+/// depends on how its merges are grouped. For the others, each warp first merges a segment of every accumulator's
+/// terms.
 template <class State, class Body>
 __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader& launch, int width) {
   using Term = typename State::Term;
-  extern __shared__ Unsigned shared_words[];
-  Term* const row_terms = reinterpret_cast<Term*>(shared_words);
+  constexpr int lanes = math::max_accumulators;
+  constexpr bool has_segments = !std::is_same_v<State, RealSum>;
+  static_assert(sizeof(Partial<State>) <= row_bytes_per_thread && Sample::max_size == lanes);
+  auto* const segments = reinterpret_cast<Partial<State>*>(shared_memory);
+  Term* const row_terms = shared_terms<Term>();
   Term* next = row_terms + threadIdx.x;
   run_row(body, launch, width, [&]<int Count>(Signed /*index*/, const Number(&numbers)[Count]) {
 #pragma unroll
@@ -152,17 +168,32 @@ __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader&
       *next = numbers[i].template as<Term>();
     }
   });
-  if (threadIdx.x < math::max_accumulators) {
-    static_assert(Sample::max_size == math::max_accumulators, "each lane looks for one index of the sample");
+  const auto merged_terms = [&](int first, int end) {
+    auto total = Partial<State>::neutral();
+#pragma unroll 8
+    for (int place = first; place < end; place += lanes) {
+      total.merge(partial_of<State>(row_terms[place], launch.level.weights));
+    }
+    return total;
+  };
+  if constexpr (has_segments) {
+    const int length = static_cast<int>((width + blockDim.x - 1) / blockDim.x) * lanes;
+    const int first = static_cast<int>(threadIdx.x / lanes) * length;
+    segments[threadIdx.x] = merged_terms(first + cuda::lane_index(), first + length < width ? first + length : width);
+    __syncthreads();
+  }
+  if (threadIdx.x < lanes) {
     const Signed sampled = launch.sample.index(threadIdx.x);
     if (const Signed place = sampled - body.row * width; place >= 0 && place < width) {
       launch.sample.keep_term(sampled, row_terms[place]);
     }
-    const Term* const own_terms = row_terms + threadIdx.x;
-    reduce_chunk<State>(launch, body.row, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings&) {
-#pragma unroll 8
-      for (int i = 0; i < terms.count; ++i) {
-        total.merge(partial_of<State>(own_terms[i * math::max_accumulators], launch.level.weights));
+    reduce_chunk<State>(launch, body.row, [&](Partial<State>& total, Findings& /*found*/) {
+      if constexpr (has_segments) {
+        for (unsigned segment = threadIdx.x; segment < blockDim.x; segment += lanes) {
+          total.merge(segments[segment]);
+        }
+      } else {
+        total = merged_terms(static_cast<int>(threadIdx.x), width);
       }
     });
   }

@@ -97,9 +97,6 @@ std::optional<std::int64_t> first_faulty_element(const Evaluator& evaluator, con
 /// Whether an operation can make a NaN or an infinity from finite operands.
 bool can_make_non_finite(const Value& value) {
   using enum Operation;
-  if (value.provenance.non_finite == detail::NonFinite::ignore) {
-    return false;
-  }
   switch (value.kind) {
     case Kind::convert: return result_type(value.operands[0].dtype(), value.dtype) != value.dtype;
     case Kind::reduce: return value.reducer == Reducer::real_sum;
@@ -126,7 +123,8 @@ NonFiniteOrigin origin_at(const Evaluator& evaluator, const std::shared_ptr<Valu
 /// one that it depends on. This records a mask of the fresh elements of each value, and then follows one of them back.
 class NonFiniteSearch {
  public:
-  explicit NonFiniteSearch(const Evaluator& evaluator) : evaluator_(evaluator) {}
+  /// Only operations that were recorded under `rule` count as making an element fresh.
+  NonFiniteSearch(const Evaluator& evaluator, detail::NonFinite rule) : evaluator_(evaluator), rule_(rule) {}
 
   /// Returns nothing if no element can be fresh.
   std::optional<View> fresh_in(const View& view) {
@@ -190,7 +188,7 @@ class NonFiniteSearch {
       }
       has_non_finite_operand = combined(Operation::logical_or, has_non_finite_operand, per_result(non_finite(operand)));
     }
-    if (can_make_non_finite(*value)) {
+    if (value->provenance.non_finite == rule_ && can_make_non_finite(*value)) {
       has_cause =
           combined(Operation::logical_or, has_cause, record.apply(Operation::logical_not, *has_non_finite_operand));
     }
@@ -231,6 +229,7 @@ class NonFiniteSearch {
   }
 
   const Evaluator& evaluator_;
+  detail::NonFinite rule_;
   std::unordered_map<const Value*, std::shared_ptr<Value>> masks_;
 };
 
@@ -283,10 +282,14 @@ std::optional<NonFiniteOrigin> find_overflow_in_call(const Evaluator& evaluator,
 }
 
 std::optional<NonFiniteOrigin> find_non_finite_origin(const Evaluator& evaluator, const View& result) {
-  NonFiniteSearch search(evaluator);
-  const std::optional<View> fresh = search.fresh_in(result);
-  const std::optional<std::int64_t> index = fresh ? first_true(evaluator, *fresh) : std::nullopt;
-  return index ? std::optional(search.trace(result.value, result.layout.offset_of(*index))) : std::nullopt;
+  for (const detail::NonFinite rule : {detail::NonFinite::raise, detail::NonFinite::warn}) {
+    NonFiniteSearch search(evaluator, rule);
+    const std::optional<View> fresh = search.fresh_in(result);
+    if (const std::optional<std::int64_t> index = fresh ? first_true(evaluator, *fresh) : std::nullopt) {
+      return search.trace(result.value, result.layout.offset_of(*index));
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace certa::arrays::lazy

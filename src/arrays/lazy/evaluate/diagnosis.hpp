@@ -17,7 +17,8 @@ struct NonFiniteOrigin {
 };
 
 /// Looks for a NaN or an infinity in `result` that some pending operation made from finite operands. One that comes
-/// from an array or a constant is not reported, and neither is one that `where` leaves out.
+/// from an array or a constant is not reported, and neither is one that `where` leaves out. One that is an error
+/// comes before any that is a warning.
 std::optional<NonFiniteOrigin> find_non_finite_origin(const Evaluator& evaluator, const View& result);
 
 /// The same for a NaN or an infinity that the pending call of a routine made from finite operands.

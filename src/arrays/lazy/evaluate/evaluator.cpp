@@ -21,7 +21,8 @@ bool might_fault(const Plan& plan) {
 void warn_or_throw(const std::optional<NonFiniteOrigin>& origin, Report& report) {
   if (origin && origin->is_error) {
     throw Error(ErrorCode::invalid_input, origin->message,
-                "Keep the operands within the function's range, or select around it with where.");
+                "Keep the operands within the function's range. Or select around it with where, before any product, "
+                "FFT or sort.");
   }
   if (origin && std::ranges::count(report.warnings, origin->message) == 0) {
     report.warnings.push_back(origin->message);
@@ -67,7 +68,13 @@ void Evaluator::examine_calls(const Plan& plan, PlanResult& result) const {
     }
     const std::shared_ptr<Value>& value = plan.slots[call.result_slot].value;
     if (std::ranges::count(result.doubtful_calls, number) > 0) {
-      warn_or_throw(find_overflow_in_call(*this, value), result.report);
+      const std::optional<NonFiniteOrigin> origin = find_overflow_in_call(*this, value);
+      // That says more than the routine's own warning of a possible overflow.
+      std::erase_if(result.report.warnings, [&](const std::string& warning) {
+        return origin && warning.find("may have overflowed") != std::string::npos &&
+               warning.ends_with(place_in_source(value->provenance));
+      });
+      warn_or_throw(origin, result.report);
     }
     value->is_examined = true;
   }

@@ -122,15 +122,16 @@ class Planner {
       int node = same != end ? same->second : -1;
       if (node < 0) {
         const auto layouts = may_compute(value, layout) ? operand_layouts(*value, layout) : std::nullopt;
-        node = layouts ? compute(value, layout, *layouts)
-                       : add({.value = &value,
-                              .layout = layout,
-                              .is_loaded = true,
-                              .slot = planner.slot_of(value),
-                              .loads = layout.is_stretched() ? 0 : 1});
+        node = layouts ? compute(value, layout, *layouts) : load(value, layout);
       }
       ++expression.nodes[node].references;
       return node;
+    }
+
+    int load(const std::shared_ptr<Value>& value, const Layout& layout) {
+      const int slot = planner.slot_of(value);
+      return add(
+          {.value = &value, .layout = layout, .is_loaded = true, .slot = slot, .loads = layout.is_stretched() ? 0 : 1});
     }
 
     bool may_compute(const std::shared_ptr<Value>& value, const Layout& layout) const {

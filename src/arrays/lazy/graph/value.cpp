@@ -30,6 +30,11 @@ class Walk {
   std::uint64_t number_ = ++walks;
 };
 
+/// What a pending call holds now, and will need for its result.
+std::int64_t bytes_of_call(const Value& value) {
+  return value.kind == Kind::call ? value.routine->captured_bytes + value.bytes() : 0;
+}
+
 /// Throws if no array can have the value's shape. Shapes that are far from the limit skip that slower test.
 std::int64_t size_of_new_array(const Value& value) {
   double size = 1;
@@ -87,7 +92,7 @@ View record(Value&& value) {
   Layout layout = Layout::row_major(value.shape);
   auto added = std::make_shared<Value>(std::move(value));
   added->can_fail = can_fault(*added) || added->provenance.non_finite == detail::NonFinite::raise;
-  added->held_bytes = added->kind == Kind::call ? added->bytes() : 0;
+  added->held_bytes = bytes_of_call(*added);
   for (const View& view : added->operands) {
     if (Value* const operand = view.value.get()) {
       add_reader(*operand, added);
@@ -162,9 +167,9 @@ bool depends_on(const Value& value, const Value& other) {
 bool is_due(Value& value) {
   const std::int64_t max_bytes = std::max(max_orphaned_bytes, 2 * value.bytes());
   if (value.held_bytes > max_bytes) {
-    value.held_bytes = 0;
+    value.held_bytes = bytes_of_call(value);
     for_each_input(value, [&](const Value& input) {
-      value.held_bytes += (input.is_ready() && !input.has_storage) || input.kind == Kind::call ? input.bytes() : 0;
+      value.held_bytes += input.is_ready() && !input.has_storage ? input.bytes() : bytes_of_call(input);
     });
   }
   return value.depth > max_depth || value.held_bytes > max_bytes || value.reads_shared_memory;

@@ -65,7 +65,7 @@ struct Value {
   /// Whether it only rounds or narrows its operand, and so is part of that operand's operation.
   bool is_narrowing = false;
   /// The longest chain of pending values that ends here, and about the bytes of the ready values that it keeps alive
-  /// and of the calls' results that it will need.
+  /// and of the calls that it has still to make.
   int depth = 0;
   std::int64_t held_bytes = 0;
   bool reads_shared_memory = false;
