@@ -86,7 +86,10 @@ nb::any operator_method(int operation, bool is_reflected, nb::handle takes_over)
     }
     return is_reflected ? apply_to_two(operation, other, self) : apply_to_two(operation, self, other);
   };
-  return nb::borrow<nb::any>(nb::cpp_function(method, nb::scope(nb::type<LazyArray>()), nb::name("operator"),
+  // Methods of one name would be overloads of one another.
+  const std::string name =
+      std::string(is_reflected ? "_reflected_" : "_") + arrays::lazy::operations.at(operation).name;
+  return nb::borrow<nb::any>(nb::cpp_function(method, nb::scope(nb::type<LazyArray>()), nb::name(name.c_str()),
                                               nb::is_method(), nb::arg().none()));
 }
 
