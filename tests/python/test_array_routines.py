@@ -149,3 +149,12 @@ def test_a_nan_that_only_warns_does_not_hide_one_that_is_an_error(device):
 def test_an_overflow_is_an_error_on_request_in_calls_that_run_at_once(device, name):
     with certa.errstate(non_finite="raise"), pytest.raises(certa.InputError, match=f"{name}: overflow"):
         getattr(certa, name)(certa.full(4, 1e308))
+
+
+def test_an_assignment_fails_whole_under_the_rule_that_its_source_was_written_with(device):
+    target = certa.zeros(3)
+    with certa.errstate(non_finite="raise"):
+        roots = certa.sqrt(certa.asarray([4.0, -1.0]))
+    with pytest.raises(certa.InputError, match="sqrt"):
+        target[1:] = roots
+    assert_array_equal(np.asarray(target), [0, 0, 0])

@@ -12,12 +12,6 @@ View whole_view(const std::shared_ptr<Value>& value) {
   return {.value = value, .layout = Layout::row_major(value->shape)};
 }
 
-bool might_fault(const Plan& plan) {
-  return std::ranges::any_of(plan.kernels, [](const PlannedKernel& kernel) {
-    return std::ranges::any_of(kernel.fault_sources, [](const auto& source) { return source != nullptr; });
-  });
-}
-
 void warn_or_throw(const std::optional<NonFiniteOrigin>& origin, Report& report) {
   if (origin && origin->is_error) {
     throw Error(ErrorCode::invalid_input, origin->message,
@@ -112,13 +106,10 @@ void Evaluator::evaluate(std::vector<std::shared_ptr<Value>> values) const {
 void Evaluator::assign(const View& target, const View& source) const {
   // An error must leave the target as it was, and a kernel must not write what it reads. In those cases the source goes
   // to memory of its own first.
-  const bool raises = runner_.provenance().non_finite == detail::NonFinite::raise;
-  Plan plan = depends_on(*source.value, *target.value) || raises ? Plan() : plan_assignment(target, source);
-  if (!plan.assigns || might_fault(plan)) {
-    plan = {};
+  if (source.value->can_fail || depends_on(*source.value, *target.value)) {
     evaluate({source.value});
-    plan = plan_assignment(target, source);
   }
+  Plan plan = plan_assignment(target, source);
   PlanResult result = run(plan, "assign");
   if (result.findings.back().has_non_finite != 0) {
     warn_or_throw(find_non_finite_origin(*this, source), result.report);
