@@ -229,7 +229,7 @@ class Generator:
     def permutation(self, x: Operand, axis: int = 0) -> Array:
         """Returns a copy of `x` in a random order along `axis`, or for an integer the numbers below it.
 
-        The order comes from sorting random keys, which runs at once.
+        The order comes from sorting random keys.
         """
         items, count = self._population("permutation", x, axis)
         return _picked(items, self._order("permutation", count, *_marker(items)), axis)

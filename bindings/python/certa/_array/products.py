@@ -68,10 +68,9 @@ def _matrix_product(a: Array, b: Array, allow_tf32: bool = False) -> Array:
 
 def _are_plain_matrices(a: Array, b: Array) -> bool:
     """Whether the product needs none of the rules for types and vectors, which take longer than recording it."""
-    lengths = a._shape + b._shape
-    return (
-        len(lengths) == 4 == 2 * len(a._shape) and min(lengths) > 1 and a._dtype is b._dtype and a._dtype.kind in "fc"
-    )
+    left, right = a._shape, b._shape
+    are_matrices = len(left) == len(right) == 2 and min(left + right) > 1
+    return are_matrices and a._dtype is b._dtype and a._dtype.kind in "fc"
 
 
 def contracted(a: Array, b: Array, shared: int, summed: int) -> Array:
