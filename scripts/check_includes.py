@@ -12,7 +12,7 @@ INCLUDE_ROOTS = ("src", "apps", "bindings")
 # From the bottom up: each layer's components, with the public headers that each implements. A component may include its
 # own headers and those of lower layers, so there can be no cycle.
 LAYERS: list[dict[str, str]] = [
-    {"base": "array device dtype error host_device random_bits report result detail/random_formulas"},
+    {"base": "array device dtype error host_device random_bits report result detail/checksum detail/random_formulas"},
     {"platform": ""},
     {"math": ""},
     {"cpu": ""},

@@ -3,7 +3,7 @@ certa_require(gmock libgmock-dev gmock/gmock.h gmock)
 
 enable_language(C)
 # What the tests, the fault campaign and the soak share.
-add_library(test_support STATIC support/support.cpp support/values.cpp faults/workloads.cpp)
+add_library(test_support STATIC support/support.cpp support/values.cpp faults/answers.cpp faults/workloads.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json)
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
@@ -11,7 +11,7 @@ target_compile_options(test_support PRIVATE -O0)
 target_compile_options(test_support PUBLIC ${sanitize_cheaply})
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/workloads")
+list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/(answers|workloads)")
 add_executable(certa_tests ${test_sources})
 add_library(hosts OBJECT capi/hosts.c)
 target_include_directories(hosts PRIVATE . ${PROJECT_SOURCE_DIR}/include)
@@ -20,7 +20,7 @@ target_link_libraries(certa_tests PRIVATE hosts test_support)
 target_link_options(certa_tests PRIVATE -Wl,--whole-archive,$<TARGET_FILE:certa_library>,--no-whole-archive)
 target_compile_options(certa_tests PRIVATE -O0)
 target_precompile_headers(certa_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <complex> <filesystem> <fstream> <random> <span>)
-set_source_files_properties(cva/daily_simulation.cpp cva/reference.cpp pricing/american_sensitivities.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
+set_source_files_properties(cva/daily_simulation.cpp cva/reference.cpp faults/answers.cpp pricing/american_sensitivities.cpp pricing/reference.cpp pricing/slow_references.cpp sparse/reference.cpp support/values.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all"
                             SKIP_PRECOMPILE_HEADERS ON)
 certa_compile_components_as_units(certa_tests)
 # The fuzz targets call the command's readers.
@@ -36,6 +36,8 @@ foreach(file IN LISTS data_files)
 endforeach()
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/cva ${fixtures}/cva SYMBOLIC)
+
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/kernels ${fixtures}/kernels SYMBOLIC)
 
 set(CERTA_MATRICES ${PROJECT_SOURCE_DIR}/../shared/data/matrices CACHE PATH "Published matrices, with expected.csv")
 if(EXISTS ${CERTA_MATRICES})
@@ -89,14 +91,16 @@ foreach(hooked dlsym dlopen mmap __cudaLaunchKernel cudaLaunchKernelExC _ZN5cert
   target_link_options(certa_faults PRIVATE -Wl,--wrap=${hooked})
 endforeach()
 add_executable(certa_soak faults/soak/main.cpp)
-foreach(program certa_faults certa_soak)
+add_executable(certa_hard_cases faults/hard_cases/cases.cpp faults/hard_cases/main.cpp)
+foreach(program certa_faults certa_soak certa_hard_cases)
   target_link_libraries(${program} PRIVATE test_support deps::cli11)
   target_compile_options(${program} PRIVATE -O0)
   add_dependencies(certa_tests ${program})
 endforeach()
 certa_compile_components_as_units(certa_faults)
+certa_compile_components_as_units(certa_hard_cases)
 add_dependencies(certa_faults certa stand_in_disk)
-set_source_files_properties(faults/campaign/injector.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(faults/campaign/memory_faults.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 include(ExternalProject)
 ExternalProject_Add(counterparties

@@ -18,15 +18,15 @@ std::vector<Command> all_commands() {
 }
 
 std::vector<Parameter> common_parameters() {
-  return {
-      {"--device",
-       "DEVICE",
-       "auto (default), cpu, cuda or cuda:N. A named device is never swapped for another",
-       {"auto", "cpu", "cuda"}},
-      {"--threads", "N", "CPU threads (default: one per core)"},
-      {"--memory-limit", "SIZE", "Largest working memory on the device, such as 512M or 4G"},
-      {"--check", "MODE", "on (default), off, or strict, which also verifies GPU transfers", base::all_names<Check>()},
-      {"--json", "", "End standard output with the report as one JSON object"}};
+  return {{"--device",
+           "DEVICE",
+           "auto (default), cpu, cuda or cuda:N. A named device is never swapped for another",
+           {"auto", "cpu", "cuda"}},
+          {"--threads", "N", "CPU threads (default: one per core)"},
+          {"--memory-limit", "SIZE", "Largest working memory on the device, such as 512M or 4G"},
+          {"--check", "MODE", "on (default), off, or strict, which is slower and checks FFTs by a separate pass",
+           base::all_names<Check>()},
+          {"--json", "", "End standard output with the report as one JSON object"}};
 }
 
 }  // namespace certa::cli

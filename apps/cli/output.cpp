@@ -42,6 +42,9 @@ void print_summary(const Report& report) {
   print_message("device: {} ({}): {}\n", to_string(report.device), report.device_name, report.device_reason);
   print_message("method: {}\n", report.method);
   print_message("check: {}{}{}\n", name(report.outcome), report.check.empty() ? "" : ": ", report.check);
+  if (report.coverage > 0 && report.coverage < 1) {
+    print_message("coverage: {:.3g}% of the arithmetic\n", 100 * report.coverage);
+  }
   for (const std::string& warning : report.warnings) {
     print_message("warning: {}\n", warning);
   }

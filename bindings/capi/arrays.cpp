@@ -32,8 +32,8 @@ int32_t certa_array_create(uint64_t context, int32_t dtype, const int64_t* shape
       return given.to_device(session.context());
     }
     // The caller may free its buffer, so an array on the CPU is a copy too.
-    Array copy = Array::empty(given.dtype(), given.shape());
-    deliver(session.context(), given, copy);
+    const Array copy = Array::empty(session.context(), given.dtype(), given.shape());
+    runtime::assign(session.context(), copy, given);
     return copy;
   });
 }
@@ -60,13 +60,7 @@ int32_t certa_array_write(uint64_t context, uint64_t array, const void* data, in
   return guarded(context, [&](Session& session) {
     const Array& stored = session.array(array);
     const Array given = Buffer(data, bytes, "data").whole(stored.dtype(), stored.shape());
-    if (!stored.is_contiguous()) {
-      return runtime::assign(session.context(), stored, runtime::placed_on(session.context(), stored.device(), given));
-    }
-    const runtime::Queue queue(session.context().executor(), stored.device(), "certa_array_write",
-                               runtime::Cancellation::ignored);
-    queue.upload(stored.data(), given.data(), given.bytes());
-    queue.wait();
+    runtime::assign(session.context(), stored, given);
   });
 }
 

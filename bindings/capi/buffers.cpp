@@ -53,9 +53,7 @@ Array Buffer::whole(DType dtype, const Shape& shape) const {
 }
 
 void deliver(Context& context, const Array& result, const Array& room) {
-  if (result.size() > 0) {
-    std::memcpy(room.data(), result.to_host(context).data(), result.bytes());
-  }
+  runtime::assign(context, room, result.to_host(context));
 }
 
 void deliver(std::string_view value, char* buffer, std::int64_t length, std::int64_t* needed) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "certa/certa.h"
+#include "runtime/seal.hpp"
 
 namespace certa::capi {
 namespace {
@@ -86,6 +87,11 @@ std::string Session::error_text() const {
 }
 
 std::uint64_t Session::keep(Object object) {
+  // The caller never gets the address of an array that is kept here, so one on the host can have a checksum too.
+  if (Array* const array = std::get_if<Array>(&object);
+      array != nullptr && array->device() == Device::cpu() && !array->seal() && array->is_contiguous()) {
+    runtime::seal(runtime::Queue(context().executor(), Device::cpu(), "keeping an array"), *array);
+  }
   const std::uint64_t handle = next_handle++;
   objects_.emplace(handle, std::move(object));
   return handle;

@@ -16,6 +16,10 @@
 #include "certa/device.hpp"
 #include "certa/dtype.hpp"
 
+namespace certa::runtime {
+class Seal;
+}
+
 #pragma GCC visibility push(default)
 /// All of certa's C++ interface is in this namespace.
 namespace certa {
@@ -69,6 +73,9 @@ using Shape = std::vector<std::int64_t>;
 
 /// An n-dimensional, strided array on the host or on a GPU. Copies of an Array share its memory, and a const Array does
 /// not make its elements const.
+///
+/// An array that certa leaves on a GPU, or that a LazyArray gives, carries a checksum of its elements. Every call that
+/// reads the array verifies it, and throws `check_failed` if the memory has changed.
 class Array {
  public:
   /// Makes a one-dimensional float64 array with no elements, on the host.
@@ -118,8 +125,10 @@ class Array {
   const Shape& strides() const { return strides_; }
   /// Returns where the memory is, which is the CPU or one GPU.
   Device device() const { return device_; }
-  /// Returns the address of the element whose indices are all 0. For an array on a GPU it is a device pointer.
-  void* data() const { return data_; }
+  /// Returns the address of the element whose indices are all 0. For an array on a GPU it is a device pointer. The
+  /// caller may write through it at any time. So if the array carries a checksum, the first call verifies that, may
+  /// throw `check_failed`, and ends the protection.
+  void* data() const;
   /// Returns the number of elements, which is 1 for a scalar.
   std::int64_t size() const;
   /// Returns the bytes that the elements would take in a contiguous array, whatever the strides are.
@@ -132,7 +141,7 @@ class Array {
   template <class T>
   std::span<T> values() const {
     require_host_values(dtype_of<std::remove_const_t<T>>());
-    return {static_cast<T*>(data_), static_cast<std::size_t>(size())};
+    return {static_cast<T*>(data()), static_cast<std::size_t>(size())};
   }
 
   /// Returns a row-major array on the context's device. That is this array if it already qualifies, and otherwise a
@@ -141,6 +150,14 @@ class Array {
   /// Returns a row-major array on the host. That is this array if it already qualifies, and otherwise a copy. An array
   /// on a GPU needs a context on that GPU.
   Array to_host(Context& context) const;
+
+  /// Returns the address without ending the protection. Only certa's own sources may use this and `seal`. They are not
+  /// part of the stable interface.
+  void* address() const { return data_; }
+  /// Returns the checksum that covers the array's memory, or null.
+  const std::shared_ptr<runtime::Seal>& seal() const { return seal_; }
+  /// Sets that checksum.
+  void set_seal(std::shared_ptr<runtime::Seal> seal) { seal_ = std::move(seal); }
 
  private:
   void require_host_values(DType wanted) const;
@@ -151,6 +168,7 @@ class Array {
   Device device_ = Device::cpu();
   void* data_ = nullptr;
   std::shared_ptr<void> owner_;
+  std::shared_ptr<runtime::Seal> seal_;
 };
 
 /// Formats a shape as NumPy prints it, such as "(2, 3)" or "(4,)".

@@ -83,7 +83,7 @@ enum {
 enum {
   CERTA_CHECK_ON = 1000, /**< Results are checked. This is the default. */
   CERTA_CHECK_OFF,       /**< Results are not checked. */
-  CERTA_CHECK_STRICT     /**< Results are checked, and each transfer to or from a GPU is verified by a hash. */
+  CERTA_CHECK_STRICT     /**< Results are checked, and each FFT is checked by a pass of its own. */
 };
 
 /**

@@ -21,9 +21,9 @@ namespace certa {
 
 /// How much checking a context does before it returns a result.
 enum class Check {
-  on,      ///< Each operation runs its own check on its result.
+  on,      ///< Every result is checked, and so is every transfer to or from a GPU.
   off,     ///< The optional checks are skipped, and the report's outcome says so.
-  strict,  ///< Results are checked, and each transfer to or from a GPU is verified by a hash on both sides.
+  strict,  ///< As `on`, and every call of a pure functor is made twice, where `on` repeats a sample.
 };
 
 /// How far a call has come, as passed to `ContextOptions::on_progress`.
@@ -41,7 +41,7 @@ struct ContextOptions {
   int threads = 0;
   /// The most working memory to hold on the device at once, in bytes. The default of 0 sets no limit.
   std::int64_t memory_limit = 0;
-  /// Whether results are checked, and whether transfers are too.
+  /// How much is checked.
   Check check = Check::on;
   /// A `cudaStream_t` of the caller's on which to queue the work. It must belong to the primary CUDA context of the GPU
   /// that `device` names. If this is empty, the context makes its own stream. A null pointer means CUDA's default

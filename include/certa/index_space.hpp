@@ -15,10 +15,14 @@ struct IndexSpace {
   std::int64_t paths = 0;
 };
 
-/// How long work may run between two chances to report progress and to be cancelled.
+/// How long work may run between two chances to report progress and to be cancelled, and whether it may be repeated.
 struct SliceOptions {
   /// Once a slice has run for this long, it starts no further calls of the functor.
   double slice_seconds = 0.05;
+  /// Whether the functor always gives the same value for the same arguments, and changes nothing. certa then checks it
+  /// by making some calls twice. Set this to false for a functor that writes to memory, counts its calls or reads a
+  /// clock.
+  bool is_pure = true;
 };
 
 /// How the work of one call was divided in time.

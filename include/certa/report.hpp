@@ -48,6 +48,9 @@ struct Report {
   double seconds = 0;
   /// Anything that the caller should know about the answer, such as why the check was inconclusive.
   std::vector<std::string> warnings;
+  /// The share of the answer's arithmetic that the check covered. It is 1 for certa's own arithmetic, less if only a
+  /// sample of a functor's calls was evaluated again, and 0 if the outcome is `off` or `none`.
+  double coverage = 0;
 };
 
 }  // namespace certa

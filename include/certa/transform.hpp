@@ -7,6 +7,9 @@
 /// function that combines two values, and must be associative and commutative up to rounding. The order of merging is
 /// fixed, so threads, slicing and the device change a result only if they change the functor's own values.
 ///
+/// A functor is taken to be pure, and one call in 64 is made twice as a check, or every call under `Check::strict`. See
+/// `SliceOptions::is_pure` for one that is not.
+///
 /// Work over two dimensions has items, such as options, each with the same number of paths, such as samples.
 
 // certa/detail/sweep.hpp explains the sweep that calls the functor for every item and path.
@@ -46,8 +49,8 @@ template <class Value>
 struct Reduced {
   /// The answer, which is always on the host.
   Value value;
-  /// Where the work ran and how it was checked. certa checks that every call and merge was made, but cannot check what
-  /// the functor computes.
+  /// Where the work ran and how it was checked. certa checks that every call and merge was made, and that their values
+  /// stayed intact in memory. The report's `coverage` is the share of the calls that it made twice.
   Report report;
   /// How many slices the work took, and how long the longest was.
   Slices slices;
@@ -80,8 +83,10 @@ template <class T>
 struct ArraySource : UnarySource {
   static constexpr bool reads_array = true;
   const T* x;
+  /// Only the host uses this.
+  const Array* array;
 
-  explicit ArraySource(const T* elements) : x(elements) {}
+  explicit ArraySource(const Array& placed) : x(static_cast<const T*>(placed.address())), array(&placed) {}
   CERTA_HOST_DEVICE T fetch(std::int64_t item, std::int64_t path) const { return x[item + path]; }
 };
 
@@ -166,6 +171,13 @@ std::int64_t calls_in(const char* operation, IndexSpace space);
 
 inline namespace CERTA_COMPILER_NAMESPACE {
 
+/// Whether nvcc compiles this file, so that its functors can run on a GPU.
+#ifdef __CUDACC__
+inline constexpr bool has_gpu_code = true;
+#else
+inline constexpr bool has_gpu_code = false;
+#endif
+
 /// Read-only data for a functor, placed on the device where the functor will run. It must outlive the calls that use
 /// `data()`.
 template <class T>
@@ -186,15 +198,11 @@ class FunctorData {
   }
 
   /// Returns the pointer for a functor to capture. It may be a device pointer, so read through it only in a functor.
-  const T* data() const { return static_cast<const T*>(array_.data()); }
+  const T* data() const { return static_cast<const T*>(array_.address()); }
 
  private:
   void place(Context& context) {
-#ifdef __CUDACC__
-    array_ = detail::place_for_functors(context, array_, /*has_gpu_code=*/true);
-#else
-    array_ = detail::place_for_functors(context, array_, /*has_gpu_code=*/false);
-#endif
+    array_ = detail::place_for_functors(context, array_, has_gpu_code, /*verifies=*/true);
   }
 
   Array array_;
@@ -202,6 +210,12 @@ class FunctorData {
 
 // What the public functions below share. Nothing here is for users to call.
 namespace sweeps {
+
+template <class T>
+Array placed_input(Context& context, const Array& x) {
+  detail::require_dtype(x, dtype_of<T>());
+  return detail::place_for_functors(context, x, has_gpu_code, /*verifies=*/false);
+}
 
 /// Erases the types of the functor and its merge, and hands them to the library.
 template <class Value, class Source, class Functor, class Merge>
@@ -211,17 +225,23 @@ detail::SweepResult run(Context& context, const char* operation, IndexSpace spac
                 "a functor's values are moved between devices as bytes, so they must be trivially copyable and aligned "
                 "to at most 16 bytes");
   const detail::Work<Source, Functor, Merge> work{.source = source, .functor = functor, .merge = merge};
-  const auto accumulate = [&](const detail::SweepLevel& level, std::int64_t step, std::int64_t begin,
-                              std::int64_t end) { detail::accumulate_on_host<Value>(work, level, step, begin, end); };
+  const auto accumulate = [&](const detail::SweepLevel& level, std::int64_t step, std::int64_t begin, std::int64_t end,
+                              void* totals) {
+    detail::accumulate_on_host(work, level, step, begin, end, static_cast<Value*>(totals));
+  };
   const auto merge_level = [&](const detail::SweepLevel& level, std::int64_t begin, std::int64_t end) {
     detail::merge_on_host<Value>(work, level, begin, end);
   };
   detail::Sweep sweep{.operation = operation,
                       .space = space,
                       .value_bytes = sizeof(Value),
-                      .reads_array = Source::reads_array,
+                      .input = nullptr,
+                      .value_mask = detail::value_mask<Value>(),
                       .accumulate = accumulate,
                       .merge = merge_level};
+  if constexpr (Source::reads_array) {
+    sweep.input = source.array;
+  }
 #ifdef __CUDACC__
   sweep.launch = [&](detail::SweepKernel kernel, const detail::SweepLevel& level, unsigned blocks, void* stream) {
     return detail::launch_sweep_kernel<Value>(work, kernel, level, blocks, stream);
@@ -279,8 +299,9 @@ Result map_items(Context& context, Shape shape, std::int64_t count, const Source
                                           detail::KeepFirst{}, options, to_host);
   const Array bytes = result.values;
   if constexpr (std::is_arithmetic_v<Value>) {
-    return {.array = Array::borrow(bytes.data(), dtype_of<Value>(), std::move(shape), {}, bytes.device(), [bytes] {}),
-            .report = std::move(result.report)};
+    Array numbers = Array::borrow(bytes.address(), dtype_of<Value>(), std::move(shape), {}, bytes.device(), [bytes] {});
+    numbers.set_seal(bytes.seal());
+    return {.array = std::move(numbers), .report = std::move(result.report)};
   } else {
     return {.array = bytes, .report = std::move(result.report)};
   }
@@ -300,8 +321,8 @@ Result transform(Context& context, std::int64_t count, const Functor& functor, c
 /// is.
 template <class T, class Functor>
 Result transform(Context& context, const Array& x, const Functor& functor, const SliceOptions& options = {}) {
-  const FunctorData<T> placed(context, x);
-  return sweeps::map_items<decltype(functor(T{}))>(context, x.shape(), x.size(), detail::ArraySource<T>(placed.data()),
+  const Array placed = sweeps::placed_input<T>(context, x);
+  return sweeps::map_items<decltype(functor(T{}))>(context, x.shape(), x.size(), detail::ArraySource<T>(placed),
                                                    functor, options, /*to_host=*/!x.device().is_cuda());
 }
 
@@ -319,9 +340,8 @@ Reduced<Value> transform_reduce(Context& context, std::int64_t count, const Func
 template <class T, class Functor, class Value, class Merge = Plus>
 Reduced<Value> transform_reduce(Context& context, const Array& x, const Functor& functor, const Value& initial,
                                 const Merge& merge = {}, const SliceOptions& options = {}) {
-  const FunctorData<T> placed(context, x);
-  return sweeps::reduce_all<Value>(context, x.size(), detail::ArraySource<T>(placed.data()), functor, initial, merge,
-                                   options);
+  const Array placed = sweeps::placed_input<T>(context, x);
+  return sweeps::reduce_all<Value>(context, x.size(), detail::ArraySource<T>(placed), functor, initial, merge, options);
 }
 
 /// Merges `initial` with `functor(item, path)` for all the pairs of `space`, into one value. Prefer this to a functor

@@ -36,6 +36,7 @@
   FUNCTION(load_module, cuModuleLoadData, int(Handle*, const void*))                                                  \
   FUNCTION(unload_module, cuModuleUnload, int(Handle))                                                                \
   FUNCTION(function_attribute, cuFuncGetAttribute, int(int*, int, Handle))                                            \
+  FUNCTION(module_variable, cuModuleGetGlobal_v2, int(void**, std::size_t*, Handle, const char*))                     \
   FUNCTION(module_function, cuModuleGetFunction, int(Handle*, Handle, const char*))                                   \
   FUNCTION(blocks_per_multiprocessor, cuOccupancyMaxActiveBlocksPerMultiprocessor,                                    \
            int(int*, Handle, int, std::size_t))                                                                       \

@@ -63,7 +63,6 @@ Gpu::Gpu(int index) : index_(index), name_(device_name(index)) {
   api::retain_context(&context_, index);
   api::context_id.status(context_, &context_id_);
   const Scope scope(*this, "making a memory pool");
-  api::device_attribute.status(&has_ecc_, Attribute::ecc, index);
   int has_pools = 0;
   api::device_attribute.status(&has_pools, Attribute::memory_pools, index);
   if (has_pools != 0) {

@@ -33,7 +33,6 @@ class Gpu {
 
   int index() const { return index_; }
   const std::string& name() const { return name_; }
-  bool has_ecc() const { return has_ecc_ != 0; }
   Handle context() const { return context_; }
   /// Null on a GPU without stream-ordered allocation.
   Handle pool() const { return pool_; }
@@ -51,7 +50,6 @@ class Gpu {
 
   int index_;
   std::string name_;
-  int has_ecc_ = 0;
   Handle context_ = nullptr;
   /// A context that is reset keeps its handle but gets a new number. 0 if the driver numbers none.
   unsigned long long context_id_ = 0;

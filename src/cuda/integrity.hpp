@@ -2,6 +2,8 @@
 // functions, and compares.
 #pragma once
 
+#include "cuda/ledger.hpp"
+#include "math/checksum.hpp"
 #include "math/hash.hpp"
 
 namespace certa::cuda {
@@ -19,29 +21,53 @@ CERTA_INLINE double probe_answer(std::uint64_t seed, std::uint64_t index) {
   return std::fma(factor, factor, 1.0);
 }
 
-/// Adds the hash of a buffer to `sum`, for `Check::strict`.
-struct HashArguments {
-  const unsigned char* bytes;
-  std::int64_t size;
-  std::uint64_t* sum;
+/// Adds to `total` the checksum of a buffer's bytes from `begin` up to `end`, less the sum that it is expected to have.
+/// That is `expected` plus the `expected_count` words at `expected_words`.
+struct ChecksumJob {
+  const void* buffer = nullptr;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::uint64_t expected = 0;
+  const std::uint64_t* expected_words = nullptr;
+  std::int64_t expected_count = 0;
+  std::uint64_t* total = nullptr;
+  /// Whether the difference is taken away from the total instead.
+  bool subtracts = false;
+
+  /// What one of `threads` threads has to add.
+  CERTA_INLINE std::uint64_t share(int thread, int threads) const {
+    std::uint64_t sum = math::checksum_of_bytes(buffer, begin, end, thread, threads) - (thread == 0 ? expected : 0);
+    for (std::int64_t i = thread; i < expected_count; i += threads) {
+      sum -= expected_words[i];
+    }
+    return subtracts ? -sum : sum;
+  }
 };
 
-/// The hash of one eight-byte word and its position. A buffer's hash is the sum over its words, in any order.
-CERTA_INLINE std::uint64_t hash_share(const unsigned char* bytes, std::int64_t size, std::int64_t word) {
-  std::uint64_t value = 0;
-  for (int i = 0; i < 8 && 8 * word + i < size; ++i) {
-    value |= std::uint64_t{bytes[8 * word + i]} << (8 * i);
-  }
-  return math::random_word(value, word);
-}
+struct ChecksumArguments {
+  static constexpr int max_jobs = 32;
 
-/// Writes a small result to pinned host memory, followed by the stream's count of launches. The count thus comes with
-/// the result that the host is waiting for, and needs no transfer of its own.
+  unsigned blocks_per_job;
+  ChecksumJob jobs[max_jobs];
+};
+
+/// The ledger as the host gets it, with the checksum of the words that come along.
+struct LedgerTotals {
+  std::uint32_t launches;
+  std::uint64_t upload_balance;
+  std::uint64_t download_sum;
+  std::uint64_t read_balance;
+  std::uint64_t checksum_of_words;
+};
+
+/// Writes a small result and the ledger's totals to pinned host memory. The totals thus come with the result that the
+/// host is waiting for, and need no transfer of their own.
 struct ReadBackArguments {
   const std::uint32_t* from;
   std::int64_t words;
-  const std::uint32_t* launches;
-  std::uint32_t* to_host;
+  const Ledger* ledger;
+  LedgerTotals* totals_on_host;
+  std::uint32_t* words_on_host;
 };
 
 }  // namespace certa::cuda

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/embedded.hpp"
+#include "cuda/ledger.hpp"
 
 namespace certa::cuda {
 
@@ -31,6 +32,11 @@ constexpr Kernel<Arguments> kernel_for() {
   return listed_kernel(std::type_identity<Arguments>());
 }
 
+/// Arguments that have this member describe a kernel that takes indices, counts or pointers from uploaded tables. It
+/// does nothing after an upload was corrupted, as it could otherwise run wild before the host has seen the ledger.
+template <class Arguments>
+inline constexpr bool trusts_uploads = requires { requires Arguments::trusts_uploads; };
+
 /// The shape of a one-dimensional launch.
 struct Grid {
   unsigned blocks;
@@ -52,15 +58,17 @@ struct Grid {
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-definitions-in-headers)
 #ifdef __CUDACC__
 
-// Every kernel adds one to its stream's count of launches, by which the stream can tell that it ran.
 #define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                       \
   extern "C" __global__ void bounds certa_##name(const __grid_constant__ Arguments arguments, \
-                                                 std::uint32_t* launches) {                   \
+                                                 certa::cuda::Ledger* ledger) {               \
     if (blockIdx.x == 0 && threadIdx.x == 0) {                                                \
-      atomicAdd(launches, 1);                                                                 \
+      atomicAdd(&ledger->launches, 1);                                                        \
     }                                                                                         \
-    function(arguments);                                                                      \
+    if (!certa::cuda::trusts_uploads<Arguments> || ledger->upload_balance == 0) {             \
+      function(arguments);                                                                    \
+    }                                                                                         \
   }
+
 #define CERTA_LIST_BY_TYPE(name, Arguments)
 
 #else

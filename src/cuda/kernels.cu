@@ -9,21 +9,47 @@ __device__ void compute_probe_answers(const ProbeArguments& arguments) {
   arguments.answers[thread_index()] = probe_answer(arguments.seed, thread_index());
 }
 
-__device__ void hash_transfer(const HashArguments& arguments) {
-  const std::int64_t word = thread_index();
-  const std::uint64_t sum = warp_sum(8 * word < arguments.size ? hash_share(arguments.bytes, arguments.size, word) : 0);
+/// Thread 0 gets the sum over its block.
+__device__ std::uint64_t block_sum(std::uint64_t own) {
+  __shared__ std::uint64_t of_warps[32];
+  own = warp_sum(own);
   if (lane_index() == 0) {
-    atomic_add(arguments.sum, sum);
+    of_warps[threadIdx.x / 32] = own;
+  }
+  __syncthreads();
+  return warp_sum(lane_index() < blockDim.x / 32 ? of_warps[lane_index()] : 0);
+}
+
+__device__ void add_checksums(const ChecksumArguments& arguments) {
+  const unsigned blocks = arguments.blocks_per_job;
+  const ChecksumJob& job = arguments.jobs[blockIdx.x / blocks];
+  const std::uint64_t sum = block_sum(job.share(blockIdx.x % blocks * blockDim.x + threadIdx.x, blocks * blockDim.x));
+  if (threadIdx.x == 0 && sum != 0) {
+    atomic_add(job.total, sum);
   }
 }
 
 __device__ void read_back(const ReadBackArguments& arguments) {
-  for (std::int64_t word = threadIdx.x; word < arguments.words; word += blockDim.x) {
-    arguments.to_host[word] = arguments.from[word];
+  const Ledger& ledger = *arguments.ledger;
+  std::uint64_t read_balance = 0;
+  for (int word = static_cast<int>(lane_index()); word < Ledger::read_balance_words; word += 32) {
+    read_balance += ledger.read_balance[word];
   }
+  std::uint64_t checksum = 0;
+  for (std::int64_t word = threadIdx.x; word < arguments.words; word += blockDim.x) {
+    const std::uint32_t value = arguments.from[word];
+    arguments.words_on_host[word] = value;
+    checksum += math::checksum_term(value, word);
+  }
+  read_balance = warp_sum(read_balance);
+  checksum = block_sum(checksum);
   if (threadIdx.x == 0) {
     // The load is volatile, so that it sees this thread's own addition for this launch.
-    arguments.to_host[arguments.words] = *static_cast<const volatile std::uint32_t*>(arguments.launches);
+    *arguments.totals_on_host = {.launches = *static_cast<const volatile std::uint32_t*>(&ledger.launches),
+                                 .upload_balance = ledger.upload_balance,
+                                 .download_sum = ledger.download_sum,
+                                 .read_balance = read_balance,
+                                 .checksum_of_words = checksum};
   }
 }
 

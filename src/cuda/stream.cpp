@@ -1,17 +1,18 @@
 // Allocation, transfers and launches on one CUDA stream. Transfers pass through a "staging" buffer of pinned host
-// memory. Every listed kernel adds one to a counter on the device (kernel.hpp), and a wait compares that counter with
-// the host's own count of launches.
+// memory, and the host takes their checksums as it copies them to or from there. ledger.hpp describes the accounts that
+// the device keeps.
 #include "cuda/stream.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
-#include <numeric>
-#include <vector>
+#include <utility>
 
 #include "base/failed_check.hpp"
+#include "cpu/checksum.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cuda/kernel_list.hpp"
 
@@ -24,7 +25,7 @@ constexpr std::int64_t transfer_piece = 4 << 20;
 /// The host can start on a download only when its first piece has come, so those pieces are smaller.
 constexpr std::int64_t download_piece = 2 << 20;
 constexpr std::int64_t staging_alignment = 256;
-/// The bytes that one host thread copies at a time, or the words that it hashes.
+/// The bytes that one host thread copies at a time.
 constexpr std::int64_t host_piece = 64 << 10;
 /// Up to this size, one block of threads writes a result to the host as fast as a copy engine would.
 constexpr std::int64_t max_read_back_bytes = 16 << 10;
@@ -43,7 +44,7 @@ Stream::Stream(Gpu& gpu, StreamSettings settings)
 Stream::~Stream() {
   // These buffers are freed through this stream, so they must go before it does.
   constants_.clear();
-  launch_counter_.reset();
+  ledger_.reset();
   release_quietly(gpu_, [this] {
     if (may_be_destroyed_by_caller()) {
       gpu_.deferred_frees().wait_and_free_all();
@@ -75,16 +76,32 @@ Buffer Stream::allocate(std::int64_t bytes) {
   return allocate_holding(bytes, settings_.budget->reserve(bytes), shared_from_this());
 }
 
+std::shared_ptr<std::uint64_t> Stream::zeroed_words(int count) {
+  constexpr int slab_words = 1024;
+  Buffer slab = slab_.lock();
+  if (!slab || slab_used_ + count > slab_words) {
+    const std::int64_t bytes = std::max(count, slab_words) * std::int64_t{sizeof(std::uint64_t)};
+    // The memory's deleter holds the stream, and a weak pointer to the memory itself would keep that deleter alive.
+    const auto holder = std::make_shared<Buffer>(allocate_holding(bytes, nullptr, shared_from_this()));
+    slab = {holder, holder->get()};
+    zero(slab.get(), bytes);
+    slab_ = slab;
+    slab_used_ = 0;
+  }
+  return {slab, static_cast<std::uint64_t*>(slab.get()) + std::exchange(slab_used_, slab_used_ + count)};
+}
+
 const void* Stream::constant(const base::Embedded& file) {
-  Buffer& kept = constants_[file.begin];
-  if (!kept) {
-    const auto bytes = static_cast<std::int64_t>(file.size());
+  const auto bytes = static_cast<std::int64_t>(file.size());
+  auto kept = constants_.find(file.begin);
+  if (kept == constants_.end()) {
     // The stream owns this buffer, so the buffer must not hold the stream in turn.
     const Buffer copy = allocate_holding(bytes, settings_.budget->reserve(bytes), nullptr);
-    upload(copy.get(), file.begin, bytes);
-    kept = copy;
+    const std::uint64_t checksum = send(copy.get(), file.begin, bytes);
+    kept = constants_.emplace(file.begin, Constant{.memory = copy, .checksum = checksum}).first;
   }
-  return kept.get();
+  verify_upload(kept->second.memory.get(), bytes, kept->second.checksum);
+  return kept->second.memory.get();
 }
 
 Buffer Stream::allocate_holding(std::int64_t bytes, std::shared_ptr<void> reservation, std::shared_ptr<Stream> owner) {
@@ -146,37 +163,53 @@ char* Stream::take_staging(std::int64_t bytes) {
 
 // Several threads copy, because one core reaches only a fifth of the speed of the bus. The driver's own staging uses
 // one core.
-void Stream::copy_on_host(char* to, const char* from, std::int64_t bytes) const {
+std::uint64_t Stream::copy_on_host(char* to, const char* from, std::int64_t bytes, std::int64_t position) const {
+  std::atomic<std::uint64_t> checksum = 0;
   cpu::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
     const std::int64_t offset = piece * host_piece;
-    std::memcpy(to + offset, from + offset, std::min(host_piece, bytes - offset));
+    const std::int64_t size = std::min(host_piece, bytes - offset);
+    if (settings_.verify_transfers) {
+      checksum += cpu::checksum_as_if_at(position + offset, from + offset, size, to + offset);
+    } else {
+      std::memcpy(to + offset, from + offset, size);
+    }
   });
+  return checksum;
 }
 
-void Stream::upload(void* to, const void* from, std::int64_t bytes) {
+std::uint64_t Stream::send(void* to, const void* from, std::int64_t bytes) {
+  std::uint64_t checksum = 0;
   for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
     const std::int64_t size = std::min(transfer_piece, bytes - offset);
     char* staged = take_staging(size);
-    copy_on_host(staged, static_cast<const char*>(from) + offset, size);
+    checksum += copy_on_host(staged, static_cast<const char*>(from) + offset, size, offset);
     api::copy(static_cast<char*>(to) + offset, staged, size, handle_);
   }
-  verify(from, to, bytes, "to");
+  return checksum;
 }
 
+void Stream::verify_upload(const void* on_device, std::int64_t bytes, std::uint64_t checksum) {
+  if (settings_.verify_transfers && bytes > 0) {
+    const ChecksumJob job{.buffer = on_device, .end = bytes, .expected = checksum, .total = &ledger()->upload_balance};
+    run({&job, 1});
+  }
+}
+
+void Stream::upload(void* to, const void* from, std::int64_t bytes) { verify_upload(to, bytes, send(to, from, bytes)); }
+
 void Stream::download(void* to, const void* from, std::int64_t bytes) {
-  // If launches are unverified, a small result comes back together with their count, which saves a second wait.
+  // A small result comes back together with the ledger, which saves a second wait.
   const bool is_whole_words = (bytes | reinterpret_cast<std::uintptr_t>(from)) % word_bytes == 0;
-  if (launches_ != verified_launches_ && bytes <= max_read_back_bytes && is_whole_words) {
+  const bool needs_ledger = settings_.verify_transfers || launches_ != seen_.launches;
+  if (needs_ledger && bytes <= max_read_back_bytes && is_whole_words) {
     read_back(to, from, bytes);
   } else {
     download_in_pieces(static_cast<char*>(to), static_cast<const char*>(from), bytes);
   }
-  verify(to, from, bytes, "from");
 }
 
 // The pieces take turns in two places of the staging buffer, so the host empties one while the GPU fills the other.
 void Stream::download_in_pieces(char* to, const char* from, std::int64_t bytes) {
-  synchronize();
   char* const staged = take_staging(std::min(bytes, 2 * download_piece));
   const auto place_of = [&](std::int64_t offset) { return staged + offset % (2 * download_piece); };
   const auto size_at = [&](std::int64_t offset) { return std::min(download_piece, bytes - offset); };
@@ -186,64 +219,104 @@ void Stream::download_in_pieces(char* to, const char* from, std::int64_t bytes) 
     }
   };
   request(0);
+  std::uint64_t download_sum = seen_.download_sum;
+  if (settings_.verify_transfers) {
+    const ChecksumJob job{.buffer = from, .end = bytes, .total = &ledger()->download_sum};
+    run({&job, 1});
+  }
   for (std::int64_t offset = 0; offset < bytes; offset += download_piece) {
-    api::synchronize(handle_);
+    synchronize();
     request(offset + download_piece);
-    copy_on_host(to + offset, place_of(offset), size_at(offset));
+    download_sum += copy_on_host(to + offset, place_of(offset), size_at(offset), offset);
+  }
+  if (download_sum != seen_.download_sum) {
+    fail_transfer("from");
   }
 }
 
 void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
   const std::int64_t words = bytes / word_bytes;
-  auto* const staged = reinterpret_cast<std::uint32_t*>(take_staging(bytes + word_bytes));
-  // The kernel overwrites this word with the device's count, which includes its own launch. If it does not run, the
-  // word stays one short.
-  staged[words] = launches_;
+  auto* const totals = reinterpret_cast<LedgerTotals*>(take_staging(std::int64_t{sizeof(LedgerTotals)} + bytes));
+  // The kernel overwrites this with the device's count, which includes its own launch. If it does not run, the count
+  // stays one short.
+  totals->launches = launches_;
   launch(read_back_kernel, {.blocks = 1, .threads = words <= 32 ? 32 : read_back_kernel.threads},
          {.from = static_cast<const std::uint32_t*>(from),
           .words = words,
-          .launches = static_cast<const std::uint32_t*>(launch_counter_.get()),
-          .to_host = staged});
+          .ledger = ledger(),
+          .totals_on_host = totals,
+          .words_on_host = reinterpret_cast<std::uint32_t*>(totals + 1)});
   drain();
-  if (staged[words] != launches_) {
-    // Both counts restart from zero, so that a retry can pass.
-    zero(launch_counter_.get(), word_bytes);
-    launches_ = verified_launches_ = 0;
-    throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");
+  seen_ = *totals;
+  if (seen_.launches != launches_) {
+    fail_with(base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run"));
   }
-  verified_launches_ = launches_;
-  std::copy_n(reinterpret_cast<const char*>(staged), bytes, static_cast<char*>(to));
+  if (seen_.upload_balance != 0) {
+    fail_transfer("to");
+  }
+  if (cpu::checksum_as_if_at(0, totals + 1, bytes, to) != seen_.checksum_of_words) {
+    fail_transfer("from");
+  }
 }
 
-void Stream::verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction) {
-  if (!settings_.verify_transfers || bytes == 0) {
-    return;
-  }
-  const std::int64_t words = (bytes + 7) / 8;
-  const Buffer sum = allocate(sizeof(std::uint64_t));
-  zero(sum.get(), sizeof(std::uint64_t));
-  launch(hash_kernel, Grid::covering(words, hash_kernel.threads),
-         {static_cast<const unsigned char*>(device), bytes, static_cast<std::uint64_t*>(sum.get())});
-  std::uint64_t on_device = 0;
-  api::copy(&on_device, sum.get(), sizeof(on_device), handle_);
+void Stream::fail_with(const Error& error) {
+  zero(ledger(), sizeof(Ledger));
+  seen_ = {};
+  launches_ = 0;
+  has_unsettled_reads_ = false;
+  // A constant may be what changed. Its next use uploads it again.
+  constants_.clear();
+  throw error;
+}
 
-  std::vector<std::uint64_t> partial((words + host_piece - 1) / host_piece);
-  cpu::parallel_for(settings_.threads, std::ssize(partial), [&](std::int64_t piece) {
-    std::uint64_t total = 0;
-    for (std::int64_t word = piece * host_piece; word < std::min(words, (piece + 1) * host_piece); ++word) {
-      total += hash_share(static_cast<const unsigned char*>(host), bytes, word);
+void Stream::fail_transfer(std::string_view direction) {
+  fail_with({ErrorCode::check_failed,
+             fmt::format("{}: data changed on their way {} cuda:{}, so their checksums differ at the two ends",
+                         current_activity().operation, direction, gpu_.index()),
+             "Test the memory of the host and the GPU, and check how the card and any riser cable are seated."});
+}
+
+void Stream::run(std::span<const ChecksumJob> jobs) {
+  // A thread loads a few times 16 bytes, and this many blocks fill the largest GPU twice.
+  constexpr std::int64_t bytes_per_block = 16 << 10;
+  constexpr std::int64_t max_blocks_per_job = 2048;
+  while (!jobs.empty()) {
+    const std::size_t count = std::min<std::size_t>(jobs.size(), ChecksumArguments::max_jobs);
+    ChecksumArguments arguments{};
+    std::int64_t longest = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      arguments.jobs[i] = jobs[i];
+      longest = std::max(longest, jobs[i].end - jobs[i].begin);
     }
-    partial[piece] = total;
-  });
-  const std::uint64_t on_host = std::accumulate(partial.begin(), partial.end(), std::uint64_t{0});
-  synchronize();
-  if (on_host != on_device) {
-    throw Error(
-        ErrorCode::check_failed,
-        fmt::format("{}: {} bytes changed on their way {} cuda:{}; they hash to {:016x} on the host and {:016x} there",
-                    current_activity().operation, bytes, direction, gpu_.index(), on_host, on_device),
-        "Test the memory of the host and the GPU, and check how the card and any riser cable are seated.");
+    arguments.blocks_per_job = std::min(longest / bytes_per_block + 1, max_blocks_per_job);
+    launch(checksums_kernel,
+           {.blocks = static_cast<unsigned>(count) * arguments.blocks_per_job, .threads = checksums_kernel.threads},
+           arguments);
+    jobs = jobs.subspan(count);
   }
+}
+
+math::SharedSum Stream::read_balance() {
+  has_unsettled_reads_ = true;
+  return {.words = ledger()->read_balance, .mask = Ledger::read_balance_words - 1};
+}
+
+bool Stream::settle_reads() {
+  if (launches_ != seen_.launches) {
+    synchronize();
+  }
+  const bool is_balanced = seen_.read_balance == 0;
+  if (!is_balanced) {
+    forget_reads();
+  }
+  has_unsettled_reads_ = false;
+  return is_balanced;
+}
+
+void Stream::forget_reads() {
+  zero(ledger()->read_balance, sizeof(Ledger::read_balance));
+  seen_.read_balance = 0;
+  has_unsettled_reads_ = false;
 }
 
 void Stream::copy_on_device(void* to, const void* from, std::int64_t bytes) { api::copy(to, from, bytes, handle_); }
@@ -251,7 +324,7 @@ void Stream::copy_on_device(void* to, const void* from, std::int64_t bytes) { ap
 void Stream::zero(void* to, std::int64_t bytes) { api::fill(to, 0, bytes, handle_); }
 
 void Stream::synchronize() {
-  if (launches_ != verified_launches_) {
+  if (launches_ != seen_.launches) {
     read_back(nullptr, nullptr, 0);
   } else {
     drain();
@@ -263,14 +336,18 @@ void Stream::drain() {
   staging_used_ = 0;
 }
 
-void Stream::launch(Handle function, Grid grid, void* arguments) {
-  if (!launch_counter_) {
-    Buffer counter = allocate_holding(word_bytes, nullptr, nullptr);
-    zero(counter.get(), word_bytes);
-    launch_counter_ = std::move(counter);
+Ledger* Stream::ledger() {
+  if (!ledger_) {
+    Buffer memory = allocate_holding(sizeof(Ledger), nullptr, nullptr);
+    zero(memory.get(), sizeof(Ledger));
+    ledger_ = std::move(memory);
   }
-  void* counter = launch_counter_.get();
-  std::array<void*, 2> parameters{arguments, static_cast<void*>(&counter)};
+  return static_cast<Ledger*>(ledger_.get());
+}
+
+void Stream::launch(Handle function, Grid grid, void* arguments) {
+  Ledger* own_ledger = ledger();
+  std::array<void*, 2> parameters{arguments, static_cast<void*>(&own_ledger)};
   if (grid.is_dependent_launch) {
     const DependentLaunchAttribute attribute;
     const LaunchConfig config{.grid = {grid.blocks, 1, 1},

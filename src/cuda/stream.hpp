@@ -3,9 +3,11 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "base/memory_budget.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/integrity.hpp"
 #include "cuda/kernel.hpp"
 
 namespace certa::cuda {
@@ -17,13 +19,14 @@ struct StreamSettings {
   /// The caller's stream, if any. It need only be alive during calls, so no destructor may use it.
   std::optional<Handle> borrowed;
   std::shared_ptr<base::MemoryBudget> budget;
-  /// The host threads that may copy and hash the data of a transfer.
+  /// The host threads that may copy the data of a transfer.
   int threads = 1;
   bool verify_transfers = false;
 };
 
 /// A CUDA stream, with the memory that is allocated in its order. It counts its launches, because a driver can report
-/// success for a kernel that never ran. Its methods need a Scope.
+/// success for a kernel that never ran, and compares the checksums at both ends of each transfer. A wait throws
+/// check_failed if either went wrong. Its methods need a Scope.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   Stream(Gpu& gpu, StreamSettings settings);
@@ -36,7 +39,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   /// Throws out_of_memory, with the bytes needed and the bytes free.
   Buffer allocate(std::int64_t bytes);
-  /// A copy of `file` on the device, made on first use and kept as long as the stream.
+  /// A few zeroed words, which are outside the budget. They are cut from a slab, so most calls need no driver.
+  std::shared_ptr<std::uint64_t> zeroed_words(int count);
+  /// A copy of `file` on the device, made on first use and kept as long as the stream. Each use verifies it as if it
+  /// had just been uploaded.
   const void* constant(const base::Embedded& file);
   /// Returns as soon as `from` may be changed.
   void upload(void* to, const void* from, std::int64_t bytes);
@@ -44,15 +50,23 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void download(void* to, const void* from, std::int64_t bytes);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);
-  /// Waits for the stream. Throws check_failed if a kernel that was launched did not run.
   void synchronize();
+
+  void run(std::span<const ChecksumJob> jobs);
+  /// The ledger's balance of the arrays that are read, for kernels to add to.
+  math::SharedSum read_balance();
+  bool has_unsettled_reads() const { return has_unsettled_reads_; }
+  /// Waits, and returns whether that balance is 0. It is 0 afterwards in any case.
+  bool settle_reads();
+  /// Makes that balance 0 without a wait, for work that was abandoned.
+  void forget_reads();
 
   template <class Arguments>
   void launch(const Kernel<Arguments>& kernel, Grid grid, Arguments arguments) {
     launch(gpu_.function(*kernel.image, kernel.symbol), grid, &arguments);
   }
 
-  /// Launches a kernel that was compiled at run time. Like a listed one, it takes a struct and the counter of launches.
+  /// Launches a kernel that was compiled at run time. Like a listed one, it takes a struct and the ledger.
   void launch(Handle function, Grid grid, void* arguments);
 
   template <class T>
@@ -67,17 +81,23 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Buffer allocate_holding(std::int64_t bytes, std::shared_ptr<void> reservation, std::shared_ptr<Stream> owner);
   /// False for certa's own stream and for CUDA's default streams, which cannot be destroyed.
   bool may_be_destroyed_by_caller() const;
-  /// Downloads a few whole words together with the launch counter, and throws check_failed if a kernel did not run.
+  Ledger* ledger();
+  /// Downloads a few whole words together with the ledger, and throws if that shows a failure.
   void read_back(void* to, const void* from, std::int64_t bytes);
   void download_in_pieces(char* to, const char* from, std::int64_t bytes);
-  /// Waits for the stream, without looking at the launch counter.
+  /// Waits for the stream, without looking at the ledger.
   void drain();
   /// The next `bytes` of the pinned buffer. If that is full, this waits for the stream and starts again from its
   /// beginning.
   char* take_staging(std::int64_t bytes);
-  void copy_on_host(char* to, const char* from, std::int64_t bytes) const;
-  /// Under `Check::strict`, compares the hashes of both ends of a transfer.
-  void verify(const void* host, const void* device, std::int64_t bytes, std::string_view direction);
+  /// Returns the checksum of the bytes at their `position` in a transfer, if transfers are verified.
+  std::uint64_t copy_on_host(char* to, const char* from, std::int64_t bytes, std::int64_t position) const;
+  /// Returns the checksum of what was sent.
+  std::uint64_t send(void* to, const void* from, std::int64_t bytes);
+  void verify_upload(const void* on_device, std::int64_t bytes, std::uint64_t checksum);
+  /// Clears the ledger, so that a retry can pass, and throws.
+  [[noreturn]] void fail_with(const Error& error);
+  [[noreturn]] void fail_transfer(std::string_view direction);
 
   Gpu& gpu_;
   StreamSettings settings_;
@@ -85,12 +105,19 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Pinned memory that transfers pass through, and how much of it queued transfers still use.
   void* staging_ = nullptr;
   std::int64_t staging_used_ = 0;
-  std::map<const void*, Buffer> constants_;
-  /// A counter in device memory to which every kernel adds one, the value that it should have, and the value that it
-  /// was last seen to have.
-  Buffer launch_counter_;
+  struct Constant {
+    Buffer memory;
+    std::uint64_t checksum;
+  };
+  std::map<const void*, Constant> constants_;
+  /// The slab of `zeroed_words`, which lives as long as any of its words do, and how many have been taken.
+  std::weak_ptr<void> slab_;
+  int slab_used_ = 0;
+  Buffer ledger_;
+  /// The ledger as it was last seen, and the count of launches that it should have now.
+  LedgerTotals seen_{};
   std::uint32_t launches_ = 0;
-  std::uint32_t verified_launches_ = 0;
+  bool has_unsettled_reads_ = false;
 };
 
 }  // namespace certa::cuda

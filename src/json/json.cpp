@@ -22,17 +22,12 @@ Json to_json(const Error& error) {
 }
 
 Json to_json(const Report& report) {
-  return {{"operation", report.operation},
-          {"device", to_string(report.device)},
-          {"device_name", report.device_name},
-          {"device_reason", report.device_reason},
-          {"method", report.method},
-          {"check", report.check},
-          {"outcome", name(report.outcome)},
-          {"residual", report.residual},
-          {"bound", report.bound},
-          {"retries", report.retries},
-          {"seconds", report.seconds},
+  return {{"operation", report.operation},     {"device", to_string(report.device)},
+          {"device_name", report.device_name}, {"device_reason", report.device_reason},
+          {"method", report.method},           {"check", report.check},
+          {"outcome", name(report.outcome)},   {"coverage", report.coverage},
+          {"residual", report.residual},       {"bound", report.bound},
+          {"retries", report.retries},         {"seconds", report.seconds},
           {"warnings", report.warnings}};
 }
 

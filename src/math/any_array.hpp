@@ -6,16 +6,6 @@
 
 namespace certa::math {
 
-/// An element's bits as an integer. The sum of these over an array changes if any one bit flips.
-template <class T>
-CERTA_INLINE std::uint64_t checksum_of(T value) {
-  if constexpr (is_complex_type<T>) {
-    return checksum_of(value.re) + checksum_of(value.im);
-  } else {
-    return same_bits<Bits<T>>(value);
-  }
-}
-
 /// Replaces any NaN by the positive quiet NaN with no payload, because processors differ in the NaN that they make.
 template <class T>
 CERTA_INLINE T canonical(T x) {

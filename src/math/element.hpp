@@ -40,6 +40,17 @@ CERTA_INLINE To same_bits(From from) {
   return to;
 }
 
+/// Returns `value`, in a way that the compiler cannot see through, since it does not know that `zero` is 0. So it
+/// cannot merge a second evaluation with the first.
+template <class T>
+CERTA_INLINE T disguised(T value, std::uint32_t zero) {
+  if constexpr (is_complex_type<T>) {
+    return {disguised(value.re, zero), disguised(value.im, zero)};
+  } else {
+    return same_bits<T>(static_cast<Bits<T>>(same_bits<Bits<T>>(value) ^ zero));
+  }
+}
+
 template <class T>
 CERTA_INLINE bool is_nan(T x) {
   if constexpr (std::is_floating_point_v<T>) {

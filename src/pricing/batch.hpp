@@ -5,6 +5,8 @@
 // family's method (methods/solve.hpp). If Greeks or implied volatilities are wanted, every row is deferred.
 #pragma once
 
+#include <numeric>
+
 #include "pricing/contracts.hpp"
 #include "pricing/solution.hpp"
 
@@ -71,6 +73,8 @@ struct Batch {
   std::int64_t rows;
   Request request;
   bool has_exotic_columns;
+  /// Each finished row adds its terms of the results' checksums to this (runtime/seal.hpp).
+  math::SharedSum balance{};
 
   CERTA_INLINE Column<double>& column(Field field) { return numbers[index_of(field) - byte_fields]; }
   CERTA_INLINE const Column<double>& column(Field field) const { return numbers[index_of(field) - byte_fields]; }
@@ -94,6 +98,21 @@ struct Batch {
       }
     });
     status[row] = solution.status;
+  }
+
+  CERTA_INLINE std::uint64_t checksum_of(std::int64_t row, const Solution& solution) const {
+    return pricing::checksum_of(solution, row, [&](int output) { return outputs[output] != nullptr; });
+  }
+
+  /// Calls `visit(data, item_bytes)` for each column of results.
+  template <class Visit>
+  void for_each_result(const Visit& visit) const {
+    visit(status, std::int64_t{sizeof(PriceStatus)});
+    for (double* const output : outputs) {
+      if (output != nullptr) {
+        visit(output, std::int64_t{sizeof(double)});
+      }
+    }
   }
 
   /// Calls `visit(column)` for each input that the book has.
@@ -130,9 +149,14 @@ struct BatchSummary {
   std::uint64_t deferred_rows[family_count];
   /// Rows that are `ok` are not counted here, which spares a kernel an atomic addition for most rows.
   std::uint64_t rows_by_status[price_status_count];
+  /// The sum of those counts, which is kept apart so that a corrupted count shows.
+  std::uint64_t rows_not_ok;
   runtime::CheckResult check;
 
-  bool covers(const Batch& batch) const { return static_cast<std::int64_t>(finished_rows) == batch.rows; }
+  bool covers(const Batch& batch) const {
+    return static_cast<std::int64_t>(finished_rows) == batch.rows &&
+           std::reduce(std::begin(rows_by_status), std::end(rows_by_status)) == rows_not_ok;
+  }
   std::uint64_t rows_with(PriceStatus status) const { return rows_by_status[static_cast<int>(status)]; }
 
   void merge(const BatchSummary& other) {
@@ -143,6 +167,7 @@ struct BatchSummary {
     for (int status = 0; status < price_status_count; ++status) {
       rows_by_status[status] += other.rows_by_status[status];
     }
+    rows_not_ok += other.rows_not_ok;
     check.merge(other.check);
   }
 };

@@ -93,9 +93,9 @@ OptionBook book_placed_on(Context& context, Device device, OptionBook book) {
 }
 
 BookResults allocate_results(Context& context, std::int64_t rows, const Request& request, bool resident) {
-  const auto new_column = [&](DType dtype) {
-    return resident ? Array::empty(context, dtype, {rows}) : Array::empty(dtype, {rows});
-  };
+  const runtime::Queue queue(context.executor(), resident ? context.device() : Device::cpu(),
+                             operation_name(request.implied));
+  const auto new_column = [&](DType dtype) { return queue.array(dtype, {rows}); };
   BookResults results;
   results.status = new_column(DType::uint8);
   results.value = new_column(DType::float64);
@@ -109,6 +109,19 @@ BookResults allocate_results(Context& context, std::int64_t rows, const Request&
     }
   });
   return results;
+}
+
+void seal_results(const runtime::Queue& queue, BookResults& results) {
+  runtime::ChecksumPass pass(queue);
+  const auto seal = [&](int /*output*/, Array& column) {
+    if (column.size() > 0) {
+      column.set_seal(std::make_shared<runtime::Seal>(queue, column.address(), column.bytes()));
+      pass.renew(*column.seal());
+    }
+  };
+  seal(0, results.status);
+  for_each_output(results, seal);
+  pass.run();
 }
 
 template <class T>
@@ -217,14 +230,24 @@ BookResults solve_book(Context& context, const OptionBook& book, const PriceOpti
   const runtime::Inputs location = resident ? runtime::Inputs::on_device : runtime::Inputs::on_host;
   const OptionBook placed = book_placed_on(context, resident ? context.device() : Device::cpu(), book);
   BookResults results = allocate_results(context, rows, request, resident);
-  const Batch batch = batch_of(placed, results, request);
+  Batch batch = batch_of(placed, results, request);
 
   const std::string_view operation = operation_name(implied);
   results.report = runtime::run_checked(context.executor(), operation, location, [&](Device device) {
     const runtime::Queue queue(context.executor(), device, operation);
     const Backend& backend = *queue.select(&cpu_backend, &cuda_backend);
+    batch.request.checks = queue.checks();
+    batch.balance = queue.checks() ? queue.read_balance() : math::SharedSum{};
+    const runtime::Queue at_book(context.executor(), resident ? device : Device::cpu(), operation);
+    runtime::ChecksumPass pass(at_book);
+    for_each_given_column(placed, [&](Field, const Array& column) { pass.verify(column); });
+    pass.run();
     const BatchSummary summary = backend.solve(queue, batch, location);
-    if (summary.rows_with(PriceStatus::invalid) > 0 && !options.keep_going) {
+    if (resident) {
+      seal_results(at_book, results);
+    }
+    runtime::require_intact_reads(context.executor(), device, operation);
+    if (summary.rows_with(PriceStatus::invalid) > 0 && summary.covers(batch) && !options.keep_going) {
       const OptionBook on_host = book_placed_on(context, Device::cpu(), placed);
       throw_first_fault(queue, batch_of(on_host, results, request));
     }

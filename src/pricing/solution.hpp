@@ -1,6 +1,7 @@
 // What the caller asks of each row, and the answer for one row.
 #pragma once
 
+#include "math/checksum.hpp"
 #include "pricing/schema.hpp"
 #include "runtime/check_result.hpp"
 
@@ -16,6 +17,9 @@ struct Request {
   GreekSet greeks;
   /// Whether each row's `volatility` holds a quote, from which the volatility is to be found.
   bool implied;
+  /// Whether each row is solved twice. The second time its inputs are disguised by `zero` (math::disguised).
+  bool checks = false;
+  std::uint32_t zero = 0;
 
   CERTA_INLINE double tolerance_for(Contract contract) const {
     if (tolerance > 0) {
@@ -24,6 +28,7 @@ struct Request {
     return contract == Contract::american ? default_american_tolerance : default_tolerance;
   }
 
+  CERTA_INLINE int evaluations() const { return checks ? 2 : 1; }
   CERTA_INLINE bool wants_only_prices() const { return greeks == GreekSet::none && !implied; }
 };
 
@@ -53,6 +58,16 @@ CERTA_INLINE void for_each_output(Owner& owner, const Visit& visit) {
   visit(error_bound_output, owner.error_bound);
   visit(limit_output, owner.limit);
   for_each_greek(owner.greeks, [&](int index, auto& greek) { visit(first_greek_output + index, greek); });
+}
+
+/// What the solution adds to the checksums of the columns of results, as their element `row`. Only the columns for
+/// which `has_column(output)` is true count.
+template <class HasColumn>
+CERTA_INLINE std::uint64_t checksum_of(const Solution& solution, std::int64_t row, const HasColumn& has_column) {
+  std::uint64_t sum = math::checksum_term(solution.status, row);
+  for_each_output(solution,
+                  [&](int output, double value) { sum += has_column(output) ? math::checksum_term(value, row) : 0; });
+  return sum;
 }
 
 /// Compares a residual with its bound. Unlike CheckResult::of, it gives an infinite ratio if either is NaN or infinite,

@@ -11,6 +11,7 @@
 #include "runtime/executor.hpp"
 #include "runtime/kernel_list.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/seal.hpp"
 #include "runtime/strided_copy_on_host.hpp"
 
 namespace certa {
@@ -45,17 +46,19 @@ bool has_interleaved_axes(const Array& array) {
 }
 
 /// Gathers an array's elements into row-major order at `packed`, which is on the same device, or scatters them from
-/// there.
-void repack(const runtime::Queue& queue, const Array& array, void* packed, bool scatters) {
+/// there. A gather takes the checksum of the elements that it read away from `balance`.
+void repack(const runtime::Queue& queue, const Array& array, void* packed, bool scatters,
+            math::SharedSum balance = {}) {
   if (!array.device().is_cuda()) {
-    return runtime::repack_on_host(queue, array, packed, scatters);
+    return runtime::repack_on_host(queue, array, packed, scatters, balance);
   }
   // The kernel moves words of at most 8 bytes, so the words of one element form an extra, innermost axis.
   const std::int64_t words = std::max<std::int64_t>(item_size(array.dtype()) / 8, 1);
   runtime::StridedCopy copy{.word_bytes = static_cast<int>(item_size(array.dtype()) / words),
-                            .strided = array.data(),
+                            .strided = array.address(),
                             .packed = packed,
-                            .scatters = scatters};
+                            .scatters = scatters,
+                            .balance = balance};
   for (std::size_t axis = 0; axis < array.shape().size(); ++axis) {
     copy.shape[copy.dimensions] = array.shape()[axis];
     copy.strides[copy.dimensions++] = array.strides()[axis] * words;
@@ -63,7 +66,19 @@ void repack(const runtime::Queue& queue, const Array& array, void* packed, bool 
   copy.shape[copy.dimensions] = words;
   copy.strides[copy.dimensions++] = 1;
   queue.run(copy, array.size() * words, 2 * copy.dimensions);
-  queue.wait();
+}
+
+/// Adds the checksum of `added` to the balance of the reads, and takes that of the array `subtracted` away. They have
+/// one shape and are on one device, and `added` is row-major.
+void require_equal(const runtime::Queue& queue, const Array& added, const Array& subtracted) {
+  runtime::ChecksumPass pass(queue);
+  pass.add_to_balance(added.address(), added.bytes());
+  if (subtracted.is_contiguous()) {
+    pass.subtract_from_balance(subtracted.address(), subtracted.bytes());
+  } else {
+    repack(queue, subtracted, queue.allocate(subtracted.bytes()).get(), /*scatters=*/false, queue.read_balance());
+  }
+  pass.run();
 }
 
 }  // namespace
@@ -87,22 +102,31 @@ bool runtime::is_resident(const Context& context, const Array& array) {
                             to_string(context.device())),
                 "Bring it to the host with a context on its own device first.");
   }
-  if (array.device().is_cuda() && reinterpret_cast<std::uintptr_t>(array.data()) % item_size(array.dtype()) != 0) {
+  if (array.device().is_cuda() && reinterpret_cast<std::uintptr_t>(array.address()) % item_size(array.dtype()) != 0) {
     throw Error(ErrorCode::invalid_argument,
-                fmt::format("a device array of {} starts at {}", name(array.dtype()), array.data()),
+                fmt::format("a device array of {} starts at {}", name(array.dtype()), array.address()),
                 "Align it to the size of its elements: the GPU faults otherwise.");
   }
   return array.device().is_cuda();
 }
 
 Array runtime::packed(Context& context, const Array& array) {
-  const bool resident = is_resident(context, array);
+  is_resident(context, array);  // Called only for the errors that it throws.
   if (array.is_contiguous()) {
     return array;
   }
-  Array copy =
-      resident ? Array::empty(context, array.dtype(), array.shape()) : Array::empty(array.dtype(), array.shape());
-  repack(Queue(context.executor(), array.device(), "packing an array"), array, copy.data(), false);
+  constexpr std::string_view operation = "packing an array";
+  const Queue queue(context.executor(), array.device(), operation);
+  Array copy = queue.array(array.dtype(), array.shape());
+  run_checked_step(context.executor(), operation, [&] {
+    verify(queue, array);
+    repack(queue, array, copy.address(), /*scatters=*/false, queue.checks() ? queue.read_balance() : math::SharedSum{});
+    seal_if_on_gpu(queue, copy);
+    ChecksumPass pass(queue);
+    pass.add_to_balance(copy.address(), copy.bytes());
+    pass.run();
+    queue.wait();
+  });
   return copy;
 }
 
@@ -120,13 +144,26 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
   if (to.size() == 0) {
     return;
   }
-  const Queue queue(context.executor(), to.device(), "copying an array", Cancellation::ignored);
-  if (to.is_contiguous()) {
-    queue.copy(to.data(), from.data(), to.bytes());
-    queue.wait();
-  } else {
-    repack(queue, to, from.data(), true);
+  if (from.device() != to.device() && !to.is_contiguous()) {
+    return assign(context, to, from.to_device(context));
   }
+  constexpr std::string_view operation = "copying an array";
+  const Queue queue(context.executor(), to.device(), operation, Cancellation::ignored);
+  run_checked_step(context.executor(), operation, [&] {
+    verify(queue, from);
+    if (from.device() != to.device()) {
+      queue.upload(to.address(), from.address(), to.bytes());
+    } else if (to.is_contiguous()) {
+      queue.copy(to.address(), from.address(), to.bytes());
+    } else {
+      repack(queue, to, from.address(), /*scatters=*/true);
+    }
+    renew_seal(queue, to);
+    if (from.device() == to.device() && queue.checks()) {
+      require_equal(queue, from, to);
+    }
+    queue.wait();
+  });
 }
 
 std::int64_t item_size(DType dtype) noexcept {
@@ -152,6 +189,7 @@ Array Array::empty(Context& context, DType dtype, Shape shape) {
   Array array = queue.array(dtype, std::move(shape));
   // Other streams may use the array, so the stream-ordered allocation must have happened.
   queue.wait();
+  array.seal_ = std::make_shared<runtime::Seal>(queue, array.data_, array.bytes());
   return array;
 }
 
@@ -180,6 +218,13 @@ Array Array::borrow(void* data, DType dtype, Shape shape, Shape strides, Device 
   return array;
 }
 
+void* Array::data() const {
+  if (seal_) {
+    seal_->hand_over();
+  }
+  return data_;
+}
+
 std::int64_t Array::size() const { return runtime::bytes_of(DType::uint8, shape_); }
 
 bool Array::is_contiguous() const {
@@ -199,8 +244,12 @@ Array Array::to_host(Context& context) const {
     return source;
   }
   Array copy = empty(dtype_, shape_);
-  runtime::Queue(context.executor(), device_, "copying an array to the host")
-      .download(copy.data_, source.data_, bytes());
+  constexpr std::string_view operation = "copying an array to the host";
+  runtime::run_checked_step(context.executor(), operation, [&] {
+    const runtime::Queue queue(context.executor(), device_, operation);
+    runtime::verify(queue, source);
+    queue.download(copy.data_, source.data_, bytes());
+  });
   return copy;
 }
 
@@ -209,10 +258,15 @@ Array Array::to_device(Context& context) const {
   if (device_ == context.device()) {
     return source;
   }
-  Array copy = empty(context, dtype_, shape_);
-  const runtime::Queue queue(context.executor(), context.device(), "copying an array to the device");
-  queue.upload(copy.data_, source.data_, bytes());
-  queue.wait();
+  constexpr std::string_view operation = "copying an array to the device";
+  const runtime::Queue queue(context.executor(), context.device(), operation);
+  Array copy = queue.array(dtype_, shape_);
+  runtime::run_checked_step(context.executor(), operation, [&] {
+    runtime::verify(queue, source);
+    queue.upload(copy.data_, source.data_, bytes());
+    runtime::seal_if_on_gpu(queue, copy);
+    queue.wait();
+  });
   return copy;
 }
 

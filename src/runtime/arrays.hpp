@@ -11,13 +11,14 @@ std::int64_t bytes_of(DType dtype, const Shape& shape);
 /// Whether the array is on a GPU. Throws if that GPU is not the context's, or if the array is misaligned there.
 bool is_resident(const Context& context, const Array& array);
 
-/// A row-major array on the same device: this one if it is so already, otherwise a copy.
+/// A row-major array on the same device: this one if it is so already, otherwise a checked copy.
 Array packed(Context& context, const Array& array);
 
 /// Throws if the context cannot reach the output `array`, or if a zero stride makes its elements share memory. Other
 /// overlapping strides are not detected.
 void require_writable(const Context& context, std::string_view operation, const Array& array);
-/// Copies a row-major array into one of the same shape, type and device, with any strides.
+/// Copies a row-major array into one of the same shape and type, with any strides. `from` is on the same device, or on
+/// the host.
 void assign(Context& context, const Array& to, const Array& from);
 
 /// A row-major array on `device`, which is the CPU or the context's own.
@@ -35,7 +36,7 @@ Array converted(Context& context, const Array& array, DType dtype);
 
 template <class T>
 T* elements(const Array& array) {
-  return static_cast<T*>(array.data());
+  return static_cast<T*>(array.address());
 }
 
 inline bool is_integer(DType dtype) { return dtype == DType::int32 || dtype == DType::int64; }
@@ -52,7 +53,10 @@ inline DType real_type(DType dtype) {
 
 /// The same memory under another shape and strides.
 inline Array view_of(const Array& array, Shape shape, Shape strides = {}) {
-  return Array::borrow(array.data(), array.dtype(), std::move(shape), std::move(strides), array.device(), [array] {});
+  Array view =
+      Array::borrow(array.address(), array.dtype(), std::move(shape), std::move(strides), array.device(), [array] {});
+  view.set_seal(array.seal());
+  return view;
 }
 
 }  // namespace certa::runtime

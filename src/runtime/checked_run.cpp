@@ -12,6 +12,7 @@
 #include "certa/error.hpp"
 #include "platform/arithmetic.hpp"
 #include "platform/system.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::runtime {
 namespace {
@@ -25,9 +26,27 @@ constexpr std::array<std::pair<Doubt, std::string_view>, 4> doubt_reasons{{
      "rounding errors may be as large as the entries themselves. Use double precision, or fewer terms in each sum"},
 }};
 
+/// Counts a call of run_checked for as long as it lives.
+class Nesting {
+ public:
+  explicit Nesting(Executor& executor) : depth_(++executor.attempt_depth) {}
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth_; }
+
+ private:
+  int& depth_;
+};
+
 /// Runs the attempt and copies what it found into the report. Throws check_failed if the residual exceeds the bound.
-void attempt_once(Report& report, const std::function<AttemptReport(Device)>& attempt) {
+void attempt_once(Executor& executor, Report& report, const std::function<AttemptReport(Device)>& attempt) {
+  if (executor.attempt_depth == 1 || report.retries > 0) {
+    forget_reads(executor, report.device, report.operation);
+  }
   AttemptReport found = attempt(report.device);
+  if (executor.deferred_checks == nullptr) {
+    require_intact_reads(executor, report.device, report.operation);
+  }
   if (found.outcome != Outcome::off && !(found.residual <= found.bound && std::isfinite(found.bound))) {
     throw base::failed_check(report.operation, report.device,
                              fmt::format("the check '{}' failed, with residual {:.3g} against bound {:.3g}",
@@ -36,6 +55,7 @@ void attempt_once(Report& report, const std::function<AttemptReport(Device)>& at
   report.method = std::move(found.method);
   report.check = std::move(found.check);
   report.outcome = found.outcome;
+  report.coverage = found.outcome == Outcome::off || found.outcome == Outcome::none ? 0 : found.coverage;
   report.residual = found.residual;
   report.bound = found.bound;
   report.warnings.insert(report.warnings.end(), found.warnings.begin(), found.warnings.end());
@@ -102,18 +122,26 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
     move_to_cpu(report, not_worth_copying_reason);
   }
 
+  if (executor.attempt_depth > 0 && executor.deferred_checks == nullptr) {
+    // A retry here would hide a change in what the outer attempt has read.
+    require_intact_reads(executor, executor.device(), operation);
+  }
+
+  const Nesting nesting(executor);
   std::string last_finding;
   for (;; ++report.retries) {
     try {
-      attempt_once(report, attempt);
+      attempt_once(executor, report, attempt);
       report.seconds = watch.seconds();
       return report;
     } catch (const Error& error) {
       const bool wrong = error.code() == ErrorCode::check_failed;
       // Every error of a device, including a lack of memory, has this exit status.
       const bool failed_device = exit_status(error.code()) == exit_status(ErrorCode::device_lost);
-      // The same finding twice points to a bug, since a random fault would give another residual.
-      const bool repeats = wrong && std::exchange(last_finding, finding_of(error)) == finding_of(error);
+      // The same finding twice points to a bug, since a random fault would give another residual. An error
+      // with a remedy of its own already knows its cause.
+      const bool repeats = wrong && std::exchange(last_finding, finding_of(error)) == finding_of(error) &&
+                           error.remedy() == base::failed_check(operation, report.device, "").remedy();
       if (wrong && report.retries == 0 && inputs != Inputs::overwritten) {
         report.warnings.push_back(error.message() + "; it was run again");
       } else if ((wrong || failed_device) && may_move && report.device.is_cuda()) {
@@ -126,6 +154,16 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
       }
     }
   }
+}
+
+void run_checked_step(Executor& executor, std::string_view operation, const std::function<void()>& step) {
+  if (executor.attempt_depth > 0) {
+    return step();
+  }
+  run_checked(executor, operation, Inputs::on_device, [&](Device /*device*/) {
+    step();
+    return AttemptReport{};
+  });
 }
 
 }  // namespace certa::runtime

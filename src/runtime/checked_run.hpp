@@ -23,6 +23,8 @@ struct AttemptReport {
   std::vector<std::string> warnings{};
   /// The `Doubt` bits of the results that were added.
   std::uint64_t doubts = 0;
+  /// It counts only if a check ran.
+  double coverage = 1;
 
   /// Adds the result of one more part of the check. The bound must be 1, as Queue::begin_report sets it.
   void add(const CheckResult& result);
@@ -62,8 +64,13 @@ inline constexpr const char* not_worth_copying_reason =
     "the copies to the GPU and back would take longer than the work";
 
 /// Runs `attempt` on the context's device, and once more if its check fails. If that fails too, or the GPU does, an
-/// automatic context with inputs on the host moves to the CPU. Otherwise it throws.
+/// automatic context with inputs on the host moves to the CPU. Otherwise it throws. An attempt also fails if a sealed
+/// array that it verified has changed (seal.hpp).
 Report run_checked(Executor& executor, std::string_view operation, Inputs inputs,
                    const std::function<AttemptReport(Device)>& attempt);
+
+/// The same for a step that has no report, and throws if its check fails. Inside an attempt it runs once, since the
+/// failure that it meets may be that of the attempt's earlier work.
+void run_checked_step(Executor& executor, std::string_view operation, const std::function<void()>& step);
 
 }  // namespace certa::runtime

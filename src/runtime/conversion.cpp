@@ -4,6 +4,7 @@
 #include "certa/error.hpp"
 #include "math/any_array.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::runtime {
 
@@ -29,11 +30,16 @@ Array converted(Context& context, const Array& array, DType dtype) {
   }
   const Array from = array.to_host(context);
   Array to = Array::empty(dtype, array.shape());
-  const math::AnyArray source{from.data(), from.dtype()};
-  const math::AnyArray target{to.data(), dtype};
+  const math::AnyArray source{from.address(), from.dtype()};
+  const math::AnyArray target{to.address(), dtype};
   const Queue host(context.executor(), Device::cpu(), "converting an array");
   constexpr std::int64_t cost = 4;
-  host.for_each(to.size(), cost, [&](std::int64_t i) { target.store(i, source.load<math::Complex<double>>(i)); });
+  run_checked_step(context.executor(), host.operation(), [&] {
+    verify(host, from);
+    write_twice(host, to, [&] {
+      host.for_each(to.size(), cost, [&](std::int64_t i) { target.store(i, source.load<math::Complex<double>>(i)); });
+    });
+  });
   return to;
 }
 

@@ -54,7 +54,7 @@ Executor::Executor(ContextOptions options)
 void Executor::use_gpu(int index) {
   cuda::Gpu& gpu = cuda::probed_gpu(index);
   stream_ = std::make_shared<cuda::Stream>(
-      gpu, cuda::StreamSettings{options_.stream, budget_, options_.threads, options_.check == Check::strict});
+      gpu, cuda::StreamSettings{options_.stream, budget_, options_.threads, options_.check != Check::off});
   device_ = Device::cuda(index);
   device_name_ = gpu.name();
 }

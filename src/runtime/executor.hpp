@@ -50,6 +50,10 @@ class Executor {
 
   /// It is null except within DeferredChecks::collect_from.
   DeferredChecks* deferred_checks = nullptr;
+  /// How many calls of run_checked are in progress, one inside another.
+  int attempt_depth = 0;
+  /// The host's counterpart of cuda::Ledger::read_balance.
+  std::uint64_t host_read_balance = 0;
 
  private:
   void use_gpu(int index);

@@ -4,10 +4,12 @@
 
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <random>
 #include <utility>
 
 #include "base/stopwatch.hpp"
+#include "cpu/checksum.hpp"
 #include "cpu/host_memory.hpp"
 #include "cpu/thread_pool.hpp"
 #include "math/hash.hpp"
@@ -171,6 +173,34 @@ AttemptReport Queue::begin_report(std::string method, std::string check) const {
           .outcome = checks() ? Outcome::passed : Outcome::off,
           .residual = 0,
           .bound = 1};
+}
+
+math::SharedSum Queue::read_balance() const {
+  return on_gpu() ? stream().read_balance() : math::SharedSum{.words = &executor_.host_read_balance};
+}
+
+std::shared_ptr<std::uint64_t> Queue::zeroed_words(int count) const {
+  if (on_gpu()) {
+    return stream().zeroed_words(count);
+  }
+  const auto words = std::make_shared<std::uint64_t[]>(count);
+  return {words, words.get()};
+}
+
+void Queue::run(std::span<const cuda::ChecksumJob> jobs) const {
+  if (on_gpu()) {
+    return stream().run(jobs);
+  }
+  constexpr std::int64_t piece_bytes = 256 << 10;
+  for (const cuda::ChecksumJob& job : jobs) {
+    std::atomic<std::uint64_t> sum =
+        -std::reduce(job.expected_words, job.expected_words + job.expected_count, job.expected);
+    for_each((job.end - job.begin + piece_bytes - 1) / piece_bytes, /*cost=*/piece_bytes, [&](std::int64_t piece) {
+      const std::int64_t begin = job.begin + piece * piece_bytes;
+      sum += cpu::checksum(job.buffer, begin, std::min(job.end, begin + piece_bytes));
+    });
+    *job.total += job.subtracts ? -sum : +sum;
+  }
 }
 
 void Queue::require_that(bool holds, std::string_view finding) const {

@@ -162,6 +162,11 @@ class Queue {
                                  : judge(reduce_on_host(task, count));
   }
 
+  /// The checksums of what kernels found in memory, less those of what should be there. See seal.hpp.
+  math::SharedSum read_balance() const;
+  /// A few zeroed words on the device, for checksums. They do not count against the memory limit.
+  std::shared_ptr<std::uint64_t> zeroed_words(int count) const;
+  void run(std::span<const cuda::ChecksumJob> jobs) const;
   /// Fails the operation's check, with `finding` as the cause, unless `holds`.
   void require_that(bool holds, std::string_view finding) const;
 
@@ -266,6 +271,9 @@ typename Task::Value Queue::reduce_on_host(const Task& task, std::int64_t count)
   Value total{};
   for (const Value& piece : pieces) {
     total.merge(piece);
+  }
+  if constexpr (requires { task.deposit(total); }) {
+    task.deposit(total);
   }
   return total;
 }

@@ -50,6 +50,11 @@ __device__ void reduce(const ReductionStep<Task>& step) {
   total = block_total(total);
   if (threadIdx.x == 0) {
     step.partials[step.partials_to_merge + blockIdx.x] = total;
+    if constexpr (requires { step.task.deposit(total); }) {
+      if (step.partials_to_merge == 0) {
+        step.task.deposit(total);
+      }
+    }
   }
 }
 

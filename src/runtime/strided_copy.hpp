@@ -1,6 +1,7 @@
 // The GPU's copy between a strided array and contiguous memory. strided_copy_on_host.hpp has the host's.
 #pragma once
 
+#include "math/checksum.hpp"
 #include "runtime/task.hpp"
 
 namespace certa::runtime {
@@ -19,13 +20,17 @@ struct StridedCopy {
   void* strided;
   void* packed;
   bool scatters;
+  /// The checksum of the gathered words is taken away from this.
+  math::SharedSum balance{};
 
   template <class Word>
   CERTA_INLINE void move(std::int64_t index, std::int64_t offset) const {
     if (scatters) {
       static_cast<Word*>(strided)[offset] = static_cast<const Word*>(packed)[index];
     } else {
-      static_cast<Word*>(packed)[index] = static_cast<const Word*>(strided)[offset];
+      const Word word = static_cast<const Word*>(strided)[offset];
+      static_cast<Word*>(packed)[index] = word;
+      balance.add(-math::checksum_term(word, index));
     }
   }
 

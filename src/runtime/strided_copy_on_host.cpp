@@ -8,6 +8,7 @@
 #include <cstring>
 #include <vector>
 
+#include "cpu/checksum.hpp"
 #include "math/element.hpp"
 
 namespace certa::runtime {
@@ -21,6 +22,25 @@ struct Axis {
 
   std::int64_t longer_step() const { return std::max(std::abs(from_step), std::abs(to_step)); }
   std::int64_t shorter_step() const { return std::min(std::abs(from_step), std::abs(to_step)); }
+};
+
+/// The checksum of the packed side of a gather. It is taken of each piece while that is still in the cache.
+struct PackedChecksum {
+  /// It is null if no checksum is wanted.
+  const char* packed;
+  std::uint64_t sum = 0;
+
+  /// `first` is the start of some rows that have just been written.
+  void add(const char* first, std::int64_t row_bytes, Axis rows) {
+    if (packed == nullptr) {
+      return;
+    }
+    const std::int64_t joined = rows.to_step == row_bytes ? rows.length : 1;
+    for (std::int64_t row = 0; row < rows.length; row += joined) {
+      const std::int64_t begin = first + row * rows.to_step - packed;
+      sum += cpu::checksum(packed, begin, begin + joined * row_bytes);
+    }
+  }
 };
 
 /// `Item` is the bytes of one element.
@@ -72,11 +92,13 @@ class CopiedItemCounter {
   std::int64_t items_ = 0;
 };
 
-/// Copies a plane in blocks, each of which is whole tiles and is quick enough not to delay a cancellation.
+/// Copies a plane in blocks, each of which is whole tiles and fits in the second-level cache.
 template <std::int64_t Item>
-void copy_in_blocks(CopiedItemCounter& counter, const char* from, char* to, Axis rows, Axis columns) {
+void copy_in_blocks(CopiedItemCounter& counter, PackedChecksum& checksum, const char* from, char* to, Axis rows,
+                    Axis columns) {
+  constexpr std::int64_t block_bytes = 128 << 10;
   constexpr std::int64_t block_height = 128;
-  constexpr std::int64_t block_width = 1 << 14;
+  constexpr std::int64_t block_width = block_bytes / block_height / Item;
   Axis block_rows = rows;
   Axis block_columns = columns;
   for (std::int64_t top = 0; top < rows.length; top += block_height) {
@@ -85,6 +107,7 @@ void copy_in_blocks(CopiedItemCounter& counter, const char* from, char* to, Axis
       block_columns.length = std::min(block_width, columns.length - left);
       copy_plane<Item>(from + top * rows.from_step + left * columns.from_step,
                        to + top * rows.to_step + left * columns.to_step, block_rows, block_columns);
+      checksum.add(to + top * rows.to_step + left * columns.to_step, block_columns.length * Item, block_rows);
       counter.after_copying(block_rows.length * block_columns.length);
     }
   }
@@ -92,18 +115,19 @@ void copy_in_blocks(CopiedItemCounter& counter, const char* from, char* to, Axis
 
 /// The last two of the `count` axes are the plane.
 template <std::int64_t Item>
-void copy_planes(CopiedItemCounter& counter, const char* from, char* to, const Axis* axes, std::size_t count) {
+void copy_planes(CopiedItemCounter& counter, PackedChecksum& checksum, const char* from, char* to, const Axis* axes,
+                 std::size_t count) {
   if (count == 2) {
-    return copy_in_blocks<Item>(counter, from, to, axes[0], axes[1]);
+    return copy_in_blocks<Item>(counter, checksum, from, to, axes[0], axes[1]);
   }
   for (std::int64_t i = 0; i < axes->length; ++i) {
-    copy_planes<Item>(counter, from + i * axes->from_step, to + i * axes->to_step, axes + 1, count - 1);
+    copy_planes<Item>(counter, checksum, from + i * axes->from_step, to + i * axes->to_step, axes + 1, count - 1);
   }
 }
 
 }  // namespace
 
-void repack_on_host(const Queue& queue, const Array& array, void* packed, bool scatters) {
+void repack_on_host(const Queue& queue, const Array& array, void* packed, bool scatters, math::SharedSum balance) {
   const std::int64_t item = item_size(array.dtype());
   std::vector<Axis> axes;
   std::int64_t packed_step = array.bytes();
@@ -126,8 +150,10 @@ void repack_on_host(const Queue& queue, const Array& array, void* packed, bool s
   std::rotate(row_axis, row_axis + 1, axes.end() - 1);
   const auto copy = math::visit_any(array.dtype(), []<class T>(T) { return copy_planes<sizeof(T)>; });
   CopiedItemCounter counter(queue);
-  copy(counter, static_cast<const char*>(scatters ? packed : array.data()),
-       static_cast<char*>(scatters ? array.data() : packed), axes.data(), axes.size());
+  PackedChecksum checksum{.packed = balance.words != nullptr ? static_cast<const char*>(packed) : nullptr};
+  copy(counter, checksum, static_cast<const char*>(scatters ? packed : array.address()),
+       static_cast<char*>(scatters ? array.address() : packed), axes.data(), axes.size());
+  balance.add(-checksum.sum);
 }
 
 }  // namespace certa::runtime

@@ -2,10 +2,15 @@
 //
 // A task is a struct that holds a loop's operands, and whose `CERTA_INLINE operator()(std::int64_t index) const` is the
 // loop's body. A reduction is a task that returns a `Value`. That type has a `merge(other)`, and all zeros is its
-// neutral element. To run on a GPU, each needs a line in its capability's kernel_list.hpp.
+// neutral element. A reduction may also have a `deposit(value)`, which is called once for each of some parts that
+// make up the whole, to add checksums that it has gathered to a SharedSum. To run on a GPU, each needs a line in its
+// capability's kernel_list.hpp.
 #pragma once
 
+#include <utility>
+
 #include "cuda/kernel.hpp"
+#include "math/checksum.hpp"
 #include "math/element.hpp"
 
 namespace certa::runtime {
@@ -13,6 +18,8 @@ namespace certa::runtime {
 /// The arguments of a kernel that runs the task for each index from `begin` up to `end`.
 template <class Task>
 struct TaskSlice {
+  static constexpr bool trusts_uploads = true;
+
   Task task;
   std::int64_t begin;
   std::int64_t end;
@@ -22,10 +29,30 @@ struct TaskSlice {
 /// block, which merges the first `partials_to_merge` of those into the slot after them.
 template <class Task>
 struct ReductionStep {
+  static constexpr bool trusts_uploads = true;
+
   Task task;
   std::int64_t count;
   typename Task::Value* partials;
   int partials_to_merge;
+};
+
+/// Stores `task(i)` as element i of an array, and takes its checksum away from a balance (runtime::fill in seal.hpp).
+template <class Task>
+struct Fill {
+  using Element = decltype(std::declval<Task>()(0));
+
+  Task task;
+  Element* elements;
+  math::SharedSum balance;
+
+  /// Returns the element's term of the checksum.
+  CERTA_INLINE std::uint64_t store(std::int64_t index) const {
+    const Element element = task(index);
+    elements[index] = element;
+    return math::checksum_term(element, index);
+  }
+  CERTA_INLINE void operator()(std::int64_t index) const { balance.add(-store(index)); }
 };
 
 inline constexpr int task_threads = 256;
@@ -52,6 +79,9 @@ __device__ __forceinline__ void run_task(const TaskSlice<Task>& slice) {
 #define CERTA_TASK_KERNEL(name, Task)                                                                                  \
   CERTA_DEFINE_KERNEL(name, certa::runtime::TaskSlice<Task>, certa::runtime::run_task, certa::runtime::task_threads, ) \
   CERTA_LIST_BY_TYPE(name, certa::runtime::TaskSlice<Task>)
+
+/// The same for a task that runtime::fill runs.
+#define CERTA_FILL_KERNEL(name, Task) CERTA_TASK_KERNEL(name, certa::runtime::Fill<Task>)
 
 /// The same with launch bounds: the threads of a block, and the blocks that should fit on a multiprocessor together.
 #define CERTA_TUNED_TASK_KERNEL(name, Task, threads, blocks) \

@@ -11,13 +11,14 @@
 #include "xva/engine/footprint.hpp"
 #include "xva/exposure/adjoint_tasks.hpp"
 #include "xva/exposure/quantile.hpp"
+#include "xva/exposure/sum_checks.hpp"
 
 namespace certa::xva {
 
 /// Tasks whose items form rows of neighbouring paths. A GPU gives each item a thread, and the CPU runs a row on SIMD
 /// lanes.
-using RowTask = std::variant<DrawNormals, TakeSteps, RetireStates, TakeSnapshots, FillDenseColumns, FillSparseColumns,
-                             StoreBaseValues, SumColumns>;
+using RowTask = std::variant<DrawNormals, TakeSteps, TakeSnapshots, FillDenseColumns, FillSparseColumns,
+                             StoreBaseValues, SumColumns, SumTimeWeights, CheckSums>;
 
 struct Rows {
   std::int64_t count;
@@ -72,8 +73,8 @@ class Backend {
   /// Whether the host's threads are idle while the device works, so that they can check its results meanwhile.
   virtual bool leaves_host_idle() const = 0;
 
-  /// The bytes that one chunk may use, if the book's legs take `leg_bytes`.
-  virtual std::int64_t memory_budget(std::int64_t leg_bytes) const = 0;
+  /// The bytes that one chunk may use, if the book's legs take `leg_bytes` and that many runs share the device.
+  virtual std::int64_t memory_budget(std::int64_t leg_bytes, int runs) const = 0;
   /// A GPU fills as many columns at once as its memory holds, and the CPU as many as its caches hold.
   virtual BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const = 0;
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "xva/host_loops.hpp"
+#include "xva/table_checks.hpp"
 
 namespace certa::xva {
 
@@ -16,6 +17,7 @@ class ConcurrentHashSet {
       : size_(std::bit_ceil<std::uint64_t>(2 * max_items + 1)), slots_(host_array<int>(size_)) {
     host.for_ranges(size_, 1,
                     [&](std::int64_t begin, std::int64_t end) { std::fill_n(&slots_[begin], end - begin, -1); });
+    require_in_range({slots_.get(), static_cast<std::size_t>(size_)}, -1, 0, host);
   }
 
   /// Returns an equal item that was inserted before, or else inserts and returns `item`.

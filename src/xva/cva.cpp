@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
-#include "base/stopwatch.hpp"
-#include "platform/arithmetic.hpp"
+#include "xva/engine/twin_runs.hpp"
 #include "xva/names.hpp"
+#include "xva/results/comparison.hpp"
 #include "xva/results/results.hpp"
 #include "xva/results/totals.hpp"
 #include "xva/source.hpp"
@@ -41,20 +41,80 @@ std::int64_t points_of(const CvaRun& run) {
   return (run.simulation.paths + scrambles - 1) / scrambles;
 }
 
-/// Values the book once on the queue's device, and sets `results`. `run_checked` calls it again if a check fails.
-runtime::AttemptReport attempt(const runtime::Queue& queue, const RunInputs& inputs, CvaResults& results) {
+struct ValuedRun {
+  CvaResults results;
+  Diagnostics diagnostics;
+};
+
+/// Validates the run, and values it once on the queue's device.
+ValuedRun value_run(const runtime::Queue& queue, const CvaRun& run, std::uint64_t check_seed, TwinRuns* twins,
+                    bool is_repeat) {
+  const runtime::Queue host(queue.executor(), Device::cpu(), queue.operation());
+  const std::int64_t points = points_of(run);
+  const Market market(run);
+  const Model model(run, market, host);
+  const Credits credits(run, market, host);
+  const Book book(run, market, credits, host);
+  Source::of_key(run, "simulation.times")
+      .within("the number of netting sets times dates", static_cast<double>(book.held.size() * market.times.size()), 0,
+              max_cells, "Split the run.");
+  const RunInputs inputs{.run = run,
+                         .market = market,
+                         .model = model,
+                         .credits = credits,
+                         .book = book,
+                         .points = points,
+                         .host = host,
+                         .check_seed = check_seed,
+                         .twins = twins,
+                         .is_repeat = is_repeat};
   Valuations valuations = value_book(queue, inputs);
   const Diagnostics diagnostics = valuations.diagnostics;
-  results = collect_results(inputs, std::move(valuations));
+  return {.results = collect_results(inputs, std::move(valuations)), .diagnostics = diagnostics};
+}
+
+/// Values the run twice, and requires the same results.
+ValuedRun value_twice(const runtime::Queue& queue, const CvaRun& run, std::uint64_t check_seed) {
+  ValuedRun repeat;
+  TwinRuns twins(queue, [&](const runtime::Queue& own_queue) {
+    repeat = value_run(own_queue, run, check_seed, &twins, /*is_repeat=*/true);
+  });
+  ValuedRun first = value_run(queue, run, check_seed, &twins, /*is_repeat=*/false);
+  twins.finish();
+  queue.require_that(are_identical(first.results, repeat.results, {queue.executor(), Device::cpu(), queue.operation()}),
+                     "two runs of the same book gave different results");
+  first.diagnostics.merge(repeat.diagnostics);
+  return first;
+}
+
+/// A fault can make valid input look wrong, so a refusal counts only if it comes again.
+ValuedRun value_with_checks(const runtime::Queue& queue, const CvaRun& run, std::uint64_t check_seed) {
+  try {
+    return value_twice(queue, run, check_seed);
+  } catch (const Error& error) {
+    if (exit_status(error.code()) != exit_status(ErrorCode::invalid_input)) {
+      throw;
+    }
+  }
+  return value_twice(queue, run, check_seed);
+}
+
+/// Sets `results`. `run_checked` calls it again if a check fails.
+runtime::AttemptReport attempt(const runtime::Queue& queue, const CvaRun& run, std::uint64_t check_seed,
+                               CvaResults& results) {
+  auto [valued, diagnostics] =
+      queue.checks() ? value_with_checks(queue, run, check_seed) : value_run(queue, run, check_seed, nullptr, false);
+  results = std::move(valued);
 
   runtime::AttemptReport report = queue.begin_report(
       fmt::format("{} paths in {} Sobol scrambles; trades collapsed to Hermite weights; {}", results.paths, scrambles,
                   results.integration == Integration::grid ? "grid integration, as sums over the reporting dates"
                                                            : "continuous integration, at stratified random times"),
-      "martingales, and a sample revalued trade by trade");
+      "a second run, checksums of the exposures, martingales, and a sample revalued trade by trade");
   report.add(diagnostics.check);
-  report.warnings = inputs.run.sources.warnings;
-  std::ranges::copy(warnings_about(results, inputs.host), std::back_inserter(report.warnings));
+  report.warnings = run.sources.warnings;
+  std::ranges::copy(warnings_about(results, {queue.executor(), Device::cpu(), queue.operation()}),
+                    std::back_inserter(report.warnings));
   if (std::isfinite(diagnostics.unconverged_time)) {
     report.outcome = Outcome::inconclusive;
     report.warnings.push_back(fmt::format(
@@ -82,24 +142,11 @@ std::vector<std::string> input_files_of(const CvaSources& sources) {
 std::string_view name(Integration integration) noexcept { return base::name_of(integration); }
 
 CvaResults cva(Context& context, const CvaRun& run) {
-  const base::Stopwatch stopwatch;
-  const platform::DefaultArithmetic arithmetic;
-  const runtime::Queue host(context.executor(), Device::cpu(), "cva");
-  const std::int64_t points = xva::points_of(run);
-  const xva::Market market(run);
-  const xva::Model model(run, market, host);
-  const xva::Credits credits(run, market, host);
-  const xva::Book book(run, market, credits, host);
-  xva::Source::of_key(run, "simulation.times")
-      .within("the number of netting sets times dates", static_cast<double>(book.held.size() * market.times.size()), 0,
-              xva::max_cells, "Split the run.");
-  const xva::RunInputs inputs{
-      .run = run, .market = market, .model = model, .credits = credits, .book = book, .points = points, .host = host};
+  const std::uint64_t check_seed = runtime::fresh_seed();
   CvaResults results;
   Report report = runtime::run_checked(context.executor(), "cva", runtime::Inputs::on_host, [&](Device device) {
-    return xva::attempt(runtime::Queue(context.executor(), device, "cva"), inputs, results);
+    return xva::attempt(runtime::Queue(context.executor(), device, "cva"), run, check_seed, results);
   });
-  report.seconds = stopwatch.seconds();
   results.report = std::move(report);
   results.input_files = xva::input_files_of(run.sources);
   return results;

@@ -321,6 +321,7 @@ inline constexpr auto schema<Report> = std::tuple{
     field("retries", &Report::retries),
     field("seconds", &Report::seconds),
     field("warnings", &Report::warnings),
+    field("coverage", &Report::coverage),
 };
 
 /// `times` must come before the netting sets, since it gives the length of their profiles.

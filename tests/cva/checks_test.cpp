@@ -7,6 +7,7 @@
 #include "cva/runs.hpp"
 #include "cva/validated_run.hpp"
 #include "xva/engine/host_checks.hpp"
+#include "xva/results/comparison.hpp"
 
 namespace certa::testing {
 namespace {
@@ -46,6 +47,30 @@ TEST(CvaHostChecks, NameAWrongValueAndAWrongDrift) {
   const xva::ExplainedCheck drift = martingales_with([](int) { return 0.1; });
   EXPECT_TRUE(drift.result.failed());
   EXPECT_THAT(drift.failure, HasSubstr("at 1 years the mean of the first Hermite term of the bonds in EUR is 0.1,"));
+}
+
+TEST(CvaRepeats, DifferInTheLastBitOfAnyFigure) {
+  CvaRun run = benchmark_bank({.netting_sets = 2});
+  run.simulation = {.paths = 64, .times = {1.0, 2.0}, .integration = Integration::grid};
+  run.outputs = {.pfe_quantile = 0.9, .allocation = true, .sensitivities = true};
+  Context context(Device::cpu());
+  const runtime::Queue host(context.executor(), Device::cpu(), "test");
+  const CvaResults first = cva(context, run);
+  CvaResults second = cva(context, run);
+  second.report = first.report;
+  const std::size_t dates = first.times.size();
+  const auto writable = [](const Figure* figure) { return const_cast<Figure*>(figure); };
+  SetResults& set = second.netting_sets[1];
+  for (double* const number :
+       {&set.npv, &set.dva.error, &set.sensitivities.back().value, &set.credit_sensitivities.back().change.value,
+        &writable(set.profile.get() + 2 * dates - 1)->error, &writable(set.pfe.get() + dates - 1)->value,
+        &writable(second.total.profile.get() + 2 * dates - 1)->value, &second.allocation.back().cva.value,
+        &second.counterparties.back().pfe.back().value, &second.discount_factors.back()}) {
+    EXPECT_TRUE(xva::are_identical(first, second, host));
+    const double kept = std::exchange(*number, std::nextafter(*number, HUGE_VAL));
+    EXPECT_FALSE(xva::are_identical(first, second, host));
+    *number = kept;
+  }
 }
 
 /// A swap in each currency.

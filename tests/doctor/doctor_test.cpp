@@ -240,7 +240,7 @@ TEST_F(FailingGpu, ZerosWithNoErrorAreCaughtByTheSample) {
   in_fresh_process([&] {
     setenv("STAND_IN", " prices_are_zero=1", 1);
     Context named(Device::cuda());
-    EXPECT_THAT(error_of([&] { price(named, option); }).message(), HasSubstr("a sample recomputed on the CPU' failed"));
+    EXPECT_THAT(error_of([&] { price(named, option); }).message(), HasSubstr("a sample compared with the CPU' failed"));
   });
 }
 

@@ -16,16 +16,23 @@ CERTA_ON_EACH_DEVICE(FaultCampaign);
 
 TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
   const bool on_gpu = GetParam().is_cuda();
-  // A flipped index can crash a trial, which the campaign tells by the signal. A sanitizer must then raise one too.
-  const std::string command = "ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 certa_faults --device ";
-  expect_the_promise_to_hold(Sandbox().run(command + (on_gpu ? "cuda --only sort --share 0.1" : "cpu --share 0.03")),
-                             {"A flipped bit", "No host memory", on_gpu ? "A kernel never runs" : "A full disk"});
+  const std::string command = on_gpu ? "cuda --only 'sort|price' --share 0.1 --trials 3000" : "cpu --share 0.03";
+  expect_the_promise_to_hold(Sandbox().run("certa_faults --device " + command),
+                             {"A flipped bit", "A burst", "A wrong instruction", "A bit at rest", "No host memory",
+                              on_gpu ? "A kernel never runs" : "A full disk"});
 }
 
 // A few of these trials flip a sign, which the chirp alone would miss.
 TEST(FaultCampaignOnTheCpu, NoBitFlipsUnseenBetweenThePassesOfAnFft) {
-  expect_the_promise_to_hold(Sandbox().run("certa_faults --device cpu --only 'two fused' --faults flipped"),
-                             {"A flipped bit"});
+  expect_the_promise_to_hold(
+      Sandbox().run("certa_faults --device cpu --only 'two fused' --faults 'flipped|burst' --trials 100"),
+      {"A flipped bit"});
+}
+
+TEST_P(FaultCampaign, HardCasesRaiseNoFalseAlarm) {
+  const Ran ran = Sandbox().run("certa_hard_cases --cases 2000 --threads 2 --device " + to_string(GetParam()));
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_THAT(ran.out, HasSubstr("\n0 false alarms in 2000 cases"));
 }
 
 TEST_P(FaultCampaign, EightThreadsWithAContextEachGetEveryAnswerRight) {

@@ -11,16 +11,53 @@ namespace {
 using Arrays = std::vector<Array>;
 using ArrayCall = std::function<Arrays(Context&, const Arrays&)>;
 
-constexpr auto everything = ".*";
+Array operand_of(Inputs inputs, const Array& array) {
+  return inputs.maker != nullptr && array.size() > 0 ? LazyArray(*inputs.maker, array).evaluate().array : array;
+}
 
-std::function<Call(int)> on_random(DType dtype, const std::vector<Shape>& shapes, const ArrayCall& operation) {
-  return [=](int variant) -> Call {
-    std::mt19937_64 random(variant);
+/// The results of operands on a GPU stay there.
+Arrays on_host(Context& context, Arrays results) {
+  std::ranges::transform(results, results.begin(), [&](const Array& result) { return result.to_host(context); });
+  return results;
+}
+
+OptionBook book_from(Inputs inputs, const std::vector<Option>& options) {
+  OptionBook book = book_of(options);
+  for (Array* const column : {&book.contract,
+                              &book.type,
+                              &book.spot,
+                              &book.strike,
+                              &book.expiry,
+                              &book.rate,
+                              &book.dividend,
+                              &book.volatility,
+                              &book.barrier,
+                              &book.rebate,
+                              &book.fixings,
+                              &book.past_fixings,
+                              &book.elapsed,
+                              &book.average,
+                              &book.extreme,
+                              &book.exchange_rate,
+                              &book.exchange_volatility,
+                              &book.foreign_rate,
+                              &book.correlation,
+                              &book.mean_reversion,
+                              &book.long_run_volatility,
+                              &book.volatility_of_variance}) {
+    *column = operand_of(inputs, *column);
+  }
+  return book;
+}
+
+std::function<Call(Inputs)> on_random(DType dtype, const std::vector<Shape>& shapes, const ArrayCall& operation) {
+  return [=](Inputs inputs) -> Call {
+    std::mt19937_64 random(inputs.variant);
     Arrays operands;
     for (const Shape& shape : shapes) {
-      operands.push_back(random_array(random, dtype, shape));
+      operands.push_back(operand_of(inputs, random_array(random, dtype, shape)));
     }
-    return [=](Context& context) { return operation(context, operands); };
+    return [=](Context& context) { return on_host(context, operation(context, operands)); };
   };
 }
 
@@ -47,18 +84,23 @@ Arrays solve(Context& context, const Arrays& in) {
   return {b};
 }
 
-std::function<Call(int)> on_sparse(const std::function<Arrays(Context&, const SparseMatrix&, const Array&)>& use) {
-  return [=](int variant) -> Call {
+std::function<Call(Inputs)> on_sparse(const std::function<Arrays(Context&, const SparseMatrix&, const Array&)>& use) {
+  return [=](Inputs inputs) -> Call {
     constexpr std::int64_t order = 3000;
     constexpr std::int64_t count = 80'000;
-    std::mt19937_64 random(variant);
+    std::mt19937_64 random(inputs.variant);
     const auto indices = [&] {
       std::vector<std::int32_t> drawn(count);
       std::ranges::generate(drawn, [&] { return static_cast<std::int32_t>(random() % order); });
       return Array::from(drawn);
     };
     const Triplets entries{indices(), indices(), random_array(random, DType::float64, {count})};
-    const Array x = random_array(random, DType::float64, {order});
+    const Array x = operand_of(inputs, random_array(random, DType::float64, {order}));
+    if (inputs.maker != nullptr) {
+      return [=, matrix = SparseMatrix::from_triplets(*inputs.maker, {order, order}, entries)](Context& context) {
+        return on_host(context, use(context, matrix, x));
+      };
+    }
     return [=](Context& context) {
       return use(context, SparseMatrix::from_triplets(context, {order, order}, entries), x);
     };
@@ -93,7 +135,7 @@ Arrays scatter_in_reverse(Context& context, const Arrays& in) {
   return {x.evaluate().array.to_host(context)};
 }
 
-Call price_mixed_book(int variant) {
+Call price_mixed_book(Inputs inputs) {
   std::vector<Option> options;
   for (int i = 0; i < 600; ++i) {
     using enum Contract;
@@ -101,27 +143,54 @@ Call price_mixed_book(int variant) {
                               : i % 50 == 1 ? lookback_fixed
                               : i % 2       ? asian_arithmetic
                                             : european;
-    options.push_back({contract, OptionType::put, 100.0 + 7 * variant, 80 + 0.1 * i, 1 + 0.002 * i, 0.04, 0.01, 0.3});
+    options.push_back(
+        {contract, OptionType::put, 100.0 + 7 * inputs.variant, 80 + 0.1 * i, 1 + 0.002 * i, 0.04, 0.01, 0.3});
     options.back().fixings = contract == asian_arithmetic && i % 4 == 1 ? 3 + i % 40 : blank;
   }
-  return [book = book_of(options)](Context& context) { return Arrays{price(context, book).value}; };
+  return
+      [book = book_from(inputs, options)](Context& context) { return on_host(context, {price(context, book).value}); };
 }
 
-Call imply_volatilities(int variant) {
+Call imply_volatilities(Inputs inputs) {
   std::vector<Option> options;
   std::vector<double> quotes;
   for (int i = 0; i < 500; ++i) {
     options.push_back({Contract::european, OptionType::call, 100, 100 + 0.05 * i, 1, 0.02, 0, 0});
-    quotes.push_back(6 + variant + 0.01 * i);
+    quotes.push_back(6 + inputs.variant + 0.01 * i);
   }
-  return [book = book_of(options), quoted = Array::from(quotes)](Context& context) {
-    return Arrays{implied_volatility(context, book, quoted).volatility};
+  return [book = book_from(inputs, options), quoted = operand_of(inputs, Array::from(quotes))](Context& context) {
+    return on_host(context, {implied_volatility(context, book, quoted).volatility});
   };
 }
 
-std::function<Call(int)> on_bank(bool with_everything, Integration integration, int sets = 3) {
-  return [=](int variant) -> Call {
-    CvaRun run = benchmark_bank({sets, with_everything, with_everything, static_cast<std::uint64_t>(variant + 1)});
+/// Heston's model, barriers, and the Greeks of each.
+Call price_with_greeks(Inputs inputs) {
+  std::vector<Option> options;
+  for (int i = 0; i < 200; ++i) {
+    Option option{Contract::european, OptionType::call, 100.0 + 7 * inputs.variant, 80 + 0.2 * i, 1, 0.04, 0.01, 0.3};
+    if (i % 25 == 0) {
+      option.contract = Contract::heston;
+      option.mean_reversion = 1.5;
+      option.long_run_volatility = 0.25;
+      option.volatility_of_variance = 0.5;
+      option.correlation = -0.6;
+    } else if (i % 2 == 0) {
+      option.contract = Contract::barrier_down_out;
+      option.barrier = 70;
+    }
+    options.push_back(option);
+  }
+  return [book = book_from(inputs, options)](Context& context) {
+    const Prices prices = price(context, book, {.greeks = GreekSet::five});
+    const Greeks<Array>& greeks = prices.greeks;
+    return on_host(context, {prices.value, greeks.delta, greeks.gamma, greeks.vega, greeks.theta, greeks.rho});
+  };
+}
+
+std::function<Call(Inputs)> on_bank(bool with_everything, Integration integration, int sets = 3) {
+  return [=](Inputs inputs) -> Call {
+    CvaRun run =
+        benchmark_bank({sets, with_everything, with_everything, static_cast<std::uint64_t>(inputs.variant + 1)});
     run.simulation.paths = with_everything || sets > 3 ? 128 : 512;
     run.simulation.times.resize(with_everything ? 4 : 8);
     // Each pillar's sensitivity takes further runs, and the campaign makes a thousand trials of this.
@@ -157,20 +226,21 @@ std::function<Call(int)> on_bank(bool with_everything, Integration integration, 
   };
 }
 
-std::function<Call(int)> on_mersenne(MersenneTest test) {
-  return [=](int variant) -> Call {
+std::function<Call(Inputs)> on_mersenne(MersenneTest test) {
+  return [=](Inputs inputs) -> Call {
     return [=](Context& context) {
       const std::uint64_t res64 =
-          test_mersenne(context, 216'091, {.test = test, .iterations = 100 + variant, .shift = 12'345}).status.res64;
+          test_mersenne(context, 216'091, {.test = test, .iterations = 100 + inputs.variant, .shift = 12'345})
+              .status.res64;
       return Arrays{Array::from<double>({static_cast<double>(res64 >> 32), static_cast<double>(res64 & 0xffffffff)})};
     };
   };
 }
 
-Call launch_own_kernel(int variant) {
+Call launch_own_kernel(Inputs inputs) {
   return [=](Context& context) {
     const UserKernel kernel(context, "__global__ void add(double* x) { x[threadIdx.x] += threadIdx.x; }", "add");
-    const Array x = Array::from<double>({1.0 + variant, 2, 3});
+    const Array x = Array::from<double>({1.0 + inputs.variant, 2, 3});
     kernel.launch(context, {.threads = {3, 1, 1}}, {x});
     return Arrays{x};
   };
@@ -190,22 +260,19 @@ std::vector<Workload> make_workloads() {
        on_random(float32, {{6, 70, 50}, {50, 60}},
                  [](Context& c, In x) -> Arrays { return {matmul(c, x[0], x[1]).array}; }),
        1e-2},
-      {"gemm on views", on_random(float64, {{120, 160}, {90, 80}, {120, 180}}, update_in_place), 1e-9,
-       "map|fused|strided_copy|loop"},
-      {"trsm", on_random(float64, {{150, 150}, {150, 60}}, solve), 1e-9, "map|fused|loop"},
+      {"gemm on views", on_random(float64, {{120, 160}, {90, 80}, {120, 180}}, update_in_place), 1e-9},
+      {"trsm", on_random(float64, {{150, 150}, {150, 60}}, solve), 1e-9},
       {"transpose",
        on_random(float64, {{300, 400}}, [](Context& c, In x) -> Arrays { return {transpose(c, x[0]).array}; })},
       {"fft", on_random(complex128, {{32, 1024}}, [](Context& c, In x) -> Arrays { return {ifft(c, x[0]).array}; }),
        1e-9},
       {"fft, one fused pass",
-       on_random(complex128, {{64, 1024}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9,
-       "fft_pass"},
+       on_random(complex128, {{64, 1024}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9},
       {"fft, two fused passes",
-       on_random(complex128, {{2, 32768}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9,
-       "fft_pass_128"},
+       on_random(complex128, {{2, 32768}}, [](Context& c, In x) -> Arrays { return {fft(c, x[0]).array}; }), 1e-9},
       {"rfft, two axes",
        on_random(float64, {{90, 4, 100}}, [](Context& c, In x) -> Arrays { return {rfft(c, x[0], {{0, 2}}).array}; }),
-       1e-9, "strided_copy"},
+       1e-9},
       {"sparse product", on_sparse([](Context& c, const SparseMatrix& a, const Array& x) -> Arrays {
          return {matmul(c, a, x).array, matmul(c, a, x, Op::transpose).array};
        }),
@@ -216,11 +283,11 @@ std::vector<Workload> make_workloads() {
        }),
        1e-9},
       {"map", on_random(float64, line, [](Context& c, In x) -> Arrays { return {map(c, Function::exp, x[0]).array}; }),
-       1e-12, everything},
-      {"lazy reductions", on_random(float64, {{40, 5000}}, sum_fused_rows), 1e-9, everything},
-      {"lazy calls", on_random(float64, {{12, 10, 10}}, chain_small_calls), 1e-9, everything},
-      {"lazy stencil", on_random(float64, {{300, 400}}, assign_stencil), 0, everything},
-      {"lazy scatter", on_random(float64, two_lines, scatter_in_reverse), 0, everything},
+       1e-12},
+      {"lazy reductions", on_random(float64, {{40, 5000}}, sum_fused_rows), 1e-9},
+      {"lazy calls", on_random(float64, {{12, 10, 10}}, chain_small_calls), 1e-9},
+      {"lazy stencil", on_random(float64, {{300, 400}}, assign_stencil), 0},
+      {"lazy scatter", on_random(float64, two_lines, scatter_in_reverse), 0},
       {"sum",
        on_random(float64, {{40, 5000}},
                  [](Context& c, In x) -> Arrays { return {sum(c, x[0]).array, sum(c, x[0], 1).array}; }),
@@ -232,7 +299,7 @@ std::vector<Workload> make_workloads() {
       {"argmax of a view",
        on_random(float64, {{300, 400}},
                  [](Context& c, In x) -> Arrays { return {argmax(c, turned(x[0].to_device(c)), 1).array.to_host(c)}; }),
-       0, "strided_copy"},
+       0},
       {"scan", on_random(float64, line, [](Context& c, In x) -> Arrays { return {scan(c, Scan::sum, x[0]).array}; }),
        1e-9},
       {"sort", on_random(float64, line, [](Context& c, In x) -> Arrays { return {sort(c, x[0]).array}; })},
@@ -240,23 +307,24 @@ std::vector<Workload> make_workloads() {
                                 [](Context& c, In x) -> Arrays { return {sort_by_key(c, x[0], x[1]).values}; })},
       {"functor",
        on_random(float32, line, [](Context& c, In x) -> Arrays { return {functors::halves(c, x[0]).array}; }), 0,
-       everything},
+       UsersCode::functor},
       {"monte carlo",
-       [](int variant) -> Call {
+       [](Inputs inputs) -> Call {
          return [=](Context& c) {
-           const Estimate found = functors::asian_call(c, {8192, static_cast<std::uint64_t>(variant), 4});
+           const Estimate found = functors::asian_call(c, {8192, static_cast<std::uint64_t>(inputs.variant), 4});
            return Arrays{Array::from<double>({found.mean, found.standard_error})};
          };
        },
-       1e-9, everything},
-      {"user kernel", launch_own_kernel, 0, everything, {1, 3, 5}},
-      {"price", price_mixed_book, 1e-5, everything},
-      {"implied volatility", imply_volatilities, 1e-7, everything},
-      {"cva", on_bank(false, Integration::continuous), 1e-6, everything},
-      {"cva on the grid", on_bank(false, Integration::grid), 1e-6, everything},
-      {"cva on the grid, all outputs", on_bank(true, Integration::grid), 1e-6, everything},
+       1e-9, UsersCode::functor},
+      {"user kernel", launch_own_kernel, 0, UsersCode::kernel, {1, 3, 5}},
+      {"price", price_mixed_book, 1e-5},
+      {"price with Greeks", price_with_greeks, 1e-5},
+      {"implied volatility", imply_volatilities, 1e-7},
+      {"cva", on_bank(false, Integration::continuous), 1e-6},
+      {"cva on the grid", on_bank(false, Integration::grid), 1e-6},
+      {"cva on the grid, all outputs", on_bank(true, Integration::grid), 1e-6},
       // Hopper values this many sets on its tensor cores.
-      {"cva of many sets", on_bank(false, Integration::grid, 64), 1e-6, everything},
+      {"cva of many sets", on_bank(false, Integration::grid, 64), 1e-6},
       {"mersenne prp", on_mersenne(MersenneTest::prp)},
       {"mersenne ll", on_mersenne(MersenneTest::ll)},
   };
@@ -267,51 +335,6 @@ std::vector<Workload> make_workloads() {
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> all = make_workloads();
   return all;
-}
-
-Answer answer_of(const std::vector<Array>& results) {
-  Answer answer;
-  for (const Array& result : results) {
-    const auto append = [&]<class T>(T /*element*/) {
-      const auto* const first = static_cast<const T*>(result.data());
-      const std::size_t count = result.bytes() / sizeof(T);
-      answer.insert(answer.end(), first, first + count);
-      // Each result has a scale of its own.
-      answer.push_back(blank);
-    };
-    switch (result.dtype()) {
-      case DType::int32: append(std::int32_t{}); break;
-      case DType::int64: append(std::int64_t{}); break;
-      case DType::float32: append(float{}); break;
-      default: append(double{});
-    }
-  }
-  return answer;
-}
-
-Answer Workload::expected() const {
-  Context cpu({.device = Device::cpu(), .threads = 1});
-  return answer_of(needs_gpu() ? Arrays{Array::from(known_answer)} : prepare(0)(cpu));
-}
-
-bool Workload::accepts(const Answer& found, const Answer& expected) const {
-  if (found.size() != expected.size()) {
-    return false;
-  }
-  double largest = 0;
-  double worst = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (std::isnan(expected[i])) {
-      if (worst > tolerance * largest) {
-        return false;
-      }
-      largest = worst = 0;
-    } else {
-      largest = std::max(largest, std::fabs(expected[i]));
-      worst = std::max(worst, std::fmin(std::fabs(found[i] - expected[i]), HUGE_VAL));
-    }
-  }
-  return true;
 }
 
 }  // namespace certa::testing

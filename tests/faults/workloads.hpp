@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,22 +14,29 @@ namespace certa::testing {
 using Call = std::function<std::vector<Array>(Context&)>;
 using Answer = std::vector<double>;
 
+struct Inputs {
+  /// Each variant has other values in the same shapes.
+  int variant = 0;
+  /// If this is set, the operands are results that certa made with this context, and not the caller's own arrays.
+  Context* maker = nullptr;
+};
+
+/// The part of a workload that is not certa's.
+enum class UsersCode : std::uint8_t { none, functor, kernel };
+
 struct Workload {
   std::string name;
-  /// Each variant has other inputs of the same shapes.
-  std::function<Call(int variant)> prepare;
+  std::function<Call(Inputs)> prepare;
   /// Of the largest number in the answer.
   double tolerance = 0;
-  /// The kernels in whose output no check would see a flipped bit, as a regular expression. docs/reliability.md says
-  /// why.
-  std::string unwatched{};
+  UsersCode users_code = UsersCode::none;
   /// For work that only a GPU can do.
   Answer known_answer{};
 
   bool needs_gpu() const { return !known_answer.empty(); }
   /// Of variant 0, from the CPU.
   Answer expected() const;
-  bool accepts(const Answer& found, const Answer& expected) const;
+  bool accepts(const Answer& found, std::span<const double> expected) const;
 };
 
 const std::vector<Workload>& workloads();

@@ -244,22 +244,19 @@ TEST_P(Fourier, ABrokenRealTransformIsCaught) {
       const bool inverse = kind == arrays::fft::Kind::complex_to_real;
       const Array reals = random_array(random, DType::float64, {3, length}).to_device(context());
       const Array half = random_array(random, DType::complex128, {3, length / 2 + 1}).to_device(context());
-      const Array& y = inverse ? reals : half;
+      Array y = inverse ? reals : half;
       const arrays::fft::Batch batch{.kind = kind,
                                      .is_single = false,
                                      .sign = inverse ? 1 : -1,
                                      .lengths = {1, 3, length},
                                      .members = 1,
-                                     .scale = 1,
-                                     .input = (inverse ? half : reals).data(),
-                                     .output = y.data()};
+                                     .scale = 1};
       const auto broken = [&](const runtime::Queue& queue, const arrays::fft::Batch& call) {
         sabotage(context(), Sabotage::one_entry, y, [&] { arrays::fft::call_vendor(queue, call); });
       };
-      EXPECT_EQ(error_of([&] {
-                  arrays::fft::transform(context().executor(), "test", batch, GetParam().is_cuda(), broken);
-                }).code(),
-                ErrorCode::check_failed);
+      EXPECT_EQ(
+          error_of([&] { arrays::fft::transform(context(), "test", batch, inverse ? half : reals, y, broken); }).code(),
+          ErrorCode::check_failed);
     }
   }
 }
@@ -267,18 +264,16 @@ TEST_P(Fourier, ABrokenRealTransformIsCaught) {
 TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
   for (const std::int64_t side : {3, 32, is_thorough() ? 4096 : 256}) {
     for (const DType dtype : {DType::complex64, DType::complex128}) {
-      const Array x = random_array(random, dtype, {side, side}).to_device(context()),
-                  y = Array::empty(context(), dtype, {side, side});
+      const Array x = random_array(random, dtype, {side, side}).to_device(context());
+      Array y = Array::empty(context(), dtype, {side, side});
       const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
                                      .is_single = dtype == DType::complex64,
                                      .sign = -1,
                                      .lengths = {1, 1, side * side},
                                      .members = 1,
-                                     .scale = 1,
-                                     .input = x.data(),
-                                     .output = y.data()};
+                                     .scale = 1};
       const auto run = [&](const arrays::fft::Library& library) {
-        return arrays::fft::transform(context().executor(), "test", batch, GetParam().is_cuda(), library);
+        return arrays::fft::transform(context(), "test", batch, x, y, library);
       };
       EXPECT_EQ(run(arrays::fft::call_vendor).outcome, Outcome::passed);
       const auto expect_caught = [&](const arrays::fft::Library& broken) {
@@ -298,6 +293,39 @@ TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
         arrays::fft::call_vendor(queue, with_wrong_sign);
       });
     }
+  }
+}
+
+// One value is turned by a right angle just before the last stages, which spread it over `spread` outputs. That keeps
+// the energy, and for most of the values it keeps the chirp's sum too.
+TEST_P(Fourier, AChangeOfPhaseInAnIntermediateValueIsCaught) {
+  constexpr std::int64_t length = 4096, spread = 64;
+  for (int trial = 0; trial < 20; ++trial) {
+    const DType dtype = trial % 2 == 0 ? DType::complex64 : DType::complex128;
+    const Array x = random_array(random, dtype, {length}).to_device(context());
+    Values wrong = values_of(context(), fft(context(), x).array);
+    const std::int64_t first = random() % (length / spread), frequency = random() % spread;
+    const auto root = [&](std::int64_t m) { return std::polar(1.0, 2 * std::numbers::pi * m * frequency / spread); };
+    std::complex<double> value = 0;
+    for (std::int64_t m = 0; m < spread; ++m) {
+      value += wrong[first + m * (length / spread)] / root(m) / double{spread};
+    }
+    for (std::int64_t m = 0; m < spread; ++m) {
+      wrong[first + m * (length / spread)] += value * std::complex(-1.0, 1.0) * root(m);
+    }
+
+    Array y = Array::empty(context(), dtype, {length});
+    const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                   .is_single = dtype == DType::complex64,
+                                   .sign = -1,
+                                   .lengths = {1, 1, length},
+                                   .members = 1,
+                                   .scale = 1};
+    const auto broken = [&](const runtime::Queue& queue, const arrays::fft::Batch& call) {
+      queue.upload(call.output, array_of(dtype, {length}, wrong).data(), y.bytes());
+    };
+    EXPECT_EQ(error_of([&] { arrays::fft::transform(context(), "test", batch, x, y, broken); }).code(),
+              ErrorCode::check_failed);
   }
 }
 

@@ -29,8 +29,7 @@ TEST_P(FusedFourier, AgreesWithTheLibraryAtEveryLength) {
       const Result found = inverse ? ifft(context(), x) : fft(context(), x);
       const Result expected = inverse ? ifft(by_library, x) : fft(by_library, x);
       EXPECT_EQ(found.report.outcome, Outcome::passed);
-      EXPECT_THAT(found.report.method,
-                  HasSubstr(bits == 13 || !context().executor().stream().gpu().has_ecc() ? "cuFFT" : "fused"));
+      EXPECT_THAT(found.report.method, HasSubstr(bits == 13 ? "cuFFT" : "fused"));
       const auto size_of = [&](const Array& array) {
         return norm(by_library, runtime::view_of(array, {array.size()})).array.to_host(by_library).values<double>()[0];
       };
@@ -72,7 +71,7 @@ TEST_P(FusedFourier, ABrokenPassIsAlwaysCaught) {
     for (int broken = 0; broken < passes; ++broken) {
       for (const Breakage breakage : {none, skipped, block_dropped, wrong_sign, value_negated}) {
         // A middle pass ignores the sign, and an only pass would check by the sign that it was given.
-        // The last pass has read its result back before it ends.
+        // A change after the last pass is for the checksum of the result to find.
         if ((breakage == wrong_sign && (broken == 0) == (broken == passes - 1)) ||
             (breakage == value_negated && broken == passes - 1)) {
           continue;

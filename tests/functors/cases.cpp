@@ -60,6 +60,14 @@ Result squares(Context& context, std::int64_t count) {
   return transform(context, count, [] CERTA_HOST_DEVICE(std::int64_t i) { return i * i; });
 }
 
+Result count_calls(Context& context, std::int64_t count, std::uint64_t* calls, bool is_pure) {
+  const auto counted = [calls] CERTA_HOST_DEVICE(std::int64_t i) {
+    detail::add_atomically(calls, 1);
+    return i;
+  };
+  return transform(context, count, counted, {.is_pure = is_pure});
+}
+
 Result halves(Context& context, const Array& floats) {
   return transform<float>(context, floats, [] CERTA_HOST_DEVICE(float x) { return x / 2.0; });
 }

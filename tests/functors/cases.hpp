@@ -31,6 +31,8 @@ std::pair<std::vector<std::int64_t>, std::int64_t> sum_pairs(Context& context, I
 Profile sum_profiles(Context& context, std::int64_t count);
 Result squares(Context& context, std::int64_t count);
 Result halves(Context& context, const Array& floats);
+/// Counts its calls in `calls`, which is on the context's device.
+Result count_calls(Context& context, std::int64_t count, std::uint64_t* calls, bool is_pure);
 double largest(Context& context, const Array& doubles);
 /// Each call draws `steps` numbers.
 Reduced<double> slow_sum(Context& context, IndexSpace space, int steps, double slice_seconds);

@@ -154,5 +154,22 @@ TEST(Examples, CounterpartiesBuiltOutsideMatchTheClosedForm) {
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }
 
+TEST_P(Functors, RepeatAShareOfAPureFunctorsCallsAndSayHowMany) {
+  constexpr std::int64_t count = 1 << 20;
+  const auto share_repeated = [&](Check check, bool is_pure) {
+    Context checking({.device = GetParam(), .check = check});
+    const Array calls = Array::from<std::int64_t>({0}).to_device(checking);
+    const Report report =
+        functors::count_calls(checking, count, static_cast<std::uint64_t*>(calls.data()), is_pure).report;
+    const double share = static_cast<double>(calls.to_host(checking).values<std::int64_t>()[0] - count) / count;
+    EXPECT_NEAR(report.coverage, share, share / 4);
+    return share;
+  };
+  EXPECT_NEAR(share_repeated(Check::on, true), 1.0 / 64, 0.004);
+  EXPECT_EQ(share_repeated(Check::strict, true), 1);
+  EXPECT_EQ(share_repeated(Check::strict, false), 0);
+  EXPECT_EQ(share_repeated(Check::off, true), 0);
+}
+
 }  // namespace
 }  // namespace certa::testing

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "arrays/user_kernels/launch_count.hpp"
 #include "cli/commands/mersenne/cudalucas_settings.hpp"
 #include "fuzz/targets.hpp"
 #include "io/text/number.hpp"
@@ -21,6 +22,18 @@ void read_settings(std::string_view bytes, const fs::path& folder) {
   std::erase(words, "-i");
   words.insert(words.begin(), {"-i", put(folder / "CUDALucas.ini", parts[0]).string()});
   cli::read_cudalucas_settings(cli::Arguments({}, words));
+}
+
+/// The parts are a kernel's source and its name.
+void count_launches(std::string_view bytes, const fs::path& /*folder*/) {
+  const std::vector<std::string> parts = parts_of(bytes, 2);
+  const std::string counted = arrays::user_kernels::with_launch_count(parts[0], parts[1]);
+  require(std::ranges::count(counted, '\n') == std::ranges::count(parts[0], '\n') + 2, "the lines keep their numbers");
+  auto rest = counted.begin();
+  for (const char letter : parts[0]) {
+    rest = std::find(rest, counted.end(), letter);
+    require(rest++ != counted.end(), "the source is kept");
+  }
 }
 
 /// The parts are a cell, and then a count, a real number, a size and a device as arguments.
@@ -46,16 +59,20 @@ void read_numbers(std::string_view bytes, const fs::path& /*folder*/) {
 }  // namespace
 
 std::vector<Target> text_targets() {
-  return {{"cudalucas_ini",
-           {"# Note\r\n[main]\r\nDeviceNumber=0\r\nFFTLength=4000K # "
-            "large\r\nPolite=1\r\nWorkFile=w.txt\r\nThreads=256\r\n",
-            "SaveAllCheckpoints=1\nCheckpointIterations=10,000\nOutputHInterval=0\nOther=1\n\f-f 512 -s old -t 127",
-            "\f-threads 256 128 -r 1 -info -polite 0 -c 100 -x 10 -d 1 work.txt"},
-           read_settings},
-          {"numbers",
-           {"($1,234.50)\f1,000\f1e-6\f7.5MiB\fcuda:1", "\u22121\u00a0234,5%\f1e3\f5%\f4096\fauto",
-            "1.234\f-7\f.5\f4 G\fcpu"},
-           read_numbers}};
+  return {
+      {"cudalucas_ini",
+       {"# Note\r\n[main]\r\nDeviceNumber=0\r\nFFTLength=4000K # "
+        "large\r\nPolite=1\r\nWorkFile=w.txt\r\nThreads=256\r\n",
+        "SaveAllCheckpoints=1\nCheckpointIterations=10,000\nOutputHInterval=0\nOther=1\n\f-f 512 -s old -t 127",
+        "\f-threads 256 128 -r 1 -info -polite 0 -c 100 -x 10 -d 1 work.txt"},
+       read_settings},
+      {"numbers",
+       {"($1,234.50)\f1,000\f1e-6\f7.5MiB\fcuda:1", "\u22121\u00a0234,5%\f1e3\f5%\f4096\fauto",
+        "1.234\f-7\f.5\f4 G\fcpu"},
+       read_numbers},
+      {"kernel_source",
+       {"__global__ void add(double* x);\ntemplate <int N> __global__ void add(double* x) {\n  x[0] += N;\n}\fadd<2>"},
+       count_launches}};
 }
 
 }  // namespace certa::fuzz

@@ -77,12 +77,6 @@ TEST_F(CancelledOnCpu, ALongBucketIsPartitionedOneSliceAtATime) {
   EXPECT_EQ(ranges.size(), 2);
 }
 
-TEST_F(CancelledOnCpu, APrefixSumStops) {
-  const Array counts = Array::from(std::vector<std::int64_t>(10, 1));
-  context.cancel();
-  EXPECT_EQ(error_of([&] { sorting::exclusive_sum(queue, counts); }).code(), ErrorCode::cancelled);
-}
-
 TEST_F(CancelledOnCpu, AnIntegerProductStopsWhileItSplitsAndWhileItJoins) {
   const Array right = Array::from(std::vector<std::int64_t>(10, 1));
   int products = 0;

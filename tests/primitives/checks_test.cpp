@@ -29,7 +29,7 @@ TEST(ReductionChecks, SeeACorruptedResultSumOrCount) {
   const Sum<double> op{.x = four_terms, .y = nullptr, .weight = {.odd = 12345}};
   const ReduceLevel<Sum<double>> level{
       .op = op, .tag = tag, .shape = LevelShape::first(line_of_four), .below = nullptr, .partials = nullptr};
-  auto total = level.accumulator_total(0, 0);
+  auto total = level.accumulator_total(0, 0).as_stored();
   double result = 0;
   const FinishLines<Sum<double>> finish{
       .op = op, .tag = tag, .layout = line_of_four, .totals = &total, .output = {.results = &result}};
@@ -41,9 +41,20 @@ TEST(ReductionChecks, SeeACorruptedResultSumOrCount) {
   result = std::nextafter(13, 14);
   EXPECT_TRUE(read_back(0).check.failed());
 
+  const auto right = total.as_loaded();
+  total = right;
   total.state.sum += 1e-10;
+  total = total.as_stored();
   EXPECT_TRUE(finish(0).check.failed());
+
+  total = right.as_stored();
   total.tag_sum -= tag;
+  EXPECT_TRUE(finish(0).has(Flag::miscounted_terms));
+
+  // This is the total of the negated terms, so only the checksum can tell.
+  total = right.as_stored();
+  total.state.sum = -total.state.sum;
+  total.state.checksum = -total.state.checksum;
   EXPECT_TRUE(finish(0).has(Flag::miscounted_terms));
 }
 
@@ -64,7 +75,6 @@ class ScanChecks : public ::testing::Test {
   bool take_failure() { return std::exchange(status, {}).mismatches.count > 0; }
 
   double sums[4]{1, 6, 11, 13};
-  std::uint64_t checksum = 0;
   ScanStatus status{};
   ScanLevel<double> level{.operation = Scan::sum,
                           .identity = 0,
@@ -75,8 +85,7 @@ class ScanChecks : public ::testing::Test {
                           .y = sums,
                           .checks = true,
                           .reports_integer_overflow = true,
-                          .status = &status,
-                          .checksums = &checksum};
+                          .status = &status};
 };
 
 TEST_F(ScanChecks, SeeAWrongStep) {
@@ -94,12 +103,13 @@ TEST_F(ScanChecks, SeeARunThatEndsAwayFromItsTotal) {
   EXPECT_TRUE(take_failure());
 }
 
-TEST_F(ScanChecks, SeeAResultThatChangedInMemory) {
+TEST_F(ScanChecks, TakeTheChecksumsOfWhatTheyLoadAndStore) {
+  std::uint64_t loaded = 0, stored = 0;
+  level.loaded = {.words = &loaded};
+  level.stored = {.words = &stored};
   level(0);
-  const CheckStoredScan<double> check{.y = sums, .checksums = &checksum, .runs = 1};
-  EXPECT_EQ(merged_over_line(check).value, 0);
-  sums[1] = std::nextafter(6, 7);
-  EXPECT_EQ(merged_over_line(check).value, 1);
+  EXPECT_EQ(loaded, math::checksum_of_bytes(four_terms, 0, sizeof(four_terms)));
+  EXPECT_EQ(stored, math::checksum_of_bytes(sums, 0, sizeof(sums)));
 }
 
 TEST(SortChecks, SeeDisorderLossAndInstability) {

@@ -16,7 +16,7 @@ template <class Arguments>
 constexpr bool can_launch_probe_with =
     requires(const runtime::Queue& queue, Arguments arguments) { queue.launch(cuda::probe_kernel, {}, arguments); };
 static_assert(can_launch_probe_with<cuda::ProbeArguments>);
-static_assert(!can_launch_probe_with<cuda::HashArguments>);
+static_assert(!can_launch_probe_with<cuda::ChecksumArguments>);
 
 using Queues = OnEachDevice;
 CERTA_ON_EACH_DEVICE(Queues);

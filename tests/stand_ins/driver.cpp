@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <numeric>
+#include <span>
 #include <string>
 
 #include "cuda/integrity.hpp"
@@ -57,7 +59,7 @@ int give(const char* entry, T* to, T value) {
 int some_object = 0;
 void* const handle = &some_object;
 int probe_function = 0;
-int hash_function = 0;
+int checksums_function = 0;
 int read_back_function = 0;
 int retained_contexts = 0;
 int pool_blocks = 0;
@@ -108,6 +110,11 @@ int cuStreamSynchronize(void* stream) {
 }
 
 int cuModuleLoadData(void** module, const void* /*image*/) { return give(__func__, module, handle); }
+
+int cuModuleGetGlobal_v2(void** address, std::size_t* /*bytes*/, void* /*module*/, const char* /*name*/) {
+  static std::uint32_t variable = 0;
+  return give(__func__, address, static_cast<void*>(&variable));
+}
 
 int cuFuncSetAttribute(void* /*function*/, int /*attribute*/, int /*value*/) { return status(__func__); }
 int cuLaunchKernelEx(const void* /*config*/, void* /*function*/, void** /*parameters*/, void** /*extra*/) {
@@ -190,8 +197,8 @@ int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
   void* found = handle;
   if (symbol == "certa_probe") {
     found = &probe_function;
-  } else if (symbol == "certa_hash") {
-    found = &hash_function;
+  } else if (symbol == "certa_checksums") {
+    found = &checksums_function;
   } else if (symbol == "certa_read_back") {
     found = &read_back_function;
   }
@@ -214,14 +221,19 @@ int cuLaunchKernel(void* function, unsigned blocks, unsigned /*y*/, unsigned /*z
     arguments.readback->summary.finished_rows = arguments.batch.rows;
     arguments.readback->samples[0] = {
         .option = arguments.batch.option(0), .value = 0, .error_bound = 1e-12, .status = certa::PriceStatus::ok};
-  } else if (function == &hash_function) {
-    const auto& arguments = *static_cast<HashArguments*>(parameters[0]);
-    for (std::int64_t word = 0; 8 * word < arguments.size; ++word) {
-      *arguments.sum += hash_share(arguments.bytes, arguments.size, word);
+  } else if (function == &checksums_function) {
+    const auto& arguments = *static_cast<ChecksumArguments*>(parameters[0]);
+    for (const ChecksumJob& job : std::span(arguments.jobs, blocks / arguments.blocks_per_job)) {
+      *job.total += job.share(0, 1);
     }
   } else if (function == &read_back_function) {
-    const auto& arguments = *static_cast<ReadBackArguments*>(parameters[0]);
-    *std::copy_n(arguments.from, arguments.words, arguments.to_host) = *arguments.launches;
+    const auto& [from, words, ledger, totals, copy] = *static_cast<ReadBackArguments*>(parameters[0]);
+    std::copy_n(from, words, copy);
+    *totals = {.launches = ledger->launches,
+               .upload_balance = ledger->upload_balance,
+               .download_sum = ledger->download_sum,
+               .read_balance = std::reduce(std::begin(ledger->read_balance), std::end(ledger->read_balance)),
+               .checksum_of_words = certa::math::checksum_of_bytes(from, 0, 4 * words)};
   }
   return status(__func__);
 }

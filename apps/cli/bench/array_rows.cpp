@@ -42,8 +42,8 @@ void add_fft_row(Table& table, std::int64_t length) {
                                  .lengths = {1, 1, length},
                                  .members = shape[0],
                                  .scale = 1,
-                                 .input = x.data(),
-                                 .output = y.data()};
+                                 .input = x.address(),
+                                 .output = y.address()};
   table.compare(
       shape[0] == 1 ? fmt::format("FFT of {}", length) : fmt::format("{} FFTs of {}", shape[0], length),
       [&](Context& on) { fft(on, x); }, table.on_gpu() ? "cuFFT" : "pocketfft",
@@ -110,7 +110,7 @@ std::function<void()> by_cub(Table& table, Primitive primitive, const Array& x, 
   if constexpr (cuda::built_with_cuda) {
     const auto call = [=](void* scratch, std::size_t& bytes, cuda::Stream& stream) {
       const int status = primitive == Primitive::sort
-                             ? arrays::sorting::cub_sort_numbers(scratch, bytes, x.dtype(), x.data(), y.data(),
+                             ? arrays::sorting::cub_sort_numbers(scratch, bytes, x.dtype(), x.address(), y.address(),
                                                                  x.size(), stream.handle())
                              : (primitive == Primitive::sum ? cub_sum : cub_scan)(
                                    scratch, bytes, elements<double>(x), elements<double>(y), static_cast<int>(x.size()),
@@ -124,7 +124,7 @@ std::function<void()> by_cub(Table& table, Primitive primitive, const Array& x, 
     table.bare([&](const runtime::Queue& queue) { call(nullptr, bytes, queue.executor().stream()); })();
     const Array scratch = Array::empty(table.context(), DType::uint8, {static_cast<std::int64_t>(bytes)});
     return table.bare(
-        [=](const runtime::Queue& queue) mutable { call(scratch.data(), bytes, queue.executor().stream()); });
+        [=](const runtime::Queue& queue) mutable { call(scratch.address(), bytes, queue.executor().stream()); });
   }
   return {};
 }
@@ -164,9 +164,9 @@ std::function<void()> bare_product(Table& table, const Array& a, const Array& b)
                                        .n = n,
                                        .k = n,
                                        .alpha = {1, 0},
-                                       .a = {b.data(), n},
-                                       .b = {a.data(), n},
-                                       .c = {c.data(), n}});
+                                       .a = {b.address(), n},
+                                       .b = {a.address(), n},
+                                       .c = {c.address(), n}});
   });
 }
 

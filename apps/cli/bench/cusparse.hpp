@@ -93,11 +93,11 @@ class CusparseProduct {
     const cuda::Scope scope(stream_.gpu(), "bench");
     handle_ = create(api_.create, api_.destroy);
     call(api_.set_stream, handle_.get(), stream_.handle());
-    matrix_ = create(api_.create_csr, api_.destroy_matrix, shape[0], shape[1], csr.values.size(), csr.offsets.data(),
-                     csr.indices.data(), csr.values.data(), cusparse::int32_indices, cusparse::int32_indices,
+    matrix_ = create(api_.create_csr, api_.destroy_matrix, shape[0], shape[1], csr.values.size(), csr.offsets.address(),
+                     csr.indices.address(), csr.values.address(), cusparse::int32_indices, cusparse::int32_indices,
                      cusparse::index_base_zero, value_type_);
-    x_ = create(api_.create_vector, api_.destroy_vector, x.size(), x.data(), value_type_);
-    y_ = create(api_.create_vector, api_.destroy_vector, y.size(), y.data(), value_type_);
+    x_ = create(api_.create_vector, api_.destroy_vector, x.size(), x.address(), value_type_);
+    y_ = create(api_.create_vector, api_.destroy_vector, y.size(), y.address(), value_type_);
     std::size_t bytes = 0;
     call_with_operands(api_.spmv_buffer_size, &bytes);
     // The extra byte gives the buffer an address even if cuSPARSE needs none.

@@ -8,23 +8,40 @@
 
 #include "certa/cva.hpp"
 #include "cli/bench/timing.hpp"
+#include "runtime/executor.hpp"
 
 namespace certa::cli {
 namespace {
 
-double median_seconds(const std::function<void()>& call) { return race({call}, {.rounds = 5, .seconds = 0.2})[0]; }
+struct Times {
+  double checked, unchecked;
+
+  std::string text() const { return fmt::format("{:>9.3f} ms, unchecked {:>9.3f} ms", 1e3 * checked, 1e3 * unchecked); }
+};
+
+/// The median seconds of a call in the context, and in turn with it those in a like context that has no checks.
+Times time_call(Context& context, const std::function<void(Context&)>& call) {
+  ContextOptions options = context.executor().options();
+  options.device = context.device();
+  options.check = Check::off;
+  Context unchecked(options);
+  const std::vector<double> seconds =
+      race({[&] { call(context); }, [&] { call(unchecked); }}, {.rounds = 5, .seconds = 0.3});
+  return {.checked = seconds[0], .unchecked = seconds[1]};
+}
 
 Json time_price(Context& context, const OptionBook& book, std::string_view label) {
   const Prices prices = price(context, book);
-  const double seconds = median_seconds([&] { price(context, book); });
-  const double rate = static_cast<double>(book.spot.size()) / seconds;
+  const Times times = time_call(context, [&](Context& on) { price(on, book); });
+  const double rate = static_cast<double>(book.spot.size()) / times.checked;
   const Array bounds = prices.error_bound.to_host(context);
   const double worst = *std::max_element(bounds.values<double>().begin(), bounds.values<double>().end());
-  fmt::print("{:<18} {:>9} Asians  {:>9.3f} ms  {:.3g} a second  largest error bound {:.2g}\n", label, book.spot.size(),
-             1e3 * seconds, rate, worst);
+  fmt::print("{:<18} {:>9} Asians  {}  {:.3g} a second  largest error bound {:.2g}\n", label, book.spot.size(),
+             times.text(), rate, worst);
   return {{"name", label},
           {"rows", book.spot.size()},
-          {"seconds", seconds},
+          {"seconds", times.checked},
+          {"unchecked_seconds", times.unchecked},
           {"options_per_second", rate},
           {"largest_error_bound", worst},
           {"report", to_json(prices.report)}};
@@ -34,19 +51,16 @@ Json time_price(Context& context, const OptionBook& book, std::string_view label
 Json time_cva(const Arguments& arguments, CvaRun run, std::string_view label) {
   run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1L << 40);
   Context context(arguments.context_options());
-  CvaResults results = cva(context, run);
+  const CvaResults results = cva(context, run);
   const double first = results.report.seconds;
-  // A long run is not repeated, as warming up is a small part of it.
-  const double seconds = first > 2 ? first : median_seconds([&] {
-    results = {};
-    results = cva(context, run);
-  });
-  fmt::print("{:<22} {:>9.1f} ms, first call {:>9.1f} ms  {:>5} MB on the device  CVA {:.0f} with error {:.0f}\n",
-             label, 1e3 * seconds, 1e3 * first, context.peak_memory() / 1'000'000, results.total.cva.value,
+  const Times times = time_call(context, [&](Context& on) { cva(on, run); });
+  fmt::print("{:<22} {}, first call {:>9.1f} ms  {:>5} MB on the device  CVA {:.0f} with error {:.0f}\n", label,
+             times.text(), 1e3 * first, context.peak_memory() / 1'000'000, results.total.cva.value,
              results.total.cva.error);
   std::fflush(stdout);
   return {{"name", label},
-          {"seconds", seconds},
+          {"seconds", times.checked},
+          {"unchecked_seconds", times.unchecked},
           {"first_seconds", first},
           {"peak_memory", context.peak_memory()},
           {"cva", results.total.cva.value},
@@ -76,16 +90,20 @@ Json time_asians(Context& context, const OptionBook& book, bool with_ten_million
 
 Json time_contracts(Context& context, const OptionBook& asians) {
   Json timings;
-  const auto time = [&](std::string_view label, const std::function<void()>& call) {
-    const double seconds = median_seconds(call);
-    fmt::print("{:<38} {:>9.3f} ms\n", label, 1e3 * seconds);
-    timings.push_back({{"name", label}, {"rows", asians.spot.size()}, {"seconds", seconds}});
+  const auto time = [&](std::string_view label, const std::function<void(Context&)>& call) {
+    const Times times = time_call(context, call);
+    fmt::print("{:<38} {}\n", label, times.text());
+    timings.push_back({{"name", label},
+                       {"rows", asians.spot.size()},
+                       {"seconds", times.checked},
+                       {"unchecked_seconds", times.unchecked}});
   };
+
   OptionBook book = asians;
   book.contract = Array::scalar(Contract::european);
-  time("Europeans with five Greeks", [&] { price(context, book, {.greeks = GreekSet::five}); });
+  time("Europeans with five Greeks", [&](Context& on) { price(on, book, {.greeks = GreekSet::five}); });
   const Array quotes = price(context, book).value;
-  time("Europeans' implied volatility", [&] { implied_volatility(context, book, quotes); });
+  time("Europeans' implied volatility", [&](Context& on) { implied_volatility(on, book, quotes); });
 
   constexpr std::array closed_forms{Contract::european,         Contract::asian_geometric,   Contract::barrier_down_in,
                                     Contract::barrier_down_out, Contract::barrier_up_in,     Contract::barrier_up_out,
@@ -108,23 +126,23 @@ Json time_contracts(Context& context, const OptionBook& asians) {
                   name(contract).starts_with("barrier") ? barrier : blank};
   }
   time("ten closed forms with five Greeks",
-       [&, all = book_of(mixed)] { price(context, all, {.greeks = GreekSet::five}); });
+       [&, all = book_of(mixed)](Context& on) { price(on, all, {.greeks = GreekSet::five}); });
 
   for (const double fixings : {12, 252}) {
     book = asians;
     book.fixings = Array::scalar(fixings);
-    time(fmt::format("Asians with {} fixings", fixings), [&] { price(context, book); });
+    time(fmt::format("Asians with {} fixings", fixings), [&](Context& on) { price(on, book); });
   }
   book = asians;
   book.contract = Array::scalar(Contract::american);
   book.type = Array::scalar(OptionType::put);
-  time("American puts", [&] { price(context, book); });
+  time("American puts", [&](Context& on) { price(on, book); });
   book.contract = Array::scalar(Contract::heston);
   book.correlation = Array::scalar(-0.7);
   book.mean_reversion = Array::scalar(2.0);
   book.long_run_volatility = Array::scalar(0.25);
   book.volatility_of_variance = Array::scalar(0.6);
-  time("Heston puts", [&] { price(context, book); });
+  time("Heston puts", [&](Context& on) { price(on, book); });
   return timings;
 }
 

@@ -40,9 +40,10 @@ void add_option_rows(Table& table, std::uint64_t seed) {
   OptionBook book = benchmark_book(rows, seed);
   // certa is timed alone. In turn with a baseline that takes a thousand times as long, it would always start cold.
   const auto add = [&](std::string work, const OptionBook& options, const NamedTime& baseline, NamedTime floor) {
+    const std::vector<double> seconds = table.time_with_and_without_checks([&](Context& on) { price(on, options); });
     table.add({.work = std::move(work),
-               .seconds = table.time({[&] { price(table.context(), options); }})[0],
-               .unchecked_seconds = std::nullopt,
+               .seconds = seconds[0],
+               .unchecked_seconds = seconds[1],
                .baseline = baseline,
                .floor = std::move(floor)});
   };
@@ -83,9 +84,9 @@ void add_cva_row(Table& table, std::uint64_t seed) {
                                          .n = sets,
                                          .k = bonds_of_date,
                                          .alpha = {1, 0},
-                                         .a = {bonds.data(), paths},
-                                         .b = {weights.data(), bonds_of_date},
-                                         .c = {values.data(), paths}});
+                                         .a = {bonds.address(), paths},
+                                         .b = {weights.address(), bonds_of_date},
+                                         .c = {values.address(), paths}});
       queue.run(SumExposures{runtime::elements<double>(values), runtime::elements<double>(sums), points},
                 sets * SumExposures::groups, points);
     }

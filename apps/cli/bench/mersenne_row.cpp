@@ -22,16 +22,16 @@ NamedTime time_cufft(Table& table, std::int64_t words) {
                                    .lengths = {1, 1, words},
                                    .members = 1,
                                    .scale = 1,
-                                   .input = real.data(),
-                                   .output = half.data()};
+                                   .input = real.address(),
+                                   .output = half.address()};
   const arrays::fft::Batch inverse{.kind = arrays::fft::Kind::complex_to_real,
                                    .is_single = false,
                                    .sign = 1,
                                    .lengths = {1, 1, words},
                                    .members = 1,
                                    .scale = 1,
-                                   .input = half.data(),
-                                   .output = back.data()};
+                                   .input = half.address(),
+                                   .output = back.address()};
   const auto both_transforms = table.bare([&](const runtime::Queue& queue) {
     arrays::fft::call_vendor(queue, forward);
     arrays::fft::call_vendor(queue, inverse);

@@ -56,7 +56,7 @@ Rates measure_rates(Table& table) {
       2e3 * attribute(cuda::Attribute::memory_clock_khz) * attribute(cuda::Attribute::memory_bus_bits) / 8;
   const Array on_device = Array::empty(context, x.dtype(), x.shape());
   const double link = bytes_per_second(
-      table.bare([&](const runtime::Queue& queue) { queue.upload(on_device.data(), x.data(), x.bytes()); }));
+      table.bare([&](const runtime::Queue& queue) { queue.upload(on_device.address(), x.address(), x.bytes()); }));
   const std::optional<int> per_cycle = fp64_operations_per_cycle(cuda::compute_capability(gpu));
   const double fp64 =
       per_cycle ? 1e3 * *per_cycle * attribute(cuda::Attribute::clock_khz) * attribute(cuda::Attribute::multiprocessors)

@@ -49,6 +49,10 @@ std::vector<double> Table::time(const std::vector<std::function<void()>>& conten
   return race(contenders, {.rounds = 5, .seconds = size_ == TableSize::tiny ? 0.004 : 1});
 }
 
+std::vector<double> Table::time_with_and_without_checks(const std::function<void(Context&)>& call) {
+  return time({[&] { call(checked_); }, [&] { call(unchecked_); }});
+}
+
 void Table::compare(std::string work, const std::function<void(Context&)>& call, std::string baseline_name,
                     const std::function<void()>& baseline, NamedTime floor) {
   std::vector<std::function<void()>> contenders{[&] { call(checked_); }, [&] { call(unchecked_); }};

@@ -57,6 +57,7 @@ class Table {
   std::function<void()> bare(Work work);
   /// The median seconds of each of the calls, which are timed in turn by `race` (timing.hpp).
   std::vector<double> time(const std::vector<std::function<void()>>& contenders) const;
+  std::vector<double> time_with_and_without_checks(const std::function<void(Context&)>& call);
   /// Times `call` with and without checks, in turn with the baseline, and adds the row. `baseline` may be empty.
   void compare(std::string work, const std::function<void(Context&)>& call, std::string baseline_name,
                const std::function<void()>& baseline, NamedTime floor);

@@ -30,6 +30,8 @@ class Report:
         retries: The number of times that work was repeated after a failed check.
         seconds: The elapsed time of the call.
         warnings: The call's warnings, each of which was also issued as a `CertaWarning`.
+        coverage: The share of the result's arithmetic that the check covered. It is 1 for certa's own arithmetic, and
+            0 if the outcome is "off" or "none".
     """
 
     operation: str
@@ -44,6 +46,7 @@ class Report:
     retries: int
     seconds: float
     warnings: tuple[str, ...]
+    coverage: float
 
 
 def last_report() -> Report | None:
@@ -62,8 +65,8 @@ class Context:
             A device that you name is never replaced by another.
         threads: The number of CPU threads, up to 1024. The default, 0, takes one for each core.
         memory_limit: The most working memory to hold on the device at once, in bytes. The default, 0, sets no limit.
-        check: "on" checks results, and "off" does not. "strict" checks them, and also verifies each transfer to or
-            from a GPU by a hash.
+        check: "on" checks results, and "off" does not. "strict" checks them too, and checks each FFT by a pass of
+            its own.
         stream: The `cudaStream_t` to work on, as an integer. It must stay alive during calls. The default, 0, is
             CUDA's default stream, which CuPy and PyTorch use too.
         progress: A function that is called as `progress(operation, done, total)` between slices of long work, which

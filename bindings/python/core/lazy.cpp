@@ -7,6 +7,7 @@
 #include "certa/error.hpp"
 #include "lazy_host.hpp"
 #include "runtime/names.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::python {
 namespace {
@@ -189,6 +190,18 @@ Array copied_to(const Array& array, Device device) {
   return copy;
 }
 
+/// The one element of `array`, on the host. Reading it leaves the rest of its buffer protected by the checksum.
+Array verified_element(const LazyArray& array) {
+  Array element = array.evaluate().array;
+  if (element.device().is_cuda()) {
+    return copied_to(element, Device::cpu());
+  }
+  LazyHost::get().run(element.device(),
+                      [&](Context& context) { runtime::verify_now(context, "reading an element", {&element}); });
+  element.set_seal(nullptr);
+  return element;
+}
+
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& numbers) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(numbers)));
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -241,12 +254,7 @@ void bind_array_class(nb::module_& module) {
                                        /*is_private=*/true));
            })
       .def("_to_numpy", [](const LazyArray& self) { return copied_to(self.evaluate().array, Device::cpu()); })
-      .def("_item",
-           [](const LazyArray& self) {
-             const Array element = self.evaluate().array;
-             return export_array(element.device().is_cuda() ? copied_to(element, Device::cpu()) : element)
-                 .attr("item")();
-           })
+      .def("_item", [](const LazyArray& self) { return export_array(verified_element(self)).attr("item")(); })
       .def("_share", [](const LazyArray& self) { return as_dlpack(export_array(detail::share(self))); });
 }
 

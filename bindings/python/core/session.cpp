@@ -143,7 +143,7 @@ nb::tuple fields_of(const Report& report) {
   }
   return nb::make_tuple(report.operation, to_string(report.device), report.device_name, text_of(report.device_reason),
                         report.method, report.check, name(report.outcome), report.residual, report.bound,
-                        report.retries, report.seconds, nb::tuple(warnings));
+                        report.retries, report.seconds, nb::tuple(warnings), report.coverage);
 }
 
 void bind_session(nb::module_& module) {

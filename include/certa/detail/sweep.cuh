@@ -32,25 +32,52 @@ __device__ inline unsigned long long slice_deadline(const SweepLevel& level, uns
   return (start != 0 ? start : now) + level.slice_ns;
 }
 
+/// What the accumulator in memory adds to the checksum of its level, as its element `index`. The padding of a struct
+/// has no value in registers, so a struct is read from memory again.
+template <class Value>
+__device__ std::uint64_t checksum_of_accumulator(const Value* accumulator, std::int64_t index) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    return checksum_term(Value(*accumulator), index);
+  } else {
+    using Unit = ChecksumUnit<Value>;
+    constexpr int units = sizeof(Value) / sizeof(Unit);
+    std::uint64_t sum = 0;
+    asm volatile("" ::: "memory");
+    for (int i = 0; i < units; ++i) {
+      sum += checksum_term(Unit(reinterpret_cast<const volatile Unit*>(accumulator)[i]), index * units + i);
+    }
+    return sum;
+  }
+}
+
+/// Calls the functor. If its input is an array's element, its term is added to `loaded`.
+template <class Work, class Input>
+__device__ auto call_functor(const Work& work, const Input& input, std::int64_t index, std::uint64_t& loaded) {
+  if constexpr (Work::reads_array) {
+    loaded += checksum_term(input, index);
+  }
+  return work.source.apply(work.functor, input);
+}
+
 /// Makes `count` steps of one accumulator, starting at `path`. It fetches `Ahead` inputs before it uses any, which
 /// keeps that many loads in flight.
 template <int Ahead, class Value, class Work>
 __device__ Value accumulate_steps(const Work& work, Value total, std::int64_t item, std::int64_t path, int width,
-                                  int count) {
+                                  int count, std::uint64_t& loaded) {
   const auto make_steps = [&](int steps) {
     decltype(work.source.fetch(0, 0)) inputs[Ahead]{};
 #pragma unroll
     for (int k = 0; k < Ahead; ++k) {
       if (k < steps) {
-        inputs[k] = work.source.fetch(item, path);
+        inputs[k] = work.source.fetch(item, path + k * std::int64_t{width});
       }
-      path += width;
     }
 #pragma unroll
     for (int k = 0; k < Ahead; ++k) {
       if (k < steps) {
-        total = work.merge(total, static_cast<Value>(work.source.apply(work.functor, inputs[k])));
+        total = work.merge(total, static_cast<Value>(call_functor(work, inputs[k], item + path, loaded)));
       }
+      path += width;
     }
   };
 #pragma unroll 1
@@ -72,7 +99,7 @@ __global__ void __launch_bounds__(sweep_threads)
   constexpr int inputs_ahead = Work::reads_array && sizeof(Value) <= 32 ? 16 : 1;
 
   const int width = static_cast<int>(level.width);
-  const std::int64_t accumulators = level.space.items * level.width;
+  const std::int64_t accumulators = level.repeat_count + level.space.items * level.width;
   // In a full step every slot has a path. One partial step may follow those.
   const std::int64_t full_steps = level.space.paths / level.width;
   const std::int64_t steps = full_steps + (full_steps * level.width < level.space.paths ? 1 : 0);
@@ -80,11 +107,14 @@ __global__ void __launch_bounds__(sweep_threads)
   unsigned long long deadline = 0;
   unsigned long long longest_call = 0;
   unsigned long long calls = 0;
+  std::uint64_t stored = 0;
+  std::uint64_t loaded = 0;
   // A warp stays together for as long as its first lane has an accumulator, because `warp_time` needs all its lanes.
   for (std::int64_t index = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
        index / sweep_warp_size * sweep_warp_size < accumulators; index += std::int64_t{gridDim.x} * sweep_threads) {
     std::int64_t step = level.steps_done[index / sweep_warp_size];
-    if (step == steps) {
+    // Only a fault can give a count that is out of range. The count of the calls then falls short.
+    if (step >= steps || step < 0) {
       continue;
     }
     unsigned long long now = warp_time();
@@ -93,21 +123,30 @@ __global__ void __launch_bounds__(sweep_threads)
       break;
     }
     const bool has_accumulator = index < accumulators;
-    const std::int64_t item = level.width == 1 ? index : index / level.width;
-    const std::int64_t slot = index - item * level.width;
-    Value* const total = static_cast<Value*>(level.accumulators) + index;
+    const bool is_repeat = index < level.repeat_count;
+    const std::int64_t own = is_repeat ? level.first_repeated + index : index - level.repeat_count;
+    const std::int64_t item = level.width == 1 ? own : own / level.width;
+    const std::int64_t slot = own - item * level.width;
+    Value* const total =
+        is_repeat ? static_cast<Value*>(level.repeats) + index : static_cast<Value*>(level.accumulators) + own;
+    std::uint64_t own_stored = 0;
+    std::uint64_t own_loaded = 0;
     bool calls_are_quick = false;
     while (step < steps && now <= deadline) {
       const int count = calls_are_quick && full_steps > step
                             ? static_cast<int>(::min(full_steps - step, std::int64_t{steps_per_batch}))
                             : 1;
       const std::int64_t path = step * level.width + slot;
-      if (has_accumulator && count == 1 && path < level.space.paths) {
-        const Value value = static_cast<Value>(work.source.apply(work.functor, work.source.fetch(item, path)));
-        *total = step == 0 ? value : static_cast<Value>(work.merge(*total, value));
-        ++calls;
-      } else if (has_accumulator && count > 1) {
-        *total = accumulate_steps<inputs_ahead>(work, *total, item, path, width, count);
+      if (has_accumulator && path < level.space.paths) {
+        own_stored -= step > 0 ? checksum_of_accumulator(total, own) : 0;
+        if (count == 1) {
+          const auto value =
+              static_cast<Value>(call_functor(work, work.source.fetch(item, path), item + path, own_loaded));
+          *total = step == 0 ? value : static_cast<Value>(work.merge(*total, value));
+        } else {
+          *total = accumulate_steps<inputs_ahead>(work, *total, item, path, width, count, own_loaded);
+        }
+        own_stored += checksum_of_accumulator(total, own);
         calls += count;
       }
       step += count;
@@ -119,7 +158,12 @@ __global__ void __launch_bounds__(sweep_threads)
     if (threadIdx.x % sweep_warp_size == 0) {
       level.steps_done[index / sweep_warp_size] = step;
     }
+    stored += is_repeat ? 0 : own_stored;
+    loaded += is_repeat ? 0 : own_loaded;
   }
+  __syncwarp();
+  SharedSum{.words = &level.counters->checksum}.add(stored);
+  level.read_balance.add(loaded);
 
   for (int distance = sweep_warp_size / 2; distance > 0; distance /= 2) {
     calls += __shfl_down_sync(all_lanes, calls, distance);
@@ -138,12 +182,21 @@ template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
     merge_kernel(const __grid_constant__ SweepLevel level, const __grid_constant__ Work work) {
   const std::int64_t target = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
-  if (static_cast<std::int64_t>(level.counters->calls) != level.space.items * level.space.paths) {
+  if (static_cast<std::int64_t>(level.counters->calls) != level.total_calls) {
     return;
   }
+  std::uint64_t checksum = 0;
   if (target < level.space.items * level.next_width) {
-    merge_into_next_level<Value>(level, target, work.merge);
+    Value* const total = static_cast<Value*>(level.next_accumulators) + target;
+    *total = merged_slots<Value>(level, target, work.merge, [&](std::int64_t index) {
+      const Value* const slot = static_cast<const Value*>(level.accumulators) + index;
+      checksum -= checksum_of_accumulator(slot, index);
+      return *slot;
+    });
+    checksum += checksum_of_accumulator(total, target);
   }
+  __syncwarp();
+  SharedSum{.words = &level.counters->checksum}.add(checksum);
   if (target + 1 == level.space.items * level.next_width) {
     ++level.counters->merged_levels;
   }

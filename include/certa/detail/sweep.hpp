@@ -6,6 +6,9 @@
 // step, a tree merges each item's accumulators 64 at a time. So the order of the merges depends only on the numbers of
 // items and paths, the size of a value, and whether an array is read.
 //
+// As a check, a random range of the first level's accumulators is computed a second time, in places of its own. These
+// are the *repeats*, which come first in the numbering of that level's accumulators.
+//
 // The templates here are compiled with the user's functor. The library, which slices and checks the work, reaches them
 // through the callbacks of a Sweep.
 #pragma once
@@ -13,6 +16,7 @@
 #include <functional>
 
 #include "certa/context.hpp"
+#include "certa/detail/checksum.hpp"
 #include "certa/host_device.hpp"
 #include "certa/index_space.hpp"
 #include "certa/result.hpp"
@@ -32,6 +36,11 @@ struct SweepCounters {
   /// The calls of the functor, and the levels of the tree that have been merged, in all slices so far.
   unsigned long long calls;
   unsigned long long merged_levels;
+  /// The checksum of the accumulators that were stored, less that of those that were loaded. It ends as the last
+  /// level's.
+  std::uint64_t checksum;
+  /// The bytes in which a repeat differs from its original.
+  std::uint64_t differences;
 };
 
 /// One level of the tree. The functor's values go into the accumulators of the first.
@@ -44,12 +53,21 @@ struct SweepLevel {
   std::int64_t next_width;
   void* next_accumulators;
 
+  /// The first level's accumulators from `first_repeated` on have this many repeats, which lie at `repeats`.
+  std::int64_t first_repeated = 0;
+  std::int64_t repeat_count = 0;
+  void* repeats = nullptr;
+  /// The calls of the functor, with those for the repeats.
+  std::int64_t total_calls = 0;
+
   // Only a GPU uses the rest.
+  /// The checksum of the array that the functor reads goes here.
+  SharedSum read_balance{};
 
   /// The steps made so far by each warp's 32 neighbouring accumulators.
-  std::int64_t* steps_done;
-  SweepCounters* counters;
-  unsigned long long slice_ns;
+  std::int64_t* steps_done = nullptr;
+  SweepCounters* counters = nullptr;
+  unsigned long long slice_ns = 0;
 };
 
 enum class SweepKernel { accumulate, merge };
@@ -59,9 +77,13 @@ struct Sweep {
   const char* operation;
   IndexSpace space;
   std::int64_t value_bytes;
-  bool reads_array;
+  /// The array that the functor reads, or null.
+  const Array* input;
+  /// The bits of a value that are not padding. It is empty if those are unknown, and two values cannot be compared.
+  std::vector<std::uint8_t> value_mask;
   /// These call `accumulate_on_host` and `merge_on_host`.
-  std::function<void(const SweepLevel&, std::int64_t step, std::int64_t begin, std::int64_t end)> accumulate;
+  std::function<void(const SweepLevel&, std::int64_t step, std::int64_t begin, std::int64_t end, void* totals)>
+      accumulate;
   std::function<void(const SweepLevel&, std::int64_t begin, std::int64_t end)> merge;
   /// This is empty unless nvcc compiled the caller. It returns the CUDA runtime's status.
   std::function<int(SweepKernel, const SweepLevel&, unsigned blocks, void* stream)> launch{};
@@ -80,37 +102,51 @@ struct SweepResult {
 
 /// The values stay where the functor ran, unless `to_host` is set.
 SweepResult run_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host);
-/// A row-major array where functors will run.
-Array place_for_functors(Context& context, const Array& array, bool has_gpu_code);
+/// A row-major array where functors will run. Its seal is verified unless the sweep itself will do that.
+Array place_for_functors(Context& context, const Array& array, bool has_gpu_code, bool verifies);
 void require_dtype(const Array& array, DType dtype);
 
-/// Computes accumulator `target` of the next level. Its slot a merges the slots a, a + next_width, ... of this level.
-template <class Value, class Merge>
-CERTA_HOST_DEVICE void merge_into_next_level(const SweepLevel& level, std::int64_t target, const Merge& merge) {
-  const std::int64_t item = target / level.next_width;
+/// See Sweep::value_mask.
+template <class Value>
+std::vector<std::uint8_t> value_mask() {
+  std::vector<std::uint8_t> mask(sizeof(Value), 0xff);
+#if __has_builtin(__builtin_clear_padding) && !defined(__CUDA_ARCH__)
+  __builtin_clear_padding(reinterpret_cast<Value*>(mask.data()));
+  return mask;
+#else
+  const bool has_no_padding = std::is_arithmetic_v<Value> || std::has_unique_object_representations_v<Value>;
+  return has_no_padding ? mask : std::vector<std::uint8_t>();
+#endif
+}
+
+/// Computes accumulator `target` of the next level. Its slot a merges the slots a, a + next_width, ... of this level,
+/// each of which is given by `load(index)`.
+template <class Value, class Merge, class Load>
+CERTA_HOST_DEVICE Value merged_slots(const SweepLevel& level, std::int64_t target, const Merge& merge,
+                                     const Load& load) {
+  const std::int64_t first_of_item = target / level.next_width * level.width;
   const std::int64_t first_slot = target % level.next_width;
-  const Value* const slots = static_cast<const Value*>(level.accumulators) + item * level.width;
-  Value total = slots[first_slot];
+  Value total = load(first_of_item + first_slot);
 #ifdef __CUDA_ARCH__
 #pragma unroll(sizeof(Value) <= 16 ? 16 : 1)
 #endif
   for (std::int64_t slot = first_slot + level.next_width; slot < level.width; slot += level.next_width) {
-    total = merge(total, slots[slot]);
+    total = merge(total, load(first_of_item + slot));
   }
-  static_cast<Value*>(level.next_accumulators)[target] = total;
+  return total;
 }
 
-/// Makes one step of the accumulators from `begin` up to `end`.
+/// Makes one step of the accumulators from `begin` up to `end`, which lie at `totals`.
 template <class Value, class Work>
 void accumulate_on_host(const Work& work, const SweepLevel& level, std::int64_t step, std::int64_t begin,
-                        std::int64_t end) {
-  auto* const totals = static_cast<Value*>(level.accumulators);
+                        std::int64_t end, Value* totals) {
   std::int64_t item = begin / level.width;
   std::int64_t slot = begin % level.width;
   for (std::int64_t index = begin; index < end; ++index) {
     if (const std::int64_t path = step * level.width + slot; path < level.space.paths) {
       const auto value = static_cast<Value>(work.source.apply(work.functor, work.source.fetch(item, path)));
-      totals[index] = step == 0 ? value : static_cast<Value>(work.merge(totals[index], value));
+      Value& total = totals[index - begin];
+      total = step == 0 ? value : static_cast<Value>(work.merge(total, value));
     }
     if (++slot == level.width) {
       slot = 0;
@@ -123,7 +159,9 @@ void accumulate_on_host(const Work& work, const SweepLevel& level, std::int64_t 
 template <class Value, class Work>
 void merge_on_host(const Work& work, const SweepLevel& level, std::int64_t begin, std::int64_t end) {
   for (std::int64_t target = begin; target < end; ++target) {
-    merge_into_next_level<Value>(level, target, work.merge);
+    static_cast<Value*>(level.next_accumulators)[target] =
+        merged_slots<Value>(level, target, work.merge,
+                            [&](std::int64_t index) { return static_cast<const Value*>(level.accumulators)[index]; });
   }
 }
 

@@ -1,8 +1,8 @@
 // What the FFT does differently on the CPU and on a GPU. cpu/backend.cpp and cuda/backend.cpp implement it.
-// batch.hpp defines a batch and its members, and check/chirp.hpp the sums of the check.
+// batch.hpp defines a batch and its members, and check/weights.hpp the sums of the check.
 #pragma once
 
-#include "arrays/fft/check/chirp.hpp"
+#include "arrays/fft/check/weights.hpp"
 #include "runtime/queue.hpp"
 
 namespace certa::arrays::fft {
@@ -29,9 +29,9 @@ struct Backend {
   void (*copy_hermitian_part)(const runtime::Queue&, const Batch&, void* copy);
 
   /// Adds each member's sums to its element of the zeroed `sums`.
-  void (*add_check_sums)(const runtime::Queue&, const Batch&, const Chirp&, CheckSums* sums);
+  void (*add_check_sums)(const runtime::Queue&, const Batch&, const Weights&, CheckSums* sums);
   /// Runs compare_sums on each member, into the zeroed `result`.
-  void (*compare_check_sums)(const runtime::Queue&, const Batch&, Complex128 gauss_sum, const CheckSums* sums,
+  void (*compare_check_sums)(const runtime::Queue&, const Batch&, double pole_allowance, const CheckSums* sums,
                              runtime::CheckResult* result);
 };
 

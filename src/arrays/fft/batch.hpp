@@ -6,6 +6,7 @@
 // frequencies along the last axis.
 #pragma once
 
+#include "math/checksum.hpp"
 #include "math/element.hpp"
 
 namespace certa::arrays::fft {
@@ -32,8 +33,13 @@ struct Batch {
   std::int64_t lengths[max_axes];
   std::int64_t members;
   double scale;
-  const void* input;
-  void* output;
+  const void* input = nullptr;
+  void* output = nullptr;
+  /// Where a fused transform adds the checksums of what it loads and stores (runtime/seal.hpp), and the place of the
+  /// batch's first point in the arrays that those are of.
+  math::SharedSum input_checksum{};
+  math::SharedSum output_checksum{};
+  std::int64_t first_point = 0;
 
   /// The points of one member.
   CERTA_INLINE std::int64_t size() const { return lengths[0] * lengths[1] * lengths[2]; }

@@ -8,6 +8,7 @@
 #include "arrays/fft/request.hpp"
 #include "arrays/fft/transform.hpp"
 #include "certa/detail/lazy_routine.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::fft {
 namespace {
@@ -48,14 +49,12 @@ class Call {
     const Request request = request_for(function_, x.dtype(), x.shape(), options);
     resident_ = runtime::is_resident(context_, x);
     Array input = runtime::packed(context_, permuted(x, request.axis_order));
-    Batch batch = request.batch;
+    const Batch& batch = request.batch;
     if (batch.kind != Kind::real_to_complex && !runtime::is_complex(input.dtype())) {
       input = made_complex(batch, input, batch.is_single ? DType::complex64 : DType::complex128);
     }
     Array output = new_array(request.result_type, request.ordered_result_shape);
-    batch.input = input.data();
-    batch.output = output.data();
-    Report report = transform(context_.executor(), function_.name, batch, resident_);
+    Report report = transform(context_, function_.name, batch, input, output);
 
     // The batch used only the sign of b. Frequency k of the transform with |b| > 1 is its frequency |b| k modulo n.
     if (const std::int64_t step = options.parameters ? std::abs(std::int64_t{options.parameters->b}) : 1; step != 1) {
@@ -69,19 +68,16 @@ class Call {
   Array made_complex(const Batch& batch, const Array& real, DType complex_type) const {
     Array complex = new_array(complex_type, real.shape());
     visit_precision(batch, [&]<class Real>(Real) {
-      run_task(MakeComplex<Real>{.from = runtime::elements<Real>(real),
-                                 .to = runtime::elements<StoredComplex<Real>>(complex)},
-               real.size());
+      run_task(MakeComplex<Real>{.from = runtime::elements<Real>(real)}, real, complex);
     });
     return complex;
   }
 
   Array resampled(Batch batch, const Array& spectrum, std::int64_t step) const {
     Array result = new_array(spectrum.dtype(), spectrum.shape());
-    batch.input = spectrum.data();
-    batch.output = result.data();
-    visit_precision(batch,
-                    [&]<class Real>(Real) { run_task(Resample<Real>{.batch = batch, .step = step}, result.size()); });
+    batch.input = spectrum.address();
+    visit_precision(
+        batch, [&]<class Real>(Real) { run_task(Resample<Real>{.batch = batch, .step = step}, spectrum, result); });
     return result;
   }
 
@@ -92,11 +88,15 @@ class Call {
   }
 
   template <class Task>
-  void run_task(const Task& task, std::int64_t count) const {
+  void run_task(const Task& task, const Array& input, Array& output) const {
     constexpr std::int64_t operations_per_entry = 4;
-    const runtime::Queue queue(context_.executor(), resident_ ? context_.device() : Device::cpu(), function_.name);
-    queue.run(task, count, operations_per_entry);
-    queue.wait();
+    const runtime::Queue queue(context_.executor(), input.device(), function_.name);
+    runtime::run_checked_step(context_.executor(), function_.name, [&] {
+      runtime::verify(queue, input);
+      runtime::fill(queue, output, task, operations_per_entry);
+      runtime::seal_if_on_gpu(queue, output);
+      queue.wait();
+    });
   }
 
   Context& context_;

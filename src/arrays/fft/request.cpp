@@ -14,7 +14,7 @@
 namespace certa::arrays::fft {
 namespace {
 
-/// Up to this length, the check's integer phases j (j + c) fit in 64 bits (see check/chirp.hpp).
+/// Up to this length, the check's integer phases j (j + c) fit in 64 bits (see check/weights.hpp).
 constexpr std::int64_t max_length = (std::int64_t{1} << 31) - 1;
 
 /// NumPy's convention in Mathematica's terms.
@@ -140,7 +140,12 @@ class Validator {
     // The inverse is the transform with the parameters {-a, -b}.
     const int forward_sign = b < 0 ? -1 : 1;
     batch.sign = function_.is_inverse ? -forward_sign : forward_sign;
-    batch.scale = std::pow(static_cast<double>(batch.size()), ((function_.is_inverse ? -a : a) - 1) / 2);
+    // The check takes the scale on trust, so it is computed until two results agree.
+    const volatile double signed_a = function_.is_inverse ? -a : a;
+    const auto scale = [&] { return std::pow(static_cast<double>(batch.size()), (signed_a - 1) / 2); };
+    do {
+      batch.scale = scale();
+    } while (batch.scale != scale());
   }
 
   const Function& function_;

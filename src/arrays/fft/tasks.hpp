@@ -16,13 +16,12 @@ struct Scale {
   CERTA_INLINE void operator()(std::int64_t i) const { values[i] = static_cast<Real>(values[i] * factor); }
 };
 
-/// Gives real number i an imaginary part of 0.
+/// Returns real number i with an imaginary part of 0.
 template <class Real>
 struct MakeComplex {
   const Real* from;
-  StoredComplex<Real>* to;
 
-  CERTA_INLINE void operator()(std::int64_t i) const { to[i] = {from[i], 0}; }
+  CERTA_INLINE StoredComplex<Real> operator()(std::int64_t i) const { return {from[i], 0}; }
 };
 
 /// Copies entry i of a complex-to-real batch's input, and keeps only the Hermitian part, (y[k] + conj(y[n - k])) / 2,
@@ -72,14 +71,14 @@ struct CompressOutput {
   }
 };
 
-/// Writes entry i of a spectrum whose frequency s along each axis is the input's frequency (step s) modulo n. That
+/// Returns entry i of a spectrum whose frequency s along each axis is the input's frequency (step s) modulo n. That
 /// turns the usual transform into the one with Mathematica's parameter |b| = step.
 template <class Real>
 struct Resample {
   Batch batch;
   std::int64_t step;
 
-  CERTA_INLINE void operator()(std::int64_t i) const {
+  CERTA_INLINE StoredComplex<Real> operator()(std::int64_t i) const {
     std::int64_t rest = i;
     std::int64_t source = i - i % batch.size();
     std::int64_t stride = 1;
@@ -88,7 +87,7 @@ struct Resample {
       rest /= batch.lengths[axis];
       stride *= batch.lengths[axis];
     }
-    static_cast<StoredComplex<Real>*>(batch.output)[i] = static_cast<const StoredComplex<Real>*>(batch.input)[source];
+    return static_cast<const StoredComplex<Real>*>(batch.input)[source];
   }
 };
 

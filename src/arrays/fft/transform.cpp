@@ -1,6 +1,6 @@
 // Runs a batch of FFTs slice by slice. A member is one transform of the batch, and a slice is a run of members. A slice
 // takes the backend's fused transform, which checks as it computes, if there is one. Otherwise it takes the vendor's
-// library and then the check of check/chirp.hpp.
+// library and then the check of check/weights.hpp.
 #include "arrays/fft/transform.hpp"
 
 #include <fmt/core.h>
@@ -8,6 +8,7 @@
 #include "arrays/fft/backend.hpp"
 #include "arrays/fft/check/check.hpp"
 #include "arrays/fft/cuda/kernel_list.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::fft {
 namespace {
@@ -18,6 +19,7 @@ Batch slice_of(const Batch& batch, std::int64_t first, std::int64_t count) {
   slice.members = count;
   slice.input = static_cast<const char*>(batch.input) + first * batch.member_bytes(Role::input);
   slice.output = static_cast<char*>(batch.output) + first * batch.member_bytes(Role::output);
+  slice.first_point = first * batch.size();
   return slice;
 }
 
@@ -35,11 +37,21 @@ class Attempt {
         fused_(library ? nullptr : backend_.fused_transform_for(queue, batch)),
         report_(queue.begin_report(
             std::string(fused_ != nullptr ? "certa's passes, with the check fused in" : backend_.vendor),
-            "chirp projection and Parseval's identity")) {}
+            "weighted sums and Parseval's identity")) {}
 
-  runtime::AttemptReport run() && {
+  runtime::AttemptReport run(const Array& input, Array& output) && {
+    const bool takes_checksums = fused_ != nullptr && location_ == queue_.device();
+    if (takes_checksums) {
+      batch_.input_checksum = runtime::verify_as_loaded(queue_, input);
+      batch_.output_checksum = runtime::seal_as_stored(queue_, output);
+    } else {
+      runtime::verify(queue_, input);
+    }
     if (const std::int64_t slices = run_in_slices(); slices > 1) {
       report_.method += fmt::format(", in {} tiles", slices);
+    }
+    if (!takes_checksums) {
+      runtime::seal_if_on_gpu(queue_, output);
     }
     // The check cannot tell overflow from an input that was not finite to begin with.
     if (report_.doubts != 0 && has_non_finite_input({queue_.executor(), location_, queue_.operation()}, batch_)) {
@@ -86,7 +98,15 @@ class Attempt {
       on_device.input = input.get();
       on_device.output = output.get();
       queue_.upload(input.get(), slice.input, slice.bytes(Role::input));
+      runtime::ChecksumPass stored(queue_);
+      // A fused transform's check never reads the output from memory.
+      if (fused_ != nullptr) {
+        on_device.first_point = 0;
+        on_device.output_checksum = queue_.read_balance();
+        stored.subtract_from_balance(output.get(), slice.bytes(Role::output));
+      }
       compute_and_check(on_device);
+      stored.run();
       queue_.download(slice.output, output.get(), slice.bytes(Role::output));
     }
     queue_.wait();
@@ -148,7 +168,7 @@ class Attempt {
 
   const runtime::Queue& queue_;
   const Backend& backend_;
-  const Batch& batch_;
+  Batch batch_;
   Device location_;
   Library library_;
   /// It is null if the transform and the check are separate steps.
@@ -158,19 +178,23 @@ class Attempt {
 
 }  // namespace
 
-Report transform(runtime::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
+Report transform(Context& context, std::string_view operation, Batch batch, const Array& input, Array& output,
                  const Library& library) {
-  const Device location = resident ? executor.device() : Device::cpu();
+  runtime::Executor& executor = context.executor();
+  const Device location = input.device();
+  batch.input = input.address();
+  batch.output = output.address();
   // A transform of n points has log2(n) stages. Memory limits their speed on more than a few threads.
   constexpr double thread_seconds_per_point_and_stage = 1e-9;
   constexpr int useful_threads = 4;
   const double cpu_seconds = static_cast<double>(batch.members * batch.size()) * std::log2(batch.size()) *
                              thread_seconds_per_point_and_stage / std::min(executor.threads(), useful_threads);
   const runtime::Inputs inputs = runtime::inputs_of_call(
-      executor, resident, {.bytes = batch.bytes(Role::input) + batch.bytes(Role::output), .cpu_seconds = cpu_seconds});
+      executor, runtime::is_resident(context, input),
+      {.bytes = batch.bytes(Role::input) + batch.bytes(Role::output), .cpu_seconds = cpu_seconds});
   return runtime::run_checked(executor, operation, inputs, [&](Device device) {
     const runtime::Queue queue(executor, device, operation);
-    return Attempt(queue, batch, location, library).run();
+    return Attempt(queue, batch, location, library).run(input, output);
   });
 }
 

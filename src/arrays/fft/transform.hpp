@@ -9,9 +9,9 @@ namespace certa::arrays::fft {
 /// Computes a batch without a check, on the queue's device, as Backend::compute does.
 using Library = std::function<void(const runtime::Queue&, const Batch&)>;
 
-/// The batch's arrays are on the executor's GPU if `resident`, and otherwise on the host. Tests pass a faulty `library`
-/// to take the place of the backend's own transforms.
-Report transform(runtime::Executor& executor, std::string_view operation, const Batch& batch, bool resident,
+/// Transforms `input` into `output`, which are row-major and on one device, and which `batch` describes apart from
+/// their addresses. Tests pass a faulty `library` to take the place of the backend's own transforms.
+Report transform(Context& context, std::string_view operation, Batch batch, const Array& input, Array& output,
                  const Library& library = {});
 
 }  // namespace certa::arrays::fft

@@ -6,7 +6,10 @@
 #include <fmt/core.h>
 
 #include "arrays/functors/backend.hpp"
+#include "arrays/functors/cuda/kernel_list.hpp"
+#include "arrays/functors/merge_tree.hpp"
 #include "certa/transform.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa {
 namespace arrays::functors {
@@ -48,7 +51,34 @@ SweepAttempt attempt_sweep(const runtime::Queue& queue, const Sweep& sweep, cons
   return queue.select(&cpu_backend, &cuda_backend)->run(queue, sweep, settings);
 }
 
-SweepResult checked_sweep(Context& context, const Sweep& sweep, const SweepSettings& settings) {
+/// Runs the whole sweep again, and returns whether any value differs from `values`.
+bool differs_when_repeated(Context& context, const runtime::Queue& queue, const Sweep& sweep,
+                           const SweepSettings& settings, const Array& values) {
+  const Array again = attempt_sweep(queue, sweep, settings).values;
+  const runtime::Queue at_values(context.executor(), values.device(), sweep.operation);
+  runtime::Arena arena(at_values);
+  const CompareValues comparison{.first = runtime::elements<std::uint8_t>(values),
+                                 .second = runtime::elements<std::uint8_t>(again),
+                                 .mask = place_mask(arena, sweep),
+                                 .value_bytes = sweep.value_bytes,
+                                 .counters = arena.zeroed<detail::SweepCounters>(1),
+                                 .total_calls = 0};
+  at_values.run(comparison, values.size(), /*cost=*/1);
+  return at_values.read(comparison.counters).differences != 0;
+}
+
+[[noreturn]] void refuse_impure_functor(const runtime::Queue& queue) {
+  throw Error(ErrorCode::check_failed,
+              fmt::format("{} on {}: the functor gave two different values for the same arguments", queue.operation(),
+                          to_string(queue.device())),
+              "If it has state or side effects, or leaves a member of its value unset, set is_pure to false in its "
+              "options. Otherwise run `certa mersenne --stress 600` to see whether the device is unstable.");
+}
+
+SweepResult checked_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host) {
+  const Check check = options.is_pure && !sweep.value_mask.empty() ? context.executor().options().check : Check::off;
+  const SweepSettings settings{
+      .slice_seconds = options.slice_seconds, .to_host = to_host, .repeats_sample = check == Check::on};
   // A functor with GPU code may hold device pointers, so it never moves to the CPU after a failure.
   // One without such code has no `launch`, and runs on the CPU from the start.
   const runtime::Inputs location = sweep.launch ? runtime::Inputs::on_device : runtime::Inputs::held_on_host;
@@ -56,11 +86,23 @@ SweepResult checked_sweep(Context& context, const Sweep& sweep, const SweepSetti
   result.report = runtime::run_checked(context.executor(), sweep.operation, location, [&](Device device) {
     const runtime::Queue queue(context.executor(), device, sweep.operation);
     SweepAttempt attempt = attempt_sweep(queue, sweep, settings);
+    if (attempt.has_differences ||
+        (check == Check::strict && differs_when_repeated(context, queue, sweep, settings, attempt.values))) {
+      refuse_impure_functor(queue);
+    }
     result.values = settings.to_host ? attempt.values.to_host(context) : attempt.values;
     result.slices = attempt.slices;
     result.levels = std::move(attempt.levels);
     queue.wait();
-    runtime::AttemptReport report = queue.begin_report("timed slices of a fixed order", "a count of the calls");
+    runtime::AttemptReport report =
+        queue.begin_report("timed slices of a fixed order", "a count of the calls, and checksums");
+    report.coverage = check == Check::strict || attempt.values.size() == 0 ? 1 : attempt.repeated_share;
+    if (queue.checks()) {
+      report.check += report.coverage == 1 ? "; every call made twice"
+                      : report.coverage > 0
+                          ? fmt::format("; only {:.2g}% of the calls made twice", 100 * report.coverage)
+                          : "; no call made twice";
+    }
     if (attempt.longest_call_seconds > std::max(2 * settings.slice_seconds, min_long_call_seconds)) {
       report.warnings.push_back(long_call_warning(attempt.longest_call_seconds, settings.slice_seconds));
     }
@@ -94,8 +136,14 @@ void require_dtype(const Array& array, DType dtype) {
   }
 }
 
-Array place_for_functors(Context& context, const Array& array, bool has_gpu_code) {
-  return runtime::placed_on(context, device_for_functors(context, has_gpu_code), array);
+Array place_for_functors(Context& context, const Array& array, bool has_gpu_code, bool verifies) {
+  Array placed = runtime::placed_on(context, device_for_functors(context, has_gpu_code), array);
+  // A kernel loads a boolean as 0 or 1, whichever byte it is.
+  if (verifies || placed.dtype() == DType::boolean) {
+    runtime::verify_now(context, "placing a functor's data", {&placed});
+    placed.set_seal(nullptr);
+  }
+  return placed;
 }
 
 SweepResult run_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host) {
@@ -106,7 +154,7 @@ SweepResult run_sweep(Context& context, const Sweep& sweep, const SliceOptions& 
   }
   const Device device = device_for_functors(context, /*has_gpu_code=*/static_cast<bool>(sweep.launch));
   try {
-    SweepResult result = checked_sweep(context, sweep, {.slice_seconds = options.slice_seconds, .to_host = to_host});
+    SweepResult result = checked_sweep(context, sweep, options, to_host);
     if (device != context.device()) {
       result.report.device_reason = "the functor's file was not compiled by nvcc";
     }

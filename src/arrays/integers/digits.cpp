@@ -5,6 +5,7 @@
 #include "arrays/integers/integer_product.hpp"
 #include "math/atomics.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::integers {
 namespace {
@@ -59,8 +60,12 @@ int bit_length(Context& context, std::string_view operation, const Array& intege
 Array digit_of(Context& context, std::string_view operation, const Array& integers, Digit digit) {
   const runtime::Queue host(context.executor(), Device::cpu(), operation);
   Array digits = Array::empty(DType::float64, integers.shape());
-  host.for_ranges(integers.size(), 1,
-                  [&](std::int64_t begin, std::int64_t end) { store_digits(integers, digit, digits, begin, end); });
+  runtime::run_checked_step(context.executor(), operation, [&] {
+    runtime::write_twice(host, digits, [&] {
+      host.for_ranges(integers.size(), 1,
+                      [&](std::int64_t begin, std::int64_t end) { store_digits(integers, digit, digits, begin, end); });
+    });
+  });
   return digits;
 }
 

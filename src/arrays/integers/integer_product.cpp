@@ -4,11 +4,13 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
 
 #include "base/stopwatch.hpp"
+#include "math/hash.hpp"
 #include "runtime/queue.hpp"
 
 namespace certa::arrays::integers {
@@ -56,6 +58,8 @@ class PartialProductSum {
     if (is_first) {
       result_ = Array::empty(dtype_, part.array.shape());
     }
+    add_to_checksum(std::uint64_t{shift < 64} << shift % 64, values.size(),
+                    [&](std::int64_t i) { return exact_integer(values[i], part.report.device); });
     if (has_one_part_) {
       host_.for_each(std::ssize(values), cost_of_entry, [&](std::int64_t i) {
         store_integer(host_.operation(), result_, i, exact_integer(values[i], part.report.device));
@@ -75,17 +79,19 @@ class PartialProductSum {
   }
 
   /// Throws if an entry does not fit the result's type.
-  Array finish() const {
-    if (has_one_part_) {
-      return result_;
-    }
-    host_.for_each(result_.size(), cost_of_entry, [&](std::int64_t i) {
+  Array finish() {
+    host_.for_each(has_one_part_ ? 0 : result_.size(), cost_of_entry, [&](std::int64_t i) {
       // The estimate is off by far less than 2^126, so below that the sum modulo 2^128 is the true one.
       if (std::fabs(sums_[i].estimate) >= 0x1p126) {
         refuse_overflow(host_.operation(), dtype_);
       }
       store_integer(host_.operation(), result_, i, static_cast<__int128>(sums_[i].wrapped));
     });
+    add_to_checksum(~std::uint64_t{0}, result_.size(), [&](std::int64_t i) -> std::int64_t {
+      return dtype_ == DType::int32 ? runtime::elements<std::int32_t>(result_)[i]
+                                    : runtime::elements<std::int64_t>(result_)[i];
+    });
+    host_.require_that(checksum_ == 0, "the products of the digits do not add up to the result");
     return result_;
   }
 
@@ -109,7 +115,20 @@ class PartialProductSum {
     return integer;
   }
 
+  /// Adds `factor` times a weighted sum of the entries, modulo 2^64. The parts add to it, and the result is subtracted.
+  template <class Entry>
+  void add_to_checksum(std::uint64_t factor, std::int64_t count, const Entry& entry) {
+    host_.for_ranges(host_.checks() ? count : 0, cost_of_entry, [&](std::int64_t begin, std::int64_t end) {
+      std::uint64_t sum = 0;
+      for (std::int64_t i = begin; i < end; ++i) {
+        sum += static_cast<std::uint64_t>(entry(i)) * (math::random_word(0, i) | 1);
+      }
+      checksum_ += factor * sum;
+    });
+  }
+
   const runtime::Queue& host_;
+  std::atomic<std::uint64_t> checksum_ = 0;
   DType dtype_;
   bool has_one_part_;
   Array result_;

@@ -123,7 +123,9 @@ Array detail::share(const LazyArray& array) {
     storage.value->loan = loan;
   }
   const Array view = array_of(Access::view(array), storage.device);
-  return Array::borrow(view.data(), view.dtype(), view.shape(), view.strides(), view.device(), [loan] {});
+  Array lent = Array::borrow(view.address(), view.dtype(), view.shape(), view.strides(), view.device(), [loan] {});
+  lent.set_seal(view.seal());
+  return lent;
 }
 
 }  // namespace certa

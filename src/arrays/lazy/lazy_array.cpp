@@ -89,7 +89,8 @@ using arrays::lazy::Storage;
 using arrays::lazy::View;
 
 LazyArray detail::adopt(std::shared_ptr<LazyRunner> runner, const Array& array, bool is_private, bool is_writable) {
-  View view = arrays::lazy::ready_view({std::make_shared<Array>(array), array.data()}, array.dtype(), array.shape());
+  View view = arrays::lazy::ready_view({std::make_shared<Array>(array), array.address()}, array.dtype(), array.shape());
+  view.value->seal = array.seal();
   if (!is_private || !array.is_contiguous()) {
     view.value->is_foreign = true;
     view.layout.strides = array.strides();
@@ -130,7 +131,7 @@ LazyArray detail::with_strides(const LazyArray& array, const Shape& shape, const
 
 LazyArray::LazyArray(Context& context, const Array& array) {
   const Array placed = array.to_device(context);
-  const bool is_copy = placed.data() != array.data();
+  const bool is_copy = placed.address() != array.address();
   *this = detail::adopt(arrays::lazy::ContextRunner::of(context), placed, is_copy);
   if (!is_copy) {
     *this = copy();

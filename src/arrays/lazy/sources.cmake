@@ -6,10 +6,10 @@ set(entries "")
 foreach(header arrays/lazy/cuda/arguments.hpp arrays/lazy/cuda/loops.cuh arrays/lazy/cuda/standard_library.cuh
         arrays/lazy/formulas/complex.hpp arrays/lazy/formulas/formula.hpp arrays/lazy/formulas/integer.hpp
         arrays/lazy/formulas/number.hpp arrays/lazy/formulas/real.hpp arrays/lazy/program/domain.hpp
-        arrays/lazy/program/reducers.hpp certa/detail/random_formulas.hpp
+        arrays/lazy/program/guard.hpp arrays/lazy/program/reducers.hpp certa/detail/checksum.hpp certa/detail/random_formulas.hpp
         certa/dtype.hpp certa/host_device.hpp certa/operation.hpp certa/random_bits.hpp
-        cuda/warp.cuh math/axis_layout.hpp math/complex.hpp math/complex_functions.hpp math/element.hpp math/elementary.hpp
-        math/extended.hpp math/portable.hpp math/reduction_tree.hpp)
+        cuda/warp.cuh math/axis_layout.hpp math/checksum.hpp math/complex.hpp math/complex_functions.hpp math/element.hpp
+        math/elementary.hpp math/extended.hpp math/portable.hpp math/reduction_tree.hpp)
   set(path ${PROJECT_SOURCE_DIR}/src/${header})
   if(header MATCHES "^certa/")
     set(path ${PROJECT_SOURCE_DIR}/include/${header})

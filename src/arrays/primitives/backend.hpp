@@ -47,9 +47,6 @@ struct Backend {
 
   /// Scans each run of a level.
   void (*run_scan_level)(const runtime::Queue& queue, const OfAnyType<ScanLevel>& level);
-  /// Compares the `count` results of a scan in memory with the checksums of what was computed.
-  ChecksumDifference (*check_stored_scan)(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& check,
-                                          std::int64_t count);
 };
 
 extern const Backend cpu_backend;

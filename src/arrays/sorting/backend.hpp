@@ -12,8 +12,6 @@ struct Backend {
   void (*sort_pairs)(const runtime::Queue& queue, SortBuffers& buffers);
   /// See sort_numbers.hpp.
   NumberSort (*sort_numbers)(const runtime::Queue& queue, const Array& x, const Array& y);
-  /// Replaces each element by the sum of those before it.
-  void (*exclusive_sum)(const runtime::Queue& queue, std::int64_t* data, std::int64_t count);
 };
 
 extern const Backend cpu_backend;

@@ -8,8 +8,8 @@ namespace certa::arrays::sorting {
 void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits) {
   const Array other_keys = queue.array(keys.dtype(), keys.shape());
   const Array other_values = queue.array(values.dtype(), values.shape());
-  SortBuffers buffers{.keys = {keys.data(), other_keys.data()},
-                      .values = {values.data(), other_values.data()},
+  SortBuffers buffers{.keys = {keys.address(), other_keys.address()},
+                      .values = {values.address(), other_values.address()},
                       .count = keys.size(),
                       .key_bytes = static_cast<int>(item_size(keys.dtype())),
                       .value_bytes = static_cast<int>(item_size(values.dtype())),
@@ -23,12 +23,6 @@ void radix_sort(const Queue& queue, Array& keys, Array& values, int key_bits) {
 
 NumberSort sort_numbers(const Queue& queue, const Array& x, const Array& y) {
   return backend_for(queue).sort_numbers(queue, x, y);
-}
-
-std::int64_t exclusive_sum(const Queue& queue, const Array& counts) {
-  auto* const data = runtime::elements<std::int64_t>(counts);
-  backend_for(queue).exclusive_sum(queue, data, counts.size());
-  return queue.read(data + counts.size() - 1);
 }
 
 }  // namespace certa::arrays::sorting

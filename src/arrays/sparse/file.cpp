@@ -19,7 +19,7 @@ constexpr std::int64_t table_columns = 3;
 Triplets columns_of_integer_table(const Array& table) {
   const std::int64_t count = table.shape()[0];
   const auto column = [&](int place) {
-    void* const first = count > 0 ? static_cast<char*>(table.data()) + place * item_size(table.dtype()) : nullptr;
+    void* const first = count > 0 ? static_cast<char*>(table.address()) + place * item_size(table.dtype()) : nullptr;
     return Array::borrow(first, table.dtype(), {count}, {table_columns});
   };
   return {.rows = column(0), .columns = column(1), .values = column(2)};

@@ -10,6 +10,7 @@
 #include "arrays/sparse/product/product.hpp"
 #include "arrays/sparse/state.hpp"
 #include "certa/detail/lazy_routine.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa {
 namespace arrays::sparse {
@@ -84,17 +85,20 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
     const runtime::Queue queue(context.executor(), device, request.operation);
     const Array x = runtime::placed_on(context, device, request.x);
     const Array addend = request.beta != 0.0 ? runtime::placed_on(context, device, request.addend) : Array();
-    const Array y = queue.array(x.dtype(), shape);
+    runtime::verify(queue, x);
+    runtime::verify(queue, addend);
+    Array y = queue.array(x.dtype(), shape);
     const Spmv spmv{.matrix = storage.view(),
                     .conjugates = request.op == Op::adjoint,
                     .width = shape.size() == 2 ? shape[1] : 1,
-                    .x = x.data(),
-                    .y = y.data(),
-                    .addend = addend.data(),
+                    .x = x.address(),
+                    .y = y.address(),
+                    .addend = addend.address(),
                     .alpha = {request.alpha.real(), request.alpha.imag()},
                     .beta = {request.beta.real(), request.beta.imag()},
                     .is_scaled = request.alpha != 1.0 || request.beta != 0.0};
     std::string method = multiply(queue, storage, spmv);
+    runtime::seal_if_on_gpu(queue, y);
     runtime::AttemptReport report = queue.begin_report(std::move(method), product_check_name);
     if (queue.checks()) {
       report.add(check_product(queue, storage, spmv));
@@ -118,6 +122,7 @@ SparseMatrix digit_matrix(Context& context, const SparseMatrix& a, integers::Dig
 /// The exact product of integers, as a sum of float64 products of their digits. See integers/integer_product.hpp.
 Result exact_integer_product(Context& context, std::string_view operation, const SparseMatrix& a, const Array& x,
                              Op op) {
+  runtime::verify_now(context, operation, {&x});
   const int bit_length = a.state().integers->bit_length;
   const auto product_by = [&](integers::Digit digit) -> integers::DigitProduct {
     const SparseMatrix digits = digit.width >= bit_length ? a : digit_matrix(context, a, digit);

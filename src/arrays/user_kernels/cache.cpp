@@ -1,4 +1,4 @@
-// The cache of compiled kernels on disk, with one file for each key. A file's first line is "certa kernel 1" and the
+// The cache of compiled kernels on disk, with one file for each key. A file's first line is "certa kernel 2" and the
 // CRC-32 of the rest. The key and the four parts of the Binary follow, each after a line that gives its length.
 #include "arrays/user_kernels/cache.hpp"
 
@@ -23,7 +23,7 @@ std::string file_contents(const std::string& key, const Binary& binary) {
   for (const std::string* part : {&key, &binary.cubin, &binary.symbol, &binary.signature, &binary.log}) {
     body += fmt::format("{}\n{}", part->size(), *part);
   }
-  return fmt::format("certa kernel 1 {}\n{}", io::crc32(body), body);
+  return fmt::format("certa kernel 2 {}\n{}", io::crc32(body), body);
 }
 
 /// A damaged file gives a wrong part, but never one longer than the file.

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "arrays/user_kernels/launch_count.hpp"
+
 namespace certa::arrays::user_kernels {
 
 /// What NVRTC gives, and the cache keeps.
@@ -15,6 +17,8 @@ struct Binary {
   std::string signature;
   /// The compiler's warnings.
   std::string log;
+
+  bool counts_launches() const { return cubin.find(launch_count_symbol) != std::string::npos; }
 };
 
 struct CompiledKernel {

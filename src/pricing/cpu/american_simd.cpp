@@ -29,9 +29,8 @@ struct SimdGroup {
 };
 
 HWY_FLATTEN void american_price_in_lanes(const pricing::BoundaryRules& rules, const Option& option, double tolerance,
-                                         pricing::Valuation<double>& result) {
-  pricing::AmericanScratch scratch;
-  result = pricing::american_price<SimdGroup>(rules, scratch, option, tolerance);
+                                         pricing::SimdAmericanMethod::Memo& memo, pricing::Valuation<double>& result) {
+  result = pricing::american_price<SimdGroup>(rules, memo.scratch, option, tolerance, memo.solved_levels);
 }
 
 HWY_FLATTEN void american_greeks_in_lanes(const pricing::BoundaryRules& rules, const Option& option, double tolerance,
@@ -52,7 +51,10 @@ HWY_EXPORT(american_greeks_in_lanes);
 
 pricing::Valuation<double> pricing::SimdAmericanMethod::price(const Option& option, double tolerance) const {
   Valuation<double> result{};
-  HWY_DYNAMIC_DISPATCH(american_price_in_lanes)(boundary_rules(), option, tolerance, result);
+  Memo empty;
+  empty.solved_levels = 0;
+  HWY_DYNAMIC_DISPATCH(american_price_in_lanes)(boundary_rules(), option, tolerance, memo != nullptr ? *memo : empty,
+                                                result);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/checksum.hpp"
 #include "pricing/cpu/solvers.hpp"
 
 namespace certa::pricing {
@@ -30,6 +31,7 @@ class CpuPricer {
         solve_family(static_cast<Family>(family), lists[family]);
       }
     }
+    verify_results(queue_, batch_);
     return summary_;
   }
 
@@ -55,11 +57,26 @@ class CpuPricer {
     });
   }
 
+  /// That of some rows' results. It is taken while they are still in the cache.
+  std::uint64_t checksum_in_memory(std::int64_t begin, std::int64_t count) const {
+    std::uint64_t sum = 0;
+    batch_.for_each_result([&](const void* data, std::int64_t item_bytes) {
+      sum += cpu::checksum(data, begin * item_bytes, (begin + count) * item_bytes);
+    });
+    return sum;
+  }
+
   void run_fast_pass() {
     run_tasks(batch_.rows, fast_rows_per_task, {.first = 1 << 18, .largest = 1 << 26},
               [&](std::int64_t begin, std::int64_t count) {
                 BatchSummary summary{};
                 summary.finished_rows = run_fast_pass_on_cpu(batch_.slice(begin, count));
+                if (batch_.request.checks) {
+                  const std::uint64_t checksum = checksum_in_memory(begin, count);
+                  run_fast_pass_on_cpu(batch_.slice(begin, count));
+                  summary.check = runtime::CheckResult::exact(checksum_in_memory(begin, count) == checksum);
+                  batch_.balance.add(checksum);
+                }
                 return summary;
               });
   }
@@ -90,15 +107,21 @@ class CpuPricer {
 
   BatchSummary solve_rows(std::span<const std::int64_t> rows) const {
     BatchSummary summary{};
+    // The fast pass has counted whatever it left in a deferred row.
+    const bool replaces = batch_.request.checks && batch_.request.wants_only_prices();
+    std::uint64_t checksum = 0;
     for (const std::int64_t row : rows) {
       const Solution solution = solve_on_cpu(batch_.option(row), batch_.request);
+      checksum += batch_.checksum_of(row, solution) - (replaces ? checksum_in_memory(row, 1) : 0);
       batch_.store(row, solution);
       ++summary.finished_rows;
       if (solution.status != PriceStatus::ok) {
         ++summary.rows_by_status[static_cast<int>(solution.status)];
+        ++summary.rows_not_ok;
       }
       summary.check.merge(solution.check);
     }
+    batch_.balance.add(checksum);
     return summary;
   }
 
@@ -113,6 +136,6 @@ BatchSummary solve_batch_on_cpu(const runtime::Queue& queue, const Batch& batch,
 
 }  // namespace
 
-const Backend cpu_backend{.solve = solve_batch_on_cpu, .check_name = "no-arbitrage limits"};
+const Backend cpu_backend{.solve = solve_batch_on_cpu, .check_name = "every row solved twice, and no-arbitrage limits"};
 
 }  // namespace certa::pricing

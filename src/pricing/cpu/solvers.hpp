@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pricing/batch.hpp"
+#include "pricing/methods/american/exercise_premium.hpp"
 #include "pricing/methods/valuation.hpp"
 
 namespace certa::pricing {
@@ -18,6 +19,12 @@ Solution solve_on_cpu(const Option& option, const Request& request);
 
 /// The method for Americans, with a node of the exercise boundary in each SIMD lane.
 struct SimdAmericanMethod {
+  struct Memo {
+    AmericanScratch scratch;
+    int solved_levels;
+  };
+  Memo* memo = nullptr;
+
   Valuation<double> price(const Option& option, double tolerance) const;
   Greeks<double> greeks(const Option& option, double tolerance) const;
 };

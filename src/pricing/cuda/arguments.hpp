@@ -36,6 +36,8 @@ struct Readback {
 
 /// Every pricing kernel takes these. All pointers are to device memory.
 struct KernelArguments {
+  static constexpr bool trusts_uploads = true;
+
   Batch batch;
   AsianTable table;
   const BoundaryRules* rules;

@@ -91,12 +91,10 @@ class GpuPricer {
  private:
   /// Transfers dominate the time of a slice from the host, so it has fewer rows than a resident one.
   runtime::Slicing slicing(bool resident) const {
-    // Strict checking allocates a few bytes to verify each transfer.
-    constexpr std::int64_t reserved_bytes = 64;
     // Any family may get every row, so each has a list of deferred rows as long as the slice.
     constexpr std::int64_t list_bytes_per_row = family_count * sizeof(std::uint32_t);
     const std::int64_t bytes_per_row = list_bytes_per_row + (resident ? 0 : copied_bytes_per_row(batch_));
-    const std::int64_t budget = queue_.executor().budget().available() - reserved_bytes;
+    const std::int64_t budget = queue_.executor().budget().available();
     const std::int64_t rows_that_fit = std::max<std::int64_t>(budget / bytes_per_row, 1);
     return {.first = resident ? 1 << 22 : 1 << 20,
             .largest = std::min<std::int64_t>(rows_that_fit, resident ? 1 << 24 : 1 << 21)};
@@ -150,6 +148,7 @@ class GpuPricer {
       std::uint64_t* const deferred = readback.summary.deferred_rows;
       deferred[index_of(Family::american)] += std::exchange(deferred[index_of(Family::american_with_jump)], 0);
     }
+    verify_results(queue_, slice);
     if (queue_.checks()) {
       readback.summary.check.merge(cross_check_on_cpu(readback.samples, slice.request));
     }
@@ -199,7 +198,8 @@ BatchSummary solve_batch_on_gpu(const runtime::Queue& queue, const Batch& batch,
 
 }  // namespace
 
-const Backend cuda_backend{.solve = solve_batch_on_gpu,
-                           .check_name = "no-arbitrage limits, and a sample recomputed on the CPU"};
+const Backend cuda_backend{
+    .solve = solve_batch_on_gpu,
+    .check_name = "every row solved twice, no-arbitrage limits, and a sample compared with the CPU"};
 
 }  // namespace certa::pricing

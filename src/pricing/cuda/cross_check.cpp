@@ -49,6 +49,7 @@ runtime::CheckResult compare(const SampledRow& sample, double value, double erro
 
 runtime::CheckResult cross_check_on_cpu(std::span<const SampledRow> samples, Request request) {
   request.greeks = GreekSet::none;
+  request.checks = false;
   runtime::CheckResult result{};
   int budget = slow_row_budget;
   for (const SampledRow& sample : samples) {

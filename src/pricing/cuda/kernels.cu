@@ -10,8 +10,18 @@
 namespace certa::pricing {
 namespace {
 
-/// Returns whether the row is finished. If it is not, the second pass overwrites whatever was stored here.
-__device__ bool try_fast_price(const KernelArguments& arguments, std::int64_t row) {
+using math::is_same_value;
+
+__device__ PlainOption<double> disguised(PlainOption<double> option, std::uint32_t zero) {
+  for (double* const input : {&option.spot, &option.strike, &option.expiry, &option.rate, &option.dividend,
+                              &option.volatility, &option.fixings}) {
+    *input = math::disguised(*input, zero);
+  }
+  return option;
+}
+
+/// Returns whether the row is finished, and then sets `checksum` to its terms. Otherwise the second pass takes it.
+__device__ bool try_fast_price(const KernelArguments& arguments, std::int64_t row, std::uint64_t& checksum) {
   const Batch& batch = arguments.batch;
   const PlainOption<double> option{.is_asian = batch.contract[row],
                                    .is_put = batch.type[row],
@@ -33,11 +43,25 @@ __device__ bool try_fast_price(const KernelArguments& arguments, std::int64_t ro
   if (!is_eligible) {
     return false;
   }
-  const Valuation<double> price = fast_price(arguments.table, option);
+  Valuation<double> price{};
+#pragma unroll 1
+  for (int evaluation = 0; evaluation < batch.request.evaluations(); ++evaluation) {
+    const Valuation<double> earlier = price;
+    price = fast_price(arguments.table, disguised(option, evaluation * batch.request.zero));
+    if (evaluation > 0 &&
+        !(is_same_value(price.value, earlier.value) && is_same_value(price.error_bound, earlier.error_bound))) {
+      arguments.readback->summary.check.merge_atomically(runtime::CheckResult::exact(false));
+    }
+  }
+  if (!is_acceptable(price, option.spot, batch.request)) {
+    return false;
+  }
   batch.outputs[value_output][row] = price.value;
   batch.outputs[error_bound_output][row] = price.error_bound;
   batch.status[row] = PriceStatus::ok;
-  return is_acceptable(price, option.spot, batch.request);
+  checksum = math::checksum_term(price.value, row) + math::checksum_term(price.error_bound, row) +
+             math::checksum_term(PriceStatus::ok, row);
+  return true;
 }
 
 /// An American's boundary jumps at expiry if it starts from strike x rate / dividend, and not from the strike.
@@ -53,7 +77,9 @@ __device__ void price_or_defer(const KernelArguments& arguments) {
   const Batch& batch = arguments.batch;
   BatchSummary& summary = arguments.readback->summary;
   const std::int64_t row = cuda::thread_index();
-  const bool is_finished = row < batch.rows && batch.request.wants_only_prices() && try_fast_price(arguments, row);
+  std::uint64_t checksum = 0;
+  const bool is_finished =
+      row < batch.rows && batch.request.wants_only_prices() && try_fast_price(arguments, row, checksum);
   if (row < batch.rows && !is_finished) {
     const int own_family = index_of(family_on_gpu(batch, row));
     // Unrolled, each atomic addition has one address for the whole warp, so the compiler can merge them into one.
@@ -66,6 +92,7 @@ __device__ void price_or_defer(const KernelArguments& arguments) {
     }
   }
   const int finished_in_block = __syncthreads_count(static_cast<int>(is_finished));
+  batch.balance.add(checksum);
   if (threadIdx.x == 0) {
     cuda::atomic_add(&summary.finished_rows, finished_in_block);
   }
@@ -80,13 +107,19 @@ __device__ __forceinline__ void solve_deferred(const KernelArguments& arguments,
   }
   const Batch& batch = arguments.batch;
   const std::uint32_t row = arguments.deferred[position];
+  // Only a fault can list such a row. The count of finished rows then falls short.
+  if (row >= batch.rows) {
+    return;
+  }
   const Solution solution = solve(method, batch.option(row), batch.request);
   if (threadIdx.x % GroupSize == 0) {
     BatchSummary& summary = arguments.readback->summary;
     batch.store(row, solution);
+    batch.balance.add(batch.checksum_of(row, solution));
     cuda::atomic_add(&summary.finished_rows, 1);
     if (solution.status != PriceStatus::ok) {
       cuda::atomic_add(&summary.rows_by_status[static_cast<int>(solution.status)], 1);
+      cuda::atomic_add(&summary.rows_not_ok, 1);
     }
     summary.check.merge_atomically(solution.check);
   }
@@ -96,14 +129,19 @@ __device__ __forceinline__ void solve_deferred(const KernelArguments& arguments,
 struct WarpAmericanMethod {
   using Group = WarpGroup<american_group_size>;
 
+  /// The levels that the boundary in `scratch` was solved with.
+  using Memo = int;
+
   const BoundaryRules* rules;
+  Memo* memo = nullptr;
 
   __device__ static AmericanScratch& scratch() {
     __shared__ AmericanScratch of_each_group[solver_threads / Group::size];
     return of_each_group[threadIdx.x / Group::size];
   }
   __device__ __noinline__ Valuation<double> price(const Option& option, double tolerance) const {
-    return american_price<Group>(*rules, scratch(), option, tolerance);
+    Memo empty = 0;
+    return american_price<Group>(*rules, scratch(), option, tolerance, memo != nullptr ? *memo : empty);
   }
   __device__ __noinline__ Greeks<double> greeks(const Option& option, double tolerance) const {
     return american_greeks<Group>(*rules, scratch(), option, tolerance);

@@ -3,6 +3,7 @@
 // and in cuda/.
 #pragma once
 
+#include "math/element.hpp"
 #include "pricing/methods/asian/method.hpp"
 #include "pricing/methods/closed_form/method.hpp"
 #include "pricing/methods/heston/method.hpp"
@@ -23,7 +24,7 @@ CERTA_INLINE Valuation<double> price_by(const Method& method, const Option& opti
 }
 
 template <class Method>
-CERTA_INLINE Solution solve(const Method& method, const Option& option, const Request& request) {
+CERTA_INLINE Solution solve_once(const Method& method, const Option& option, const Request& request) {
   if (first_fault(option, request.implied).kind != InputFault::none) {
     return {.status = PriceStatus::invalid};
   }
@@ -48,6 +49,35 @@ CERTA_INLINE Solution solve(const Method& method, const Option& option, const Re
     solution.check.merge(check_finite(fabs(greeks.delta + greeks.gamma + greeks.vega + greeks.theta + greeks.rho)));
   }
   return solution;
+}
+
+template <class Method>
+CERTA_INLINE Solution solve_repeatedly(const Method& method, const Option& option, const Request& request) {
+  Solution solution;
+  std::uint64_t checksum = 0;
+  CERTA_UNROLL_ON_GPU(1)
+  for (int evaluation = 0; evaluation < request.evaluations(); ++evaluation) {
+    Option own = option;
+    for_each_number(own, [&](Field, double& value) { value = math::disguised(value, evaluation * request.zero); });
+    solution = solve_once(method, own, request);
+    const std::uint64_t earlier = checksum;
+    checksum = checksum_of(solution, 0, [](int /*output*/) { return true; });
+    solution.check.merge(runtime::CheckResult::exact(evaluation == 0 || checksum == earlier));
+  }
+  return solution;
+}
+
+/// If the request checks, the solution's check fails unless two evaluations give the same bits.
+template <class Method>
+CERTA_INLINE Solution solve(Method method, const Option& option, const Request& request) {
+  if constexpr (requires { method.memo; }) {
+    typename Method::Memo memo{};
+    // Greeks and implied volatilities take several prices, of which a memo could hold only one.
+    method.memo = request.wants_only_prices() ? &memo : nullptr;
+    return solve_repeatedly(method, option, request);
+  } else {
+    return solve_repeatedly(method, option, request);
+  }
 }
 
 }  // namespace certa::pricing

@@ -3,6 +3,10 @@
 // A method is a struct with these two members, where `tolerance` is a fraction of the spot:
 //   Valuation<double> price(const Option& option, double tolerance) const;   The option is never a quanto.
 //   Greeks<double> greeks(const Option& option, double tolerance) const;     The option may be a quanto.
+//
+// Each row is solved twice, as a check. A method whose costly part checks itself, as an iteration does by its residual,
+// need not repeat that part. It has a type `Memo`, in which the first evaluation leaves that part's result for the
+// second, and a member `Memo* memo`, which may be null.
 #pragma once
 
 #include "pricing/methods/black.hpp"

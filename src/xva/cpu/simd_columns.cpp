@@ -31,18 +31,13 @@ HWY_FLATTEN void draw_normals_lanes(const xva::DrawNormals& shared, std::int64_t
       SimdPaths::normal_quantile(Lanes::load(numbers + path)).store(numbers + path);
     }
   }
-  task.checksum.toggle(task.states, step.at, 0, task.paths);
 }
 
 HWY_FLATTEN void take_steps_lanes(const xva::TakeSteps& shared, std::int64_t row) {
   const xva::TakeSteps task = shared;
-  // The step overwrites the node's numbers, so the old ones leave the XOR checksum and the new ones enter it.
-  const int node = task.steps[task.order[row]].at;
-  task.checksum.toggle(task.states, node, 0, task.paths);
   for (std::int64_t path = 0; path < task.paths; path += Lanes::count) {
     task.take<SimdPaths>(row, path);
   }
-  task.checksum.toggle(task.states, node, 0, task.paths);
 }
 
 HWY_FLATTEN void take_snapshots_lanes(const xva::TakeSnapshots& shared, std::int64_t row) {
@@ -76,6 +71,18 @@ HWY_FLATTEN void sum_columns_lanes(const xva::SumColumns& shared, std::int64_t r
   }
 }
 
+HWY_FLATTEN void sum_time_weights_lanes(const xva::SumTimeWeights& task, std::int64_t row) {
+  for (int scramble = 0; scramble < xva::scrambles; scramble += Lanes::count) {
+    task.add<SimdPaths>(row, scramble);
+  }
+}
+
+HWY_FLATTEN void check_sums_lanes(const xva::CheckSums& task, std::int64_t row) {
+  for (int scramble = 0; scramble < xva::scrambles; scramble += Lanes::count) {
+    task.check<SimdPaths>(row, scramble);
+  }
+}
+
 }  // namespace HWY_NAMESPACE
 }  // namespace certa
 HWY_AFTER_NAMESPACE();
@@ -89,6 +96,8 @@ HWY_EXPORT(take_snapshots_lanes);
 HWY_EXPORT(fill_dense_lanes);
 HWY_EXPORT(fill_sparse_lanes);
 HWY_EXPORT(sum_columns_lanes);
+HWY_EXPORT(sum_time_weights_lanes);
+HWY_EXPORT(check_sums_lanes);
 
 void xva::run_row(const DrawNormals& task, std::int64_t row) { HWY_DYNAMIC_DISPATCH(draw_normals_lanes)(task, row); }
 
@@ -105,6 +114,10 @@ void xva::run_row(const FillSparseColumns& task, std::int64_t row) {
 }
 
 void xva::run_row(const SumColumns& task, std::int64_t row) { HWY_DYNAMIC_DISPATCH(sum_columns_lanes)(task, row); }
+void xva::run_row(const SumTimeWeights& task, std::int64_t row) {
+  HWY_DYNAMIC_DISPATCH(sum_time_weights_lanes)(task, row);
+}
+void xva::run_row(const CheckSums& task, std::int64_t row) { HWY_DYNAMIC_DISPATCH(check_sums_lanes)(task, row); }
 
 }  // namespace certa
 #endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "xva/exposure/gemm.hpp"
+#include "xva/exposure/sum_checks.hpp"
 #include "xva/simulation/snapshot_tasks.hpp"
 
 namespace certa::xva {
@@ -15,9 +16,8 @@ void run_row(const FillDenseColumns& task, std::int64_t row);
 void run_row(const FillSparseColumns& task, std::int64_t row);
 void run_row(const SumColumns& task, std::int64_t row);
 void run_row(const StoreBaseValues& task, std::int64_t column_and_stratum);
-inline void run_row(const RetireStates& task, std::int64_t row) {
-  task.checksum.toggle(task.states, task.steps[row].at, 0, task.paths);
-}
+void run_row(const SumTimeWeights& task, std::int64_t bucket_and_set);
+void run_row(const CheckSums& task, std::int64_t bucket_and_set);
 
 /// The scrambles whose sums fill one cache line.
 inline constexpr int line_scrambles = 8;

@@ -181,10 +181,10 @@ class CudaBackend final : public Backend {
 
   bool leaves_host_idle() const override { return true; }
 
-  std::int64_t memory_budget(std::int64_t leg_bytes) const override {
+  std::int64_t memory_budget(std::int64_t leg_bytes, int runs) const override {
     // A twentieth is left for the small tables that no estimate counts.
     const std::int64_t wanted = std::max(preferred_budget, 2 * leg_bytes);
-    return std::min(wanted, queue().available(wanted) / 20 * 19) - leg_bytes;
+    return std::min(wanted, queue().available(runs * wanted) / runs / 20 * 19) - leg_bytes;
   }
 
   BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const override {

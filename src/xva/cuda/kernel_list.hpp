@@ -8,6 +8,7 @@
 #include "xva/exposure/eepe_tasks.hpp"
 #include "xva/exposure/integral_tasks.hpp"
 #include "xva/exposure/pfe_tasks.hpp"
+#include "xva/exposure/sum_checks.hpp"
 #include "xva/simulation/snapshot_tasks.hpp"
 
 namespace certa::xva {
@@ -22,10 +23,10 @@ using AttributeLegsOnGpu = AttributeLegs<4>;
 
 CERTA_XVA_TASK_KERNEL(draw_normals, DrawNormals, 4)
 CERTA_XVA_TASK_KERNEL(take_steps, TakeSteps, 4)
-CERTA_XVA_TASK_KERNEL(retire_states, RetireStates, 4)
 CERTA_XVA_TASK_KERNEL(collapse_legs, CollapseLegs, 4)
 CERTA_XVA_TASK_KERNEL(carry_weights, CarryWeights, 4)
 CERTA_XVA_TASK_KERNEL(list_entries, ListEntries, 4)
+CERTA_XVA_TASK_KERNEL(drop_stray_entries, DropStrayEntries, 4)
 CERTA_XVA_TASK_KERNEL(place_entries, PlaceEntries, 4)
 CERTA_XVA_TASK_KERNEL(take_snapshots, TakeSnapshots, 4)
 CERTA_XVA_TASK_KERNEL(fill_dense_columns, FillDenseColumns, 4)
@@ -45,6 +46,8 @@ CERTA_XVA_TASK_KERNEL(integrate_and_keep, IntegrateAndKeep, 2)
 CERTA_XVA_TASK_KERNEL(integrate_with_collateral, IntegrateWithCollateral, 3)
 CERTA_XVA_TASK_KERNEL(transpose_gemm, TransposeGemm, 4)
 CERTA_XVA_TASK_KERNEL(transpose_entries, TransposeEntries, 4)
+CERTA_XVA_TASK_KERNEL(sum_time_weights, SumTimeWeights, 4)
+CERTA_XVA_TASK_KERNEL(check_sums, CheckSums, 4)
 CERTA_XVA_TASK_KERNEL(average_columns, AverageColumns, 4)
 CERTA_XVA_TASK_KERNEL(summarise_cells, SummariseCells, 4)
 CERTA_XVA_TASK_KERNEL(sum_over_dates, SumOverDates, 4)

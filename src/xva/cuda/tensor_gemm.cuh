@@ -50,7 +50,8 @@ class TileStream {
   __device__ int first_scramble() const { return half_ * step_scrambles + 2 * row(); }
 
   __device__ void take_tile(Values& values) {
-    const int steps = first_steps_[1] - first_steps_[0];
+    // A corrupted count must not keep the kernel running.
+    const int steps = min(first_steps_[1] - first_steps_[0], task_.streams.max_steps);
     ++first_steps_;
     values = {};
     // Every tile has a step, so the first need not wait for their count.

@@ -133,7 +133,7 @@ struct PackTerms {
     // the next.
     const int path =
         pair / 32 % stratum_points * scrambles + pair / step_pairs * step_scrambles + lane / step_terms * 2;
-    const std::int64_t end = steps[1];
+    const std::int64_t end = steps[1] - steps[0] < streams.max_steps ? steps[1] : steps[0] + streams.max_steps;
     for (std::int64_t step = steps[0]; step < end; ++step) {
       const double* const from = streams.columns[step * step_terms + lane % step_terms] + path;
       const double even = from[0];
@@ -147,6 +147,7 @@ struct PackTerms {
 /// The argument of the tensor cores' kernels. A block takes one stream and half of the scrambles, and each of its warps
 /// takes a group of sets.
 struct TensorGemm {
+  static constexpr bool trusts_uploads = true;
   static constexpr int warps = 4;
   static constexpr int threads = 32 * warps;
   static constexpr int block_sets = warps * group_size;

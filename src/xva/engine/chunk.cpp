@@ -6,6 +6,7 @@
 
 #include "xva/engine/valuation.hpp"
 #include "xva/model/options.hpp"
+#include "xva/table_checks.hpp"
 
 namespace certa::xva {
 namespace {
@@ -78,6 +79,7 @@ void Chunk::describe_sets() {
   constexpr double headroom = 4;
   const Collateral none;
   constexpr std::int64_t set_cost = 256;
+  TableChecksum checksum(inputs.host);
   inputs.host.for_each(set_count, set_cost, [&](std::int64_t i) {
     const NettingSet& set = sets[i];
     const Collateral& collateral = set.collateral != nullptr ? *set.collateral : none;
@@ -102,7 +104,9 @@ void Chunk::describe_sets() {
                 .hazard = inputs.credits.curve(set.counterparty),
                 .first_credit = static_cast<int>(offsets[i].credit),
                 .margin = margin};
+    checksum.add(terms.data(), i, i + 1);
   });
+  checksum.verify(terms.first(set_count));
 }
 
 void Chunk::list_members() {
@@ -110,6 +114,7 @@ void Chunk::list_members() {
   members = host_array<Member>(member_count);
   std::mutex lock;
   constexpr std::int64_t member_cost = 16;
+  TableChecksum checksum(inputs.host);
   inputs.host.for_each(set_count, member_cost * member_count / set_count, [&](std::int64_t set) {
     int member = terms[set].first_member;
     for (const int trade : book.members_of(sets[set])) {
@@ -119,7 +124,9 @@ void Chunk::list_members() {
       }
       members[member++] = {.trade = trade, .set = static_cast<int>(set), .option = -1};
     }
+    checksum.add(members.get(), terms[set].first_member, member);
   });
+  checksum.verify(std::span(members.get(), member_count));
   std::ranges::sort(option_members_);
 }
 

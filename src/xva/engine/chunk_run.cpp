@@ -6,6 +6,7 @@
 
 #include "xva/cuda/kernel_list.hpp"
 #include "xva/engine/pfe.hpp"
+#include "xva/engine/twin_runs.hpp"
 
 namespace certa::xva {
 
@@ -18,6 +19,9 @@ ChunkRun::ChunkRun(const Backend& backend, const DeviceTables& tables, const Chu
       chunk_(chunk),
       outputs_(job.request.outputs),
       has_adjoint_(needs_adjoint(chunk.sets.front(), outputs_)),
+      sums_are_(!shares_sums()           ? Sums::own
+                : chunk.inputs.is_repeat ? Sums::taken
+                                         : Sums::given),
       points_(chunk.grid.plan.points),
       shape_(shape),
       stride_(PathBatch{.first_point = 0, .points = shape.points}.padded_paths() + scrambles),
@@ -44,12 +48,20 @@ ChunkRun::ChunkRun(const Backend& backend, const DeviceTables& tables, const Chu
   gemm_.sampled_point = random_point / stratum_points * stratum_points;
 }
 
+bool ChunkRun::shares_sums() const {
+  const TwinRuns* const twins = chunk_.inputs.twins;
+  return twins != nullptr && twins->can_share_sums() && chunk_.sets.front().collateral == nullptr &&
+         job_.pfe == nullptr && !has_adjoint_;
+}
+
 Diagnostics ChunkRun::run(const std::function<void(std::int64_t)>& on_progress) {
   const SampleChoice sample{.group = gemm_.sampled_group,
                             .point = gemm_.sampled_point,
                             .max_paths = job_.revalued_paths,
                             .random = math::random_word(job_.check_seed, 2)};
-  PendingRevaluation revaluation(chunk_, sample, /*in_background=*/queue_.checks() && backend_.leaves_host_idle());
+  // These checks are for errors of the method, which a repeat would only make again.
+  const bool checks_paths = queue_.checks() && !chunk_.inputs.is_repeat;
+  PendingRevaluation revaluation(chunk_, sample, /*in_background=*/checks_paths && backend_.leaves_host_idle());
   collapse();
   allocate_for_paths();
   for (std::int64_t first = 0; first < points_; first += shape_.points) {
@@ -57,11 +69,20 @@ Diagnostics ChunkRun::run(const std::function<void(std::int64_t)>& on_progress) 
     run_batch({.first_point = first, .points = count});
     on_progress(first + count);
   }
+  pass_sums_on();
   summarise();
-  if (queue_.checks()) {
+  if (checks_paths) {
     check_paths(revaluation.get());
   }
   return diagnostics_;
+}
+
+void ChunkRun::pass_sums_on() {
+  if (sums_are_ == Sums::given) {
+    chunk_.inputs.twins->give_sums(sums_, sum_count());
+  } else if (sums_are_ == Sums::taken) {
+    gemm_.sums = chunk_.inputs.twins->take_sums(sum_count());
+  }
 }
 
 void ChunkRun::collapse() {
@@ -75,7 +96,9 @@ void ChunkRun::collapse() {
     timelines_.push_back(
         collapse(timeline, kept_tables ? *kept_tables : temporary, has_adjoint_ && timelines_.empty()));
   }
-  gemm_plan_ = backend_.plan_gemm(timelines_, chunk_.set_count, shape_, std::move(kept_tables));
+  if (sums_are_ != Sums::taken) {
+    gemm_plan_ = backend_.plan_gemm(timelines_, chunk_.set_count, shape_, std::move(kept_tables));
+  }
 }
 
 DeviceTimeline ChunkRun::collapse(const Timeline& timeline, runtime::Arena& table_arena, bool marks_held_flows) {
@@ -117,13 +140,16 @@ void ChunkRun::list_entries(DeviceTimeline& placed) {
   const std::int64_t cells = expansion.cell(expansion.bucket_count, 0);
   const std::int64_t padded_sets = std::ssize(chunk_.terms);
   const std::int64_t sparse_columns = std::ssize(placed.timeline.sparse);
-  const auto count_or_write = [&] {
-    const ListEntries list{
-        .expansion = expansion, .cash_flows = placed.cash_flows, .first_columns = placed.first_columns};
-    queue_.run(list, cells, /*cost=*/10 + 5 * sparse_columns / expansion.bucket_count);
+  const std::int64_t cost = 10 + 5 * sparse_columns / expansion.bucket_count;
+  const auto list = [&] {
+    return ListEntries{.expansion = expansion,
+                       .cash_flows = placed.cash_flows,
+                       .first_columns = placed.first_columns,
+                       .entry_count = placed.entry_count};
   };
+
   expansion.entry_ranges = workspace_.make<EntryRange>(cells);
-  count_or_write();
+  queue_.run(list(), cells, cost);
   const PlaceEntries place{.expansion = expansion, .total = workspace_.zeroed<std::uint64_t>(1)};
   queue_.run(place, padded_sets, /*cost=*/5 * std::int64_t{expansion.bucket_count});
   placed.entry_count = static_cast<std::int64_t>(queue_.read(place.total));
@@ -135,13 +161,15 @@ void ChunkRun::list_entries(DeviceTimeline& placed) {
         "Ask for fewer dates, or give the trades dates instead of times in years, so that more of them coincide.");
   }
   expansion.entries = workspace_.make<SparseEntry>(placed.entry_count);
-  count_or_write();
+  queue_.run(list(), cells, cost);
+  if (queue_.checks()) {
+    queue_.run(DropStrayEntries{list()}, cells, cost);
+  }
 }
 
 void ChunkRun::allocate_for_paths() {
   double* const states = workspace_.make<double>(chunk_.simulation_grid.states_per_path() * stride_);
-  const StateChecksum checksum{.words = queue_.checks() ? workspace_.zeroed<std::uint64_t>(stride_) : nullptr};
-  bridge_ = chunk_.simulation_grid.place(copies_, states, stride_, checksum);
+  bridge_ = chunk_.simulation_grid.place(copies_, states, stride_);
   const int fields = SimulatedPaths::fields_for(chunk_.grid.model.currencies());
   for (DeviceTimeline& placed : timelines_) {
     placed.paths.states = bridge_.draw.states;
@@ -156,7 +184,12 @@ void ChunkRun::allocate_for_paths() {
     gemm_.call_lag = chunk_.calls_reuse_valuations() ? chunk_.grid.plan.buckets_in(margin_period) : 0;
     gemm_.balances = workspace_.make<double>(expansion.cell(gemm_.call_lag + 1, 0) * stride_);
   }
-  gemm_.sums = workspace_.zeroed<double>(cells * gemm_.rows() * scrambles);
+  if (sums_are_ != Sums::taken) {
+    sums_ = workspace_.shared_zeros(sum_count());
+    gemm_.sums = sums_.get();
+  } else if (gemm_.integrates) {
+    time_weight_sums_ = workspace_.zeroed<double>(cells * scrambles);
+  }
   column_sums_ = workspace_.zeroed<double>(column_count() * scrambles);
   gemm_.sampled = workspace_.zeroed<double>(std::int64_t{expansion.bucket_count} * group_size * scrambles);
   if (gemm_.integrates) {
@@ -193,15 +226,6 @@ void ChunkRun::run_batch(PathBatch batch) {
       queue_.wait();
     }
     run_buckets(bucket);
-  }
-  if (queue_.checks()) {
-    // The batch's states have had their last use, so they are taken out of their checksum, which should then cancel.
-    const DrawNormals& draw = bridge_.draw;
-    backend_.run_rows(
-        RetireStates{.states = draw.states, .steps = draw.steps, .paths = batch.paths(), .checksum = draw.checksum},
-        {.count = chunk_.simulation_grid.step_count(),
-         .items_per_row = batch.paths(),
-         .item_cost = 4 * draw.states.factors()});
   }
 }
 
@@ -244,6 +268,18 @@ void ChunkRun::run_buckets(int first) {
     gemm_.strata.first_bucket = first;
     gemm_.strata.batch = batch;
     queue_.run(gemm_.strata, std::int64_t{expansion.filled.count} * batch.strata() * scrambles, /*cost=*/50);
+  }
+  if (time_weight_sums_ != nullptr) {
+    backend_.run_rows(SumTimeWeights{.gemm = gemm_, .sums = time_weight_sums_},
+                      {.count = std::int64_t{expansion.filled.count} * chunk_.set_count,
+                       .items_per_row = scrambles,
+                       .item_cost = 50 * std::int64_t{batch.strata()}});
+  }
+  if (sums_are_ == Sums::taken) {
+    return;
+  }
+  if (chunk_.inputs.twins != nullptr) {
+    chunk_.inputs.twins->leave_host_idle();
   }
   gemm_plan_->multiply(gemm_);
   if (has_adjoint_) {

@@ -53,6 +53,7 @@ class ChunkRun {
   void list_entries(DeviceTimeline& placed);
   void allocate_for_paths();
   void run_batch(PathBatch batch);
+  void pass_sums_on();
   void simulate_states() const;
   void run_buckets(int first);
   void fill_columns(const DeviceTimeline& placed, float* deflators) const;
@@ -66,10 +67,15 @@ class ChunkRun {
   void fetch_eepe(const SummariseCells& cells);
   void attribute(const ExposureSums& summary);
   void fetch_credit_derivatives(const ExposureSums& summary);
-  void check_net_exposure(const SummariseCells& cells);
+  void check_sums(const ExposureSums& summary);
   void check_paths(const Revaluation& revaluation);
   void require(const ExplainedCheck& check);
 
+  /// sum_checks.hpp covers the GEMM only if there is no collateral, and nothing is kept of each path.
+  bool shares_sums() const;
+  std::int64_t sum_count() const {
+    return gemm_.expansion.cell(gemm_.expansion.bucket_count, 0) * gemm_.rows() * scrambles;
+  }
   std::int64_t column_count() const {
     return gemm_.expansion.first_sparse() + std::ssize(chunk_.timelines.front().sparse);
   }
@@ -81,6 +87,8 @@ class ChunkRun {
   const Chunk& chunk_;
   const CvaOutputs& outputs_;
   const bool has_adjoint_;
+  /// Whether the sums of the GEMM pass from the first run to the repeat (twin_runs.hpp).
+  enum class Sums { own, given, taken } const sums_are_;
   const std::int64_t points_;
   const BatchShape shape_;
   /// The distance between columns. One point of padding keeps them from sharing cache sets.
@@ -100,8 +108,11 @@ class ChunkRun {
   std::unique_ptr<GemmPlan> gemm_plan_;
   SimulationGrid::Tasks bridge_{};
   ExposureGemm gemm_{};
-  /// These are sums over the paths so far. All but the first are null unless the outputs need them.
+  /// What `gemm_.sums` points to, unless they are taken.
+  std::shared_ptr<double> sums_;
+  /// These are sums over the paths so far. All but the first are null unless the outputs or the checks need them.
   double* column_sums_ = nullptr;
+  double* time_weight_sums_ = nullptr;
   double* dense_adjoints_ = nullptr;
   double* entry_adjoints_ = nullptr;
   double* credit_derivatives_ = nullptr;

@@ -36,8 +36,9 @@ void ChunkRun::summarise() {
   if (job_.request.pass == Pass::first_year) {
     fetch_eepe(cells);
   }
-  if (queue_.checks()) {
-    check_net_exposure(cells);
+  // The check comes after the sums' last use.
+  if (queue_.checks() && sums_are_ != Sums::given) {
+    check_sums(summary);
   }
   if (job_.pfe != nullptr) {
     job_.pfe->add_chunk(expansion, chunk_.set_count, gemm_.exposures,
@@ -51,8 +52,7 @@ void ChunkRun::summarise() {
   }
 }
 
-/// Finds each cell's EE and ENE, and records the check that `check_net_exposure` reads. Returns the task that it ran,
-/// which points to the results.
+/// Finds each cell's EE and ENE. Returns the task that it ran, which points to the results.
 SummariseCells ChunkRun::summarise_cells(const ExposureSums& summary) {
   const std::int64_t items = std::int64_t{summary.set_count} * summary.expansion.bucket_count;
   const AverageColumns average{
@@ -61,9 +61,7 @@ SummariseCells ChunkRun::summarise_cells(const ExposureSums& summary) {
   const SummariseCells cells{.summary = summary,
                              .column_means = average.means,
                              .profiles = workspace_.make<Figure>(2 * items),
-                             .npv = workspace_.make<double>(summary.set_count),
-                             .residuals = workspace_.make<double>(items),
-                             .check = workspace_.zeroed<NetExposureCheck>(1)};
+                             .npv = workspace_.make<double>(summary.set_count)};
   queue_.run(cells, items, /*cost=*/400);
   return cells;
 }
@@ -167,32 +165,36 @@ void ChunkRun::require(const ExplainedCheck& check) {
   diagnostics_.check.merge(check.result);
 }
 
-void ChunkRun::check_net_exposure(const SummariseCells& cells) {
-  const NetExposureCheck found = queue_.read(cells.check);
-  ExplainedCheck check{.result = found.result,
-                       .failure = "the mean of EE - ENE differs from the mean value of the flows"};
-  // `failed_item` is 1 + bucket * sets + set, or 0 if none failed.
-  // A faulty device may have written anything, so the item's number is not trusted.
+void ChunkRun::check_sums(const ExposureSums& summary) {
   const int sets = chunk_.set_count;
-  if (found.failed_item >= 1 && found.failed_item <= static_cast<double>(sets) * gemm_.expansion.bucket_count) {
-    const auto item = static_cast<std::int64_t>(found.failed_item) - 1;
-    check.failure += fmt::format(" by {:.3g} for {}", queue_.read(cells.residuals + item),
-                                 name_of_cell(chunk_, static_cast<int>(item % sets), static_cast<int>(item / sets)));
+  const std::int64_t cells = std::int64_t{sets} * gemm_.expansion.bucket_count;
+  const CheckSums task{.summary = summary,
+                       .column_sums = column_sums_,
+                       .time_weights = time_weight_sums_,
+                       .finding = workspace_.zeroed<SumsFinding>(1)};
+  backend_.run_rows(task,
+                    {.count = cells, .items_per_row = scrambles, .item_cost = 4 * timelines_.front().value_cost(sets)});
+
+  const SumsFinding found = queue_.read(task.finding);
+  ExplainedCheck check{
+      .result = found.result,
+      .failure = fmt::format("the sums of exposure over paths miss their checksum by {:.3g} times its bound",
+                             found.result.worst_ratio)};
+  // A faulty device may have written anything, so the cell's number is not trusted.
+  if (found.failed_cell >= 1 && found.failed_cell <= static_cast<double>(cells)) {
+    const auto cell = static_cast<std::int64_t>(found.failed_cell) - 1;
+    check.failure += " for " + name_of_cell(chunk_, static_cast<int>(cell % sets), static_cast<int>(cell / sets));
   }
   require(check);
 }
 
-/// Requires that the states' checksum cancels (StateChecksum), and that both checks of host_checks.hpp pass.
+/// Requires that both checks of host_checks.hpp pass.
 void ChunkRun::check_paths(const Revaluation& revaluation) {
   const BasisExpansion& expansion = gemm_.expansion;
   std::vector<double> sampled(std::int64_t{expansion.bucket_count} * group_size * scrambles);
   std::vector<double> column_sums(std::int64_t{expansion.first_sparse()} * scrambles);
-  std::vector<std::uint64_t> checksum(stride_);
   copies_.fetch(sampled.data(), gemm_.sampled, std::ssize(sampled));
   copies_.fetch(column_sums.data(), column_sums_, std::ssize(column_sums));
-  copies_.fetch(checksum.data(), bridge_.draw.checksum.words, stride_);
-  queue_.require_that(std::reduce(checksum.begin(), checksum.end(), std::uint64_t{0}, std::bit_xor()) == 0,
-                      "a state of the paths changed between being simulated and being used");
   const MartingaleTest martingales = test_martingales(chunk_, column_sums);
   require(martingales.check);
   require(revaluation.compare(sampled));

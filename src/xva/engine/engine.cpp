@@ -4,6 +4,7 @@
 #include "xva/engine/engine.hpp"
 
 #include "xva/engine/pfe.hpp"
+#include "xva/engine/twin_runs.hpp"
 
 namespace certa::xva {
 namespace {
@@ -75,6 +76,17 @@ std::span<const NettingSet> leading_run(std::span<const NettingSet> sets, const 
   return {sets.begin(), std::ranges::find_if(sets, [&](const NettingSet& set) { return key_of(set) != key; })};
 }
 
+std::int64_t chunk_budget(const Backend& backend, const RunInputs& inputs) {
+  const auto leg_bytes = static_cast<std::int64_t>(inputs.run.trades.size() * sizeof(Legs));
+  if (inputs.twins == nullptr) {
+    return backend.memory_budget(leg_bytes, 1);
+  }
+  if (!inputs.is_repeat) {
+    inputs.twins->chunk_budget = backend.memory_budget(leg_bytes, 2);
+  }
+  return inputs.twins->chunk_budget;
+}
+
 struct ChunkSize {
   std::size_t count = 0;
   /// This leaves out the chunk's columns and its table of cash flows.
@@ -108,7 +120,7 @@ ChunkSize size_next_chunk(std::span<const NettingSet> sets, const Footprint& foo
 Engine::Engine(const runtime::Queue& queue, const RunInputs& inputs, std::int64_t expected_sets)
     : inputs_(inputs),
       backend_(queue.select(make_cpu_backend, make_cuda_backend)(queue)),
-      budget_(backend_->memory_budget(static_cast<std::int64_t>(inputs.run.trades.size() * sizeof(Legs)))),
+      budget_(chunk_budget(*backend_, inputs)),
       arena_(queue),
       inverse_roots_(inverse_roots()),
       tables_{.legs = arena_.place(inputs.book.legs.get(), std::ssize(inputs.run.trades)),
@@ -223,7 +235,11 @@ void Engine::report_progress(const Chunk& chunk, std::int64_t points_done) const
   const std::int64_t total = expected_sets_ * per_set;
   const std::int64_t done = sets_done_ * per_set + chunk.set_count * (points_done * per_set / chunk.grid.plan.points);
   // Sets that are valued again with more paths come last, and were not expected.
-  backend_->queue().executor().report_progress("cva", std::min(done, total), total);
+  if (inputs_.twins != nullptr) {
+    inputs_.twins->report_progress(inputs_.is_repeat, std::min(done, total), total);
+  } else {
+    backend_->queue().executor().report_progress("cva", std::min(done, total), total);
+  }
 }
 
 }  // namespace certa::xva

@@ -73,11 +73,10 @@ MemoryEstimate Footprint::of(const NettingSet& set) const {
   const std::int64_t timelines = has_collateral && !grid_.plan.is_daily ? 2 : 1;
   const std::int64_t entries = entries_of(set, timelines);
 
-  // Each cell has its weights and its range of entries, its sums, and then EE, ENE, the survival probability and the
-  // check's residual.
+  // Each cell has its weights and its range of entries, its sums, and then EE, ENE and the survival probability.
   std::int64_t per_cell = timelines * (width_ * number + std::int64_t{sizeof(EntryRange)});
   per_cell += (integrates ? sum_rows : cva_sum) * row;
-  per_cell += 2 * std::int64_t{sizeof(Figure)} + 2 * number;
+  per_cell += 2 * std::int64_t{sizeof(Figure)} + number;
   // These rows have a number for each scramble, and do not depend on the buckets.
   std::int64_t rows = adjustment_count + 1;
   MemoryEstimate bytes;

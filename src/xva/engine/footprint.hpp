@@ -96,6 +96,14 @@ class MeteredArena {
     bytes_ += count * sizeof(T);
     return arena_.zeroed<T>(count);
   }
+  /// Zeroed numbers that may outlive the arena.
+  std::shared_ptr<double> shared_zeros(std::int64_t count) {
+    const std::int64_t bytes = count * std::int64_t{sizeof(double)};
+    const std::shared_ptr<void> memory = arena_.queue().allocate(bytes);
+    arena_.queue().zero(memory.get(), bytes);
+    bytes_ += bytes;
+    return std::static_pointer_cast<double>(memory);
+  }
 
  private:
   runtime::Arena arena_;

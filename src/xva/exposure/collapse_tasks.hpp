@@ -49,7 +49,11 @@ struct CashFlowTable {
     return (std::int64_t{set / group_size} * key_count + key) * group_size + set % group_size;
   }
   CERTA_INLINE void add(int set, const CashFlowKey& key, double rounded) const {
-    const std::int64_t index = place(set, find(key));
+    const int found = find(key);
+    if (found == key_count) {
+      return;  // Only a fault makes a key that the table lacks, and the checks then miss its flow.
+    }
+    const std::int64_t index = place(set, found);
     accumulate(weights + index, rounded);
     if (is_held != nullptr) {
       is_held[index] = true;
@@ -111,12 +115,13 @@ struct ListEntries {
   CashFlowTable cash_flows;
   /// Where each bucket's sparse columns begin.
   const int* first_columns;
+  /// The room for entries, which is 0 while they are counted.
+  std::int64_t entry_count;
 
   CERTA_INLINE void operator()(std::int64_t cell) const {
     const int bucket = static_cast<int>(cell / expansion.cell(1, 0));
     const int set = static_cast<int>(cell % expansion.cell(1, 0));
-    SparseEntry* const entries =
-        expansion.entries != nullptr ? expansion.entries + expansion.entry_ranges[cell].first : nullptr;
+    const std::int64_t first = entry_count > 0 ? expansion.entry_ranges[cell].first : 0;
     int count = 0;
     for (int index = first_columns[bucket]; index < first_columns[bucket + 1]; ++index) {
       const SparseColumn& column = expansion.sparse[index];
@@ -129,12 +134,33 @@ struct ListEntries {
       } else {
         is_held = expansion.holds_unit(set, column);
       }
-      if (is_held && entries != nullptr) {
-        entries[count] = {.weight = weight, .column = expansion.first_sparse() + index, .window = column.window};
+      if (is_held && first + count < entry_count) {
+        expansion.entries[first + count] = {
+            .weight = weight, .column = expansion.first_sparse() + index, .window = column.window};
       }
       count += is_held ? 1 : 0;
     }
     expansion.entry_ranges[cell].count = count;
+  }
+};
+
+/// Empties a cell whose entries were corrupted so that they would lead outside the columns of its bucket. The run then
+/// fails its check, and does not crash. An item is a cell.
+struct DropStrayEntries {
+  ListEntries list;
+
+  CERTA_INLINE void operator()(std::int64_t cell) const {
+    const BasisExpansion& expansion = list.expansion;
+    const int* const columns = list.first_columns + cell / expansion.cell(1, 0);
+    EntryRange& range = expansion.entry_ranges[cell];
+    bool is_sound = range.count >= 0 && std::int64_t{range.first} + range.count <= list.entry_count;
+    for (int i = 0; is_sound && i < range.count; ++i) {
+      const std::int64_t column = std::int64_t{expansion.entries[range.first + i].column} - expansion.first_sparse();
+      is_sound = column >= columns[0] && column < columns[1];
+    }
+    if (!is_sound) {
+      range = {.first = 0, .count = 0};
+    }
   }
 };
 

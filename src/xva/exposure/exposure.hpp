@@ -101,7 +101,7 @@ class SegmentSums {
       const Survival<Pack> bank = gemm_.strata.bank_survival<Pack>(bucket_, point, scramble_);
       CERTA_UNROLL
       for (int set = 0; set < Sets; ++set) {
-        integrals_[set].add(sums_[set], counterparties_[set], bank);
+        integrals_[set].add(sums_[set], {counterparties_[set], bank}, gemm_.expansion.sets[first_set_ + set].gross);
         sums_[set] = {};
       }
     }
@@ -267,7 +267,7 @@ CERTA_INLINE void expose_with_collateral(const ExposureGemm& gemm, int first_buc
       double* const rows = gemm.sums_of(bucket, first_set + set) + scramble;
       if constexpr (Integrates) {
         Integrals<Pack> integrals;
-        integrals.add(sums, counterparty, gemm.strata.bank_survival<Pack>(bucket, point, scramble));
+        integrals.add(sums, {counterparty, gemm.strata.bank_survival<Pack>(bucket, point, scramble)}, terms.gross);
         integrals.accumulate_in(rows, terms.exposures, expansion.bucket_at(bucket).length);
       } else {
         sums.accumulate_in(rows, terms.exposures);

@@ -59,24 +59,13 @@ struct AverageColumns {
   }
 };
 
-/// The result of the check in SummariseCells, with the place of a failure.
-struct NetExposureCheck {
-  runtime::CheckResult result;
-  /// One more than the last item that failed, or 0.
-  double failed_item;
-};
-
-/// Finds each cell's EE and ENE. Without collateral it also checks that EE - ENE equals the weights times the columns'
-/// means, which is a checksum of the GEMM as in algorithm-based fault tolerance. An item is a bucket and a set.
+/// Finds each cell's EE and ENE, and each set's value today. An item is a bucket and a set.
 struct SummariseCells {
   ExposureSums summary;
   const double* column_means;
   /// By set, bucket and sign, which is 0 for EE and 1 for ENE.
   Figure* profiles;
   double* npv;
-  /// The check's residual, by item.
-  double* residuals;
-  NetExposureCheck* check;
 
   CERTA_INLINE void operator()(std::int64_t item) const {
     const BasisExpansion& expansion = summary.expansion;
@@ -94,31 +83,23 @@ struct SummariseCells {
           math::exp(-integrated_rate_at(summary.hazards, terms.hazard, summary.time(bucket)));
     }
 
-    double mean = 0;
-    for (int k = 0; k < expansion.width; ++k) {
-      mean += *expansion.weight(bucket, set, k) * column_means[expansion.dense(bucket, k)];
+    if (bucket == 0) {
+      npv[set] = value_today(set);
     }
-    const EntryRange range = expansion.entries_of(bucket, set);
+  }
+
+  CERTA_INLINE double value_today(int set) const {
+    const BasisExpansion& expansion = summary.expansion;
+    double value = 0;
+    for (int k = 0; k < expansion.width; ++k) {
+      value += *expansion.weight(0, set, k) * column_means[expansion.dense(0, k)];
+    }
+    const EntryRange range = expansion.entries_of(0, set);
     for (int i = 0; i < range.count; ++i) {
       const SparseEntry entry = expansion.entries[range.first + i];
-      mean += entry.weight * column_means[entry.column];
+      value += entry.weight * column_means[entry.column];
     }
-    if (bucket == 0) {
-      npv[set] = mean;
-    }
-    // The bound allows for the pre-rounding, and for one rounding in each addition over the points and the columns.
-    constexpr int max_column_additions = 1000;
-    const double rounding = terms.exposures.step() + math::epsilon *
-                                                         static_cast<double>(summary.points + max_column_additions) *
-                                                         (terms.gross + positive.value + negative.value);
-    const double net = positive.value - negative.value;
-    // With collateral there is no checksum, and this only detects NaN and infinity.
-    const double residual = net - (summary.has_collateral ? net : mean);
-    residuals[item] = residual;
-    check->result.record(math::fabs(residual), rounding);
-    if (!(math::fabs(residual) <= rounding)) {
-      math::atomic_max(check->failed_item, static_cast<double>(item + 1));
-    }
+    return value;
   }
 };
 

@@ -13,23 +13,24 @@
 namespace certa::xva {
 
 /// What is summed for each cell and scramble. The integrals leave out their constant factors, and only a GEMM that
-/// integrates has them.
-enum SumRow { positive_sum, negative_sum, cva_sum, dva_sum, fca_sum, fba_sum, sum_rows };
+/// integrates has them. The check sum is for sum_checks.hpp.
+enum SumRow { positive_sum, negative_sum, cva_sum, dva_sum, fca_sum, fba_sum, check_sum, sum_rows };
 
 /// The sums of the exposures and of their absolute values. They give the sums of the positive and of the negative
-/// parts, at two additions a path.
+/// parts. Each part has its own sum of absolute values, so that an error in any one sum changes their difference.
 template <class Pack>
 struct SignedSums {
   using Real = typename Pack::Real;
-  Real net = 0.0, absolute = 0.0;
+  Real net = 0.0, absolute = 0.0, minus_absolute = 0.0;
 
   CERTA_INLINE void add(Real exposure) {
     using math::fabs;
     net = net + exposure;
     absolute = absolute + fabs(exposure);
+    minus_absolute = minus_absolute - fabs(exposure);
   }
   CERTA_INLINE Real positive() const { return 0.5 * (absolute + net); }
-  CERTA_INLINE Real negative() const { return 0.5 * (absolute - net); }
+  CERTA_INLINE Real negative() const { return -0.5 * (minus_absolute + net); }
 
   CERTA_INLINE void accumulate_in(double* rows, PreRounding pre_round) const {
     Pack::accumulate(rows + positive_sum * scrambles, pre_round(positive()));
@@ -120,30 +121,50 @@ struct TimeStrata {
   }
 };
 
+/// What the integrands above multiply EE and ENE by, at one time.
+template <class Pack>
+struct TimeWeights {
+  using Real = typename Pack::Real;
+  Real cva, dva, funding;
+
+  CERTA_INLINE TimeWeights(const Survival<Pack>& counterparty, const Survival<Pack>& bank)
+      : cva(counterparty.hazard_rate * counterparty.probability),
+        dva(bank.hazard_rate * bank.probability),
+        funding(counterparty.probability * bank.probability) {}
+
+  CERTA_INLINE Real of_positive() const { return cva + funding; }
+  CERTA_INLINE Real of_negative() const { return dva + funding; }
+};
+
 /// The running sums of the four integrands above, without their constant factors.
 template <class Pack>
 struct Integrals {
   using Real = typename Pack::Real;
-  SignedSums<Pack> plain;
-  Real cva = 0.0, dva = 0.0, fca = 0.0, fba = 0.0;
+  Real positive = 0.0, negative = 0.0, cva = 0.0, dva = 0.0, fca = 0.0, fba = 0.0;
+  /// All four integrands once more, with the set's gross size added to the exposures so that the weights count too.
+  Real check = 0.0;
 
   /// Adds the exposures of some paths that were valued at one time.
-  CERTA_INLINE void add(const SignedSums<Pack>& sums, const Survival<Pack>& counterparty, const Survival<Pack>& bank) {
-    plain.net = plain.net + sums.net;
-    plain.absolute = plain.absolute + sums.absolute;
-    const Real both_survive = counterparty.probability * bank.probability;
-    cva = cva + counterparty.hazard_rate * counterparty.probability * sums.positive();
-    dva = dva + bank.hazard_rate * bank.probability * sums.negative();
-    fca = fca + both_survive * sums.positive();
-    fba = fba + both_survive * sums.negative();
+  CERTA_INLINE void add(const SignedSums<Pack>& sums, const TimeWeights<Pack>& weights, double gross) {
+    const Real above = sums.positive();
+    const Real below = sums.negative();
+    positive = positive + above;
+    negative = negative + below;
+    cva = cva + weights.cva * above;
+    dva = dva + weights.dva * below;
+    fca = fca + weights.funding * above;
+    fba = fba + weights.funding * below;
+    check = check + weights.of_positive() * (above + gross) + weights.of_negative() * (below + gross);
   }
 
   CERTA_INLINE void accumulate_in(double* rows, PreRounding pre_round, double span_length) const {
-    plain.accumulate_in(rows, pre_round);
+    Pack::accumulate(rows + positive_sum * scrambles, pre_round(positive));
+    Pack::accumulate(rows + negative_sum * scrambles, pre_round(negative));
     Pack::accumulate(rows + cva_sum * scrambles, pre_round(span_length * cva));
     Pack::accumulate(rows + dva_sum * scrambles, pre_round(span_length * dva));
     Pack::accumulate(rows + fca_sum * scrambles, pre_round(span_length * fca));
     Pack::accumulate(rows + fba_sum * scrambles, pre_round(span_length * fba));
+    Pack::accumulate(rows + check_sum * scrambles, span_length * check);
   }
 };
 

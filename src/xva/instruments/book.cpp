@@ -17,6 +17,7 @@
 #include "math/hash.hpp"
 #include "xva/instruments/gather_sets.hpp"
 #include "xva/instruments/trade_reader.hpp"
+#include "xva/table_checks.hpp"
 
 namespace certa::xva {
 namespace {
@@ -214,6 +215,7 @@ std::shared_ptr<int[]> read_trades(Book& book, const TradeContext& context, cons
   const std::shared_ptr<std::uint64_t[]> id_hashes = host_array<std::uint64_t>(count);
   std::shared_ptr<int[]> representatives = host_array<int>(count);
   BookFiller filler(book, context, credits, host);
+  TableChecksum checksum(host);
   validate_each(host, count, Book::trades_per_block, [&](std::int64_t i) {
     if (i + prefetch_distance < count) {
       prefetch(trades[i + prefetch_distance]);
@@ -224,7 +226,16 @@ std::shared_ptr<int[]> read_trades(Book& book, const TradeContext& context, cons
     }
     id_hashes[i] = std::hash<std::string_view>()(trades[i].id);
     representatives[i] = filler.read(static_cast<int>(i));
+    if (const std::int64_t end = i + 1; end % Book::trades_per_block == 0 || end == count) {
+      const std::int64_t begin = i - i % Book::trades_per_block;
+      checksum.add(book.legs.get(), begin, end);
+      checksum.add(book.details.get(), begin, end);
+      checksum.add(book.schedules.get(), 2 * begin, 2 * end);
+      checksum.add(representatives.get(), begin, end);
+    }
   });
+  checksum.verify(std::span(book.legs.get(), count), std::span(book.details.get(), count),
+                  std::span(book.schedules.get(), 2 * count), std::span(representatives.get(), count));
   require_distinct_ids(context.run, id_hashes.get(), host);
   book.last_flow_times.assign(filler.last_flow_times().begin(),
                               filler.last_flow_times().begin() + std::ssize(context.market.currencies));
@@ -245,10 +256,13 @@ std::vector<const Leg*> number_schedules(Book& book, std::int64_t trades, const 
   host.for_each(2 * trades, leg_cost, [&](std::int64_t leg) {
     int& schedule = book.schedules[leg];
     if (schedule == leg) {
+      host.require_that(numbers[leg] >= 0 && numbers[leg] < count, changed_table);
       schedules[numbers[leg]] = &book.legs[leg / 2].items[leg % 2];
     }
     schedule = schedule < 0 ? -1 : numbers[schedule];
   });
+  require_in_range(std::span(book.schedules.get(), 2 * trades), -1, count, host);
+  host.require_that(std::ranges::count(schedules, nullptr) == 0, changed_table);
   return schedules;
 }
 
@@ -396,6 +410,7 @@ Book::Book(const CvaRun& run, const Market& market, const Credits& credits, cons
   attach_collateral(sets, *this, run, host);
   std::vector<int> held_counts(sets.size());
   measure_sets(sets, held_counts, *this, run, host);
+  require_in_range(std::span(members.get(), count), 0, count, host);
   separate_proposals(sets, held_counts, *this);
   number_counterparty_rows(*this, run.counterparties.size());
 }

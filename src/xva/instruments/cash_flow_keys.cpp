@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "math/hash.hpp"
+#include "xva/table_checks.hpp"
 
 namespace certa::xva {
 namespace {
@@ -132,9 +133,13 @@ CashFlowKeys::CashFlowKeys(std::span<const Leg* const> schedules, const MarketVi
   });
   partition.for_each(schedules_per_round, [&](std::int64_t part, std::int64_t i) {
     for (int& number : schedules_[i]) {
+      host.require_that(number >= 0 && number < std::ssize(locals[part].places), changed_table);
       number = locals[part].places[number];
     }
   });
+  for (std::int64_t part = 0; part < partition.parts(); ++part) {
+    require_in_range({places_.get() + starts[part], locals[part].next}, 0, std::ssize(keys_), host);
+  }
 }
 
 }  // namespace certa::xva

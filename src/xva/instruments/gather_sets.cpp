@@ -6,6 +6,8 @@
 #include <atomic>
 #include <numeric>
 
+#include "xva/table_checks.hpp"
+
 namespace certa::xva {
 namespace {
 
@@ -70,7 +72,9 @@ std::vector<int> trades_of(std::span<const int> set_numbers, int first, int end)
 
 std::vector<NettingSet> gather_sets(std::span<int> representatives, int* members, const runtime::Queue& host) {
   find_first_trades(representatives, host);
+  require_in_range(representatives, 0, std::ssize(representatives), host);
   std::vector<NettingSet> sets(number_sets(representatives, host));
+  require_in_range(representatives, 0, std::ssize(sets), host);
   const std::span<const int> set_numbers = representatives;
   const Partition partition(host, std::ssize(sets),
                             1 + min_trades_per_thread * std::ssize(sets) / std::ssize(set_numbers));
@@ -96,6 +100,8 @@ std::vector<NettingSet> gather_sets(std::span<int> representatives, int* members
       members[places[set_numbers[trade] - first_set]++] = trade;
     }
   });
+  require_in_range({members, set_numbers.size()}, 0, std::ssize(set_numbers), host);
+  host.require_that(std::ranges::count(sets, 0, &NettingSet::member_count) == 0, changed_table);
   return sets;
 }
 

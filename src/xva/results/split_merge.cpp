@@ -51,6 +51,7 @@ Outcome weaker_of(Outcome first, Outcome second) {
 void add_report(Report& whole, const CvaResults& part, const runtime::Queue& host) {
   whole.outcome = weaker_of(whole.outcome, part.report.outcome);
   whole.residual = std::max(whole.residual, part.report.residual);
+  whole.coverage = std::min(whole.coverage, part.report.coverage);
   whole.retries += part.report.retries;
   whole.seconds += part.report.seconds;
   const std::vector<std::string> about_sets = xva::warnings_about(part, host);

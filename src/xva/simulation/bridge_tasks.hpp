@@ -64,33 +64,6 @@ CERTA_INLINE void take_bridge_step(const double* matrices, int n, const double* 
   }
 }
 
-/// Detects a number that is corrupted while it waits in memory. Each normal number and each state is toggled in by
-/// exclusive or when it is written, and toggled out when it is read for the last time. So the words of an intact
-/// checksum cancel.
-struct StateChecksum {
-  /// One for each path of a batch, so that threads seldom share one. Null if checks are off.
-  std::uint64_t* words = nullptr;
-
-  /// Toggles all the factors of a node, on `count` paths from `first_path` on.
-  CERTA_INLINE void toggle(const States& states, int node, std::int64_t first_path, std::int64_t count = 1) const {
-    if (words == nullptr) {
-      return;
-    }
-    std::uint64_t bits = 0;
-    for (int factor = 0; factor < states.factors(); ++factor) {
-      const double* const values = &states.at(node, factor, first_path);
-      for (std::int64_t path = 0; path < count; ++path) {
-        bits ^= std::bit_cast<std::uint64_t>(values[path]);
-      }
-    }
-#ifdef __CUDA_ARCH__
-    atomicXor(reinterpret_cast<unsigned long long*>(words + first_path), bits);
-#else
-    std::atomic_ref(words[first_path]).fetch_xor(bits, std::memory_order_relaxed);
-#endif
-  }
-};
-
 /// One step of the bridge. It draws the node `at` between the nodes `left` and `right`. The first step has no right,
 /// which is then -1.
 struct GridStep {
@@ -109,7 +82,6 @@ struct DrawNormals {
   const std::uint32_t* directions;
   std::uint64_t seed;
   std::int64_t first_path, paths;
-  StateChecksum checksum{};
 
   CERTA_INLINE double uniform(const GridStep& step, int factor, std::int64_t point, int scramble) const {
     return factor < step.sobol_factors
@@ -124,7 +96,6 @@ struct DrawNormals {
       states.at(step.at, factor, item % paths) =
           normal_quantile(uniform(step, factor, path / scrambles, static_cast<int>(path % scrambles)));
     }
-    checksum.toggle(states, step.at, item % paths);
   }
 };
 
@@ -137,7 +108,6 @@ struct TakeSteps {
   /// The indices of the steps to take.
   const int* order;
   std::int64_t paths;
-  StateChecksum checksum{};
 
   template <class Pack>
   CERTA_INLINE void take(std::int64_t place_in_order, std::int64_t path) const {
@@ -149,24 +119,7 @@ struct TakeSteps {
                            states.stride);
   }
 
-  CERTA_INLINE void operator()(std::int64_t item) const {
-    const int node = steps[order[item / paths]].at;
-    checksum.toggle(states, node, item % paths);
-    take<OnePath>(item / paths, item % paths);
-    checksum.toggle(states, node, item % paths);
-  }
-};
-
-/// Toggles the states out of their checksum, once the batch is done with them. An item is a step and a path.
-struct RetireStates {
-  States states;
-  const GridStep* steps;
-  std::int64_t paths;
-  StateChecksum checksum;
-
-  CERTA_INLINE void operator()(std::int64_t item) const {
-    checksum.toggle(states, steps[item / paths].at, item % paths);
-  }
+  CERTA_INLINE void operator()(std::int64_t item) const { take<OnePath>(item / paths, item % paths); }
 };
 
 }  // namespace certa::xva

@@ -6,6 +6,8 @@
 
 namespace certa::xva {
 
+class TwinRuns;
+
 struct RunInputs {
   const CvaRun& run;
   const Market& market;
@@ -18,6 +20,9 @@ struct RunInputs {
   const runtime::Queue& host;
   /// It chooses the paths that the host revalues. A retry keeps it, so a failure that is no accident repeats exactly.
   std::uint64_t check_seed = runtime::fresh_seed();
+  /// Null unless the run is one of a checked pair (engine/twin_runs.hpp).
+  TwinRuns* twins = nullptr;
+  bool is_repeat = false;
 };
 
 }  // namespace certa::xva

@@ -169,8 +169,7 @@ void SimulationGrid::finish(const runtime::Queue& host) {
   }
 }
 
-SimulationGrid::Tasks SimulationGrid::place(runtime::Arena& arena, double* values, std::int64_t stride,
-                                            StateChecksum checksum) const {
+SimulationGrid::Tasks SimulationGrid::place(runtime::Arena& arena, double* values, std::int64_t stride) const {
   const States states{
       .values = values, .stride = stride, .moments = arena.place(moments_), .currencies = model_.currencies()};
   // No step writes node 0, which is today.
@@ -181,14 +180,12 @@ SimulationGrid::Tasks SimulationGrid::place(runtime::Arena& arena, double* value
                    .directions = arena.place(directions_),
                    .seed = seed_,
                    .first_path = 0,
-                   .paths = 0,
-                   .checksum = checksum},
+                   .paths = 0},
           .take = {.states = states,
                    .steps = steps,
                    .matrices = arena.place(matrices_),
                    .order = arena.place(order_),
-                   .paths = 0,
-                   .checksum = checksum}};
+                   .paths = 0}};
 }
 
 States SimulationGrid::path(std::int64_t index, std::vector<double>& storage) const {

@@ -44,7 +44,7 @@ class SimulationGrid {
   };
   /// Places its tables on a device. `values` has room for the states of `stride` paths. The caller sets the tasks'
   /// paths.
-  Tasks place(runtime::Arena& arena, double* values, std::int64_t stride, StateChecksum checksum) const;
+  Tasks place(runtime::Arena& arena, double* values, std::int64_t stride) const;
 
   /// Simulates one path on the host. It is path 0 of the result, whose values are in `storage`.
   States path(std::int64_t index, std::vector<double>& storage) const;

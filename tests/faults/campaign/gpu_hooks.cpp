@@ -9,10 +9,10 @@
 
 #include "arrays/dense/cuda/cublas_api.hpp"
 #include "arrays/fft/cuda/cufft_api.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/integrity.hpp"
+#include "faults/campaign/gpu_arithmetic.hpp"
 #include "faults/campaign/hooks.hpp"
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker's name.
-extern "C" void* __real_dlsym(void* library, const char* name);
 
 namespace certa::testing::faults {
 namespace {
@@ -23,35 +23,25 @@ namespace cufft = arrays::fft::cufft;
 /// CUDA_ERROR_OUT_OF_MEMORY.
 constexpr int driver_out_of_memory = 2;
 
-void* driver = nullptr;
-
-/// Calls the real driver. A stand-in driver may lack the function, which then counts as a success.
-template <class... Arguments>
-int call_driver(const char* name, Arguments... arguments) {
-  void* const function = __real_dlsym(driver, name);
-  return function == nullptr ? 0 : reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
-}
-
-/// Copies between the device and the host, after all queued work and before any more.
-void copy_now(void* to, const void* from, std::size_t bytes) {
-  call_driver("cuCtxSynchronize");
-  call_driver("cuMemcpyAsync", to, from, bytes, nullptr);
-  call_driver("cuCtxSynchronize");
-}
-
-std::mutex tables_mutex;
+/// Each hook holds this, so that another thread of certa's neither writes nor frees memory while that is being damaged.
+std::recursive_mutex hooks_mutex;
 /// The injector watches a block of device memory for as long as its entry here lives.
 std::map<void*, std::shared_ptr<void>> allocations;
-std::map<void*, std::string> kernel_names;
+struct KnownKernel {
+  void* module;
+  std::string name;
+};
+std::map<void*, KnownKernel> known_kernels;
 
 /// Runs a launch, which the plan may drop or corrupt, and returns its status.
 template <class Kernel>
 int launch(std::string_view name, const Kernel& kernel) {
   const Aside aside;
+  const std::scoped_lock lock(hooks_mutex);
   if (sticky_status() != 0) {
     return sticky_status();
   }
-  return aside.plan() == nullptr ? kernel() : run_kernel(name, copy_now, std::cref(kernel));
+  return aside.plan() == nullptr ? kernel() : run_kernel(name, copy_on_gpu, std::cref(kernel));
 }
 
 int allocate(const char* name, void** memory, std::size_t bytes, void* pool, void* stream) {
@@ -67,7 +57,7 @@ int allocate(const char* name, void** memory, std::size_t bytes, void* pool, voi
     return status;
   }
   {
-    const std::scoped_lock lock(tables_mutex);
+    const std::scoped_lock lock(hooks_mutex);
     allocations[*memory] = {*memory, [](void*) {}};
     watch(allocations[*memory], bytes);
   }
@@ -79,50 +69,126 @@ int allocate(const char* name, void** memory, std::size_t bytes, void* pool, voi
 }
 
 int release(const char* name, void* memory, void* stream) {
-  const std::scoped_lock lock(tables_mutex);
+  const std::scoped_lock lock(hooks_mutex);
   allocations.erase(memory);
   return call_driver(name, memory, stream);
+}
+
+void flip_a_bit_of(void* data, std::size_t bytes, Copy copy, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  char* const address = static_cast<char*>(data) + random() % bytes;
+  unsigned char byte = 0;
+  copy(&byte, address, 1);
+  byte ^= 1U << random() % 8;
+  copy(address, &byte, 1);
 }
 
 /// The plan may flip one bit of a copy between the host and the device.
 int transfer(void* to, const void* from, std::size_t bytes, void* stream) {
   const Aside aside;
+  const std::scoped_lock lock(hooks_mutex);
   if (sticky_status() != 0) {
     return sticky_status();
   }
   const int status = call_driver("cuMemcpyAsync", to, from, bytes, stream);
-  if (aside.plan() != nullptr && bytes > 0 && is_watched(to) != is_watched(from) &&
+  if (aside.plan() != nullptr && aside.plan()->fault == Fault::corrupted_transfer && bytes > 0 &&
+      is_watched(to) != is_watched(from) &&
       strikes(Fault::corrupted_transfer, (is_watched(to) ? "upload of " : "download of ") + std::to_string(bytes))) {
-    std::mt19937_64 random(aside.plan()->seed);
-    char* const address = static_cast<char*>(to) + random() % bytes;
-    unsigned char byte = 0;
-    copy_now(&byte, address, 1);
-    byte ^= 1U << random() % 8;
-    copy_now(address, &byte, 1);
+    flip_a_bit_of(to, bytes, copy_on_gpu, aside.plan()->seed);
   }
   return status;
+}
+
+/// A small result comes to the host through a kernel, and the plan may flip a bit of that too.
+void corrupt_read_back(const cuda::ReadBackArguments& arguments) {
+  if (const Aside aside; aside.plan() != nullptr && arguments.words > 0 &&
+                         strikes(Fault::corrupted_transfer, "reading back " + std::to_string(4 * arguments.words))) {
+    call_driver("cuCtxSynchronize");
+    flip_a_bit_of(arguments.words_on_host, 4 * arguments.words, copy_on_host, aside.plan()->seed);
+  }
 }
 
 int get_function_and_keep_name(void** function, void* module, const char* name) {
   const Aside aside;
   const int status = call_driver("cuModuleGetFunction", function, module, name);
-  const std::scoped_lock lock(tables_mutex);
-  kernel_names[*function] = name;
+  const std::scoped_lock lock(hooks_mutex);
+  known_kernels[*function] = {.module = module, .name = name};
   return status;
 }
 
-std::string_view kernel_name(Word function) {
-  const std::scoped_lock lock(tables_mutex);
-  return kernel_names.at(reinterpret_cast<void*>(function));  // NOLINT(performance-no-int-to-ptr)
+int load_module(void** module, const void* image) {
+  const Aside aside;
+  const std::scoped_lock lock(hooks_mutex);
+  const int status = call_driver("cuModuleLoadData", module, image);
+  note_loaded_module(*module);
+  return status;
 }
 
-/// The second parameter of certa's own kernels is their stream's count of launches. A flip there is always caught, and
-/// would flatter the totals, so the injector stops watching it.
-void ignore_launch_counter(Word function, Word parameters) {
-  if (kernel_name(function).starts_with("certa_")) {
-    const std::scoped_lock lock(tables_mutex);
-    allocations.erase(*reinterpret_cast<void***>(parameters)[1]);  // NOLINT(performance-no-int-to-ptr)
+void* nvrtc = nullptr;
+
+int get_cubin_and_keep_ptx(void* program, char* cubin) {
+  const Aside aside;
+  const std::scoped_lock lock(hooks_mutex);
+  const auto call = [&](const char* name, void* output) {
+    return reinterpret_cast<int (*)(void*, void*)>(__real_dlsym(nvrtc, name))(program, output);
+  };
+  if (std::size_t bytes = 0; call("nvrtcGetPTXSize", &bytes) == 0 && bytes > 0) {
+    std::string ptx(bytes - 1, ' ');
+    call("nvrtcGetPTX", ptx.data());
+    note_compiled_ptx(std::move(ptx));
   }
+  return call("nvrtcGetCUBIN", cubin);
+}
+
+/// A launch through the driver. `launch_function` makes it, with the function that it is given.
+template <class Launch>
+int launch_kernel(void* function, const cuda::LaunchConfig& config, void** parameters, const Launch& launch_function) {
+  const std::scoped_lock lock(hooks_mutex);
+  const KnownKernel& kernel = known_kernels.at(function);
+  // The second parameter of certa's own kernels is their stream's ledger. A flip there is always caught, and would
+  // flatter the totals, so the injector stops watching it.
+  if (kernel.name.starts_with("certa_")) {
+    allocations.erase(*static_cast<void**>(parameters[1]));
+  }
+  if (const Aside aside; aside.plan() != nullptr && aside.plan()->fault == Fault::wrong_arithmetic) {
+    const KernelLaunch described{.module = kernel.module,
+                                 .name = kernel.name,
+                                 .threads_along_x = config.grid[0] * config.block[0],
+                                 .shared_bytes = config.shared_bytes,
+                                 .launch_instead = launch_function};
+    if (can_be_patched(described) && strikes(Fault::wrong_arithmetic, kernel.name)) {
+      bool has_struck = false;
+      const int status = launch_with_wrong_instruction(described, aside.plan()->seed, has_struck);
+      if (!has_struck) {
+        postpone_strike();
+      }
+      return status;
+    }
+  }
+  const int status = launch(kernel.name, [&] { return launch_function(function); });
+  if (kernel.name == "certa_read_back") {
+    corrupt_read_back(*static_cast<const cuda::ReadBackArguments*>(parameters[0]));
+  }
+  return status;
+}
+
+int launch_with_sizes(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x, unsigned y,
+                      unsigned z, unsigned shared_bytes, void* stream, void** parameters, void** extra) {
+  const cuda::LaunchConfig config{.grid = {grid_x, grid_y, grid_z},
+                                  .block = {x, y, z},
+                                  .shared_bytes = shared_bytes,
+                                  .stream = stream,
+                                  .attributes = nullptr,
+                                  .attribute_count = 0};
+  return launch_kernel(function, config, parameters, [&](void* given) {
+    return call_driver("cuLaunchKernel", given, grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, parameters,
+                       extra);
+  });
+}
+
+int launch_with_config(const cuda::LaunchConfig* config, void* function, void** parameters, void** extra) {
+  return launch_kernel(function, *config, parameters,
+                       [&](void* given) { return call_driver("cuLaunchKernelEx", config, given, parameters, extra); });
 }
 
 /// A wrapper is a plain function, so it finds the function that it wraps in a static variable. There is one for each of
@@ -174,21 +240,20 @@ void* address_of(Hook hook) {
 
 }  // namespace
 
+void copy_on_gpu(void* to, const void* from, std::size_t bytes) {
+  call_driver("cuCtxSynchronize");
+  call_driver("cuMemcpyAsync", to, from, bytes, nullptr);
+  call_driver("cuCtxSynchronize");
+}
+
 void* gpu_hook(void* library, std::string_view name, void* real) {
   if (name == "cuInit" || name == "cuDriverGetVersion") {
     driver = library;
   }
   static const std::map<std::string_view, void*> driver_hooks{
-      {"cuLaunchKernel", address_of([](CERTA_WORDS(Word)) {
-         // The first word is the kernel, and the tenth its parameters.
-         ignore_launch_counter(a, j);
-         return launch(kernel_name(a), [&] { return call_driver("cuLaunchKernel", CERTA_WORDS()); });
-       })},
-      {"cuLaunchKernelEx", address_of([](Word config, Word function, Word parameters, Word extra) {
-         ignore_launch_counter(function, parameters);
-         return launch(kernel_name(function),
-                       [&] { return call_driver("cuLaunchKernelEx", config, function, parameters, extra); });
-       })},
+      {"cuLaunchKernel", address_of(launch_with_sizes)},
+      {"cuLaunchKernelEx", address_of(launch_with_config)},
+      {"cuModuleLoadData", address_of(load_module)},
       {"cuMemAllocFromPoolAsync", address_of([](void** memory, std::size_t bytes, void* pool, void* stream) {
          return allocate("cuMemAllocFromPoolAsync", memory, bytes, pool, stream);
        })},
@@ -206,6 +271,10 @@ void* gpu_hook(void* library, std::string_view name, void* real) {
       {"cuModuleGetFunction", address_of(get_function_and_keep_name)}};
   if (const auto found = driver_hooks.find(name); found != driver_hooks.end()) {
     return found->second;
+  }
+  if (name == "nvrtcGetCUBIN") {
+    nvrtc = library;
+    return address_of(get_cubin_and_keep_ptx);
   }
   if (name == "cuMemHostAlloc") {
     return wrap_as_allocation<Wrapper::pinned_memory, driver_out_of_memory>(name, real);

@@ -16,12 +16,6 @@
 namespace certa::testing::faults {
 namespace {
 
-void copy_on_host(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) {
-    std::memcpy(to, from, bytes);
-  }
-}
-
 /// Returns a wrapper that makes a routine of OpenBLAS one kernel to the campaign. certa keeps the address that it looks
 /// up, so each routine needs a `Instance` of its own, in which the wrapper finds the real function.
 template <int Instance>
@@ -55,7 +49,6 @@ using Body = std::function<void(std::int64_t)>;
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
-extern "C" void* __real_dlsym(void* library, const char* name);
 extern "C" void* __real_dlopen(const char* path, int flags);
 extern "C" void* __real_mmap(void* address, std::size_t bytes, int protection, int flags, int file, off_t offset);
 
@@ -99,8 +92,8 @@ void real_loop(int threads, std::int64_t count,
 void loop_as_kernel(int threads, std::int64_t count,
                     const Body& body) asm("__wrap__ZN5certa3cpu12parallel_forEilRKSt8functionIFvlEE");
 void loop_as_kernel(int threads, std::int64_t count, const Body& body) {
-  if (const Aside aside;
-      aside.plan() != nullptr && !aside.plan()->on_gpu && aside.plan()->fault == Fault::flipped_bit) {
+  if (const Aside aside; aside.plan() != nullptr && !aside.plan()->on_gpu &&
+                         (aside.plan()->fault == Fault::flipped_bit || aside.plan()->fault == Fault::burst)) {
     const auto kernel = [&] {
       real_loop(threads, count, body);
       return 0;

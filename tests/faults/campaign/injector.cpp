@@ -2,23 +2,17 @@
 
 #include <execinfo.h>
 
-#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
-#include <mutex>
-#include <random>
 #include <unordered_set>
 #include <utility>
-#include <vector>
+
+#include "base/stopwatch.hpp"
+#include "faults/campaign/cpu_arithmetic.hpp"
 
 namespace certa::testing::faults {
 namespace {
-
-struct Region {
-  std::weak_ptr<void> owner;
-  char* start;
-  std::size_t bytes;
-};
 
 thread_local const Plan* active = nullptr;
 
@@ -28,45 +22,13 @@ struct {
   std::unordered_set<std::uint64_t> sites;
   int sticky_status = 0;
   std::atomic<bool> hides_libraries = false;
-  std::mutex mutex;
-  std::vector<Region> regions;
+  base::Stopwatch since_armed;
 } state;
 
-std::vector<Region> live_regions() {
-  const std::scoped_lock lock(state.mutex);
-  std::erase_if(state.regions, [](const Region& region) { return region.owner.expired(); });
-  return state.regions;
-}
+bool spoils_the_cpu(const Plan& plan) { return plan.fault == Fault::wrong_arithmetic && !plan.on_gpu; }
 
-/// Returns false if the kernel changed nothing.
-bool flip_what_changes(Copy copy, const std::function<void()>& kernel) {
-  const std::vector<Region> regions = live_regions();
-  const auto words_of = [&](const Region& region) {
-    std::vector<std::uint32_t> words(region.bytes / 4);
-    copy(words.data(), region.start, 4 * words.size());
-    return words;
-  };
-  std::vector<std::vector<std::uint32_t>> before(regions.size());
-  std::ranges::transform(regions, before.begin(), words_of);
-  kernel();
-  std::vector<std::pair<char*, std::uint32_t>> changed;
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    const auto after = regions[i].owner.expired() ? before[i] : words_of(regions[i]);
-    for (std::size_t word = 0; word < after.size(); ++word) {
-      if (after[word] != before[i][word]) {
-        changed.emplace_back(regions[i].start + 4 * word, after[word]);
-      }
-    }
-  }
-  if (changed.empty()) {
-    return false;
-  }
-  std::mt19937_64 random(state.plan.seed);
-  auto [address, word] = changed[random() % changed.size()];
-  word ^= 1U << random() % 32;
-  copy(address, &word, sizeof(word));
-  return true;
-}
+/// The checks' own kernels write only checksums. Damage there is always caught, and would flatter the totals.
+bool is_part_of_a_check(std::string_view kernel) { return kernel == "certa_checksums" || kernel == "certa_read_back"; }
 
 }  // namespace
 
@@ -75,11 +37,18 @@ void arm(const Plan& plan) {
   state.strike = {};
   state.sites.clear();
   state.hides_libraries = plan.fault == Fault::missing_library;
+  state.since_armed = {};
+  if (spoils_the_cpu(plan) && plan.point >= 0) {
+    spoil_an_instruction_after(plan.point, plan.seed);
+  }
   active = &state.plan;
 }
 
 Strike disarm() {
-  active = nullptr;
+  if (std::exchange(active, nullptr) != nullptr && spoils_the_cpu(state.plan)) {
+    state.strike.place = stop_spoiling_instructions() ? "an instruction" : "";
+    state.strike.chances[static_cast<int>(Fault::wrong_arithmetic)] = std::llround(1e6 * state.since_armed.seconds());
+  }
   state.hides_libraries = false;
   return state.strike;
 }
@@ -94,6 +63,12 @@ bool strikes(Fault fault, std::string_view place) {
     return true;
   }
   return fault == state.plan.fault && state.plan.lasts && place == state.strike.place;
+}
+
+void postpone_strike() {
+  state.strike.place.clear();
+  ++state.plan.point;
+  ++state.plan.seed;
 }
 
 bool strikes_at_site(Fault fault, std::uint64_t site, std::string_view place) {
@@ -118,17 +93,6 @@ bool hides(const std::string& library) {
 
 int sticky_status() { return state.sticky_status; }
 
-void watch(const std::shared_ptr<void>& owner, std::size_t bytes) {
-  const std::scoped_lock lock(state.mutex);
-  state.regions.push_back({owner, static_cast<char*>(owner.get()), bytes});
-}
-
-bool is_watched(const void* address) {
-  return std::ranges::any_of(live_regions(), [&](const Region& region) {
-    return address >= region.start && address < region.start + region.bytes;
-  });
-}
-
 int run_kernel(std::string_view name, Copy copy, const std::function<int()>& kernel, bool may_idle) {
   // As on a real GPU, the launch itself succeeds, and later calls report the loss.
   if (state.plan.on_gpu && strikes(Fault::watchdog, name)) {
@@ -142,12 +106,14 @@ int run_kernel(std::string_view name, Copy copy, const std::function<int()>& ker
   if ((may_idle && strikes(Fault::idle_kernel, name)) || state.sticky_status != 0) {
     return 0;
   }
-  if (!strikes(Fault::flipped_bit, name)) {
+  if (is_part_of_a_check(name) || !(strikes(Fault::flipped_bit, name) || strikes(Fault::burst, name))) {
     return kernel();
   }
+  constexpr std::array bursts{Damage::two_sign_bits, Damage::swapped_pair, Damage::stale_line};
+  const Damage damage = state.plan.fault == Fault::burst ? bursts[state.plan.seed % bursts.size()] : Damage::one_bit;
   int status = 0;
-  if (!flip_what_changes(copy, [&] { status = kernel(); })) {
-    state.strike.place.clear();
+  if (!damage_what_changes(copy, damage, state.plan.seed, [&] { status = kernel(); })) {
+    postpone_strike();
   }
   return status;
 }

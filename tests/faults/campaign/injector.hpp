@@ -9,11 +9,17 @@
 #include <string>
 #include <string_view>
 
+#include "certa/context.hpp"
+#include "faults/campaign/memory_faults.hpp"
+
 namespace certa::testing::faults {
 
 enum class Fault : std::uint8_t {
   idle_kernel,
   flipped_bit,
+  burst,
+  wrong_arithmetic,
+  bit_at_rest,
   corrupted_transfer,
   device_allocation,
   host_allocation,
@@ -26,18 +32,28 @@ enum class Fault : std::uint8_t {
 };
 inline constexpr int fault_count = static_cast<int>(Fault::none);
 
+/// Whether the fault makes a kernel, or a loop on the CPU, leave wrong values behind.
+inline bool corrupts_a_kernel(Fault fault) {
+  return fault == Fault::flipped_bit || fault == Fault::burst || fault == Fault::wrong_arithmetic;
+}
+
 /// What new device memory holds. `stale` is whatever a call on other inputs left there.
 enum class Memory : std::uint8_t { zeros, noise, stale };
 
 struct Plan {
   Fault fault = Fault::none;
-  /// Which of the chances for that fault to take, from 0.
+  /// Which of the chances for that fault to take, from 0. For wrong arithmetic on the CPU they are microseconds.
   std::int64_t point = 0;
   /// Whether it comes back at the same place, and so defeats a retry.
   bool lasts = false;
   Memory memory = Memory::zeros;
   std::uint64_t seed = 0;
   bool on_gpu = false;
+  /// Whether the device is left to be chosen, so that the call may move to the CPU.
+  bool may_move = false;
+  /// Whether the context has made the call before.
+  bool reuses_context = false;
+  Check check = Check::on;
 };
 
 struct Strike {
@@ -69,7 +85,9 @@ class Aside {
 
 /// Counts a chance for `fault`, and says whether to take it. This and the next need an Aside with a plan.
 bool strikes(Fault fault, std::string_view place);
-/// The same, but only the first visit to each `site` is a chance.
+/// For a chance that was taken and came to nothing. The next one is taken instead.
+void postpone_strike();
+/// The same as `strikes`, but only the first visit to each `site` is a chance.
 bool strikes_at_site(Fault fault, std::uint64_t site, std::string_view place);
 
 /// Each place in the code, together with its nearest callers, is one chance for a failed allocation.
@@ -81,13 +99,7 @@ bool hides(const std::string& library);
 /// The driver's status for every call once the device is gone, and until then 0.
 int sticky_status();
 
-/// Memory in which a bit may flip, for as long as `owner` lives.
-void watch(const std::shared_ptr<void>& owner, std::size_t bytes);
-bool is_watched(const void* address);
-
-/// Copies between watched memory and the host, after all work on the device.
-using Copy = void (*)(void* to, const void* from, std::size_t bytes);
-/// Runs `kernel`, or does not, or flips a bit of what it wrote. Returns its status.
+/// Runs `kernel`, or does not, or damages what it wrote. Returns its status.
 int run_kernel(std::string_view name, Copy copy, const std::function<int()>& kernel, bool may_idle = true);
 
 }  // namespace certa::testing::faults

@@ -8,36 +8,39 @@
 
 #include "base/stopwatch.hpp"
 #include "certa/certa.hpp"
+#include "faults/campaign/gpu_arithmetic.hpp"
 #include "faults/campaign/trial.hpp"
 
 namespace certa::testing::faults {
 namespace {
 
 constexpr std::array<std::string_view, fault_count> fault_names{
-    "A kernel never runs", "A flipped bit", "A corrupted transfer", "No device memory", "No host memory",
-    "A watchdog timeout",  "A lost device", "A missing library",    "A full disk",      "A kill during a write"};
+    "A kernel never runs",  "A flipped bit",        "A burst",           "A wrong instruction",
+    "A bit at rest",        "A corrupted transfer", "No device memory",  "No host memory",
+    "A watchdog timeout",   "A lost device",        "A missing library", "A full disk",
+    "A kill during a write"};
 
 struct Counts {
-  int right = 0, errors = 0, wrong = 0, wrong_beyond_reach = 0, other = 0;
+  int right = 0, errors = 0, wrong = 0, other = 0, wrong_in_users_code = 0;
 
   void add(const Outcome& outcome) {
     switch (outcome.ending) {
       case Ending::right: ++right; break;
       case Ending::clear_error: ++errors; break;
-      case Ending::silently_wrong: ++(outcome.within_reach ? wrong : wrong_beyond_reach); break;
+      case Ending::silently_wrong: ++(outcome.is_in_users_code ? wrong_in_users_code : wrong); break;
       default: ++other;
     }
   }
 
   void print(std::string_view title) const {
-    fmt::print("| {} | {} | {} | {} | {} | {} | {} |\n", title, right + errors + wrong + wrong_beyond_reach + other,
-               right, errors, wrong, wrong_beyond_reach, other);
+    fmt::print("| {} | {} | {} | {} | {} | {} | {} |\n", title, right + errors + wrong + other + wrong_in_users_code,
+               right, errors, wrong, other, wrong_in_users_code);
   }
 };
 
 void print_heading(std::string_view first) {
   fmt::print(
-      "\n| {} | Trials | Right | Clear error | Silently wrong, within reach | Silently wrong, beyond it | Other |\n"
+      "\n| {} | Trials | Right | Clear error | Silently wrong | Other | Wrong in users' code |\n"
       "|---|---|---|---|---|---|---|\n",
       first);
 }
@@ -46,7 +49,7 @@ void print_heading(std::string_view first) {
 bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcomes, bool lists_all) {
   Counts total;
   std::map<Fault, Counts> by_fault;
-  std::map<std::string, Counts> flips;
+  std::map<std::string, Counts> by_subject;
   bool held = true;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const Plan& plan = trials[i].plan;
@@ -56,17 +59,15 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
     }
     total.add(outcome);
     by_fault[plan.fault].add(outcome);
-    if (plan.fault == Fault::flipped_bit) {
-      flips[trials[i].subject].add(outcome);
-    }
-    const bool fails = breaks_the_promise(outcome.ending) && outcome.within_reach;
+    by_subject[trials[i].subject].add(outcome);
+    const bool fails = breaks_the_promise(outcome);
     held = held && !fails;
     if (fails || lists_all) {
       constexpr std::array endings{
           "", "", "right", "clear error", "silently wrong", "misleading error", "crash or hang"};
       fmt::print(stderr, "{}{}; {}; point {}{}; {:.3f} s; {}{}; {}\n", fails ? "FAILED " : "", trials[i].subject,
                  fault_names[static_cast<int>(plan.fault)], plan.point, plan.lasts ? ", lasting" : "", outcome.seconds,
-                 endings[static_cast<int>(outcome.ending)], outcome.within_reach ? "" : ", beyond reach",
+                 endings[static_cast<int>(outcome.ending)], outcome.is_in_users_code ? ", in users' code" : "",
                  outcome.note.data());
     }
   }
@@ -75,8 +76,8 @@ bool report(const std::vector<Trial>& trials, const std::vector<Outcome>& outcom
     counts.print(fault_names[static_cast<int>(fault)]);
   }
   total.print("All");
-  print_heading("A flipped bit in");
-  for (const auto& [subject, counts] : flips) {
+  print_heading("Workload");
+  for (const auto& [subject, counts] : by_subject) {
     counts.print(subject);
   }
   if (const auto untried = std::ranges::count(outcomes, Ending::untried, &Outcome::ending); untried > 0) {
@@ -97,6 +98,8 @@ int run(int argc, char** argv) {
   std::string only;
   std::string faults;
   double share = 1;
+  std::int64_t sampled_trials = 10'000;
+  bool is_strict = false;
   double seconds = HUGE_VAL;
   std::uint64_t seed = 1;
   int jobs = static_cast<int>(std::min(std::thread::hardware_concurrency(), 8U));
@@ -105,6 +108,9 @@ int run(int argc, char** argv) {
   app.add_option("--device", device, "auto takes the GPU if one works")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--only", only, "A regular expression for workloads' names");
   app.add_option("--faults", faults, "A regular expression for faults' names");
+  app.add_option("--trials", sampled_trials, "How many trials to draw of the faults that corrupt data")
+      ->check(CLI::NonNegativeNumber);
+  app.add_flag("--strict", is_strict, "Use strict checks in place of the default ones");
   app.add_option("--seconds", seconds, "No trial starts after that long");
   app.add_option("--share", share, "The fraction of the trials to run")->check(CLI::Range(0.0, 1.0));
   app.add_option("--seed", seed, "Chooses the bits, and the share");
@@ -117,22 +123,26 @@ int run(int argc, char** argv) {
   if (device == "cuda" && !on_gpu) {
     throw std::runtime_error("no GPU works here: run certa doctor");
   }
-  std::vector<Trial> trials = library_trials(on_gpu, std::regex(only), seed, jobs);
+  const auto is_wanted = [chosen = std::regex(faults)](Fault fault) {
+    return std::regex_search(std::string(fault_names[static_cast<int>(fault)]), chosen);
+  };
+  if (on_gpu && is_wanted(Fault::wrong_arithmetic)) {
+    read_built_ptx();
+  }
+  std::vector<Trial> trials = library_trials({.on_gpu = on_gpu,
+                                              .only = std::regex(only),
+                                              .wants = is_wanted,
+                                              .sampled_trials = sampled_trials,
+                                              .check = is_strict ? Check::strict : Check::on,
+                                              .seed = seed,
+                                              .jobs = jobs});
   // Files are written by the host whatever the device.
-  if (device != "cuda") {
-    std::ranges::move(file_trials(std::regex(only), jobs), std::back_inserter(trials));
+  if (device != "cuda" && (is_wanted(Fault::full_disk) || is_wanted(Fault::kill))) {
+    std::ranges::copy_if(file_trials(std::regex(only), jobs), std::back_inserter(trials),
+                         [&](const Trial& trial) { return is_wanted(trial.plan.fault); });
   }
   std::mt19937_64 random(seed);
   std::erase_if(trials, [&](const Trial&) { return !std::bernoulli_distribution(share)(random); });
-  std::erase_if(trials, [chosen = std::regex(faults)](const Trial& trial) {
-    return !std::regex_search(std::string(fault_names[static_cast<int>(trial.plan.fault)]), chosen);
-  });
-  // Refusals of host memory are the most numerous and the least likely to be silent, so they are what time cuts short.
-  const auto is_late = [](const Trial& trial) { return trial.plan.fault == Fault::host_allocation; };
-  std::vector<Trial> late;
-  std::ranges::copy_if(trials, std::back_inserter(late), is_late);
-  std::erase_if(trials, is_late);
-  std::ranges::move(late, std::back_inserter(trials));
   fmt::print("On the {}, with seed {}:\n", on_gpu ? "GPU" : "CPU", seed);
   return report(trials, run_in_children(trials, jobs, seconds - watch.seconds()), lists_all) ? 0 : 1;
 }

@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
-#include <exception>
 #include <map>
 #include <system_error>
 
@@ -18,8 +17,6 @@ namespace certa::testing::faults {
 namespace {
 
 constexpr unsigned hang_seconds = 30;
-/// Starting the driver takes as long as dozens of trials, and a longer batch would leave other jobs idle.
-constexpr std::size_t max_batch_trials = 200;
 
 struct Slot {
   enum : std::uint8_t { waiting, started, done } state;
@@ -30,22 +27,8 @@ struct Range {
   std::size_t begin, end;
 };
 
-/// Two kinds of crash or hang are expected, as no check claims to prevent them. A corrupted index or count can crash or
-/// stall the host's code, as it would any program's. And CUB's kernels wait for their neighbours without limit, so one
-/// that is dropped can stall the next.
-bool is_foreseen(const Trial& trial, int signal) {
-  if (trial.plan.on_gpu) {
-    return trial.plan.fault == Fault::idle_kernel && signal == SIGALRM &&
-           std::regex_search(trial.subject, std::regex("sort|sparse"));
-  }
-  return trial.plan.fault == Fault::flipped_bit &&
-         (signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGALRM);
-}
-
 [[noreturn]] void run_batch_and_exit(std::span<const Trial> trials, Slot* slots, Range range,
                                      const std::function<bool()>& has_time) {
-  // So SIGABRT means that the allocator found its heap overwritten. An exception that escapes is never foreseen.
-  std::set_terminate([] { _exit(EXIT_FAILURE); });
   for (std::size_t i = range.begin; i < range.end && has_time(); ++i) {
     slots[i].state = Slot::started;
     alarm(hang_seconds);
@@ -73,6 +56,8 @@ void* shared_memory(std::size_t bytes) {
 std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, double seconds) {
   const auto has_time = [watch = base::Stopwatch(), seconds] { return watch.seconds() < seconds; };
   auto* const slots = static_cast<Slot*>(shared_memory(trials.size() * sizeof(Slot)));
+  // Starting the driver takes as long as hundreds of trials, but a long batch would leave other jobs idle.
+  const std::size_t max_batch_trials = std::clamp<std::size_t>(trials.size() / jobs / 2, 20, 4000);
   std::deque<Range> waiting;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     if (i == 0 || trials[i].batch == 0 || trials[i].batch != trials[i - 1].batch ||
@@ -104,8 +89,7 @@ std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, do
     Range rest = running.extract(wait(&status)).mapped();
     for (; rest.begin < rest.end && slots[rest.begin].state != Slot::waiting; ++rest.begin) {
       if (Slot& slot = slots[rest.begin]; slot.state == Slot::started) {
-        slot.outcome = {.ending = Ending::crash_or_hang,
-                        .within_reach = !WIFSIGNALED(status) || !is_foreseen(trials[rest.begin], WTERMSIG(status))};
+        slot.outcome = {.ending = Ending::crash_or_hang};
         slot.outcome.set_note(WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                                   : fmt::format("exit status {}", WEXITSTATUS(status)));
       }

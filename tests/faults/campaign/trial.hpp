@@ -22,23 +22,24 @@ enum class Ending : std::uint8_t {
   crash_or_hang
 };
 
-/// certa promises a right answer or a clear error.
-inline bool breaks_the_promise(Ending ending) {
-  return ending == Ending::silently_wrong || ending == Ending::misleading_error || ending == Ending::crash_or_hang;
-}
-
 /// It passes between processes as bytes.
 struct Outcome {
   Ending ending = Ending::untried;
-  /// Whether the checks claim to see this fault.
-  bool within_reach = true;
+  /// Whether the fault hit a user's own kernel or functor.
+  bool is_in_users_code = false;
   bool ends_process = false;
   double seconds = 0;
   std::array<std::int64_t, fault_count> chances{};
-  std::array<char, 400> note{};
+  std::array<char, 240> note{};
 
   void set_note(std::string_view text) { text.copy(note.data(), note.size() - 1); }
 };
+
+/// certa promises a right answer or a clear error, unless the user's own code computed the wrong one.
+inline bool breaks_the_promise(const Outcome& outcome) {
+  return (outcome.ending == Ending::silently_wrong && !outcome.is_in_users_code) ||
+         outcome.ending == Ending::misleading_error || outcome.ending == Ending::crash_or_hang;
+}
 
 struct Trial {
   std::string subject;
@@ -54,8 +55,20 @@ std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, do
 /// Memory that children share with this process. It is never freed.
 void* shared_memory(std::size_t bytes);
 
-/// These first count each subject's chances for each fault. `only` selects subjects by their names.
-std::vector<Trial> library_trials(bool on_gpu, const std::regex& only, std::uint64_t seed, int jobs);
+struct Settings {
+  bool on_gpu;
+  /// It selects subjects by their names.
+  std::regex only;
+  std::function<bool(Fault)> wants;
+  /// How many trials to draw of the faults that corrupt data.
+  std::int64_t sampled_trials;
+  Check check;
+  std::uint64_t seed;
+  int jobs;
+};
+
+/// These first count each subject's chances for each fault.
+std::vector<Trial> library_trials(const Settings& settings);
 std::vector<Trial> file_trials(const std::regex& only, int jobs);
 
 }  // namespace certa::testing::faults

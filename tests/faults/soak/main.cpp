@@ -51,7 +51,7 @@ int run(int argc, char** argv) {
   std::vector<Job> jobs;
   for (const Workload& workload : workloads()) {
     if (contexts[0].device().is_cuda() || !workload.needs_gpu()) {
-      jobs.push_back({&workload, workload.prepare(0), workload.expected()});
+      jobs.push_back({&workload, workload.prepare({}), workload.expected()});
     }
   }
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "arrays/dense/check/check.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::dense {
 namespace {
@@ -211,7 +212,13 @@ runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, con
   problem.allow_tf32 = problem.allow_tf32 && backend.has_tf32 && runtime::real_type(problem.dtype) == DType::float32;
 
   Tiling tiling(queue, problem, options, report);
+  for (const Array* const operand : options.operands) {
+    runtime::verify(queue, *operand);
+  }
   tiling.run(problem);
+  if (options.result != nullptr) {
+    runtime::seal_if_on_gpu(queue, *options.result);
+  }
   find_cause_of_overflow(queue, problem, report);
 
   if (problem.allow_tf32) {

@@ -2,13 +2,19 @@
 // a short time, and each tile is checked.
 #pragma once
 
+#include <span>
+
 #include "arrays/dense/backend.hpp"
 #include "arrays/dense/compute/tile.hpp"
 
 namespace certa::arrays::dense {
 
-/// What tests may replace.
 struct ComputeOptions {
+  /// The arrays that the problem's matrices lie in, whose seals are verified.
+  std::span<const Array* const> operands{};
+  /// If this is set, it is the array of the problem's result, and is sealed.
+  Array* result = nullptr;
+  /// Tests may replace the rest.
   Library library = call_vendor;
   /// If set, it replaces the backend's limit on the floating-point operations in one tile.
   std::optional<double> max_tile_operations{};

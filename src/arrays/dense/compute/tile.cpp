@@ -79,6 +79,9 @@ class Copies {
       return uploaded(matrix.transposed()).transposed();
     }
     const Matrix source = is_contiguous(matrix) ? matrix : packed_on(host_queue(), matrix);
+    if (source.data != matrix.data) {
+      require_same(host_queue(), matrix, source);
+    }
     Matrix target = allocate(queue_, source, members(source));
     target.conjugated = source.conjugated;
     queue_.upload(target.data, source.data, bytes(source));
@@ -93,6 +96,13 @@ class Copies {
     const Matrix contiguous = allocate(host_queue(), to_host, batch_);
     queue_.download(contiguous.data, from.data, bytes(from));
     copy(host_queue(), dtype_, contiguous, to_host, batch_);
+    require_same(host_queue(), contiguous, to_host);
+  }
+
+  /// For a copy that takes the place of its source in Freivalds' check, which therefore cannot see a fault in it.
+  void require_same(const Queue& queue, const Matrix& from, const Matrix& to) const {
+    queue.require_that(!queue.checks() || !check_copy(queue, dtype_, from, to, members(from)).failed(),
+                       "a copy of a matrix differs from its source");
   }
 
  private:
@@ -257,6 +267,7 @@ void compute_tile(const Queue& queue, const Problem& tile, const Library& librar
     // the check needs a copy.
     if (tile.addend.data == tile.result.data) {
       on_device.addend = copies.packed(tile.addend);
+      copies.require_same(queue, tile.addend, on_device.addend);
     }
     TileOnDevice(queue, on_device, library, copies).run(report);
   } else {

@@ -10,6 +10,7 @@
 #include "arrays/dense/front/operands.hpp"
 #include "arrays/dense/names.hpp"
 #include "math/any_array.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::dense {
 namespace {
@@ -193,10 +194,14 @@ class Level3Call {
       problem_.addend = target;
     }
     const Array result = new_result(context_, problem_.dtype, {target.rows, target.columns}, problem_.resident);
-    problem_.result = Matrix::row_major(result.data(), target.rows, target.columns);
+    problem_.result = Matrix::row_major(result.address(), target.rows, target.columns);
     problem_.result.structure = target.structure;
     problem_.result.lower = target.lower;
-    Report report = compute(context_.executor(), operation_, problem_);
+    std::vector<const Array*> operands{&output_.array};
+    for (const Array& operand : placed_operands_) {
+      operands.push_back(&operand);
+    }
+    Report report = compute(context_.executor(), operation_, problem_, {.operands = operands});
     deliver(target, report);
     return report;
   }
@@ -206,6 +211,7 @@ class Level3Call {
     const runtime::Queue queue(context_.executor(), output_.array.device(), operation_, runtime::Cancellation::ignored);
     const auto copies_correctly = [&] {
       copy(queue, problem_.dtype, problem_.result, target, 1);
+      runtime::renew_seal(queue, output_.array);
       return !queue.checks() || output_.array.size() == 0 ||
              !check_copy(queue, problem_.dtype, problem_.result, target, 1).failed();
     };

@@ -9,6 +9,7 @@
 #include "arrays/dense/front/vector_product.hpp"
 #include "arrays/integers/integer_product.hpp"
 #include "certa/detail/lazy_routine.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::dense {
 namespace {
@@ -61,10 +62,12 @@ class MatmulOperand {
     }
   }
 
+  const Array& array() const { return prepared_ ? *prepared_ : given_; }
+
   Matrix matrix() const {
-    const Array& array = prepared_ ? *prepared_ : given_;
+    const Array& array = this->array();
     if (array.shape().size() == 1) {
-      return {.data = array.data(), .rows = 1, .columns = array.shape()[0], .column_stride = array.strides()[0]};
+      return {.data = array.address(), .rows = 1, .columns = array.shape()[0], .column_stride = array.strides()[0]};
     }
     return matrix_of(array);
   }
@@ -94,8 +97,9 @@ Result floating_matmul(Context& context, const Array& a, const Array& b, const M
                   .b = b_is_vector ? right.matrix().transposed() : right.matrix()};
 
   Array product = new_result(context, a.dtype(), std::move(result_shape), resident);
-  problem.result = Matrix::row_major(product.data(), problem.a.rows, problem.b.columns, true);
-  Report report = compute(context.executor(), "matmul", problem);
+  problem.result = Matrix::row_major(product.address(), problem.a.rows, problem.b.columns, true);
+  const std::array operands{&left.array(), &right.array()};
+  Report report = compute(context.executor(), "matmul", problem, {.operands = operands, .result = &product});
   return {.array = std::move(product), .report = std::move(report)};
 }
 
@@ -103,6 +107,7 @@ Result floating_matmul(Context& context, const Array& a, const Array& b, const M
 Result integer_matmul(Context& context, const Array& a, const Array& b) {
   const bool resident = any_resident(context, {{"a", a}, {"b", b}});
   require_dimensions("matmul", "a", a.shape(), 1);
+  runtime::verify_now(context, "matmul", {&a, &b});
   const Array a_on_host = a.to_host(context);
   const auto product_by = [&](integers::Digit digit) -> integers::DigitProduct {
     return [&context, digits = integers::digit_of(context, "matmul", a_on_host, digit)](const Array& right) {

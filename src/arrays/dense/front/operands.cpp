@@ -64,7 +64,7 @@ Matrix matrix_of(const Array& array) {
   const Shape& shape = array.shape();
   const Shape& strides = array.strides();
   const std::size_t rank = shape.size();
-  return {.data = array.data(),
+  return {.data = array.address(),
           .rows = shape[rank - 2],
           .columns = shape[rank - 1],
           .row_stride = strides[rank - 2],

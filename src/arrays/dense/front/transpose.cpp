@@ -2,6 +2,7 @@
 #include "arrays/dense/compute/copy.hpp"
 #include "arrays/dense/front/operands.hpp"
 #include "certa/dense.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::dense {
 namespace {
@@ -26,7 +27,7 @@ Result transposed_copy(Context& context, const Array& a) {
   std::swap(shape[shape.size() - 2], shape.back());
   Array result = new_result(context, a.dtype(), std::move(shape), resident);
   const Matrix from = matrix_of(stack).transposed();
-  const Matrix to = Matrix::row_major(result.data(), from.rows, from.columns, true);
+  const Matrix to = Matrix::row_major(result.address(), from.rows, from.columns, true);
 
   const runtime::Inputs inputs = runtime::inputs_of_call(context.executor(), resident, {});
   Report report = runtime::run_checked(context.executor(), "transpose", inputs, [&](Device /*device*/) {
@@ -34,7 +35,9 @@ Result transposed_copy(Context& context, const Array& a) {
     const runtime::Queue queue(context.executor(), a.device(), "transpose");
     runtime::AttemptReport attempt =
         queue.begin_report(resident ? "tiled copy" : "tiled copy on the host", "every entry compared");
+    runtime::verify(queue, stack);
     copy(queue, dtype, from, to, batch);
+    runtime::seal_if_on_gpu(queue, result);
     if (queue.checks() && a.size() > 0) {
       attempt.add(check_copy(queue, dtype, from, to, batch));
     }

@@ -1,4 +1,4 @@
-// The sums of the FFT's check, on the host's threads. check/chirp.hpp defines them and their weights, the chirp.
+// The sums of the FFT's check, on the host's threads. check/weights.hpp defines them and their weights.
 // batch.hpp defines members, rows and half spectra.
 //
 // The columns are cut into chunks, and a segment is the part of one row that lies in one chunk. Segments are taken
@@ -28,43 +28,70 @@ constexpr std::int64_t chunk_columns = 4096;
 /// The entries that a thread takes at a time.
 constexpr std::int64_t entries_per_task = 1 << 17;
 
-/// The chirp along the last axis. Its phase at column j is j (j + c), so that at b + i is the sum of those at b and at
-/// i, plus 2 b i. So the weights of any chunk are those of the first, times a geometric series.
-class ColumnWeights {
+/// Makes the weights of an axis, a chunk at a time. The chirp's phase at b + i is the sum of those at b and at i, plus
+/// 2 b i. So the chirp of any chunk is that of the first times a geometric series, and the series is the first chunk's
+/// times a constant.
+class WeightMaker {
  public:
-  ColumnWeights(const Batch& batch, const Chirp& chirp)
-      : batch_(batch),
-        chirp_(chirp),
-        twiddles_(2 * batch.lengths[2], batch.sign),
-        first_chunk_(std::min(chunk_columns, batch.lengths[2])) {
-    for (std::int64_t i = 0; i < std::ssize(first_chunk_); ++i) {
-      first_chunk_[i] = twiddles_(phase(i));
+  WeightMaker(const AxisWeights& axis, int sign)
+      : axis_(axis),
+        twiddles_(4 * axis.length, sign),
+        first_chirps_(std::min(chunk_columns, axis.length)),
+        first_series_(first_chirps_.size()) {
+    for (std::int64_t i = 0; i < std::ssize(first_chirps_); ++i) {
+      first_chirps_[i] = twiddles_(2 * axis.chirp_phase(i));
     }
+    twiddles_.for_each(0, 2 * axis.series_phase(1), std::ssize(first_series_),
+                       [&](std::int64_t i, Complex128 twiddle) { first_series_[i] = twiddle; });
   }
 
-  /// Writes the weights of `count` columns from `begin`.
-  void fill(std::int64_t begin, std::int64_t count, DoubledWeights& weights) const {
-    const auto put = [re = weights.re.data(), im = weights.im.data()](std::int64_t i, Complex128 weight) {
-      re[2 * i] = re[2 * i + 1] = weight.re;
-      im[2 * i] = im[2 * i + 1] = weight.im;
-    };
-    if (begin == 0) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        put(i, first_chunk_[i]);
-      }
-    } else {
-      twiddles_.for_each(phase(begin), 2 * begin, count,
-                         [&](std::int64_t i, Complex128 twiddle) { put(i, first_chunk_[i] * twiddle); });
+  /// Calls `put(i, weights)` for the `count` places from `begin`, which are at most a chunk.
+  template <class Put>
+  void for_each(std::int64_t begin, std::int64_t count, const Put& put) const {
+    if (axis_.length == 1) {
+      return put(0, WeightPair{});
     }
+    double cotangents[chunk_columns];
+    fill_cotangents(begin, count, cotangents);
+    const AxisWeights axis = axis_;
+    const Complex128 series_factor = twiddles_(2 * axis.series_phase(begin));
+    const Complex128* const chirps = first_chirps_.data();
+    const Complex128* const series = first_series_.data();
+    twiddles_.for_each(2 * axis.chirp_phase(begin), 4 * begin, count, [&](std::int64_t i, Complex128 twiddle) {
+      put(i, axis.combined(chirps[i] * twiddle, series[i] * series_factor, cotangents[i]));
+    });
+  }
+
+  std::vector<WeightPair> all() const {
+    std::vector<WeightPair> weights(axis_.length);
+    for (std::int64_t begin = 0; begin < axis_.length; begin += chunk_columns) {
+      for_each(begin, std::min(chunk_columns, axis_.length - begin),
+               [&](std::int64_t i, const WeightPair& pair) { weights[begin + i] = pair; });
+    }
+    return weights;
   }
 
  private:
-  std::int64_t phase(std::int64_t j) const { return static_cast<std::int64_t>(chirp_.phase(batch_, 2, j)); }
+  /// Each run of angles goes away from the pole, so that a small sine is never the difference of two products.
+  void fill_cotangents(std::int64_t begin, std::int64_t count, double* cotangents) const {
+    for (std::int64_t done = 0; done < count;) {
+      const std::int64_t phase = axis_.pole_phase(begin + done);
+      const std::int64_t run = std::min((phase < 0 ? -phase : axis_.length - phase) / 2 + 1, count - done);
+      double* const first = cotangents + done;
+      if (phase < 0) {
+        twiddles_.for_each(-phase - 2 * (run - 1), 2, run,
+                           [&](std::int64_t i, Complex128 root) { first[run - 1 - i] = -root.re / root.im; });
+      } else {
+        twiddles_.for_each(phase, 2, run, [&](std::int64_t i, Complex128 root) { first[i] = root.re / root.im; });
+      }
+      done += run;
+    }
+  }
 
-  const Batch& batch_;
-  const Chirp& chirp_;
+  AxisWeights axis_;
   Twiddles twiddles_;
-  std::vector<Complex128> first_chunk_;
+  std::vector<Complex128> first_chirps_;
+  std::vector<Complex128> first_series_;
 };
 
 /// `count` columns from `begin`, in one row of one member.
@@ -122,13 +149,17 @@ const StoredComplex<Real>* complex_entries(const Batch& batch, Role role, const 
 template <class Real>
 class Summation {
  public:
-  Summation(const Batch& batch, const Chirp& chirp, const Complex128* row_weights, CheckSums* totals)
-      : batch_(batch), totals_(totals), column_weights_(batch, chirp), row_weights_(row_weights) {}
+  Summation(const Batch& batch, const Weights& weights, CheckSums* totals)
+      : batch_(batch),
+        totals_(totals),
+        column_weights_(weights.axes[2], batch.sign),
+        leading_weights_{leading_weights(weights.axes[0]), leading_weights(weights.axes[1])} {}
 
   std::int64_t tasks() const { return (segments_ + segments_per_task_ - 1) / segments_per_task_; }
 
   HWY_FLATTEN HWY_NOINLINE void run_task(std::int64_t task) {
-    DoubledWeights weights{.re = std::vector<double>(2 * chunk_width_), .im = std::vector<double>(2 * chunk_width_)};
+    DoubledWeights input_weights(chunk_width_);
+    DoubledWeights output_weights(chunk_width_);
     std::vector<Entry> input_scratch(batch_.kind == Kind::complex_to_complex ? 0 : chunk_width_);
     std::vector<Entry> output_scratch(input_scratch.size());
     const std::int64_t first = task * segments_per_task_;
@@ -142,11 +173,14 @@ class Summation {
                             .begin = begin,
                             .count = std::min(chunk_columns, batch_.lengths[2] - begin)};
       if (index == first || row_in_batch == 0) {
-        column_weights_.fill(begin, segment.count, weights);
+        column_weights_.for_each(begin, segment.count, [&](std::int64_t i, const WeightPair& pair) {
+          input_weights.set(i, pair.input);
+          output_weights.set(i, pair.output);
+        });
       }
       const Entry* const x = complex_entries(batch_, Role::input, segment, input_scratch.data());
       const Entry* const y = complex_entries(batch_, Role::output, segment, output_scratch.data());
-      member_sums.merge(sum_entries(x, y, segment.count, weights), row_weights_[segment.row]);
+      member_sums.merge(sum_entries(x, y, segment.count, input_weights, output_weights), row_weights(segment.row));
       if (segment.row == batch_.rows() - 1 || index == end - 1) {
         add_to_total(segment.member, std::exchange(member_sums, {}));
       }
@@ -156,11 +190,24 @@ class Summation {
  private:
   using Entry = StoredComplex<Real>;
 
-  CheckSums sum_entries(const Entry* x, const Entry* y, std::int64_t count, const DoubledWeights& weights) const {
+  std::vector<WeightPair> leading_weights(const AxisWeights& axis) const {
+    return axis.length > 1 ? WeightMaker(axis, batch_.sign).all() : std::vector<WeightPair>(1);
+  }
+
+  /// The two leading axes give all the weights of a row a common factor.
+  WeightPair row_weights(std::int64_t row) const {
+    return batch_.lengths[0] == 1
+               ? leading_weights_[1][row]
+               : leading_weights_[0][row / batch_.lengths[1]] * leading_weights_[1][row % batch_.lengths[1]];
+  }
+
+  CheckSums sum_entries(const Entry* x, const Entry* y, std::int64_t count, const DoubledWeights& input_weights,
+                        const DoubledWeights& output_weights) const {
     const std::int64_t vectorised = count - count % simd_sums_multiple;
-    CheckSums sums = vectorised > 0 ? simd_sums(batch_.is_single, x, y, vectorised, weights) : CheckSums{};
+    CheckSums sums =
+        vectorised > 0 ? simd_sums(batch_.is_single, x, y, vectorised, input_weights, output_weights) : CheckSums{};
     for (std::int64_t i = vectorised; i < count; ++i) {
-      sums.add({weights.re[2 * i], weights.im[2 * i]}, widen(x[i]), widen(y[i]));
+      sums.add({.input = input_weights[i], .output = output_weights[i]}, widen(x[i]), widen(y[i]));
     }
     return sums;
   }
@@ -176,8 +223,8 @@ class Summation {
 
   const Batch batch_;
   CheckSums* const totals_;
-  const ColumnWeights column_weights_;
-  const Complex128* const row_weights_;
+  const WeightMaker column_weights_;
+  const std::vector<WeightPair> leading_weights_[2];
   const std::int64_t chunk_width_ = std::min(batch_.lengths[2], chunk_columns);
   const std::int64_t rows_in_batch_ = batch_.members * batch_.rows();
   const std::int64_t segments_ = (batch_.lengths[2] + chunk_columns - 1) / chunk_columns * rows_in_batch_;
@@ -185,10 +232,10 @@ class Summation {
   std::mutex mutex_;
 };
 
-void add_check_sums_on_target(const runtime::Queue& queue, const Batch& batch, const Chirp& chirp,
-                              const Complex128* row_weights, CheckSums* totals) {
+void add_check_sums_on_target(const runtime::Queue& queue, const Batch& batch, const Weights& weights,
+                              CheckSums* totals) {
   visit_precision(batch, [&]<class Real>(Real) {
-    Summation<Real> summation(batch, chirp, row_weights, totals);
+    Summation<Real> summation(batch, weights, totals);
     queue.parallel_for(summation.tasks(), [&](std::int64_t task) { summation.run_task(task); });
   });
 }
@@ -201,14 +248,8 @@ namespace certa::arrays::fft {
 
 HWY_EXPORT(add_check_sums_on_target);
 
-void add_check_sums_on_cpu(const runtime::Queue& queue, const Batch& batch, const Chirp& chirp, CheckSums* totals) {
-  // The two leading axes give all the weights of a row a common factor.
-  constexpr std::int64_t operations_per_weight = 100;
-  const auto row_weights = std::make_unique_for_overwrite<Complex128[]>(batch.rows());
-  queue.for_each(batch.rows(), operations_per_weight, [&](std::int64_t row) {
-    row_weights[row] = row == 0 ? Complex128{1, 0} : exp_i_pi(chirp.row_angle(batch, row), batch.sign);
-  });
-  HWY_DYNAMIC_DISPATCH(add_check_sums_on_target)(queue, batch, chirp, row_weights.get(), totals);
+void add_check_sums_on_cpu(const runtime::Queue& queue, const Batch& batch, const Weights& weights, CheckSums* totals) {
+  HWY_DYNAMIC_DISPATCH(add_check_sums_on_target)(queue, batch, weights, totals);
 }
 
 }  // namespace certa::arrays::fft

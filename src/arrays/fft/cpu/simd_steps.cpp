@@ -44,22 +44,6 @@ void apply_twiddles_on_target(const MatrixBlock& block, const Twiddles& twiddles
 }
 
 template <class Entry>
-HWY_FLATTEN std::uint64_t bit_checksum_as(const MatrixBlock block) {
-  std::uint64_t sum = 0;
-  for (std::int64_t r = block.first_row; r < block.first_row + block.rows; ++r) {
-    const Entry* const row = static_cast<const Entry*>(block.data) + r * block.row_stride + block.first_column;
-    for (const Entry& entry : std::span(row, block.columns)) {
-      sum += math::checksum_of(entry);
-    }
-  }
-  return sum;
-}
-
-std::uint64_t bit_checksum_on_target(const MatrixBlock& block) {
-  return block.is_single ? bit_checksum_as<StoredComplex<float>>(block) : bit_checksum_as<StoredComplex<double>>(block);
-}
-
-template <class Entry>
 HWY_FLATTEN void real_butterflies_as(const PackedSpectrum spectrum, const Twiddles& twiddles, std::int64_t begin,
                                      std::int64_t end) {
   Entry* const entries = static_cast<Entry*>(spectrum.data);
@@ -92,7 +76,6 @@ namespace certa::arrays::fft {
 
 HWY_EXPORT(run_pocketfft_on_target);
 HWY_EXPORT(apply_twiddles_on_target);
-HWY_EXPORT(bit_checksum_on_target);
 HWY_EXPORT(real_butterflies_on_target);
 
 void run_pocketfft(const Batch& batch, PocketfftCall call) {
@@ -102,8 +85,6 @@ void run_pocketfft(const Batch& batch, PocketfftCall call) {
 void apply_twiddles(const MatrixBlock& block, const Twiddles& twiddles) {
   HWY_DYNAMIC_DISPATCH(apply_twiddles_on_target)(block, twiddles);
 }
-
-std::uint64_t bit_checksum(const MatrixBlock& block) { return HWY_DYNAMIC_DISPATCH(bit_checksum_on_target)(block); }
 
 void real_butterflies(const PackedSpectrum& spectrum, const Twiddles& twiddles, std::int64_t begin, std::int64_t end) {
   HWY_DYNAMIC_DISPATCH(real_butterflies_on_target)(spectrum, twiddles, begin, end);

@@ -25,9 +25,6 @@ void run_pocketfft(const Batch& batch, PocketfftCall call);
 /// Multiplies each entry (r, c) of the block by twiddle factor number r c.
 void apply_twiddles(const MatrixBlock& block, const Twiddles& twiddles);
 
-/// The sum of the block's bit patterns as integers, which changes with any one bit.
-std::uint64_t bit_checksum(const MatrixBlock& block);
-
 /// The spectrum Z of the n complex numbers x[2 j] + i x[2 j + 1], or the half spectrum X of those 2 n real numbers.
 /// With t = exp(sign 2 pi i k / (2 n)), A = Z[k] and B = conj(Z[n - k]), the forward transform has
 ///

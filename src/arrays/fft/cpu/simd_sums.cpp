@@ -1,8 +1,7 @@
-// The weighted sums and the norms of the FFT's check (check/chirp.hpp), in SIMD lanes.
+// The weighted sums and the norms of the FFT's check (check/weights.hpp), in SIMD lanes.
 //
 // For weights w = p + i q, the sums of p z and of q z need no shuffles of the interleaved entries z. They combine into
-//
-//   sum w z = sum p z + i sum q z,   sum conj(w) z = sum p z - i sum q z.
+// sum w z = sum p z + i sum q z.
 #include "arrays/fft/cpu/simd_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -63,11 +62,11 @@ HWY_FLATTEN ArraySums sum_array(const void* data, std::int64_t count, const Doub
 }
 
 CheckSums simd_sums_on_target(bool is_single, const void* input, const void* output, std::int64_t count,
-                              const DoubledWeights& weights) {
+                              const DoubledWeights& input_weights, const DoubledWeights& output_weights) {
   const auto sum = is_single ? sum_array<float> : sum_array<double>;
-  const ArraySums x = sum(input, count, weights);
-  const ArraySums y = sum(output, count, weights);
-  return {.input = x.by_real_parts + Complex128{x.by_imaginary_parts.im, -x.by_imaginary_parts.re},
+  const ArraySums x = sum(input, count, input_weights);
+  const ArraySums y = sum(output, count, output_weights);
+  return {.input = x.by_real_parts + Complex128{-x.by_imaginary_parts.im, x.by_imaginary_parts.re},
           .output = y.by_real_parts + Complex128{-y.by_imaginary_parts.im, y.by_imaginary_parts.re},
           .input_energy = x.energy,
           .output_energy = y.energy,
@@ -83,8 +82,8 @@ namespace certa::arrays::fft {
 HWY_EXPORT(simd_sums_on_target);
 
 CheckSums simd_sums(bool is_single, const void* input, const void* output, std::int64_t count,
-                    const DoubledWeights& weights) {
-  return HWY_DYNAMIC_DISPATCH(simd_sums_on_target)(is_single, input, output, count, weights);
+                    const DoubledWeights& input_weights, const DoubledWeights& output_weights) {
+  return HWY_DYNAMIC_DISPATCH(simd_sums_on_target)(is_single, input, output, count, input_weights, output_weights);
 }
 
 }  // namespace certa::arrays::fft

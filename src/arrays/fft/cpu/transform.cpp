@@ -109,8 +109,7 @@ std::optional<std::int64_t> four_step_factor(std::int64_t length) {
   return std::nullopt;
 }
 
-/// Transforms one complex line of n1 n2 points. The check of check/chirp.hpp can miss a sign that flips in memory
-/// between the two passes, so they compare checksums of what the first stores and the second loads.
+/// Transforms one complex line of n1 n2 points.
 void four_step_transform(const Queue& queue, const Batch& step, std::int64_t n1, std::int64_t n2) {
   const Twiddles twiddles(n1 * n2, step.sign);
   const MatrixBlock output{.data = step.output,
@@ -120,7 +119,6 @@ void four_step_transform(const Queue& queue, const Batch& step, std::int64_t n1,
                            .rows = n2,
                            .first_column = 0,
                            .columns = n1};
-  std::atomic<std::uint64_t> stored_less_loaded = 0;
 
   // Each column of the input becomes a row of the output, which gets its twiddle factors while it is in the cache.
   for_bands(queue, n2, n1, [&](std::int64_t first, std::int64_t count) {
@@ -130,23 +128,13 @@ void four_step_transform(const Queue& queue, const Batch& step, std::int64_t n1,
     band.first_row = first;
     band.rows = count;
     apply_twiddles(band, twiddles);
-    if (queue.checks()) {
-      stored_less_loaded += bit_checksum(band);
-    }
   });
 
   const Batch in_place = complex_step(step, step.output, step.output, 1);
   for_bands(queue, n1, n2, [&](std::int64_t first, std::int64_t count) {
-    if (queue.checks()) {
-      MatrixBlock band = output;
-      band.first_column = first;
-      band.columns = count;
-      stored_less_loaded -= bit_checksum(band);
-    }
     const Layout layout{.offset = first, .strides = {n1, 1}};
     transform_columns(in_place, n2, count, layout, layout);
   });
-  queue.require_that(stored_less_loaded == 0, "values changed in memory between two passes of the transform");
 }
 
 void run_real_butterflies(const Queue& queue, const Batch& batch, void* entries, std::int64_t n) {

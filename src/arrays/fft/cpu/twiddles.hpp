@@ -24,9 +24,9 @@ class Twiddles {
   template <class Visit>
   void for_each(std::int64_t first, std::int64_t step, std::int64_t count, const Visit& visit) const {
     constexpr int block = 32;
-    double fine_re[block];
-    double fine_im[block];
-    for (int i = 0; i < block; ++i) {
+    double fine_re[block]{};
+    double fine_im[block]{};
+    for (int i = 0; i < block && i < count; ++i) {
       const Complex128 fine = (*this)(step * i);
       fine_re[i] = fine.re;
       fine_im[i] = fine.im;

@@ -31,7 +31,7 @@ void copy_hermitian_part(const runtime::Queue& queue, const Batch& batch, void* 
   });
 }
 
-void add_check_sums(const runtime::Queue& queue, const Batch& batch, const Chirp& chirp, CheckSums* sums) {
+void add_check_sums(const runtime::Queue& queue, const Batch& batch, const Weights& weights, CheckSums* sums) {
   constexpr int warp_size = 32;
   constexpr std::int64_t segment_length = 1024;
   const int threads_per_segment = batch.lengths[2] >= warp_size ? warp_size : 1;
@@ -40,7 +40,7 @@ void add_check_sums(const runtime::Queue& queue, const Batch& batch, const Chirp
   visit_precision(batch, [&]<class Real>(Real) {
     queue.launch(cuda::Grid::covering(segments * threads_per_segment, check_kernel_threads),
                  SumArguments<Real>{.batch = batch,
-                                    .chirp = chirp,
+                                    .weights = weights,
                                     .sums = sums,
                                     .threads_per_segment = threads_per_segment,
                                     .segment_length = segment_length,
@@ -48,11 +48,12 @@ void add_check_sums(const runtime::Queue& queue, const Batch& batch, const Chirp
   });
 }
 
-void compare_check_sums(const runtime::Queue& queue, const Batch& batch, Complex128 gauss_sum, const CheckSums* sums,
+void compare_check_sums(const runtime::Queue& queue, const Batch& batch, double pole_allowance, const CheckSums* sums,
                         runtime::CheckResult* result) {
   visit_precision(batch, [&]<class Real>(Real) {
-    queue.launch(cuda::Grid::covering(batch.members, check_kernel_threads),
-                 CompareArguments<Real>{.batch = batch, .sums = sums, .gauss_sum = gauss_sum, .result = result});
+    queue.launch(
+        cuda::Grid::covering(batch.members, check_kernel_threads),
+        CompareArguments<Real>{.batch = batch, .sums = sums, .pole_allowance = pole_allowance, .result = result});
   });
 }
 

@@ -1,8 +1,8 @@
-// The arguments of the two kernels (in kernels.cu) of the FFT's check, which check/chirp.hpp derives. A member is one
+// The arguments of the two kernels (in kernels.cu) of the FFT's check, which check/weights.hpp derives. A member is one
 // transform of the batch, and a row is a line along its last axis.
 #pragma once
 
-#include "arrays/fft/check/chirp.hpp"
+#include "arrays/fft/check/weights.hpp"
 
 namespace certa::arrays::fft {
 
@@ -12,7 +12,7 @@ inline constexpr int check_kernel_threads = 128;
 template <class Real>
 struct SumArguments {
   Batch batch;
-  Chirp chirp;
+  Weights weights;
   CheckSums* sums;
   /// A whole warp, or one thread if the rows are shorter than a warp.
   int threads_per_segment;
@@ -25,7 +25,7 @@ template <class Real>
 struct CompareArguments {
   Batch batch;
   const CheckSums* sums;
-  Complex128 gauss_sum;
+  double pole_allowance;
   runtime::CheckResult* result;
 };
 

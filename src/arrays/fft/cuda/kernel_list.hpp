@@ -13,10 +13,10 @@ CERTA_FOR_EACH_REAL(CERTA_KERNEL, fft_sum, SumArguments, sum_members, check_kern
 CERTA_FOR_EACH_REAL(CERTA_KERNEL, fft_compare, CompareArguments, compare_members, check_kernel_threads)
 CERTA_FOR_EACH_REAL(CERTA_REDUCTION_KERNEL, fft_find_non_finite, FindNonFinite)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_scale, Scale)
-CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_make_complex, MakeComplex)
+CERTA_FOR_EACH_REAL(CERTA_FILL_KERNEL, fft_make_complex, MakeComplex)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_copy_hermitian_part, CopyHermitianPart)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_expand_input, ExpandInput)
 CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_compress_output, CompressOutput)
-CERTA_FOR_EACH_REAL(CERTA_TASK_KERNEL, fft_resample, Resample)
+CERTA_FOR_EACH_REAL(CERTA_FILL_KERNEL, fft_resample, Resample)
 
 }  // namespace certa::arrays::fft

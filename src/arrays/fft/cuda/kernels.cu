@@ -1,4 +1,4 @@
-// The GPU's side of the FFT's check, which check/chirp.hpp derives. sum_members adds up the weighted sums of each
+// The GPU's side of the FFT's check, which check/weights.hpp derives. sum_members adds up the weighted sums of each
 // member (each transform of the batch), and compare_members tests them. A segment is the part of a row that one warp or
 // thread sums. Each weight is computed from its exact integer phase.
 #include "arrays/fft/cuda/check_kernels.hpp"
@@ -11,6 +11,23 @@ namespace {
 /// A thread loads this many entries before it uses one, to keep memory busy.
 constexpr int loads_in_flight = 4;
 
+/// The weights at one place of an axis. Those for single precision are computed in it.
+template <class Real>
+__device__ WeightPair weights_at(const AxisWeights& axis, int sign, std::int64_t j) {
+  const double unit = sign / static_cast<double>(axis.length);
+  const auto phasor = [](double angle) {
+    Real sine;
+    Real cosine;
+    sincospi(static_cast<Real>(angle), &sine, &cosine);
+    return StoredComplex<Real>{cosine, sine};
+  };
+  const StoredComplex<Real> from_pole = phasor(0.5 * unit * static_cast<int>(axis.pole_phase(j)));
+  const WeightPair weights =
+      axis.combined(widen(phasor(unit * static_cast<unsigned>(axis.chirp_phase(j)))),
+                    widen(phasor(unit * static_cast<unsigned>(axis.series_phase(j)))), from_pole.re / from_pole.im);
+  return axis.length > 1 ? weights : WeightPair{};
+}
+
 /// This thread's share of the sums over one segment. `IsComplex` lets the compiler drop the real kinds' branches.
 template <class Real, bool IsComplex>
 __device__ CheckSums sum_segment(const SumArguments<Real>& arguments, std::int64_t member, std::int64_t row,
@@ -19,8 +36,7 @@ __device__ CheckSums sum_segment(const SumArguments<Real>& arguments, std::int64
   batch.kind = IsComplex ? Kind::complex_to_complex : batch.kind;
   const int threads = arguments.threads_per_segment;
   const std::int64_t end = min(begin + arguments.segment_length, batch.lengths[2]);
-  const double row_angle = row == 0 ? 0 : arguments.chirp.row_angle(batch, row);
-  const double angle_per_phase = 1.0 / static_cast<double>(batch.lengths[2]);
+  const AxisWeights* const axes = arguments.weights.axes;
   CheckSums sums{};
   for (std::int64_t first = begin + threadIdx.x % threads; first < end; first += loads_in_flight * threads) {
     Complex128 x[loads_in_flight];
@@ -33,13 +49,18 @@ __device__ CheckSums sum_segment(const SumArguments<Real>& arguments, std::int64
     }
     CERTA_UNROLL
     for (int i = 0; i < loads_in_flight; ++i) {
-      const auto phase = static_cast<unsigned>(arguments.chirp.phase(batch, 2, first + i * threads));
-      Complex128 weight;
-      sincospi(batch.sign * fma(static_cast<double>(phase), angle_per_phase, row_angle), &weight.im, &weight.re);
-      sums.add(weight, x[i], y[i]);
+      if (const std::int64_t j = first + i * threads; j < end) {
+        sums.add(weights_at<Real>(axes[2], batch.sign, j), x[i], y[i]);
+      }
     }
   }
-  return sums;
+  if (batch.rows() == 1) {
+    return sums;
+  }
+  CheckSums of_row{};
+  of_row.merge(sums, weights_at<Real>(axes[0], batch.sign, row / batch.lengths[1]) *
+                         weights_at<Real>(axes[1], batch.sign, row % batch.lengths[1]));
+  return of_row;
 }
 
 template <class Real>
@@ -78,7 +99,7 @@ __device__ void compare_members(const CompareArguments<Real>& arguments) {
   runtime::CheckResult& own = thread_results[threadIdx.x];
   own = {};
   if (const std::int64_t member = cuda::thread_index(); member < arguments.batch.members) {
-    compare_sums<Real>(arguments.batch, arguments.sums[member], arguments.gauss_sum, own);
+    compare_sums<Real>(arguments.batch, arguments.sums[member], arguments.pole_allowance, own);
   }
   double worst_ratio = own.worst_ratio;
   for (int distance = 16; distance > 0; distance /= 2) {

@@ -10,6 +10,8 @@
 
 #include "arrays/functors/merge_tree.hpp"
 #include "arrays/functors/slice_log.hpp"
+#include "cpu/checksum.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::functors {
 namespace {
@@ -38,16 +40,59 @@ void share_among_threads(const Queue& queue, std::int64_t first, std::int64_t co
   queue.require_that(covered == count, "some calls of the functor were not made");
 }
 
+/// Makes one step of some accumulators, which are numbered with the repeats first. Returns the change in the first
+/// level's checksum, which it takes of a few accumulators at a time while they are in the cache.
+std::uint64_t make_step(const Queue& queue, const Sweep& sweep, const SweepLevel& level, std::int64_t step,
+                        std::int64_t begin, std::int64_t end) {
+  const std::int64_t bytes = sweep.value_bytes;
+  if (const std::int64_t end_of_repeats = std::min(end, level.repeat_count); begin < end_of_repeats) {
+    sweep.accumulate(level, step, level.first_repeated + begin, level.first_repeated + end_of_repeats,
+                     static_cast<char*>(level.repeats) + begin * bytes);
+  }
+  constexpr std::int64_t cached_bytes = 8 << 10;
+  std::uint64_t change = 0;
+  for (std::int64_t first = std::max<std::int64_t>(begin - level.repeat_count, 0); first < end - level.repeat_count;) {
+    const std::int64_t stop = std::min(first + divide_up(cached_bytes, bytes), end - level.repeat_count);
+    const auto checksum = [&] {
+      return queue.checks() ? cpu::checksum(level.accumulators, first * bytes, stop * bytes) : 0;
+    };
+    change -= step > 0 ? checksum() : 0;
+    sweep.accumulate(level, step, first, stop, static_cast<char*>(level.accumulators) + first * bytes);
+    change += checksum();
+    first = stop;
+  }
+  return change;
+}
+
+/// Merges each level into the next. The checksum of each is added to the balance as it is stored, and taken away once
+/// it has been used.
+void merge_levels(const Queue& queue, const Sweep& sweep, const MergeTree& tree) {
+  for (const SweepLevel& level : tree.levels()) {
+    share_among_threads(queue, 0, sweep.space.items * level.next_width, min_merges_per_share,
+                        [&](std::int64_t begin, std::int64_t end) {
+                          sweep.merge(level, begin, end);
+                          if (queue.checks()) {
+                            queue.read_balance().add(cpu::checksum(level.next_accumulators, begin * sweep.value_bytes,
+                                                                   end * sweep.value_bytes));
+                          }
+                        });
+    runtime::ChecksumPass pass(queue);
+    pass.subtract_from_balance(level.accumulators, sweep.space.items * level.width * sweep.value_bytes);
+    pass.run();
+  }
+}
+
 /// Makes the updates from `begin` up to `end`. A step ends before the next begins, as both write the same accumulators.
 void make_updates(const Queue& queue, const Sweep& sweep, const SweepLevel& level, std::int64_t begin,
                   std::int64_t end) {
-  const std::int64_t accumulators = level.space.items * level.width;
+  const std::int64_t accumulators = level.repeat_count + level.space.items * level.width;
   while (begin < end) {
     const std::int64_t step = begin / accumulators;
     const std::int64_t first = begin % accumulators;
     const std::int64_t count = std::min(end - begin, accumulators - first);
-    share_among_threads(queue, first, count, /*min_share=*/1,
-                        [&](std::int64_t from, std::int64_t to) { sweep.accumulate(level, step, from, to); });
+    share_among_threads(queue, first, count, /*min_share=*/1, [&](std::int64_t from, std::int64_t to) {
+      queue.read_balance().add(make_step(queue, sweep, level, step, from, to));
+    });
     begin += count;
   }
 }
@@ -63,10 +108,14 @@ std::int64_t calls_after(std::int64_t updates_done, std::int64_t updates, std::i
 }
 
 SweepAttempt run_on_cpu(const Queue& queue, const Sweep& sweep, const SweepSettings& settings) {
-  const MergeTree tree(queue, sweep, /*trailer_bytes=*/0);
+  if (sweep.input != nullptr) {
+    runtime::verify(queue, *sweep.input);
+  }
+  const MergeTree tree(queue, sweep, settings.repeats_sample ? sample_size(sweep) : 0, /*trailer_bytes=*/0);
   const SweepLevel& first_level = tree.levels().front();
   const std::int64_t calls = sweep.space.items * sweep.space.paths;
-  const std::int64_t updates = sweep.space.items * first_level.width * divide_up(sweep.space.paths, first_level.width);
+  const std::int64_t updates = (first_level.repeat_count + sweep.space.items * first_level.width) *
+                               divide_up(sweep.space.paths, first_level.width);
 
   SliceLog log(queue, calls);
   double longest_call_seconds = 0;
@@ -87,16 +136,18 @@ SweepAttempt run_on_cpu(const Queue& queue, const Sweep& sweep, const SweepSetti
     slice_size = std::max(min_slice_size, static_cast<std::int64_t>(static_cast<double>(slice_size) * growth));
   }
 
-  for (const SweepLevel& level : tree.levels()) {
-    if (level.next_width > 0) {
-      share_among_threads(queue, 0, sweep.space.items * level.next_width, min_merges_per_share,
-                          [&](std::int64_t begin, std::int64_t end) { sweep.merge(level, begin, end); });
-    }
-  }
+  merge_levels(queue, sweep, tree);
+  runtime::Arena arena(queue);
+  detail::SweepCounters counters{};
+  counters.calls = first_level.total_calls;
+  queue.for_each(first_level.repeat_count * sweep.value_bytes, /*cost=*/1,
+                 tree.comparison(place_mask(arena, sweep), &counters));
   return {.values = tree.values(),
           .levels = tree.level_arrays(),
           .slices = log.slices(),
-          .longest_call_seconds = longest_call_seconds};
+          .longest_call_seconds = longest_call_seconds,
+          .repeated_share = tree.repeated_share(),
+          .has_differences = counters.differences != 0};
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ Array fetch_blocks(Context& context, const std::vector<Array>& levels, std::int6
 /// An item's share of some totals that are held as bytes, item after item.
 std::span<const Moments> totals_of_item(const Array& totals, std::int64_t item, std::int64_t items) {
   const std::size_t count = totals.bytes() / sizeof(Moments) / items;
-  return {static_cast<const Moments*>(totals.data()) + item * count, count};
+  return {static_cast<const Moments*>(totals.address()) + item * count, count};
 }
 
 /// The independent values behind an estimate: the paths, or with Sobol points the means of the scrambles.

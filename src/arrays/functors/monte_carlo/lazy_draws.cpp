@@ -54,7 +54,7 @@ LazyArray LazyDraws::sobol_digits(int dimension) const {
     }
   }
   Array placed = Array::empty(DType::uint32, {std::ssize(table)});
-  std::ranges::copy(table, static_cast<std::uint32_t*>(placed.data()));
+  std::ranges::copy(table, static_cast<std::uint32_t*>(placed.address()));
   runner_->run(device_, [&](Context& context) { placed = runtime::placed_on(context, device_, placed); });
   const LazyArray entries = adopt(runner_, placed, /*is_private=*/true);
   const LazyArray number = point_ + first_point_ % low_size;

@@ -56,8 +56,8 @@ class BlockTotals {
     const Array values = Array::empty(DType::uint8, {std::ssize(totals_), sizeof(Moments)});
     const Array level = Array::empty(DType::uint8, {std::ssize(totals_), blocks, sizeof(Moments)});
     for (std::int64_t i = 0; i < std::ssize(totals_); ++i) {
-      static_cast<Moments*>(values.data())[i] = std::accumulate(totals_[i].begin(), totals_[i].end(), Moments{});
-      std::ranges::copy(totals_[i], static_cast<Moments*>(level.data()) + i * blocks);
+      static_cast<Moments*>(values.address())[i] = std::accumulate(totals_[i].begin(), totals_[i].end(), Moments{});
+      std::ranges::copy(totals_[i], static_cast<Moments*>(level.address()) + i * blocks);
     }
     return {.values = values, .report = {}, .slices = {}, .levels = {level}};
   }
@@ -159,7 +159,7 @@ std::vector<Estimate> monte_carlo(const std::shared_ptr<LazyRunner>& runner, Dev
     sweep.report =
         runtime::run_checked(context.executor(), "monte_carlo", runtime::inputs_that_stay_on(device), [&](Device) {
           return runtime::Queue(context.executor(), Device::cpu(), "monte_carlo")
-              .begin_report("fused kernels", "a sample recomputed, a second accumulator");
+              .begin_report("fused kernels", "every term computed twice, a second accumulator");
         });
     estimates = estimates_from(context, std::move(sweep), scrambles.count);
   });

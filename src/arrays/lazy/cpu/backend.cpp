@@ -34,15 +34,16 @@ void run_first_level(const runtime::Queue& queue, const KernelRun& run) {
   });
 }
 
+/// Returns what it adds to the checksum of the results.
 template <class State>
-void merge_chunk(const ReductionLevel& level, std::int64_t chunk, Findings& findings) {
+std::uint64_t merge_chunk(const ReductionLevel& level, std::int64_t chunk, Findings& findings) {
   std::array<Partial<State>, math::max_accumulators> totals;
   for (int accumulator = 0; accumulator < level.shape.accumulators; ++accumulator) {
     const math::AccumulatorTerms terms = level.shape.terms_of(chunk, accumulator);
     totals[accumulator] = Partial<State>::neutral();
     for (int row = 0; row < terms.count; ++row) {
       totals[accumulator].merge(
-          static_cast<const Partial<State>*>(level.below)[terms.first_index + row * terms.stride]);
+          static_cast<const Partial<State>*>(level.below)[terms.first_index + row * terms.stride].as_loaded());
     }
   }
   for (int half = level.shape.accumulators / 2; half > 0; half /= 2) {
@@ -51,21 +52,22 @@ void merge_chunk(const ReductionLevel& level, std::int64_t chunk, Findings& find
     }
   }
   Findings found{};
-  level.finish_chunk(chunk, totals[0], found);
+  const std::uint64_t checksum = level.finish_chunk(chunk, totals[0], found);
   found.merge_into(findings);
+  return checksum;
 }
 
-void check_sample(const runtime::Queue& queue, const KernelRun& run) {
-  const Program& program = run.program;
-  const CheckSample check{.interpreter = {.domain = program.domain,
-                                          .instructions = program.instructions.data(),
-                                          .length = static_cast<int>(program.instructions.size()),
-                                          .operands = program.operands.data(),
-                                          .constants = program.constants.data(),
-                                          .compares = true},
-                          .sample = run.sample,
-                          .findings = run.findings};
-  queue.for_each(queue.checks() ? run.sample.size_in(program.domain) : 0, program.cost(), check);
+/// Whether the first of these stages takes the kept terms, or is a reduction whose terms a later one takes.
+bool has_use_for_terms(std::span<const Stage> stages) {
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (stages[i].kept_instruction >= 0) {
+      return true;
+    }
+    if (i > 0 && stages[i].reducer) {
+      break;
+    }
+  }
+  return false;
 }
 
 class CpuBackend final : public Backend {
@@ -78,31 +80,41 @@ class CpuBackend final : public Backend {
         queue.for_ranges(run.program.domain.size, index_cost(run.program),
                          [&](std::int64_t begin, std::int64_t end) { map_range(run, begin, end); });
       }
-      check_sample(queue, run);
     }
   }
 
   void run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const override {
     const math::AxisLayout& rows = runs[0].level->shape.layout;
+    const std::vector<Stage> stages = stages_of(runs, rows.outer);
+    const auto takes_kept_terms = [](const Stage& stage) { return stage.kept_instruction >= 0; };
     // At this cost a range has about 16,000 indices, whose operands stay in the second-level cache.
     queue.for_ranges(rows.outer, 4 * rows.length, [&](std::int64_t begin, std::int64_t end) {
-      for (const KernelRun& run : runs) {
-        const std::int64_t width = run.program.domain.size / rows.outer;
-        run.level ? reduce_range(run, {.first_group = begin, .groups = end - begin, .first_line = 0, .lines = 1})
-                  : map_range(run, begin * width, end * width);
+      const auto terms = std::make_unique_for_overwrite<double[]>(
+          std::ranges::any_of(stages, takes_kept_terms) ? (end - begin) * rows.length : 0);
+      for (std::size_t i = 0; i < runs.size(); ++i) {
+        const KeptTerms kept{.values = has_use_for_terms(std::span(stages).subspan(i)) ? terms.get() : nullptr,
+                             .first_index = begin * rows.length,
+                             .instruction = stages[i].kept_instruction};
+        const std::int64_t width = stages[i].width;
+        runs[i].level
+            ? reduce_range(runs[i], {.first_group = begin, .groups = end - begin, .first_line = 0, .lines = 1}, kept)
+            : map_range(runs[i], begin * width, end * width, kept);
       }
     });
-    for (const KernelRun& run : runs) {
-      check_sample(queue, run);
-    }
   }
 
   std::int64_t max_batched_bytes() const override { return 1 << 10; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     visit_reducer(level.reducer, [&]<class State>(State) {
-      queue.for_each(level.shape.chunks(), 4 * level.shape.terms_per_chunk(),
-                     [&](std::int64_t chunk) { merge_chunk<State>(level, chunk, *findings); });
+      queue.for_ranges(level.shape.chunks(), 4 * level.shape.terms_per_chunk(),
+                       [&](std::int64_t begin, std::int64_t end) {
+                         std::uint64_t checksum = 0;
+                         for (std::int64_t chunk = begin; chunk < end; ++chunk) {
+                           checksum += merge_chunk<State>(level, chunk, *findings);
+                         }
+                         level.checksum.add(checksum);
+                       });
     });
   }
 };

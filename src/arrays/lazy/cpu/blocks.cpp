@@ -3,6 +3,9 @@
 // place.
 #include "arrays/lazy/cpu/blocks.hpp"
 
+#include <cstring>
+
+#include "cpu/checksum.hpp"
 #include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -104,38 +107,156 @@ HWY_NOINLINE bool store_run(const Operand& operand, Run run, const Computed<T>* 
   return non_finite != 0;
 }
 
+/// Returns whether any of the elements differs from its value.
+template <class T>
+HWY_NOINLINE bool differs_in_run(const Operand& operand, Run run, const Computed<T>* __restrict values) {
+  const T* const first = static_cast<const T*>(operand.data) + run.offset;
+  if (std::is_same_v<T, Computed<T>> && run.stride == 1 && std::memcmp(first, values, run.count * sizeof(T)) == 0) {
+    return false;
+  }
+  math::Bits<Computed<T>> differs = 0;
+  for (int i = 0; i < run.count; ++i) {
+    differs |= math::is_same_value(math::cast<Computed<T>>(first[i * run.stride]), values[i]) ? 0 : 1;
+  }
+  return differs != 0;
+}
+
+/// The checksum of a run's elements as they are in memory. `sign` times that of each block is added to the guard's
+/// sums.
+HWY_NOINLINE std::uint64_t checksum_of_run(const Guard& guard, const Operand& operand, Run run, Signed item_bytes,
+                                           Signed sign) {
+  const char* const buffer = static_cast<const char*>(operand.data) - guard.shift * item_bytes;
+  const int together = run.stride == 1 ? run.count : 1;
+  std::uint64_t total = 0;
+  for (int i = 0; i < run.count; i += together) {
+    Signed begin = (guard.shift + run.offset + i * run.stride) * item_bytes;
+    for (const Signed end = begin + together * item_bytes; begin < end;) {
+      const Signed block = begin / math::checksum_block_bytes;
+      const Signed stop = guard.block_sums != nullptr ? std::min(end, (block + 1) * math::checksum_block_bytes) : end;
+      const std::uint64_t sum = sign * cpu::checksum(buffer, begin, stop);
+      begin = stop;
+      if (guard.block_sums != nullptr) {
+        detail::add_atomically(guard.block_sums + block, sum);
+      }
+      total += sum;
+    }
+  }
+  return total;
+}
+
 class VectorisedInterpreter final : public BlockInterpreter {
  public:
-  explicit VectorisedInterpreter(const KernelRun& run)
+  VectorisedInterpreter(const KernelRun& run, const KeptTerms& kept)
       : BlockInterpreter(run),
         program_(run.program),
+        kept_(kept),
         // The padding keeps the registers from sharing the sets of the cache.
         register_stride_(std::min<std::int64_t>(block_length, domain_.size) + 4),
-        memory_(std::make_unique_for_overwrite<Number[]>(program_.register_count * register_stride_)) {}
+        // One more register takes the terms of the first evaluation.
+        memory_(std::make_unique_for_overwrite<Number[]>((program_.register_count + 1) * register_stride_)),
+        stored_(program_.guards.size()) {
+    std::ranges::copy_if(program_.instructions, std::back_inserter(verified_), &Instruction::verifies);
+    has_verified_ = !verified_.empty();
+  }
+  VectorisedInterpreter(const VectorisedInterpreter&) = delete;
+  VectorisedInterpreter& operator=(const VectorisedInterpreter&) = delete;
+
+  ~VectorisedInterpreter() override {
+    for (std::size_t i = 0; i < stored_.size(); ++i) {
+      program_.guards[i].checksum.add(stored_[i]);
+    }
+  }
 
   Terms run(std::int64_t first, int count) override {
+    first_ = first;
     count_ = count;
-    stream_count_ = 0;
     domain_.find_coordinates(first, domain_.rank, coordinates_.data());
-    std::uint32_t from_end = program_.instructions.size();
-    for (const Instruction& instruction : program_.instructions) {
+    is_second_ = false;
+    stream_count_ = 0;
+    Terms terms = evaluate();
+    verify_loads();
+    if (run_.checks && has_arithmetic_) {
+      const std::size_t term_bytes = terms.values != nullptr ? count * sizeof(double) : 0;
+      void* const copy = memory_.get() + program_.register_count * register_stride_;
+      std::copy_n(static_cast<const char*>(terms.values), term_bytes, static_cast<char*>(copy));
+      is_second_ = true;
+      terms = evaluate();
+      found.has_failed |= term_bytes > 0 && std::memcmp(copy, terms.values, term_bytes) != 0 ? 1 : 0;
+    }
+    if (kept_.values != nullptr && terms.values != nullptr) {
+      std::memmove(kept_.values + (first - kept_.first_index), terms.values, count * sizeof(double));
+    }
+    return terms;
+  }
+
+ private:
+  Terms evaluate() {
+    const int length = static_cast<int>(program_.instructions.size());
+    for (int i = 0; i < length; ++i) {
+      const Instruction& instruction = program_.instructions[i];
       if (instruction.opcode == Opcode::term) {
         return {.values = registers_[instruction.a], .factors = nullptr};
       }
-      if (from_end == 2 && ends_with_sum_of_products()) {
+      if (i == length - 2 && is_sum_of_products_) {
         return {.values = registers_[instruction.a], .factors = input<double>(instruction.b)};
       }
-      found.note_fault(execute(instruction) && instruction.reports_faults, from_end--);
+      if (is_second_ && !run_.level) {
+        // The second evaluation finds its data in the cache, so it fetches the other half of a later block.
+        constexpr int unit = 32;
+        const int units = count_ / 2 / unit;
+        prefetch(((i + 1) * units / length - i * units / length) * unit);
+      }
+      if (i == kept_.instruction) {
+        take_kept_terms(instruction);
+      } else {
+        found.note_fault(execute(instruction) && instruction.reports_faults, length - i);
+      }
     }
     return {};
   }
 
- private:
-  bool ends_with_sum_of_products() const {
+  template <class T>
+  void add_stream(const T* elements) {
+    if (!is_second_ && stream_count_ < streams_.size()) {
+      streams_[stream_count_++] = {.address = reinterpret_cast<std::uintptr_t>(elements), .item_bytes = sizeof(T)};
+    }
+  }
+
+  /// Takes the checksums of the block's part of the operands, a piece at a time, and fetches later blocks in between.
+  void verify_loads() {
+    constexpr int piece = 128;
+    for (int done = 0; !verified_.empty() && done < count_; done += piece) {
+      prefetch(piece / 2);
+      for (const Instruction& instruction : verified_) {
+        const Operand& operand = program_.operands[instruction.argument];
+        const Signed item = item_size(instruction.dtype);
+        loaded_ += cpu::checksum(static_cast<const char*>(operand.data) + operand.origin * item, (first_ + done) * item,
+                                 (first_ + std::min(done + piece, count_)) * item);
+      }
+    }
+  }
+
+  static bool is_arithmetic(const Instruction& instruction) {
+    return instruction.opcode == Opcode::apply || instruction.opcode == Opcode::convert ||
+           instruction.opcode == Opcode::select;
+  }
+
+  /// Whether the program's only arithmetic is a product that is summed.
+  bool is_sum_of_products() const {
     const Instruction& last = program_.instructions.back();
     const Instruction& before = program_.instructions.rbegin()[1];
     return last.opcode == Opcode::term && run_.level->reducer == Reducer::real_sum && before.opcode == Opcode::apply &&
-           before.operation == Operation::multiply && before.dtype == DType::float64 && before.result == last.a;
+           before.operation == Operation::multiply && before.dtype == DType::float64 && before.result == last.a &&
+           kept_.values == nullptr && std::ranges::count_if(program_.instructions, is_arithmetic) == 1;
+  }
+
+  void take_kept_terms(const Instruction& instruction) {
+    const double* const terms = kept_.values + (first_ - kept_.first_index);
+    if (instruction.target == DType::float64) {
+      registers_[instruction.result] = terms;
+    } else {
+      convert_block<float>(terms, count_, output<float>(instruction));
+    }
   }
 
   template <class T>
@@ -174,9 +295,8 @@ class VectorisedInterpreter final : public BlockInterpreter {
     for_each_run(operand, [&](Run run, int done) {
       if (std::is_same_v<T, Computed<T>> && run.stride == 1 && run.count == count_) {
         registers_[instruction.result] = static_cast<const T*>(operand.data) + run.offset;
-        if (stream_count_ < streams_.size() && (domain_.rank == 1 || operand.strides[domain_.rank - 2] != 0)) {
-          streams_[stream_count_++] = {.address = reinterpret_cast<std::uintptr_t>(input<T>(instruction.result)),
-                                       .item_bytes = sizeof(T)};
+        if (domain_.rank == 1 || operand.strides[domain_.rank - 2] != 0) {
+          add_stream(input<T>(instruction.result));
         }
       } else {
         load_run<T>(operand, run, result + done);
@@ -189,16 +309,31 @@ class VectorisedInterpreter final : public BlockInterpreter {
     const Operand operand = program_.operands[instruction.argument];
     const auto* const offsets = input<Signed>(instruction.a);
     Computed<T>* const result = output<Computed<T>>(instruction);
+    const Guard guard = program_.guards[instruction.guard];
+    std::uint64_t balance = 0;
     for (int i = 0, count = count_; i < count; ++i) {
-      result[i] = operand.load<T>(operand.origin + offsets[i]);
+      result[i] = guard.gather<T>(operand, offsets[i], balance);
     }
+    loaded_ += balance;
   }
 
   template <class T>
   void store(const Instruction& instruction) {
     const Operand& operand = program_.operands[instruction.argument];
+    const Guard& guard = program_.guards[instruction.guard];
+    std::uint64_t& checksum = stored_[instruction.guard];
     for_each_run(operand, [&](Run run, int done) {
-      found.has_non_finite |= store_run<T>(operand, run, input<Computed<T>>(instruction.a) + done) ? 1 : 0;
+      const Computed<T>* const values = input<Computed<T>>(instruction.a) + done;
+      if (is_second_) {
+        found.has_failed |= differs_in_run<T>(operand, run, values) ? 1 : 0;
+        return;
+      }
+      if (run.stride == 1 && run.count == count_) {
+        add_stream(static_cast<const T*>(operand.data) + run.offset);
+      }
+      checksum += instruction.replaces ? checksum_of_run(guard, operand, run, sizeof(T), -1) : 0;
+      found.has_non_finite |= store_run<T>(operand, run, values) ? 1 : 0;
+      checksum += guard.checksum.words != nullptr ? checksum_of_run(guard, operand, run, sizeof(T), 1) : 0;
     });
   }
 
@@ -250,17 +385,27 @@ class VectorisedInterpreter final : public BlockInterpreter {
   }
 
   const Program& program_;
+  KeptTerms kept_;
+  bool is_sum_of_products_ = is_sum_of_products();
+  bool has_arithmetic_ = !is_sum_of_products_ && std::ranges::any_of(program_.instructions, is_arithmetic);
   std::int64_t register_stride_;
   std::unique_ptr<Number[]> memory_;
   /// Where each register's values are, which is in `memory_` or in an operand.
   std::array<const void*, max_registers> registers_{};
-  /// The current block's length, and the coordinates of its first index.
+  /// What it has added to the checksum of each guard.
+  std::vector<std::uint64_t> stored_;
+  /// The loads whose elements it verifies.
+  std::vector<Instruction> verified_;
+  /// Whether the current block is being evaluated for the second time.
+  bool is_second_ = false;
+  /// That block's first index, its length, and the coordinates of that index.
+  std::int64_t first_ = 0;
   int count_ = 0;
   std::array<Signed, max_rank> coordinates_{};
 };
 
-std::unique_ptr<BlockInterpreter> new_interpreter(const KernelRun& run) {
-  return std::make_unique<VectorisedInterpreter>(run);
+std::unique_ptr<BlockInterpreter> new_interpreter(const KernelRun& run, const KeptTerms& kept) {
+  return std::make_unique<VectorisedInterpreter>(run, kept);
 }
 
 }  // namespace
@@ -272,12 +417,12 @@ namespace certa::arrays::lazy {
 
 HWY_EXPORT(new_interpreter);
 
-std::unique_ptr<BlockInterpreter> BlockInterpreter::of(const KernelRun& run) {
-  return HWY_DYNAMIC_DISPATCH(new_interpreter)(run);
+std::unique_ptr<BlockInterpreter> BlockInterpreter::of(const KernelRun& run, const KeptTerms& kept) {
+  return HWY_DYNAMIC_DISPATCH(new_interpreter)(run, kept);
 }
 
-void map_range(const KernelRun& run, std::int64_t begin, std::int64_t end) {
-  const std::unique_ptr<BlockInterpreter> interpreter = BlockInterpreter::of(run);
+void map_range(const KernelRun& run, std::int64_t begin, std::int64_t end, const KeptTerms& kept) {
+  const std::unique_ptr<BlockInterpreter> interpreter = BlockInterpreter::of(run, kept);
   while (begin < end) {
     const int count = interpreter->count_from(begin, end);
     interpreter->run(begin, count);

@@ -17,13 +17,26 @@ struct Terms {
   const double* factors;
 };
 
+/// In a step on rows, the terms of the latest reduction over the current rows. See Stage::kept_instruction.
+struct KeptTerms {
+  /// It is null if no stage wants them.
+  double* values = nullptr;
+  std::int64_t first_index = 0;
+  /// The instruction of this stage whose results they are, or -1.
+  int instruction = -1;
+};
+
+/// If the run checks, it runs each block twice. The second time it compares its results with those of the first.
 class BlockInterpreter {
  public:
   /// Returns the one for this processor's instruction set.
-  static std::unique_ptr<BlockInterpreter> of(const KernelRun& run);
+  static std::unique_ptr<BlockInterpreter> of(const KernelRun& run, const KeptTerms& kept);
   BlockInterpreter(const BlockInterpreter&) = delete;
   BlockInterpreter& operator=(const BlockInterpreter&) = delete;
-  virtual ~BlockInterpreter() { found.merge_into(*run_.findings); }
+  virtual ~BlockInterpreter() {
+    found.merge_into(*run_.findings);
+    run_.read_balance.add(loaded_);
+  }
 
   /// The length of the next block. It ends with its row if rows are long, so that operands can be read in place.
   int count_from(std::int64_t first, std::int64_t end) const {
@@ -36,7 +49,7 @@ class BlockInterpreter {
   /// Runs the program for `count` indices from `first`. Returns their terms, if the program has any.
   virtual Terms run(std::int64_t first, int count) = 0;
 
-  /// Asks for `count` more elements of each operand that is read in place, so that memory works while a reduction adds.
+  /// Asks for `count` more elements of each operand that is read or written in place, so that memory works meanwhile.
   /// They lie in the next span of memory, whose four quarters are fetched side by side, as that is faster than one by
   /// one.
   void prefetch(int count) {
@@ -55,6 +68,9 @@ class BlockInterpreter {
     }
   }
 
+  /// A reduction calls this as it adds `count` terms. It does half of the fetching if the checks do the rest.
+  void prefetch_while_adding(int count) { prefetch(has_verified_ ? count / 2 : count); }
+
   Findings found{};
 
  protected:
@@ -68,10 +84,13 @@ class BlockInterpreter {
 
   const KernelRun& run_;
   const Domain& domain_;
-  std::array<Stream, 2> streams_{};
+  std::array<Stream, 4> streams_{};
   std::size_t stream_count_ = 0;
+  /// The checksum of the elements that it has verified.
+  std::uint64_t loaded_ = 0;
+  bool has_verified_ = false;
 };
 
-void map_range(const KernelRun& run, std::int64_t begin, std::int64_t end);
+void map_range(const KernelRun& run, std::int64_t begin, std::int64_t end, const KeptTerms& kept = {});
 
 }  // namespace certa::arrays::lazy

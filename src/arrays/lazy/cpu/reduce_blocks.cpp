@@ -24,12 +24,12 @@ namespace certa::arrays::lazy::HWY_NAMESPACE {
 namespace {
 
 /// Calls `visit(term)` with a function that gives the term with a number, counted from `first`.
-template <class Term, class Visit>
+template <class State, class Visit>
 CERTA_INLINE void visit_terms(const Terms& terms, std::int64_t first, const Visit& visit) {
-  const Term* const values = static_cast<const Term*>(terms.values) + first;
-  if constexpr (std::is_same_v<Term, double>) {
+  const auto* const values = static_cast<const typename State::Term*>(terms.values) + first;
+  if constexpr (std::is_same_v<State, RealSum>) {
     if (terms.factors != nullptr) {
-      return visit([values, factors = terms.factors + first](int i) { return values[i] * factors[i]; });
+      return visit([values, factors = terms.factors + first](int i) { return Factors{values[i], factors[i]}; });
     }
   }
   visit([values](int i) { return values[i]; });
@@ -109,10 +109,10 @@ class Accumulators {
 };
 
 /// Hands out the terms of consecutive indices, and computes them a block at a time.
-template <class Term>
+template <class State>
 class TermReader {
  public:
-  explicit TermReader(const KernelRun& run) : interpreter(BlockInterpreter::of(run)), sample_(run.sample) {}
+  TermReader(const KernelRun& run, const KeptTerms& kept) : interpreter(BlockInterpreter::of(run, kept)) {}
 
   /// The next terms are those from `begin`, and none from `end` on will be wanted.
   void seek(std::int64_t begin, std::int64_t end) {
@@ -127,11 +127,6 @@ class TermReader {
       taken_ = 0;
       count_ = interpreter->count_from(next_, end_);
       terms_ = interpreter->run(next_, count_);
-      for (Signed number = next_ >> sample_.shift; sample_.index(number) < next_ + count_; ++number) {
-        if (const Signed index = sample_.index(number); index >= next_) {
-          visit_terms<Term>(terms_, index - next_, [&](auto term) { sample_.keep_term(index, term(0)); });
-        }
-      }
       next_ += count_;
     }
     return count_ - taken_;
@@ -140,13 +135,12 @@ class TermReader {
   /// Calls `visit` as visit_terms does, and moves on by `count` terms.
   template <class Visit>
   CERTA_INLINE void take(int count, const Visit& visit) {
-    visit_terms<Term>(terms_, std::exchange(taken_, taken_ + count), visit);
+    visit_terms<State>(terms_, std::exchange(taken_, taken_ + count), visit);
   }
 
   std::unique_ptr<BlockInterpreter> interpreter;
 
  private:
-  Sample sample_;
   std::int64_t next_ = 0, end_ = 0;
   /// The current block, its length, and how much of it has been taken.
   Terms terms_{};
@@ -155,7 +149,7 @@ class TermReader {
 
 /// A group's terms are rows of `width` indices, which go to as many accumulators: those of each line, interleaved.
 template <class State>
-HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
+HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range, const KeptTerms& kept) {
   constexpr int two_rows = 2 * math::max_accumulators;
   const ReductionLevel& level = *run.level;
   const math::LevelShape& shape = level.shape;
@@ -163,7 +157,7 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
   const int lines = static_cast<int>(range.lines);
   const int width = shape.accumulators * lines;
   const auto first_index_of = [&](std::int64_t group) { return shape.terms_of(group * inner, 0).first_index; };
-  TermReader<typename State::Term> reader(run);
+  TermReader<State> reader(run, kept);
   Accumulators<State> accumulators;
   const auto add_terms = [&](std::int64_t count) {
     for (int place = 0; count > 0;) {
@@ -172,7 +166,7 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
         const int taken = available / two_rows * two_rows;
         reader.take(taken, [&](auto term) {
           for (int first = 0; first < taken; first += two_rows) {
-            reader.interpreter->prefetch(two_rows);
+            reader.interpreter->prefetch_while_adding(two_rows);
             accumulators.add_two_rows(term, first, level.weights);
           }
         });
@@ -185,6 +179,7 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
       count -= taken;
     }
   };
+  std::uint64_t checksum = 0;
   const std::int64_t end_group = range.first_group + range.groups;
   std::int64_t begin = first_index_of(range.first_group);
   reader.seek(begin, first_index_of(end_group));
@@ -202,14 +197,16 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range) {
       accumulators.merge(0, half, half);
     }
     for (int line = 0; line < lines; ++line) {
-      level.finish_chunk(group * inner + range.first_line + line, accumulators.total(line), reader.interpreter->found);
+      checksum += level.finish_chunk(group * inner + range.first_line + line, accumulators.total(line),
+                                     reader.interpreter->found);
     }
     begin = end;
   }
+  level.checksum.add(checksum);
 }
 
-void reduce_blocks(const KernelRun& run, const ChunkRange& range) {
-  visit_reducer(run.level->reducer, [&]<class State>(State) { reduce_groups<State>(run, range); });
+void reduce_blocks(const KernelRun& run, const ChunkRange& range, const KeptTerms& kept) {
+  visit_reducer(run.level->reducer, [&]<class State>(State) { reduce_groups<State>(run, range, kept); });
 }
 
 }  // namespace
@@ -221,7 +218,9 @@ namespace certa::arrays::lazy {
 
 HWY_EXPORT(reduce_blocks);
 
-void reduce_range(const KernelRun& run, const ChunkRange& range) { HWY_DYNAMIC_DISPATCH(reduce_blocks)(run, range); }
+void reduce_range(const KernelRun& run, const ChunkRange& range, const KeptTerms& kept) {
+  HWY_DYNAMIC_DISPATCH(reduce_blocks)(run, range, kept);
+}
 
 }  // namespace certa::arrays::lazy
 #endif

@@ -13,6 +13,6 @@ struct ChunkRange {
   std::int64_t first_line, lines;
 };
 
-void reduce_range(const KernelRun& run, const ChunkRange& range);
+void reduce_range(const KernelRun& run, const ChunkRange& range, const KeptTerms& kept = {});
 
 }  // namespace certa::arrays::lazy

@@ -39,10 +39,11 @@ double work_of(const KernelRun& run) {
          static_cast<double>(run.program.instructions.size());
 }
 
-LaunchHeader header_of(const KernelRun& run, std::int64_t first_block) {
+LaunchHeader header_of(const KernelRun& run, std::int64_t first_block, int indices_per_thread = 1) {
   return {.first_block = first_block,
           .findings = run.findings,
-          .sample = run.sample,
+          .read_balance = run.read_balance,
+          .indices_per_thread = indices_per_thread,
           .level = run.level.value_or(ReductionLevel{})};
 }
 
@@ -67,12 +68,6 @@ class StepInterpreter {
         });
   }
 
-  void check_samples() {
-    if (queue_.checks()) {
-      queue_.run(CheckSamples{.programs = programs()}, std::ssize(runs_) * Sample::max_size, runs_[0].program.cost());
-    }
-  }
-
  private:
   const InterpretedProgram* programs() {
     if (!memory_) {
@@ -90,7 +85,7 @@ class StepInterpreter {
     std::size_t total = used;
     for (const KernelRun& run : runs_) {
       total += padded_bytes(run.program.instructions) + padded_bytes(run.program.operands) +
-               padded_bytes(run.program.constants);
+               padded_bytes(run.program.constants) + padded_bytes(run.program.guards);
     }
     std::vector<char> bytes(total);
     memory_ = queue_.allocate(std::ssize(bytes));
@@ -107,7 +102,8 @@ class StepInterpreter {
                                                      .length = static_cast<int>(program.instructions.size()),
                                                      .operands = append(program.operands),
                                                      .constants = append(program.constants),
-                                                     .compares = false}};
+                                                     .guards = append(program.guards),
+                                                     .checks = runs_[i].checks}};
       std::memcpy(&bytes[i * sizeof(entry)], &entry, sizeof(entry));
     }
     queue_.upload(memory_.get(), bytes.data(), std::ssize(bytes));
@@ -119,16 +115,12 @@ class StepInterpreter {
   std::shared_ptr<void> memory_;
 };
 
-/// `rows` is 0 for a kernel of one program.
-std::vector<Stage> stages_of(Runs runs, std::int64_t rows) {
-  std::vector<Stage> stages;
-  stages.reserve(runs.size());
-  for (const KernelRun& run : runs) {
-    stages.push_back({.program = run.program,
-                      .reducer = run.level ? std::optional(run.level->reducer) : std::nullopt,
-                      .width = rows > 0 ? run.program.domain.size / rows : 0});
-  }
-  return stages;
+/// In a large map a thread takes several indices, over which it spreads the cost of adding up its checksums.
+int indices_per_thread_of(const Stage& stage) {
+  constexpr std::int64_t large_domain = 1 << 22;
+  constexpr int wanted = 8;
+  const int ahead = loads_ahead_of(stage);
+  return stage.program.domain.size < large_domain ? ahead : wanted / ahead * ahead;
 }
 
 /// Returns false, and does nothing, if the programs have no kernel of their own yet. `block` gives a block's resources.
@@ -146,11 +138,13 @@ bool run_compiled(const runtime::Queue& queue, Runs runs, std::span<const Stage>
   Arguments arguments{};
   Operand* operands = arguments.operands;
   Number* constants = arguments.constants;
+  Guard* guards = arguments.guards;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    arguments.launches[i] = header_of(runs[i], 0);
+    arguments.launches[i] = header_of(runs[i], 0, indices_per_thread_of(stages[i]));
     arguments.domains[i] = runs[i].program.domain;
     operands = std::ranges::copy(runs[i].program.operands, operands).out;
     constants = std::ranges::copy(runs[i].program.constants, constants).out;
+    guards = std::ranges::copy(runs[i].program.guards, guards).out;
   }
   queue.for_block_slices(blocks, block_cost_of(runs, blocks), [&](std::int64_t first, std::int64_t count) {
     arguments.launches[0].first_block = first;
@@ -163,7 +157,8 @@ bool run_compiled(const runtime::Queue& queue, Runs runs, std::span<const Stage>
 void run_one_by_one(const runtime::Queue& queue, Runs runs, StepInterpreter& interpreter) {
   for (int i = 0; i < std::ssize(runs); ++i) {
     const std::vector<Stage> stage = stages_of(runs.subspan(i, 1), 0);
-    if (!run_compiled<ProgramArguments>(queue, runs.subspan(i, 1), stage, blocks_for(runs[i], loads_ahead_of(stage[0])),
+    if (!run_compiled<ProgramArguments>(queue, runs.subspan(i, 1), stage,
+                                        blocks_for(runs[i], indices_per_thread_of(stage[0])),
                                         {.blocks = 0, .threads = block_threads})) {
       interpreter.run(i, 1);
     }
@@ -178,14 +173,12 @@ class CudaBackend final : public Backend {
     StepInterpreter interpreter(queue, runs);
     runs.size() > max_separate_launches ? interpreter.run(0, static_cast<int>(runs.size()))
                                         : run_one_by_one(queue, runs, interpreter);
-    interpreter.check_samples();
   }
 
   void run_on_rows(const runtime::Queue& queue, Runs runs) const override {
     constexpr std::uint64_t indices_per_thread = 16;
     const math::AxisLayout& rows = runs[0].level->shape.layout;
-    std::vector<Stage> stages = stages_of(runs, rows.outer);
-    find_kept_instructions(stages);
+    const std::vector<Stage> stages = stages_of(runs, rows.outer);
     const unsigned threads =
         std::clamp<unsigned>(std::bit_ceil(rows.length / indices_per_thread), math::max_accumulators, block_threads);
     const cuda::Grid block{
@@ -200,18 +193,21 @@ class CudaBackend final : public Backend {
         interpreter.run(i, 1);
       }
     }
-    interpreter.check_samples();
   }
 
   std::int64_t max_batched_bytes() const override { return 256 << 10; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     const std::int64_t blocks = blocks_for(level.shape.chunks() * level.shape.accumulators);
-    queue.for_block_slices(
-        blocks, std::int64_t{block_threads} * level.shape.rows, [&](std::int64_t first, std::int64_t count) {
-          queue.launch({.blocks = static_cast<unsigned>(count), .threads = block_threads},
-                       LaunchHeader{.first_block = first, .findings = findings, .sample = {}, .level = level});
-        });
+    queue.for_block_slices(blocks, std::int64_t{block_threads} * level.shape.rows,
+                           [&](std::int64_t first, std::int64_t count) {
+                             queue.launch({.blocks = static_cast<unsigned>(count), .threads = block_threads},
+                                          LaunchHeader{.first_block = first,
+                                                       .findings = findings,
+                                                       .read_balance = {},
+                                                       .indices_per_thread = 1,
+                                                       .level = level});
+                           });
   }
 };
 

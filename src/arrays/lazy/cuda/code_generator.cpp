@@ -61,63 +61,111 @@ std::string offset_of(const Program& program, int operand) {
   return fmt::format("operands[{}].origin + ({})", operand, sum);
 }
 
-/// The three parts of a Body. The result of instruction i is the variable vi.
+/// The parts of a Body. The result of instruction i is the variable vi. If the stage checks, wi is the same value from
+/// a second evaluation, which begins from disguised operands.
 class BodyWriter {
  public:
-  explicit BodyWriter(const Stage& stage) : program_(stage.program), kept_instruction_(stage.kept_instruction) {
+  explicit BodyWriter(const Stage& stage) : stage_(stage), program_(stage.program) {
     for (int i = 0; i < std::ssize(program_.instructions); ++i) {
       write(i, program_.instructions[i]);
     }
   }
 
-  std::string members, loads, statements;
+  std::string members, loads, statements, deposits;
 
  private:
+  /// The variable that each register holds.
+  using Variables = std::array<std::string, max_registers>;
+
   void write(int i, const Instruction& instruction) {
-    const std::string a = variables_[instruction.a];
-    const std::string b = variables_[instruction.b];
-    const char* const type = stored_type(instruction.dtype);
-    const int argument = instruction.argument;
-    std::string value;
-    switch (instruction.opcode) {
-      case Opcode::constant: value = fmt::format("constants[{}].as<Computed<{}>>()", argument, type); break;
-      case Opcode::position: value = offset_of(program_, argument); break;
-      case Opcode::load:
-        members += fmt::format("Computed<{}> v{};\n", type, i);
-        loads += fmt::format("operands[{}].load<{}>({}),\n", argument, type, offset_of(program_, argument));
-        value = fmt::format("loaded.v{}", i);
-        break;
-      case Opcode::gather:
-        value = fmt::format("operands[{0}].load<{1}>(operands[{0}].origin + {2})", argument, type, a);
-        break;
-      case Opcode::apply:
-        value = fmt::format("formula<Operation({})>({}, {}, fault)", static_cast<int>(instruction.operation), a, b);
-        break;
-      case Opcode::convert: value = fmt::format("converted<{}>({}, fault)", stored_type(instruction.target), a); break;
-      case Opcode::select: value = fmt::format("{} != 0 ? {} : {}", variables_[instruction.c], a, b); break;
-      case Opcode::store:
-        statements +=
-            fmt::format("operands[{}].store<{}>({}, {});\n", argument, type, offset_of(program_, argument), a);
-        statements += fmt::format("found.has_non_finite |= !is_finite_number({});\n", a);
-        return;
-      case Opcode::term: statements += fmt::format("term = Number::of({});\n", a); return;
+    if (instruction.opcode == Opcode::store || instruction.opcode == Opcode::term) {
+      return write_output(instruction);
     }
-    if (i == kept_instruction_) {
-      // The compiler then drops the instructions that only led here.
-      value = fmt::format("{}(shared_terms<double>()[at[1]])", stored_type(instruction.target));
+    if (instruction.opcode == Opcode::load) {
+      write_load(i, instruction);
     }
-    variables_[instruction.result] = fmt::format("v{}", i);
+    const bool is_kept = i == stage_.kept_instruction;
+    // For a kept value, the compiler drops the instructions that only led here.
+    const std::string value = is_kept
+                                  ? fmt::format("{}(shared_terms<double>()[at[1]])", stored_type(instruction.target))
+                                  : value_of(i, instruction, first_);
     statements += fmt::format("fault = false;\nconst auto v{} = {};\n", i, value);
     if (instruction.reports_faults) {
-      statements += fmt::format("found.note_fault(fault, {});\n", std::ssize(program_.instructions) - i);
+      statements += fmt::format("tally.found.note_fault(fault, {});\n", std::ssize(program_.instructions) - i);
+    }
+    is_computed_[instruction.result] =
+        !is_kept && (instruction.opcode == Opcode::apply || instruction.opcode == Opcode::convert ||
+                     instruction.opcode == Opcode::select);
+    if (stage_.checks) {
+      statements += fmt::format("const auto w{} = {};\n", i,
+                                is_computed_[instruction.result] ? value_of(i, instruction, second_)
+                                                                 : fmt::format("disguised(v{}, zero)", i));
+    }
+    first_[instruction.result] = fmt::format("v{}", i);
+    second_[instruction.result] = fmt::format("w{}", i);
+  }
+
+  std::string value_of(int i, const Instruction& instruction, const Variables& variables) const {
+    const std::string& a = variables[instruction.a];
+    const std::string& b = variables[instruction.b];
+    const char* const type = stored_type(instruction.dtype);
+    const int argument = instruction.argument;
+    switch (instruction.opcode) {
+      case Opcode::constant: return fmt::format("constants[{}].as<Computed<{}>>()", argument, type);
+      case Opcode::position: return offset_of(program_, argument);
+      case Opcode::load: return fmt::format("value_of<{}>(loaded.v{})", type, i);
+      case Opcode::gather:
+        return fmt::format("guards[{}].gather<{}>(operands[{}], {}, tally.loaded)", instruction.guard, type, argument,
+                           a);
+      case Opcode::apply:
+        return fmt::format("formula<Operation({})>({}, {}, fault)", static_cast<int>(instruction.operation), a, b);
+      case Opcode::convert: return fmt::format("converted<{}>({}, fault)", stored_type(instruction.target), a);
+      default: return fmt::format("{} != 0 ? {} : {}", variables[instruction.c], a, b);
     }
   }
 
+  void write_load(int i, const Instruction& instruction) {
+    const char* const type = stored_type(instruction.dtype);
+    members += fmt::format("Bytes<{}> v{};\n", type, i);
+    loads += fmt::format("operands[{}].load_bytes<{}>({}),\n", instruction.argument, type,
+                         offset_of(program_, instruction.argument));
+    if (instruction.verifies) {
+      statements += fmt::format("tally.loaded += math::checksum_term(loaded.v{}, index);\n", i);
+    }
+  }
+
+  void write_output(const Instruction& instruction) {
+    const std::string& value = first_[instruction.a];
+    if (stage_.checks && is_computed_[instruction.a]) {
+      statements +=
+          fmt::format("tally.found.has_failed |= !math::is_same_value({}, {});\n", value, second_[instruction.a]);
+    }
+    if (instruction.opcode == Opcode::term) {
+      statements += fmt::format("term = Number::of({});\n", value);
+      return;
+    }
+    // If the tally is never deposited, the compiler drops the checksum.
+    statements += fmt::format("tally.stored[{0}] += guards[{0}].store<{1}>(operands[{2}], {3}, {4}, {5});\n",
+                              instruction.guard, stored_type(instruction.dtype), instruction.argument,
+                              offset_of(program_, instruction.argument), value, instruction.replaces);
+    statements += fmt::format("tally.found.has_non_finite |= !is_finite_number({});\n", value);
+    if (stage_.checks) {
+      deposits += fmt::format("guards[{0}].checksum.add(tally.stored[{0}]);\n", instruction.guard);
+    }
+  }
+
+  const Stage& stage_;
   const Program& program_;
-  int kept_instruction_;
-  /// The variable that each register holds.
-  std::array<std::string, max_registers> variables_;
+  Variables first_, second_;
+  /// Whether a register's value took any arithmetic.
+  std::array<bool, max_registers> is_computed_{};
 };
+
+bool verifies_anything(const Stage& stage) {
+  return stage.checks && std::ranges::any_of(stage.program.instructions, [](const Instruction& instruction) {
+           return instruction.verifies || instruction.opcode == Opcode::gather;
+         });
+}
 
 std::string body_of(const Stage& stage, int number) {
   const BodyWriter body(stage);
@@ -136,22 +184,29 @@ std::string body_of(const Stage& stage, int number) {
   const Domain& domain;
   const Operand* operands;
   const Number* constants;
+  const Guard* guards;
+  std::uint32_t zero;
   Signed row;
   __device__ __forceinline__ Loaded load(Signed index) const {{
     {coordinates}
     return {{ {loads} }};
   }}
-  __device__ __forceinline__ Number run(Signed index, const Loaded& loaded, Findings& found) const {{
+  __device__ __forceinline__ Number run(Signed index, const Loaded& loaded, Tally& tally) const {{
     {coordinates}
     bool fault;
     Number term{{}};
     {statements}
     return term;
   }}
+  __device__ __forceinline__ void deposit(const Tally& tally, const math::SharedSum& read_balance) const {{
+    if ({verifies}) read_balance.add(tally.loaded);
+    {deposits}
+  }}
 }};
 )",
                      fmt::arg("number", number), fmt::arg("members", body.members), fmt::arg("loads", body.loads),
                      fmt::arg("statements", body.statements), fmt::arg("ahead", loads_ahead_of(stage)),
+                     fmt::arg("deposits", body.deposits), fmt::arg("verifies", verifies_anything(stage)),
                      fmt::arg("coordinates", coordinates), fmt::arg("index", narrow ? "int" : "Signed"));
 }
 
@@ -161,21 +216,23 @@ std::string source_of(std::span<const Stage> stages) {
   std::string loops;
   std::size_t operands = 0;
   std::size_t constants = 0;
+  std::size_t guards = 0;
   for (int i = 0; i < std::ssize(stages); ++i) {
-    const auto& [program, reducer, width, kept_instruction] = stages[i];
+    const auto& [program, reducer, width, kept_instruction, checks] = stages[i];
     bodies += body_of(stages[i], i);
     loops += reducer ? fmt::format("{}<{}>", is_on_rows ? "reduce_row" : "reduce_terms",
                                    reducer_types.at(static_cast<int>(*reducer)))
                      : (is_on_rows ? "map_row" : "map_block");
     loops += fmt::format(
-        "(Body{0}{{arguments.domains[{0}], arguments.operands + {1}, arguments.constants + {2}, row}}, "
-        "arguments.launches[{0}]{3});\n",
-        i, operands, constants,
+        "(Body{0}{{arguments.domains[{0}], arguments.operands + {1}, arguments.constants + {2}, "
+        "arguments.guards + {3}, arguments.zero, row}}, arguments.launches[{0}]{4});\n",
+        i, operands, constants, guards,
         !is_on_rows  ? ""
         : width == 1 ? ", 1"
                      : ", arguments.launches[0].level.line_length");
     operands += program.operands.size();
     constants += program.constants.size();
+    guards += program.guards.size();
   }
   return fmt::format(R"(#include "arrays/lazy/cuda/loops.cuh"
 #include "arrays/lazy/formulas/formula.hpp"
@@ -199,14 +256,16 @@ bool fits_in(std::span<const Stage> stages) {
   constexpr std::size_t max_instructions = 256;
   std::size_t operands = 0;
   std::size_t constants = 0;
+  std::size_t guards = 0;
   std::size_t instructions = 0;
   for (const Stage& stage : stages) {
     operands += stage.program.operands.size();
     constants += stage.program.constants.size();
+    guards += stage.program.guards.size();
     instructions += stage.program.instructions.size();
   }
   return operands <= Arguments::max_operands && constants <= Arguments::max_constants &&
-         instructions <= max_instructions;
+         guards <= Arguments::max_guards && instructions <= max_instructions;
 }
 
 }  // namespace
@@ -236,15 +295,15 @@ std::string structure_of(std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
     const Program& program = stage.program;
     append({stage.reducer ? 1 + static_cast<int>(*stage.reducer) : 0, stage.width == 1, stage.has_rows_as_axis(),
-            is_narrow(program), stage.kept_instruction, program.domain.rank, std::ssize(program.operands),
-            std::ssize(program.constants), std::ssize(program.instructions)});
+            is_narrow(program), stage.kept_instruction, stage.checks, program.domain.rank, std::ssize(program.guards),
+            std::ssize(program.operands), std::ssize(program.constants), std::ssize(program.instructions)});
     for (const Operand& operand : program.operands) {
       std::transform(operand.strides, operand.strides + program.domain.rank, std::back_inserter(key), stride_class);
     }
     for (const Instruction& step : program.instructions) {
-      append({static_cast<int>(step.opcode), step.result, step.a, step.b, step.c, step.reports_faults,
-              static_cast<int>(step.operation), static_cast<int>(step.dtype), static_cast<int>(step.target),
-              step.argument});
+      append({static_cast<int>(step.opcode), step.result, step.a, step.b, step.c, step.reports_faults, step.verifies,
+              step.replaces, step.guard, static_cast<int>(step.operation), static_cast<int>(step.dtype),
+              static_cast<int>(step.target), step.argument});
     }
   }
   return key;

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "arrays/lazy/cuda/stage.hpp"
+#include "arrays/lazy/program/stage.hpp"
 #include "cuda/nvrtc.hpp"
 
 namespace certa::arrays::lazy {

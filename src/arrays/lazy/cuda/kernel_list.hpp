@@ -18,24 +18,12 @@ struct InterpretedProgram {
 };
 
 struct InterpretedArguments {
+  static constexpr bool trusts_uploads = true;
+
   const InterpretedProgram* programs;
   int count;
   /// A long grid is launched in slices.
   Signed first_block;
-};
-
-/// Checks the samples of several programs, each of which has a warp's items.
-struct CheckSamples {
-  const InterpretedProgram* programs;
-
-  CERTA_INLINE void operator()(std::int64_t item) const {
-    const auto& [launch, interpreter] = programs[item / Sample::max_size];
-    if (item % Sample::max_size < launch.sample.size_in(interpreter.domain)) {
-      CheckSample check{.interpreter = interpreter, .sample = launch.sample, .findings = launch.findings};
-      check.interpreter.compares = true;
-      check(item % Sample::max_size);
-    }
-  }
 };
 
 #ifdef __CUDACC__
@@ -60,8 +48,8 @@ __device__ inline void reduce_upper_level(const LaunchHeader& launch) {
 
 CERTA_KERNEL(interpret, InterpretedArguments, interpret, block_threads, 3)
 CERTA_KERNEL(reduce_upper_level, LaunchHeader, reduce_upper_level, block_threads)
-CERTA_TASK_KERNEL(check_samples, CheckSamples)
 CERTA_TASK_KERNEL(copy_stack, StackCopy)
 CERTA_TASK_KERNEL(scatter_elements, Scatter)
+CERTA_REDUCTION_KERNEL(store_winners, StoreWinners)
 
 }  // namespace certa::arrays::lazy

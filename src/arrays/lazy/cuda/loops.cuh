@@ -1,6 +1,7 @@
 // The loops of a fused kernel on a GPU. `Body` is the Interpreter, or a struct that code_generator.cpp wrote for one
-// program. Either has `load(index)`, which reads the index's operands, and `run(index, loaded, findings)`, which does
-// the rest and returns the index's term. A thread loads for `loads_ahead` indices before it runs any, to keep the
+// program. Either has `load(index)`, which reads the index's operands, and `run(index, loaded, tally)`, which does
+// the rest and returns the index's term, and `deposit(tally, read_balance)`, which adds the thread's checksums to the
+// kernel's. A thread loads for `loads_ahead` indices before it runs any, to keep the
 // memory busy.
 #pragma once
 
@@ -24,10 +25,10 @@ __device__ __forceinline__ void find_narrow_coordinates(const Domain& domain, un
   coordinates[0] = static_cast<int>(index);
 }
 
-/// Runs `count` indices that are `stride` apart, in order. It calls `consume(index, terms)` with an array of the terms
-/// of one index or several, from `index` on.
+/// Runs `count` indices that are `stride` apart, in order. It calls `consume(terms)` with an array of the terms of one
+/// index or several.
 template <class Body, class Consume>
-__device__ __forceinline__ void run_indices(const Body& body, Signed index, Signed stride, int count, Findings& found,
+__device__ __forceinline__ void run_indices(const Body& body, Signed index, Signed stride, int count, Tally& tally,
                                             const Consume& consume) {
   constexpr int ahead = Body::loads_ahead;
   if constexpr (ahead > 1) {
@@ -40,45 +41,50 @@ __device__ __forceinline__ void run_indices(const Body& body, Signed index, Sign
       }
 #pragma unroll
       for (int i = 0; i < ahead; ++i) {
-        terms[i] = body.run(index + i * stride, loaded[i], found);
+        terms[i] = body.run(index + i * stride, loaded[i], tally);
       }
-      consume(index, terms);
+      consume(terms);
     }
   }
 #pragma unroll 1
   for (; count > 0; --count, index += stride) {
-    const Number terms[1]{body.run(index, body.load(index), found)};
-    consume(index, terms);
+    const Number terms[1]{body.run(index, body.load(index), tally)};
+    consume(terms);
   }
 }
 
-/// A block takes `loads_ahead` consecutive indices for each of its threads.
 template <class Body>
-__device__ __forceinline__ void map_block(const Body& body, const LaunchHeader& launch) {
-  const Signed first = (launch.first_block + blockIdx.x) * (block_threads * Body::loads_ahead) + threadIdx.x;
-  const Signed remaining = (body.domain.size - first + block_threads - 1) / block_threads;
-  Findings found{};
-  run_indices(body, first, block_threads,
-              remaining < Body::loads_ahead ? static_cast<int>(remaining) : Body::loads_ahead, found,
-              [](Signed, const auto&) {});
-  found.merge_into(*launch.findings);
+__device__ __forceinline__ void finish(const Body& body, const LaunchHeader& launch, const Tally& tally) {
+  tally.found.merge_into(*launch.findings);
+  body.deposit(tally, launch.read_balance);
 }
 
-/// Reduces a chunk, which is a warp's work or a thread's. `add_terms(total, findings)` merges one accumulator's
-/// terms.
+/// A block takes `indices_per_thread` consecutive indices for each of its threads.
+template <class Body>
+__device__ __forceinline__ void map_block(const Body& body, const LaunchHeader& launch) {
+  const int share = launch.indices_per_thread;
+  const Signed first = (launch.first_block + blockIdx.x) * (block_threads * share) + threadIdx.x;
+  const Signed remaining = (body.domain.size - first + block_threads - 1) / block_threads;
+  Tally tally{};
+  run_indices(body, first, block_threads, remaining < share ? static_cast<int>(remaining) : share, tally,
+              [](const auto&) {});
+  finish(body, launch, tally);
+}
+
+/// Reduces a chunk, which is a warp's work or a thread's. `add_terms(total)` merges one accumulator's terms.
 template <class State, class AddTerms>
 __device__ __forceinline__ void reduce_chunk(const LaunchHeader& launch, Signed chunk, const AddTerms& add_terms) {
   const math::LevelShape& shape = launch.level.shape;
   const bool has_warp_per_chunk = shape.accumulators == math::max_accumulators;
   Findings found{};
   auto total = Partial<State>::neutral();
-  add_terms(total, found);
+  add_terms(total);
   // Every lane takes part in a shuffle, but after each step only the totals of the lanes below `half` mean anything.
   for (int half = shape.accumulators / 2; half > 0; half /= 2) {
     total.merge(cuda::shuffled(total, cuda::lane_index() + half));
   }
   if (!has_warp_per_chunk || cuda::lane_index() == 0) {
-    launch.level.finish_chunk(chunk, total, found);
+    launch.level.checksum.add(launch.level.finish_chunk(chunk, total, found));
   }
   found.merge_into(*launch.findings);
 }
@@ -91,8 +97,8 @@ __device__ __forceinline__ void reduce_chunks(const LaunchHeader& launch, const 
   const bool has_warp_per_chunk = shape.accumulators == math::max_accumulators;
   const Signed chunk = has_warp_per_chunk ? thread / math::max_accumulators : thread;
   if (chunk < shape.chunks()) {
-    reduce_chunk<State>(launch, chunk, [&](Partial<State>& total, Findings& found) {
-      add_terms(shape.terms_of(chunk, has_warp_per_chunk ? cuda::lane_index() : 0), total, found);
+    reduce_chunk<State>(launch, chunk, [&](Partial<State>& total) {
+      add_terms(shape.terms_of(chunk, has_warp_per_chunk ? cuda::lane_index() : 0), total);
     });
   }
 }
@@ -104,23 +110,17 @@ __device__ __forceinline__ Partial<State> partial_of(typename State::Term term, 
 
 template <class State, class Body>
 __device__ __forceinline__ void reduce_terms(const Body& body, const LaunchHeader& launch) {
-  reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings& found) {
-    using Term = typename State::Term;
-    const auto add = [&]<int Count>(Signed index, const Number(&numbers)[Count]) {
-      const Signed to_next_sample = (launch.sample.first - index) & ((Signed{1} << launch.sample.shift) - 1);
-      if (to_next_sample <= (Count - 1) * terms.stride) {
-#pragma unroll
-        for (int i = 0; i < Count; ++i) {
-          launch.sample.keep_term(index + i * terms.stride, numbers[i].template as<Term>());
-        }
-      }
+  Tally tally{};
+  reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total) {
+    const auto add = [&]<int Count>(const Number(&numbers)[Count]) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
-        total.merge(partial_of<State>(numbers[i].template as<Term>(), launch.level.weights));
+        total.merge(partial_of<State>(numbers[i].template as<typename State::Term>(), launch.level.weights));
       }
     };
-    run_indices(body, terms.first_index, terms.stride, terms.count, found, add);
+    run_indices(body, terms.first_index, terms.stride, terms.count, tally, add);
   });
+  finish(body, launch, tally);
 }
 
 // In a kernel of several programs a block takes one row, and runs each program over it in turn. A program sees what the
@@ -138,16 +138,16 @@ __device__ __forceinline__ Term* shared_terms() {
 template <class Body, class Consume>
 __device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& launch, int width,
                                         const Consume& consume) {
-  Findings found{};
+  Tally tally{};
   run_indices(body, body.row * width + threadIdx.x, blockDim.x,
-              static_cast<int>((width + blockDim.x - 1 - threadIdx.x) / blockDim.x), found, consume);
-  found.merge_into(*launch.findings);
+              static_cast<int>((width + blockDim.x - 1 - threadIdx.x) / blockDim.x), tally, consume);
+  finish(body, launch, tally);
   __syncthreads();
 }
 
 template <class Body>
 __device__ __forceinline__ void map_row(const Body& body, const LaunchHeader& launch, int width) {
-  run_row(body, launch, width, [](Signed, const auto&) {});
+  run_row(body, launch, width, [](const auto&) {});
 }
 
 /// The whole block computes the terms, and its first warp then merges them in the usual order. Only a sum of reals
@@ -158,11 +158,11 @@ __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader&
   using Term = typename State::Term;
   constexpr int lanes = math::max_accumulators;
   constexpr bool has_segments = !std::is_same_v<State, RealSum>;
-  static_assert(sizeof(Partial<State>) <= row_bytes_per_thread && Sample::max_size == lanes);
+  static_assert(sizeof(Partial<State>) <= row_bytes_per_thread);
   auto* const segments = reinterpret_cast<Partial<State>*>(shared_memory);
   Term* const row_terms = shared_terms<Term>();
   Term* next = row_terms + threadIdx.x;
-  run_row(body, launch, width, [&]<int Count>(Signed /*index*/, const Number(&numbers)[Count]) {
+  run_row(body, launch, width, [&]<int Count>(const Number(&numbers)[Count]) {
 #pragma unroll
     for (int i = 0; i < Count; ++i, next += blockDim.x) {
       *next = numbers[i].template as<Term>();
@@ -183,11 +183,7 @@ __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader&
     __syncthreads();
   }
   if (threadIdx.x < lanes) {
-    const Signed sampled = launch.sample.index(threadIdx.x);
-    if (const Signed place = sampled - body.row * width; place >= 0 && place < width) {
-      launch.sample.keep_term(sampled, row_terms[place]);
-    }
-    reduce_chunk<State>(launch, body.row, [&](Partial<State>& total, Findings& /*found*/) {
+    reduce_chunk<State>(launch, body.row, [&](Partial<State>& total) {
       if constexpr (has_segments) {
         for (unsigned segment = threadIdx.x; segment < blockDim.x; segment += lanes) {
           total.merge(segments[segment]);
@@ -202,10 +198,11 @@ __device__ __forceinline__ void reduce_row(const Body& body, const LaunchHeader&
 
 template <class State>
 __device__ __forceinline__ void reduce_partials(const LaunchHeader& launch) {
-  reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total, Findings& /*found*/) {
+  reduce_chunks<State>(launch, [&](const math::AccumulatorTerms& terms, Partial<State>& total) {
 #pragma unroll 4
     for (int row = 0; row < terms.count; ++row) {
-      total.merge(static_cast<const Partial<State>*>(launch.level.below)[terms.first_index + row * terms.stride]);
+      total.merge(
+          static_cast<const Partial<State>*>(launch.level.below)[terms.first_index + row * terms.stride].as_loaded());
     }
   });
 }

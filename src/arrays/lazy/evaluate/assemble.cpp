@@ -96,6 +96,11 @@ class Assembler {
     return static_cast<int>(layouts_.size()) - 1;
   }
 
+  int add_guard(const Guard& guard) {
+    program().guards.push_back(guard);
+    return static_cast<int>(program().guards.size()) - 1;
+  }
+
   int add_constant(Number number) {
     std::vector<Number>& constants = program().constants;
     // Only the latest few are searched, so that a long program takes linear time.
@@ -149,10 +154,13 @@ class Assembler {
     } else if (value.kind == Kind::select) {
       instruction = {.opcode = Opcode::select, .a = inputs[1], .b = inputs[2], .c = inputs[0], .dtype = value.dtype};
     } else if (value.kind == Kind::gather) {
+      const Layout& source = value.operands[1].layout;
+      const auto [lowest, highest] = source.reach();
       instruction = {.opcode = Opcode::gather,
                      .a = inputs[0],
                      .dtype = value.dtype,
-                     .argument = add_operand(node.slot, nullptr, value.operands[1].layout.offset)};
+                     .argument = add_operand(node.slot, nullptr, source.offset),
+                     .guard = add_guard({.lowest = source.offset + lowest, .highest = source.offset + highest})};
     }
     return instruction;
   }
@@ -214,7 +222,8 @@ class Assembler {
       append({.opcode = Opcode::store,
               .a = result,
               .dtype = (*node.value)->dtype,
-              .argument = add_operand(store->slot, &store->layout, store->layout.offset)});
+              .argument = add_operand(store->slot, &store->layout, store->layout.offset),
+              .guard = add_guard({})});
     }
     return result;
   }

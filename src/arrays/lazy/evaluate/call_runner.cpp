@@ -26,7 +26,7 @@ bool CallRunner::is_short(const PlannedCall& call) {
 Array CallRunner::operand_of(const PlannedCall& call, std::size_t which) const {
   const auto& [number, layout] = call.operands[which];
   const Slot& slot = plan_.slots[number];
-  return array_in(slot.memory, slot.value->dtype, layout, queue_.device());
+  return array_in(slot.memory, slot.seal, slot.value->dtype, layout, queue_.device());
 }
 
 void CallRunner::run_alone(const PlannedCall& call) {
@@ -36,8 +36,12 @@ void CallRunner::run_alone(const PlannedCall& call) {
     operands.push_back(operand_of(call, which));
   }
   Result result = call.routine->run(context_, operands);
-  void* const data = result.array.data();
-  plan_.slots[call.result_slot].memory = {std::make_shared<Array>(std::move(result.array)), data};
+  void* const data = result.array.address();
+  Slot& slot = plan_.slots[call.result_slot];
+  slot.seal = result.array.seal();
+  slot.memory = {std::make_shared<Array>(std::move(result.array)), data};
+  seals_.seal_result(slot);
+  seals_.run();
   reports_.push_back(std::move(result.report));
 }
 
@@ -77,6 +81,7 @@ void CallRunner::run_batch(std::span<const int> numbers) {
     const DType dtype = plan_.slots[first.operands[which].slot].value->dtype;
     std::ranges::transform(numbers, arrays.begin(), [&](int number) {
       const auto& [slot, layout] = plan_.calls[number].operands[which];
+      seals_.note_read(plan_.slots[slot], layout);
       return static_cast<char*>(plan_.slots[slot].memory.get()) + layout.offset * item_size(dtype);
     });
     Shape shape = first.operands[which].layout.shape;
@@ -87,9 +92,13 @@ void CallRunner::run_batch(std::span<const int> numbers) {
   std::ranges::transform(numbers, arrays.begin(), [&](int number) {
     Slot& slot = plan_.slots[plan_.calls[number].result_slot];
     slot.memory = queue_.allocate(slot.value->bytes());
+    slot.seal = nullptr;
+    seals_.seal_result(slot);
     return slot.memory.get();
   });
   copy(arrays, result.array, /*is_to_batch=*/false);
+  seals_.run();
+  runtime::verify(queue_, result.array);
   result.report.method += ", in a batch";
   reports_.push_back(std::move(result.report));
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "arrays/lazy/evaluate/plan.hpp"
+#include "arrays/lazy/evaluate/plan_seals.hpp"
 #include "runtime/queue.hpp"
 
 namespace certa::arrays::lazy {
 
 class CallRunner {
  public:
-  CallRunner(Context& context, const runtime::Queue& queue, Plan& plan)
-      : context_(context), queue_(queue), plan_(plan), deferred_(queue.device()) {}
+  CallRunner(Context& context, const runtime::Queue& queue, Plan& plan, PlanSeals& seals)
+      : context_(context), queue_(queue), plan_(plan), seals_(seals), deferred_(queue.device()) {}
 
   /// Whether the call is so short that waiting for its verdict would be a noticeable part of it.
   static bool is_short(const PlannedCall& call);
@@ -37,6 +38,7 @@ class CallRunner {
   Context& context_;
   const runtime::Queue& queue_;
   Plan& plan_;
+  PlanSeals& seals_;
   runtime::DeferredChecks deferred_;
   runtime::CheckResult verdict_{};
   std::vector<Report> reports_;

@@ -4,6 +4,7 @@
 #include "arrays/lazy/evaluate/diagnosis.hpp"
 #include "arrays/lazy/graph/recorder.hpp"
 #include "arrays/lazy/program/interpreter.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::lazy {
 namespace {
@@ -23,11 +24,25 @@ void warn_or_throw(const std::optional<NonFiniteOrigin>& origin, Report& report)
   }
 }
 
+/// Calls `write`. If that fails its check, the target may hold wrong values, and nothing may read it again.
+template <class Write>
+void spoiling_on_failure(const Value& target, const Write& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::check_failed && target.seal) {
+      target.seal->spoil();
+    }
+    throw;
+  }
+}
+
 void make_ready(Slot& slot) {
   // Another thread may have evaluated it meanwhile.
   if (Value& value = *slot.value; !value.is_ready()) {
     value.kind = Kind::ready;
     value.memory = std::move(slot.memory);
+    value.seal = std::move(slot.seal);
     value.operands = {};
     value.routine = nullptr;
   }
@@ -110,7 +125,8 @@ void Evaluator::assign(const View& target, const View& source) const {
     evaluate({source.value});
   }
   Plan plan = plan_assignment(target, source);
-  PlanResult result = run(plan, "assign");
+  PlanResult result;
+  spoiling_on_failure(*target.value, [&] { result = run(plan, "assign"); });
   if (result.findings.back().has_non_finite != 0) {
     warn_or_throw(find_non_finite_origin(*this, source), result.report);
   }
@@ -120,8 +136,10 @@ void Evaluator::assign(const View& target, const View& source) const {
 void Evaluator::scatter(const View& target, const View& offsets, const View& source) const {
   evaluate({offsets.value, source.value});
   Report report;
-  runner_.run(device_,
-              [&](Context& context) { report = run_scatter(context, device_, "assign", target, offsets, source); });
+  spoiling_on_failure(*target.value, [&] {
+    runner_.run(device_,
+                [&](Context& context) { report = run_scatter(context, device_, "assign", target, offsets, source); });
+  });
   runner_.record(std::move(report));
 }
 
@@ -133,15 +151,16 @@ std::vector<Number> Evaluator::inspect(const View& view) const {
   runner_.run(device_, [&](Context& context) {
     run_plan(context, device_, roots[0]->name, plan);
     const Slot& slot = *std::ranges::find(plan.slots, roots[0], &Slot::value);
-    elements = Array::borrow(slot.memory.get(), view.dtype(), view.shape(), {}, device_, [memory = slot.memory] {
-               }).to_host(context);
+    elements =
+        array_in(slot.memory, slot.seal, view.dtype(), Layout::row_major(view.shape()), device_).to_host(context);
+    runtime::verify_now(context, roots[0]->name, {&elements});
   });
   for (Slot& slot : plan.slots) {
     if (slot.is_kept && slot.value->is_examined) {
       make_ready(slot);
     }
   }
-  const Operand operand{.data = elements.data(), .origin = 0, .strides = {}};
+  const Operand operand{.data = elements.address(), .origin = 0, .strides = {}};
   std::vector<Number> numbers(elements.size());
   for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
     numbers[i] = load_number(operand, view.dtype(), i);
@@ -150,7 +169,7 @@ std::vector<Number> Evaluator::inspect(const View& view) const {
 }
 
 Array array_of(const View& view, Device device) {
-  return array_in(view.value->memory, view.dtype(), view.layout, device);
+  return array_in(view.value->memory, view.value->seal, view.dtype(), view.layout, device);
 }
 
 }  // namespace certa::arrays::lazy

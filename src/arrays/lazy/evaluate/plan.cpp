@@ -235,7 +235,7 @@ class Planner {
   }
 
   int add_slot(const std::shared_ptr<Value>& value) {
-    plan_.slots.push_back({.value = nullptr, .memory = value->memory});
+    plan_.slots.push_back({.value = nullptr, .memory = value->memory, .seal = value->seal});
     values_.push_back(&value);
     return slots_[value.get()] = static_cast<int>(plan_.slots.size()) - 1;
   }

@@ -12,10 +12,12 @@ struct Slot {
   std::shared_ptr<Value> value;
   /// It is there from the start for a ready value.
   std::shared_ptr<void> memory;
+  std::shared_ptr<runtime::Seal> seal;
   /// The number of the kernel that computes it, or -1.
   int producer = -1;
   /// Whether the value is to become ready. Otherwise its memory is freed after its last use.
   bool is_kept = false;
+  bool is_verified_by_kernel = false;
 };
 
 struct FusedReduction {

@@ -9,21 +9,13 @@
 #include "arrays/lazy/backend.hpp"
 #include "arrays/lazy/cuda/kernel_list.hpp"
 #include "arrays/lazy/evaluate/call_runner.hpp"
+#include "arrays/lazy/evaluate/evaluator.hpp"
 #include "arrays/lazy/evaluate/schedule.hpp"
 
 namespace certa::arrays::lazy {
 namespace {
 
 using runtime::Queue;
-
-/// A small kernel has a smaller sample, since the check of one index costs as much as the work of some tens.
-Sample random_sample(std::int64_t size) {
-  constexpr int min_shift = 6;
-  const int shift = std::max<int>(std::bit_width(static_cast<Unsigned>(size - 1) / Sample::max_size), min_shift);
-  return {.shift = shift,
-          .first = static_cast<Signed>(runtime::fresh_seed() % std::min(size, Signed{1} << shift)),
-          .terms = nullptr};
-}
 
 CheckWeights random_weights() {
   const Unsigned tag = runtime::fresh_seed() | 1;
@@ -36,7 +28,12 @@ enum class Trust { in_everything, not_in_calls, not_in_compiled_kernels };
 class PlanRunner {
  public:
   PlanRunner(Context& context, const Queue& queue, Plan& plan, Trust trust)
-      : queue_(queue), backend_(backend_for(queue)), plan_(plan), trust_(trust), calls_(context, queue, plan) {}
+      : queue_(queue),
+        backend_(backend_for(queue)),
+        plan_(plan),
+        trust_(trust),
+        seals_(queue, plan),
+        calls_(context, queue, plan, seals_) {}
 
   /// Returns nothing if a deferred check was inconclusive, as only a call that waits can find the reason.
   std::optional<runtime::AttemptReport> run(PlanResult& result) {
@@ -52,6 +49,9 @@ class PlanRunner {
         std::ranges::for_each(step.members, [&](int call) { calls_.run(call); });
       } else {
         break;
+      }
+      if (!step.finished_slots.empty() && seals_.reads_buffers()) {
+        seals_.run();
       }
       for (const int slot : step.finished_slots) {
         plan_.slots[slot].memory = nullptr;
@@ -72,8 +72,10 @@ class PlanRunner {
 
   /// Waits for the device. A routine must not be given the leavings of a fault, as its own errors would then mislead.
   bool is_sound_so_far() {
+    seals_.run();
     const runtime::CheckResult of_calls = calls_.verdict();
     findings_.empty() ? queue_.wait() : queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
+    runtime::require_intact_reads(queue_.executor(), queue_.device(), queue_.operation());
     queue_.require_that(!of_calls.failed(), "the check of a product, a transform or a sort failed");
     return !of_calls.is_inconclusive() && std::ranges::none_of(findings_, [&](const Findings& found) {
       return (found.has_failed != 0 && queue_.checks()) || found.fault_from_end != 0;
@@ -87,7 +89,7 @@ class PlanRunner {
           std::ranges::any_of(plan_.kernels, [](const PlannedKernel& kernel) { return kernel.reduction.has_value(); });
       report = queue_.begin_report(
           plan_.kernels.size() == 1 ? "1 fused kernel" : fmt::format("{} fused kernels", plan_.kernels.size()),
-          reduces ? "a sample recomputed, and a second accumulator" : "a sample recomputed");
+          reduces ? "every term computed twice, and a second accumulator" : "every element computed twice");
     }
     report.add(runtime::CheckResult::exact(std::ranges::none_of(findings_, &Findings::has_failed)));
     calls_.describe_in(report);
@@ -96,25 +98,20 @@ class PlanRunner {
 
   void* memory_of(int number, int kernel) {
     Slot& slot = plan_.slots[number];
-    if (slot.producer == kernel && !slot.memory) {
-      slot.memory = queue_.allocate(slot.value->bytes());
+    if (slot.producer == kernel) {
+      slot.memory = slot.memory ? slot.memory : queue_.allocate(slot.value->bytes());
+      seals_.begin(slot);
     }
     return slot.memory.get();
   }
 
   void run_kernels(const Step& step) {
-    const bool keeps_terms = queue_.checks() && std::ranges::any_of(step.members, [&](int number) {
-                               return plan_.kernels[number].reduction.has_value();
-                             });
-    const std::shared_ptr<void> terms =
-        keeps_terms ? queue_.allocate(std::ssize(step.members) * Sample::max_size * sizeof(Number)) : nullptr;
     std::vector<KernelRun> runs;
     runs.reserve(step.members.size());
     std::vector<std::shared_ptr<void>> partials;
     for (const int number : step.members) {
       KernelRun& run = runs.emplace_back(prepare(number));
       if (run.level) {
-        run.sample.terms = terms ? static_cast<Number*>(terms.get()) + (runs.size() - 1) * Sample::max_size : nullptr;
         run.level->output = partials.emplace_back(output_of(*run.level, number)).get();
       }
     }
@@ -136,11 +133,13 @@ class PlanRunner {
       kernel.program.operands[i].data =
           kernel.operand_slots[i] < 0 ? nullptr : memory_of(kernel.operand_slots[i], number);
     }
+    seals_.prepare(kernel);
     KernelRun run{.program = kernel.program,
-                  .sample = random_sample(kernel.program.domain.size),
                   .findings = static_cast<Findings*>(findings_on_device_.get()) + number,
                   .level = std::nullopt,
-                  .may_compile = trust_ != Trust::not_in_compiled_kernels};
+                  .may_compile = trust_ != Trust::not_in_compiled_kernels,
+                  .checks = queue_.checks(),
+                  .read_balance = queue_.checks() ? queue_.read_balance() : math::SharedSum{}};
     if (const std::optional<FusedReduction>& reduction = kernel.reduction) {
       run.level = {.reducer = reduction->reducer,
                    .shape = math::LevelShape::first(reduction->lines),
@@ -154,10 +153,11 @@ class PlanRunner {
   }
 
   /// The last level of a reduction writes the kernel's result, and any other writes partial results.
-  std::shared_ptr<void> output_of(const ReductionLevel& level, int kernel) {
+  std::shared_ptr<void> output_of(ReductionLevel& level, int kernel) {
     if (level.shape.is_last()) {
       const int slot = plan_.kernels[kernel].reduction->result_slot;
       memory_of(slot, kernel);
+      level.checksum = queue_.checks() ? plan_.slots[slot].seal->sum() : math::SharedSum{};
       return plan_.slots[slot].memory;
     }
     return queue_.allocate(level.shape.chunks() *
@@ -168,6 +168,7 @@ class PlanRunner {
   const Backend& backend_;
   Plan& plan_;
   Trust trust_;
+  PlanSeals seals_;
   CallRunner calls_;
   std::vector<Findings> findings_;
   std::shared_ptr<void> findings_on_device_;
@@ -186,6 +187,9 @@ Report run_on(Context& context, Device device, std::string_view operation, runti
 
 PlanResult run_plan(Context& context, Device device, std::string_view operation, Plan& plan) {
   PlanResult result;
+  if (context.executor().options().check != Check::off) {
+    verify_in_kernels(plan);
+  }
   Trust trust = Trust::in_everything;
   const auto attempt = [&](const Queue& queue) {
     std::optional<runtime::AttemptReport> report =
@@ -202,32 +206,42 @@ PlanResult run_plan(Context& context, Device device, std::string_view operation,
 Report run_scatter(Context& context, Device device, std::string_view operation, const View& target, const View& offsets,
                    const View& values) {
   // The table of winners spans the offsets that the target's view can have.
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
-  for (int axis = 0; axis < target.layout.rank(); ++axis) {
-    (target.layout.strides[axis] < 0 ? lowest : highest) += (target.shape()[axis] - 1) * target.layout.strides[axis];
-  }
-  return run_on(context, device, operation, runtime::Cancellation::ignored, [&](const Queue& queue) {
-    const std::shared_ptr<void> winners = queue.allocate((highest - lowest + 1) * sizeof(unsigned long long));
-    const std::shared_ptr<void> findings = queue.allocate(sizeof(Findings));
-    queue.zero(findings.get(), sizeof(Findings));
-    Scatter scatter{.pass = {},
-                    .dtype = target.dtype(),
-                    .target = {.data = target.value->memory.get(), .origin = target.layout.offset, .strides = {}},
-                    .offsets = static_cast<const Signed*>(offsets.value->memory.get()),
-                    .values = {.data = values.value->memory.get(), .origin = 0, .strides = {}},
-                    .winners = static_cast<unsigned long long*>(winners.get()) - lowest,
-                    .findings = static_cast<Findings*>(findings.get())};
-    using enum Scatter::Pass;
-    for (const Scatter::Pass pass : {clear, claim, store, check}) {
-      scatter.pass = pass;
-      queue.run(scatter, pass == check && !queue.checks() ? 0 : offsets.value->size, /*cost=*/8);
-    }
-    runtime::AttemptReport report =
-        queue.begin_report("a scatter in which the last value wins", "every element read back");
-    report.add(runtime::CheckResult::exact(queue.read(scatter.findings).has_failed == 0));
-    return report;
-  });
+  const auto [lowest, highest] = target.layout.reach();
+  const Array offset_array = array_of(offsets, device);
+  const Array value_array = array_of(values, device);
+  runtime::verify_now(context, operation, {&offset_array, &value_array});
+  const std::int64_t count = offsets.value->size;
+  return run_on(
+      context, device, operation, runtime::Cancellation::ignored,
+      [&, lowest = lowest, highest = highest](const Queue& queue) {
+        const std::shared_ptr<void> winners = queue.allocate((highest - lowest + 1) * sizeof(unsigned long long));
+        const std::shared_ptr<void> findings = queue.allocate(sizeof(Findings));
+        queue.zero(findings.get(), sizeof(Findings));
+        Scatter scatter{.pass = {},
+                        .dtype = target.dtype(),
+                        .target = {.data = target.value->memory.get(), .origin = target.layout.offset, .strides = {}},
+                        .offsets = static_cast<const Signed*>(offsets.value->memory.get()),
+                        .count = count,
+                        .values = {.data = values.value->memory.get(), .origin = 0, .strides = {}},
+                        .winners = static_cast<unsigned long long*>(winners.get()) - lowest,
+                        .findings = static_cast<Findings*>(findings.get())};
+        const auto run_pass = [&](Scatter::Pass pass) {
+          scatter.pass = pass;
+          queue.run(scatter, count, /*cost=*/8);
+        };
+        run_pass(Scatter::Pass::clear);
+        run_pass(Scatter::Pass::claim);
+        const Guard guard = guard_for_update(queue, target.value->seal.get(), scatter.target.data, scatter.dtype,
+                                             count * item_size(scatter.dtype));
+        queue.reduce(StoreWinners{.scatter = scatter, .guard = guard}, count);
+        if (queue.checks()) {
+          run_pass(Scatter::Pass::check);
+        }
+        runtime::AttemptReport report =
+            queue.begin_report("a scatter in which the last value wins", "every element read back");
+        report.add(runtime::CheckResult::exact(queue.read(scatter.findings).has_failed == 0));
+        return report;
+      });
 }
 
 }  // namespace certa::arrays::lazy

@@ -52,6 +52,15 @@ Layout Layout::row_major(PerAxis shape) {
 
 std::int64_t Layout::size() const { return product_of(shape); }
 
+std::pair<std::int64_t, std::int64_t> Layout::reach() const {
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+  for (int axis = 0; axis < rank(); ++axis) {
+    (strides[axis] < 0 ? lowest : highest) += std::max<std::int64_t>(shape[axis] - 1, 0) * strides[axis];
+  }
+  return {lowest, highest};
+}
+
 bool Layout::is_contiguous() const {
   std::int64_t stride = 1;
   for (int axis = rank() - 1; axis >= 0; --axis) {

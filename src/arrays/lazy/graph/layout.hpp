@@ -26,6 +26,8 @@ struct Layout {
   std::int64_t size() const;
   /// Whether its elements are consecutive, in row-major order.
   bool is_contiguous() const;
+  /// The least and the greatest distance of an element from the first.
+  std::pair<std::int64_t, std::int64_t> reach() const;
   /// Whether it shows some element more than once.
   bool is_stretched() const;
   /// The number in memory of the element whose row-major number in the view is `index`.

@@ -133,10 +133,13 @@ View ready_view(std::shared_ptr<void> memory, DType dtype, PerAxis shape) {
           .layout = std::move(layout)};
 }
 
-Array array_in(const std::shared_ptr<void>& memory, DType dtype, const Layout& layout, Device device) {
+Array array_in(const std::shared_ptr<void>& memory, std::shared_ptr<runtime::Seal> seal, DType dtype,
+               const Layout& layout, Device device) {
   char* const first = static_cast<char*>(memory.get()) + (layout.size() > 0 ? layout.offset * item_size(dtype) : 0);
-  return Array::borrow(first, dtype, layout.shape, layout.is_contiguous() ? Shape() : Shape(layout.strides), device,
-                       [memory] {});
+  Array array = Array::borrow(first, dtype, layout.shape, layout.is_contiguous() ? Shape() : Shape(layout.strides),
+                              device, [memory] {});
+  array.set_seal(std::move(seal));
+  return array;
 }
 
 std::string place_in_source(const Provenance& where) {

@@ -76,6 +76,8 @@ struct Value {
 
   /// The first element of a ready value. It is null if the value is empty.
   std::shared_ptr<void> memory{};
+  /// The checksum of the buffer that the memory lies in, or null.
+  std::shared_ptr<runtime::Seal> seal{};
   /// Whether another library owns the memory. Such a value has no layout of its own: only its views know where it lies.
   bool is_foreign = false;
   /// It is alive while the memory is lent to another library.
@@ -108,7 +110,8 @@ bool can_fault(const Value& value);
 View ready_view(std::shared_ptr<void> memory, DType dtype, PerAxis shape);
 
 /// The elements of `memory` that a layout shows, as an Array that keeps the memory alive.
-Array array_in(const std::shared_ptr<void>& memory, DType dtype, const Layout& layout, Device device);
+Array array_in(const std::shared_ptr<void>& memory, std::shared_ptr<runtime::Seal> seal, DType dtype,
+               const Layout& layout, Device device);
 
 /// Such as " (model.py, line 7)", or nothing if the place is unknown.
 std::string place_in_source(const Provenance& where);

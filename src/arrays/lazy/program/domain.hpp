@@ -49,6 +49,19 @@ struct Domain {
   }
 };
 
+/// An element as it lies in memory. Other libraries' booleans can be any byte.
+template <class Stored>
+using Bytes = std::conditional_t<std::is_same_v<Stored, bool>, std::uint8_t, Stored>;
+
+template <class Stored>
+CERTA_INLINE Computed<Stored> value_of(Bytes<Stored> element) {
+  if constexpr (std::is_same_v<Stored, bool>) {
+    return element != 0;
+  } else {
+    return math::cast<Computed<Stored>>(element);
+  }
+}
+
 struct Operand {
   /// The array's memory. It is null for an operand that is only a position.
   void* data;
@@ -65,18 +78,13 @@ struct Operand {
   }
 
   template <class Stored>
-  CERTA_INLINE Computed<Stored> load(Signed offset) const {
-    if constexpr (std::is_same_v<Stored, bool>) {
-      // Other libraries' booleans can be any byte.
-      return static_cast<const std::uint8_t*>(data)[offset] != 0;
-    } else {
-      return math::cast<Computed<Stored>>(static_cast<const Stored*>(data)[offset]);
-    }
+  CERTA_INLINE Bytes<Stored> load_bytes(Signed offset) const {
+    return static_cast<const Bytes<Stored>*>(data)[offset];
   }
 
   template <class Stored>
-  CERTA_INLINE void store(Signed offset, Computed<Stored> value) const {
-    static_cast<Stored*>(data)[offset] = math::cast<Stored>(value);
+  CERTA_INLINE Computed<Stored> load(Signed offset) const {
+    return value_of<Stored>(load_bytes<Stored>(offset));
   }
 };
 
@@ -111,28 +119,6 @@ struct Findings {
       seen = __sync_val_compare_and_swap(&total, seen, found);
     }
 #endif
-  }
-};
-
-/// The indices whose results a check computes again. They are evenly spaced from a random start, so a kernel can tell
-/// them by a mask.
-struct Sample {
-  static constexpr int max_size = 32;
-
-  /// The spacing is 2 to this power.
-  int shift;
-  Signed first;
-  /// A reduction stores no terms, so it keeps those of the sample here. It is null if checks are off.
-  Number* terms;
-
-  CERTA_INLINE Signed size_in(const Domain& domain) const { return ((domain.size - 1 - first) >> shift) + 1; }
-  CERTA_INLINE Signed index(Signed number) const { return (number << shift) + first; }
-
-  template <class T>
-  CERTA_INLINE void keep_term(Signed at, T term) const {
-    if ((at & ((Signed{1} << shift) - 1)) == first && terms != nullptr) {
-      terms[at >> shift] = Number::of(term);
-    }
   }
 };
 

@@ -34,11 +34,17 @@ struct Instruction {
   std::uint8_t result = 0, a = 0, b = 0, c = 0;
   /// Whether a fault (formulas/integer.hpp) is an error. Otherwise the result wraps round.
   bool reports_faults = false;
+  /// For a load in the order of the array's memory: whether the elements' checksum goes to the balance of reads.
+  bool verifies = false;
+  /// For a store: whether the array's checksum already counts the element that is overwritten.
+  bool replaces = false;
   Operation operation{};
   /// The type of the value that is loaded or stored, or else of the inputs.
   DType dtype{};
   DType target{};
   int argument = 0;
+  /// The number of the Guard of a store or a gather.
+  int guard = 0;
 };
 
 }  // namespace certa::arrays::lazy

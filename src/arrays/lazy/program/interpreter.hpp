@@ -1,8 +1,9 @@
-// Runs a program for one index at a time. A GPU runs every expression this way until a kernel has been compiled for it,
-// and both devices use it for their check, which computes a sample of the results again.
+// Runs a program for one index at a time. A GPU runs every expression this way until a kernel has been compiled for it.
+// If it checks, it computes each instruction twice. The formulas are the same, so the results must be equal.
 #pragma once
 
 #include "arrays/lazy/formulas/formula.hpp"
+#include "arrays/lazy/program/guard.hpp"
 #include "arrays/lazy/program/instruction.hpp"
 
 namespace certa::arrays::lazy {
@@ -55,13 +56,20 @@ struct Interpreter {
   int length;
   const Operand* operands;
   const Number* constants;
-  /// Whether a store compares its value with the one in memory, in place of writing it.
-  bool compares;
+  const Guard* guards;
+  bool checks;
+  /// See `disguised`.
+  std::uint32_t zero = 0;
 
   CERTA_INLINE Loaded load(Signed /*index*/) const { return {}; }
+  /// The interpreter adds to its stores' checksums at once.
+  CERTA_INLINE void deposit(const Tally& tally, const math::SharedSum& read_balance) const {
+    read_balance.add(tally.loaded);
+  }
 
   /// Returns the index's term, if the program has one.
-  CERTA_NO_INLINE Number run(Signed index, Loaded /*loaded*/, Findings& found) const {
+  CERTA_NO_INLINE Number run(Signed index, Loaded /*loaded*/, Tally& tally) const {
+    Findings& found = tally.found;
     Signed coordinates[max_rank];
     domain.find_coordinates(index, domain.rank, coordinates);
     Number registers[max_registers];
@@ -69,8 +77,13 @@ struct Interpreter {
     for (int i = 0, end = length; i < end; ++i) {
       const Instruction instruction = program[i];
       if (is_basic_arithmetic(instruction)) {
-        registers[instruction.result].words[0] = math::same_bits<Unsigned>(basic_arithmetic(
-            instruction.operation, registers[instruction.a].as<double>(), registers[instruction.b].as<double>()));
+        const auto a = registers[instruction.a].as<double>();
+        const auto b = registers[instruction.b].as<double>();
+        const double value = basic_arithmetic(instruction.operation, a, b);
+        if (checks && !math::is_same_value(value, basic_arithmetic(instruction.operation, disguised(a, zero), b))) {
+          found.has_failed = 1;
+        }
+        registers[instruction.result].words[0] = math::same_bits<Unsigned>(value);
         continue;
       }
       const Operand& operand = operands[instruction.opcode == Opcode::constant ? 0 : instruction.argument];
@@ -81,20 +94,29 @@ struct Interpreter {
         case Opcode::constant: result = constants[instruction.argument]; break;
         case Opcode::position: result = Number::of(operand.offset_at(coordinates, domain.rank)); break;
         case Opcode::load:
+          result = math::visit_any(instruction.dtype, [&]<class T>(T) {
+            const Bytes<T> element = operand.load_bytes<T>(operand.offset_at(coordinates, domain.rank));
+            tally.loaded += instruction.verifies ? math::checksum_term(element, index) : 0;
+            return Number::of(value_of<T>(element));
+          });
+          break;
         case Opcode::gather:
-          result = load_number(operand, instruction.dtype,
-                               instruction.opcode == Opcode::load ? operand.offset_at(coordinates, domain.rank)
-                                                                  : operand.origin + a.as<Signed>());
+          result = math::visit_any(instruction.dtype, [&]<class T>(T) {
+            return Number::of(guards[instruction.guard].gather<T>(operand, a.as<Signed>(), tally.loaded));
+          });
           break;
         case Opcode::apply:
         case Opcode::convert:
           result = compute(program[i], a, registers[instruction.b], fault);
+          if (checks) {
+            const Number again =
+                compute(program[i], {disguised(a.words[0], zero), a.words[1]}, registers[instruction.b], fault);
+            found.has_failed |= again.words[0] == result.words[0] && again.words[1] == result.words[1] ? 0 : 1;
+          }
           found.note_fault(fault && instruction.reports_faults, length - i);
           break;
         case Opcode::select: result = registers[instruction.c].as<Signed>() != 0 ? a : registers[instruction.b]; break;
-        case Opcode::store:
-          store(operand, instruction.dtype, operand.offset_at(coordinates, domain.rank), a, found);
-          break;
+        case Opcode::store: store(instruction, operand.offset_at(coordinates, domain.rank), a, found); break;
         case Opcode::term: return a;
       }
     }
@@ -102,33 +124,12 @@ struct Interpreter {
   }
 
  private:
-  CERTA_INLINE void store(const Operand& operand, DType dtype, Signed offset, Number value, Findings& found) const {
-    if (compares) {
-      found.has_failed |= are_same(dtype, value, load_number(operand, dtype, offset)) ? 0 : 1;
-      return;
-    }
-    math::visit_any(dtype, [&]<class T>(T) {
-      operand.store<T>(offset, value.as<Computed<T>>());
+  CERTA_INLINE void store(const Instruction& instruction, Signed offset, Number value, Findings& found) const {
+    const Guard& guard = guards[instruction.guard];
+    guard.checksum.add(math::visit_any(instruction.dtype, [&]<class T>(T) {
       found.has_non_finite |= is_finite_number(value.as<Computed<T>>()) ? 0 : 1;
-    });
-  }
-};
-
-/// The check of a kernel's element-wise part. An item is one index of the sample. The formulas are the kernel's own, so
-/// the results must be equal, with no tolerance.
-struct CheckSample {
-  /// It `compares`.
-  Interpreter interpreter;
-  Sample sample;
-  Findings* findings;
-
-  CERTA_INLINE void operator()(std::int64_t number) const {
-    Findings found{};
-    const Number term = interpreter.run(sample.index(number), {}, found);
-    if (const Instruction& last = interpreter.instructions[interpreter.length - 1]; last.opcode == Opcode::term) {
-      found.has_failed |= are_same(last.dtype, term, sample.terms[number]) ? 0 : 1;
-    }
-    found.merge_into(*findings);
+      return guard.store<T>(operands[instruction.argument], offset, value.as<Computed<T>>(), instruction.replaces);
+    }));
   }
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "arrays/lazy/program/guard.hpp"
 #include "arrays/lazy/program/instruction.hpp"
 #include "arrays/lazy/program/reducers.hpp"
 
@@ -14,6 +15,7 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<Operand> operands;
   std::vector<Number> constants;
+  std::vector<Guard> guards;
   int register_count;
 
   /// About the operations of one index.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arrays/lazy/program/domain.hpp"
+#include "math/checksum.hpp"
 #include "math/reduction_tree.hpp"
 
 namespace certa::arrays::lazy {
@@ -23,6 +24,11 @@ struct CheckWeights {
   Signed all_ones;
 };
 
+/// A term that is still to be multiplied out.
+struct Factors {
+  double first, second;
+};
+
 /// With n terms t and the weight w, the check is |sum(w t) - w sum(t)| <= 1024 eps sum(|t|) + n 2^-1022. That is the
 /// usual bound on recursive summation, as no term meets more than 512 additions, with an allowance for underflow.
 struct RealSum {
@@ -32,6 +38,13 @@ struct RealSum {
   CERTA_INLINE static RealSum neutral() { return {}; }
   CERTA_INLINE static RealSum of(double term, const CheckWeights& weights) {
     return {.sum = term, .checksum = term * weights.real, .magnitudes = std::fabs(term)};
+  }
+  /// Each of the two sums gets a product of its own, so that the check covers the multiplication.
+  CERTA_INLINE static RealSum of(Factors term, const CheckWeights& weights) {
+    const double product = term.first * term.second;
+    return {.sum = product,
+            .checksum = term.first * (term.second * weights.minus_one) * -weights.real,
+            .magnitudes = std::fabs(product)};
   }
   CERTA_INLINE void merge(const RealSum& other) {
     sum += other.sum;
@@ -52,6 +65,8 @@ struct IntegerSum {
   using Term = T;
   __int128 sum;
   Unsigned checksum;
+  /// Every byte of a state counts in its checksum, so none may be padding.
+  Unsigned unused = 0;
 
   CERTA_INLINE static IntegerSum neutral() { return {}; }
   CERTA_INLINE static IntegerSum of(T term, const CheckWeights& weights) {
@@ -96,11 +111,12 @@ struct Maximum {
   }
   CERTA_INLINE void merge(const Maximum& other) {
     largest = ((other.largest > largest) | math::is_nan(other.largest)) ? other.largest : largest;
-    least_image = other.least_image < least_image ? other.least_image : least_image;
+    least_image =
+        ((other.least_image < least_image) | math::is_nan(other.least_image)) ? other.least_image : least_image;
   }
   CERTA_INLINE T result(bool& /*fault*/) const { return largest; }
   CERTA_INLINE bool agrees(const CheckWeights& weights, Signed /*terms*/) const {
-    return math::is_nan(largest) || image_of(largest, weights) == least_image;
+    return math::is_same_value(image_of(largest, weights), least_image);
   }
 };
 
@@ -126,6 +142,14 @@ struct Partial {
     state.merge(other.state);
     tag_sum += other.tag_sum;
   }
+
+  /// In memory the count also holds the state's checksum, so a change to the state shows as a wrong count.
+  CERTA_INLINE Partial as_stored() const {
+    return {.state = state, .tag_sum = tag_sum + math::checksum_term(state, 0)};
+  }
+  CERTA_INLINE Partial as_loaded() const {
+    return {.state = state, .tag_sum = tag_sum - math::checksum_term(state, 0)};
+  }
 };
 
 /// One level of the tree. The first level's terms come from the program, and the others' from the level below.
@@ -141,12 +165,15 @@ struct ReductionLevel {
   const void* below;
   /// The Partial of each chunk goes here or, on the last level, the result of each line.
   void* output;
+  /// The checksum of the results.
+  math::SharedSum checksum{};
 
+  /// Returns what the caller must add to that checksum.
   template <class State>
-  CERTA_INLINE void finish_chunk(Signed chunk, const Partial<State>& total, Findings& found) const {
+  CERTA_INLINE std::uint64_t finish_chunk(Signed chunk, const Partial<State>& total, Findings& found) const {
     if (shape.chunks_per_line > 1) {
-      static_cast<Partial<State>*>(output)[chunk] = total;
-      return;
+      static_cast<Partial<State>*>(output)[chunk] = total.as_stored();
+      return 0;
     }
     bool fault = false;
     const typename State::Term result = total.state.result(fault);
@@ -155,6 +182,7 @@ struct ReductionLevel {
     found.note_fault(fault && reports_faults, 1);
     found.has_non_finite |= is_finite_number(result) ? 0 : 1;
     found.has_failed |= total.state.agrees(weights, line_length) && total.tag_sum == weights.tag * line_length ? 0 : 1;
+    return math::checksum_term(result, chunk);
   }
 };
 

@@ -24,6 +24,11 @@ Results run_primitive(Context& context, const Description& description, const st
       input = runtime::placed_on(context, device, input);
     }
     results.arrays = attempt(queue, inputs, report);
+    for (Array& array : results.arrays) {
+      if (is_resident && !array.seal()) {
+        runtime::seal_if_on_gpu(queue, array);
+      }
+    }
     queue.wait();
     if (!is_resident) {
       for (Array& array : results.arrays) {

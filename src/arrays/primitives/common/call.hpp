@@ -3,7 +3,7 @@
 
 #include "arrays/primitives/common/checks.hpp"
 #include "certa/result.hpp"
-#include "runtime/queue.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::primitives {
 
@@ -31,6 +31,7 @@ struct Results {
 };
 
 /// One attempt at a primitive. It gets the operands row-major and on the queue's device, and returns its results there.
+/// It must verify the operands (runtime/seal.hpp), and may seal the results as it stores them.
 using Attempt =
     std::function<std::vector<Array>(const Queue& queue, const std::vector<Array>& inputs, AttemptReport& report)>;
 

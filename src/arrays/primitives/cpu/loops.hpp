@@ -13,7 +13,5 @@ void reduce_partials_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& a
 Violations check_extremes_on_cpu(const runtime::Queue& queue, const OfAnyOrderedType<CheckExtreme>& any_check);
 
 void scan_level_on_cpu(const runtime::Queue& queue, const OfAnyType<ScanLevel>& any_level);
-ChecksumDifference check_stored_scan_on_cpu(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
-                                            std::int64_t count);
 
 }  // namespace certa::arrays::primitives

@@ -6,6 +6,7 @@
 #include "arrays/primitives/cpu/loops.hpp"
 #include "arrays/primitives/cpu/panels.hpp"
 #include "arrays/primitives/cpu/sum_chunk.hpp"
+#include "cpu/checksum.hpp"
 #include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -83,7 +84,8 @@ class PanelReducer {
         totals_[column].merge(totals_[column + half * lines]);
       }
     }
-    std::copy_n(totals_, lines, level_.partials + outer_and_chunk * inner + first_line);
+    std::transform(totals_, totals_ + lines, level_.partials + outer_and_chunk * inner + first_line,
+                   [](const Partial& total) { return total.as_stored(); });
   }
 
  private:
@@ -193,10 +195,34 @@ namespace certa::arrays::primitives {
 
 HWY_EXPORT(reduce_panels);
 
+namespace {
+
+/// Adds the checksums of the operands' share that corresponds to a range of panels. Where panels span whole rows, those
+/// are the elements that were just read, and are still in the cache.
+template <class Operator>
+void add_checksums(const ReduceLevel<Operator>& level, std::int64_t begin, std::int64_t end) {
+  const __int128 bytes = level.shape.layout.size() * std::int64_t{sizeof(typename Operator::Element)};
+  const auto add = [&](const math::SharedSum& sum, const void* operand) {
+    if (sum.words != nullptr) {
+      sum.add(cpu::checksum(operand, static_cast<std::int64_t>(bytes * begin / panel_count(level.shape)),
+                            static_cast<std::int64_t>(bytes * end / panel_count(level.shape))));
+    }
+  };
+  if constexpr (requires { level.op.x; }) {
+    add(level.loaded.x, level.op.x);
+  }
+  if constexpr (requires { level.op.y; }) {
+    add(level.loaded.y, level.op.y);
+  }
+}
+
+}  // namespace
+
 void reduce_elements_on_cpu(const runtime::Queue& queue, const AnyReduceLevel& any_level) {
   const LevelShape shape = std::visit([](const auto& level) { return level.shape; }, any_level);
   queue.for_ranges(panel_count(shape), elements_per_panel(shape), [&](std::int64_t begin, std::int64_t end) {
     HWY_DYNAMIC_DISPATCH(reduce_panels)(any_level, begin, end);
+    std::visit([&](const auto& level) { add_checksums(level, begin, end); }, any_level);
   });
 }
 

@@ -26,7 +26,7 @@ Partial merge_chunk(const LevelShape& shape, const Partial* below, std::int64_t 
 template <class Partial>
 void merge_chunks(const runtime::Queue& queue, const LevelShape& shape, const Partial* below, Partial* partials) {
   queue.for_each(shape.chunks(), shape.terms_per_chunk(),
-                 [&](std::int64_t chunk) { partials[chunk] = merge_chunk(shape, below, chunk); });
+                 [&](std::int64_t chunk) { partials[chunk] = merge_chunk(shape, below, chunk).as_stored(); });
 }
 
 }  // namespace

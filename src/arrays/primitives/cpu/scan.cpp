@@ -1,9 +1,10 @@
-// The CPU's loops for one pass of a scan's level, and for the check of its stored results (scan/level.hpp).
+// The CPU's loops for one pass of a scan's level (scan/level.hpp).
 //
 // A line is the elements along the scanned axis, which lie `inner` apart (math/axis_layout.hpp). A run is up to 32
 // successive elements of a line. The first pass, in which `y` is null, stores only each run's total. The second scans
 // each run from its carry, which is the total of all that precedes it.
 #include "arrays/primitives/cpu/loops.hpp"
+#include "cpu/checksum.hpp"
 #include "cpu/without_avx512.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -50,15 +51,41 @@ void scan_along_lines(const ScanLevel<T>& original, Scan operation, std::int64_t
     }
     return;
   }
-  for (std::int64_t number = begin; number < end; ++number) {
+  RunChecksums sums;
+  const auto scan = [&](std::int64_t number, RunChecksums& run_sums) {
     const Run run = level.run_at(number);
     const auto read = [&](int k) { return level.x[run.start + k]; };
     const auto write = [&](int k, TotalType<T> result) { level.y[run.start + k + level.shift] = result; };
-    level.scan_run(number, run, read, write);
-    if (level.checks && !follows_exactly(level, number, run)) {
-      level.check_steps(number, run);
+    level.scan_run(number, run, read, write, run_sums);
+  };
+  constexpr std::int64_t runs_in_cache = 16;
+  for (std::int64_t first = begin; first < end; first += runs_in_cache) {
+    const std::int64_t stop = std::min(first + runs_in_cache, end);
+    if (level.shift == 0) {
+      // The runs of an inclusive scan leave no gaps, so their checksums are taken on SIMD lanes.
+      for (std::int64_t number = first; number < stop; ++number) {
+        RunChecksums unused;
+        scan(number, unused);
+      }
+      const Run last = level.run_at(stop - 1);
+      const auto checksum_of = [&](const auto* array) {
+        return cpu::checksum(array, level.run_at(first).start * sizeof(*array),
+                             (last.start + last.count) * sizeof(*array));
+      };
+      sums.loaded += level.loaded.words != nullptr ? checksum_of(level.x) : 0;
+      sums.stored += level.checks ? checksum_of(level.y) : 0;
+    } else {
+      for (std::int64_t number = first; number < stop; ++number) {
+        scan(number, sums);
+      }
+    }
+    for (std::int64_t number = first; level.checks && number < stop; ++number) {
+      if (const Run run = level.run_at(number); !follows_exactly(level, number, run)) {
+        level.check_steps(number, run);
+      }
     }
   }
+  level.deposit(sums);
 }
 
 /// Scans the runs of lines that lie side by side (`inner` > 1). Adjacent runs are copied to a tile row by row. A walk
@@ -71,6 +98,7 @@ void scan_across_lines(const ScanLevel<T>& original, Scan operation, std::int64_
   const std::int64_t inner = level.layout.inner;
   T items[run_length][max_columns];
   TotalType<T> results[run_length][max_columns];
+  RunChecksums sums;
   std::int64_t first = begin;
   while (first < end) {
     const Run run = level.run_at(first);
@@ -82,7 +110,7 @@ void scan_across_lines(const ScanLevel<T>& original, Scan operation, std::int64_
       const Run adjacent{.start = run.start + column, .count = run.count, .starts_line = run.starts_line};
       const auto read = [&](int k) { return items[k][column]; };
       const auto write = [&](int k, TotalType<T> result) { results[k][column] = result; };
-      level.scan_run(first + column, adjacent, read, write);
+      level.scan_run(first + column, adjacent, read, write, sums);
     }
     if (level.y != nullptr) {
       for (int k = 0; k < run.count; ++k) {
@@ -99,6 +127,7 @@ void scan_across_lines(const ScanLevel<T>& original, Scan operation, std::int64_
     }
     first += columns;
   }
+  level.deposit(sums);
 }
 
 template <class T>
@@ -131,24 +160,6 @@ void scan_range(const OfAnyType<ScanLevel>& any_level, std::int64_t begin, std::
   std::visit([&](const auto& level) { scan_runs(level, begin, end); }, any_level);
 }
 
-/// Adds up the task over a range, in two loops that have no branch.
-template <class T>
-std::uint64_t checksum_difference(const CheckStoredScan<T>& check, std::int64_t begin, std::int64_t end) {
-  std::uint64_t difference = 0;
-  for (std::int64_t i = begin; i < end; ++i) {
-    difference += checksum_of(check.y[i]);
-  }
-  const std::int64_t runs_end = std::min(end, check.runs);
-  for (std::int64_t i = begin; i < runs_end; ++i) {
-    difference -= check.checksums[i];
-  }
-  return difference;
-}
-
-std::uint64_t check_stored_range(const OfAnyType<CheckStoredScan>& any_check, std::int64_t begin, std::int64_t end) {
-  return std::visit([&](const auto& check) { return checksum_difference(check, begin, end); }, any_check);
-}
-
 }  // namespace
 }  // namespace certa::arrays::primitives::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,22 +168,12 @@ HWY_AFTER_NAMESPACE();
 namespace certa::arrays::primitives {
 
 HWY_EXPORT(scan_range);
-HWY_EXPORT(check_stored_range);
 
 void scan_level_on_cpu(const runtime::Queue& queue, const OfAnyType<ScanLevel>& any_level) {
   const std::int64_t runs = std::visit([](const auto& level) { return level.runs(); }, any_level);
   queue.for_ranges(runs, scan_run_cost, [&](std::int64_t begin, std::int64_t end) {
     HWY_DYNAMIC_DISPATCH(scan_range)(any_level, begin, end);
   });
-}
-
-ChecksumDifference check_stored_scan_on_cpu(const runtime::Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
-                                            std::int64_t count) {
-  std::atomic<std::uint64_t> difference = 0;
-  queue.for_ranges(count, /*cost=*/1, [&](std::int64_t begin, std::int64_t end) {
-    difference += HWY_DYNAMIC_DISPATCH(check_stored_range)(any_check, begin, end);
-  });
-  return {.value = difference};
 }
 
 }  // namespace certa::arrays::primitives

@@ -39,16 +39,10 @@ Violations launch_extreme_check(const Queue& queue, const OfAnyOrderedType<Check
   return std::visit([&](const auto& check) { return queue.reduce(check, check.layout.size()); }, any_check);
 }
 
-ChecksumDifference launch_stored_scan_check(const Queue& queue, const OfAnyType<CheckStoredScan>& any_check,
-                                            std::int64_t count) {
-  return std::visit([&](const auto& check) { return queue.reduce(check, count); }, any_check);
-}
-
 }  // namespace
 
 const Backend cuda_backend{.run_reduce_level = launch_reduce_level,
                            .check_extremes = launch_extreme_check,
-                           .run_scan_level = launch_scan_level,
-                           .check_stored_scan = launch_stored_scan_check};
+                           .run_scan_level = launch_scan_level};
 
 }  // namespace certa::arrays::primitives

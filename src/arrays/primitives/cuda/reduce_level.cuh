@@ -21,7 +21,7 @@ __device__ void reduce_level(const ReduceLevel<Operator>& level) {
     total.merge(cuda::shuffled(total, cuda::lane_index() + half));
   }
   if (!has_warp_per_chunk || cuda::lane_index() == 0) {
-    level.partials[chunk] = total;
+    level.partials[chunk] = total.as_stored();
   }
 }
 

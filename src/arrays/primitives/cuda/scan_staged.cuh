@@ -49,11 +49,13 @@ __device__ __forceinline__ void scan_tile(const ScanLevel<T>& level, StagedRow<T
     }
   };
   const auto scan_own_row = [&] {
+    RunChecksums sums;
     if (has_run) {
       const auto read = [&](int k) { return cast<T>(tile[lane][k]); };
       const auto write = [&](int k, Output result) { tile[lane][k] = result; };
-      level.scan_run(run_number, run, read, write);
+      level.scan_run(run_number, run, read, write, sums);
     }
+    level.deposit(sums);
   };
 
   // The elements also stay in registers for the check, since the results will replace them in the tile.
@@ -114,6 +116,7 @@ __device__ void scan_staged(const ScanLevel<T>& level) {
       __all_sync(cuda::whole_warp, extent == whole_extent(static_cast<int>(cuda::lane_index())))) {
     ScanLevel<T> sum_level = level;
     sum_level.operation = Scan::sum;
+    sum_level.layout.inner = 1;
     const Run whole_run{.start = run.start, .count = run_length, .starts_line = run.starts_line};
     scan_tile(sum_level, tile, whole_run, /*has_run=*/true, base, whole_extent);
   } else {

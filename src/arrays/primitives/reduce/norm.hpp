@@ -29,8 +29,11 @@ struct Norm {
   double scale;
 
   CERTA_INLINE State term(std::int64_t index, std::int64_t /*position*/) const {
-    const Complex<double> z = cast<Complex<double>>(x[index]) * scale;
-    return State::of(is_complex_type<T> ? z.re * z.re + z.im * z.im : z.re * z.re, weight.real());
+    const auto square = [&](double factor) {
+      const Complex<double> z = cast<Complex<double>>(x[index]) * factor;
+      return is_complex_type<T> ? z.re * z.re + z.im * z.im : z.re * z.re;
+    };
+    return State::of(square(scale), square(scale * weight.one), weight.real());
   }
 
   /// Whether a scaled pass is meant for the line that has this result from an earlier pass.
@@ -45,7 +48,9 @@ struct Norm {
     }
     const double root = sqrt(state.sum) / scale;
     output.store(line, root);
-    if (is_double_precision<T> && scale == 1) {
+    FlaggedCheck found = FlaggedCheck::of(state.check(weight.real(), layout.length));
+    // A sum that only a fault has put out of range must not be taken for one that needs scaling.
+    if (is_double_precision<T> && scale == 1 && !found.check.failed()) {
       if (root > max_unscaled_norm) {
         return FlaggedCheck::of(Flag::needs_wider_range);
       }
@@ -53,7 +58,6 @@ struct Norm {
         return FlaggedCheck::of(Flag::intermediate_underflow);
       }
     }
-    FlaggedCheck found = FlaggedCheck::of(state.check(weight.real(), layout.length));
     found.raise_if(overflows_as<Output>(state.sum, root), Flag::result_overflow);
     return found;
   }

@@ -25,6 +25,9 @@ namespace certa::arrays::primitives {
 struct CheckWeight {
   /// The weight for integers. It is odd, so that multiplying by it modulo 2^64 loses no bit.
   std::uint64_t odd;
+  /// A term that is a product is formed a second time, with this as a further factor. A kernel cannot know that it is
+  /// 1, and so cannot reuse the first product.
+  double one = 1;
 
   /// The weight for floating-point numbers. It lies in [0.5, 1), so that weighting a term cannot overflow.
   CERTA_INLINE double real() const {

@@ -18,7 +18,8 @@ CheckWeight fresh_weight() { return {.odd = fresh_odd_number()}; }
 
 /// Runs every level of the tree. Returns the memory that holds the last one's partial results, one for each line.
 template <class Operator>
-std::shared_ptr<void> run_levels(const Queue& queue, const Operator& op, std::uint64_t tag, const AxisLayout& layout) {
+std::shared_ptr<void> run_levels(const Queue& queue, const Operator& op, std::uint64_t tag, const AxisLayout& layout,
+                                 OperandSums loaded) {
   using Partial = typename ReduceLevel<Operator>::Partial;
   LevelShape shape = LevelShape::first(layout);
   std::shared_ptr<void> below;
@@ -28,7 +29,8 @@ std::shared_ptr<void> run_levels(const Queue& queue, const Operator& op, std::ui
                                       .tag = tag,
                                       .shape = shape,
                                       .below = static_cast<const Partial*>(below.get()),
-                                      .partials = static_cast<Partial*>(partials.get())};
+                                      .partials = static_cast<Partial*>(partials.get()),
+                                      .loaded = std::exchange(loaded, {})};
     backend_for(queue).run_reduce_level(queue, level);
     if (shape.is_last()) {
       return partials;
@@ -38,15 +40,20 @@ std::shared_ptr<void> run_levels(const Queue& queue, const Operator& op, std::ui
   }
 }
 
-/// One pass of a reduction, which stores a result for each line in `y`.
+/// One pass of a reduction, which stores a result for each line in `y`. It verifies `operands` as it reads them.
 template <class Operator>
-FlaggedCheck reduce_lines(const Queue& queue, const Operator& op, const AxisLayout& layout, const Array& y) {
+FlaggedCheck reduce_lines(const Queue& queue, const Operator& op, const AxisLayout& layout, const Array& y,
+                          std::span<const Array> operands = {}) {
   if (layout.lines() == 0) {
     return {};
   }
   // Each term adds the tag to a count, by which a lost or repeated term is noticed (see Counted).
   const std::uint64_t tag = fresh_odd_number();
-  const std::shared_ptr<void> totals = run_levels(queue, op, tag, layout);
+  const auto verified = [&](std::size_t which) {
+    return which < operands.size() ? runtime::verify_as_loaded(queue, operands[which]) : math::SharedSum{};
+  };
+  const OperandSums loaded{.x = verified(0), .y = verified(1)};
+  const std::shared_ptr<void> totals = run_levels(queue, op, tag, layout, loaded);
   FinishLines<Operator> finish{.op = op,
                                .tag = tag,
                                .layout = layout,
@@ -69,7 +76,7 @@ FlaggedCheck compute_sums(const Queue& queue, const std::vector<Array>& inputs, 
   return visit_numeric(inputs[0].dtype(), [&]<class T>(T) {
     const Summation<T, IsDot> op{
         .x = elements<T>(inputs[0]), .y = IsDot ? elements<T>(inputs[1]) : nullptr, .weight = fresh_weight()};
-    FlaggedCheck found = reduce_lines(queue, op, layout, y);
+    FlaggedCheck found = reduce_lines(queue, op, layout, y, inputs);
     if constexpr (is_double_precision<T>) {
       if (found.has(Flag::needs_wider_range)) {
         found.merge(reduce_lines(queue, ExtendedSummation<T, IsDot>{.plain = op}, layout, y));
@@ -82,7 +89,7 @@ FlaggedCheck compute_sums(const Queue& queue, const std::vector<Array>& inputs, 
 FlaggedCheck compute_products(const Queue& queue, const std::vector<Array>& inputs, const AxisLayout& layout,
                               const Array& y) {
   return visit_numeric(inputs[0].dtype(), [&]<class T>(T) {
-    return reduce_lines(queue, Product<T>{.x = elements<T>(inputs[0]), .weight = fresh_weight()}, layout, y);
+    return reduce_lines(queue, Product<T>{.x = elements<T>(inputs[0]), .weight = fresh_weight()}, layout, y, inputs);
   });
 }
 
@@ -91,7 +98,7 @@ FlaggedCheck compute_norms(const Queue& queue, const std::vector<Array>& inputs,
   const auto pass_with = [&](double scale) {
     return visit_numeric(inputs[0].dtype(), [&]<class T>(T) {
       const Norm<T> op{.x = elements<T>(inputs[0]), .weight = fresh_weight(), .scale = scale};
-      return reduce_lines(queue, op, layout, y);
+      return reduce_lines(queue, op, layout, y, inputs);
     });
   };
   FlaggedCheck found = pass_with(1);
@@ -134,9 +141,10 @@ Result accumulate(Context& context, std::string_view name, const std::vector<Arr
 }
 
 template <class T>
-void compute_extremes(const Queue& queue, const Extreme<T>& op, const AxisLayout& layout, const Array& extremes,
-                      AttemptReport& report) {
-  queue.require_that(!reduce_lines(queue, op, layout, extremes).check.failed(), "a position lies outside the array");
+void compute_extremes(const Queue& queue, const Extreme<T>& op, const Array& x, const AxisLayout& layout,
+                      const Array& extremes, AttemptReport& report) {
+  queue.require_that(!reduce_lines(queue, op, layout, extremes, {&x, 1}).check.failed(),
+                     "a position lies outside the array");
   if (queue.checks()) {
     const CheckExtreme<T> check{.reduction = op, .layout = layout, .extremes = elements<T>(extremes)};
     report.add(backend_for(queue).check_extremes(queue, check).as_check());
@@ -164,7 +172,7 @@ Result find_extreme(Context& context, Reduction reduction, const Array& x, Axis 
       if constexpr (!is_complex_type<T>) {
         const Extreme<T> op{
             .x = elements<T>(inputs[0]), .is_minimum = is_minimum, .positions = elements<std::int64_t>(positions)};
-        compute_extremes(queue, op, layout, extremes, report);
+        compute_extremes(queue, op, inputs[0], layout, extremes, report);
       }
     });
     return std::vector{gives_positions ? positions : extremes};

@@ -25,8 +25,9 @@ struct SumState {
   /// The sum of the terms' magnitudes.
   double magnitudes = 0;
 
-  CERTA_INLINE static SumState of(Number term, double weight) {
-    return {.sum = term, .checksum = term * weight, .magnitudes = magnitude(term)};
+  /// `again` is a second evaluation of the term, if it took any arithmetic.
+  CERTA_INLINE static SumState of(Number term, Number again, double weight) {
+    return {.sum = term, .checksum = again * weight, .magnitudes = magnitude(term)};
   }
 
   CERTA_INLINE void merge(const SumState& other) {
@@ -70,6 +71,7 @@ struct IntegerSumState {
 
 template <class T, bool IsDot>
 struct Summation {
+  static constexpr bool is_dot = IsDot;
   using Element = T;
   using Output = TotalType<T>;
   using State = std::conditional_t<std::is_integral_v<T>, IntegerSumState, SumState<Wide<T>>>;
@@ -86,7 +88,9 @@ struct Summation {
               .checksum = static_cast<std::uint64_t>(value) * weight.odd,
               .magnitudes = IsDot ? fabs(static_cast<double>(x[index]) * static_cast<double>(y[index])) : 0};
     } else {
-      return State::of(IsDot ? widen(x[index]) * widen(y[index]) : widen(x[index]), weight.real());
+      const Wide<T> value = widen(x[index]);
+      return IsDot ? State::of(value * widen(y[index]), value * weight.one * widen(y[index]), weight.real())
+                   : State::of(value, value, weight.real());
     }
   }
 

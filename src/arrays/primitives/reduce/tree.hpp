@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrays/primitives/reduce/operator.hpp"
+#include "math/checksum.hpp"
 #include "math/reduction_tree.hpp"
 
 namespace certa::arrays::primitives {
@@ -18,6 +19,14 @@ struct Counted {
     state.merge(other.state);
     tag_sum += other.tag_sum;
   }
+
+  /// In memory the count also holds the state's checksum, so a change to the state shows as a wrong count.
+  CERTA_INLINE Counted as_stored() const {
+    return {.state = state, .tag_sum = tag_sum + math::checksum_term(state, 0)};
+  }
+  CERTA_INLINE Counted as_loaded() const {
+    return {.state = state, .tag_sum = tag_sum - math::checksum_term(state, 0)};
+  }
 };
 
 /// One accumulator's total on an upper level.
@@ -26,10 +35,15 @@ CERTA_INLINE Partial merge_partials(const Partial* partials, const AccumulatorTe
   Partial total{};
   CERTA_UNROLL_ON_GPU(4)
   for (int row = 0; row < terms.count; ++row) {
-    total.merge(partials[terms.first_index + row * terms.stride]);
+    total.merge(partials[terms.first_index + row * terms.stride].as_loaded());
   }
   return total;
 }
+
+/// Where the lowest level adds the checksums of the elements that it loads, of x and of a dot product's y.
+struct OperandSums {
+  math::SharedSum x, y;
+};
 
 /// The work of one level, which the backend runs. See operator.hpp for operators.
 template <class Operator>
@@ -43,6 +57,7 @@ struct ReduceLevel {
   const Partial* below;
   /// The partial result of each chunk is stored here.
   Partial* partials;
+  OperandSums loaded{};
 
   CERTA_INLINE Partial counted_term(std::int64_t index, std::int64_t position) const {
     return {.state = op.term(index, position), .tag_sum = tag};
@@ -54,11 +69,21 @@ struct ReduceLevel {
       return merge_partials(below, terms);
     }
     Partial total{};
+    std::uint64_t x_checksum = 0;
+    std::uint64_t y_checksum = 0;
     CERTA_UNROLL_ON_GPU(8)
     for (int row = 0; row < terms.count; ++row) {
-      total.merge(
-          counted_term(terms.first_index + row * terms.stride, terms.first_position + row * shape.accumulators));
+      const std::int64_t index = terms.first_index + row * terms.stride;
+      total.merge(counted_term(index, terms.first_position + row * shape.accumulators));
+      if constexpr (requires { op.x; }) {
+        x_checksum += math::checksum_term(typename Operator::Element(op.x[index]), index);
+      }
+      if constexpr (requires { requires Operator::is_dot; }) {
+        y_checksum += math::checksum_term(typename Operator::Element(op.y[index]), index);
+      }
     }
+    loaded.x.add(x_checksum);
+    loaded.y.add(y_checksum);
     return total;
   }
 };
@@ -76,11 +101,12 @@ struct FinishLines {
   Output output;
 
   CERTA_INLINE FlaggedCheck operator()(std::int64_t line) const {
-    if (totals[line].tag_sum != tag * layout.length) {
+    const auto total = totals[line].as_loaded();
+    if (total.tag_sum != tag * layout.length) {
       return FlaggedCheck::of(Flag::miscounted_terms);
     }
     Output line_output = output;
-    const FlaggedCheck found = op.finish(totals[line].state, layout, line, line_output);
+    const FlaggedCheck found = op.finish(total.state, layout, line, line_output);
     return line_output.differs ? FlaggedCheck::exact(false) : found;
   }
 };

@@ -7,14 +7,15 @@
 // so floating-point results have the same bits on every device and on any number of threads.
 //
 // There are three checks. Each stored result must follow from the one before it (`check_step`). Each run must end at
-// its carry combined with its total, which is where the level above took it to end (`check_end`). And a later pass
-// compares the results in memory with a checksum of those that were computed (`CheckStoredScan`).
+// its carry combined with its total, which is where the level above took it to end (`check_end`). And the second
+// pass takes the checksums of what it loads and stores (runtime/seal.hpp).
 #pragma once
 
 #include "arrays/primitives/common/checks.hpp"
 #include "arrays/primitives/common/numbers.hpp"
 #include "certa/primitives.hpp"
 #include "math/axis_layout.hpp"
+#include "math/checksum.hpp"
 
 namespace certa::arrays::primitives {
 
@@ -41,6 +42,12 @@ struct Run {
   bool starts_line;
 };
 
+/// The checksums of the elements and the results of some runs.
+struct RunChecksums {
+  std::uint64_t loaded = 0;
+  std::uint64_t stored = 0;
+};
+
 /// One pass of one level. As a task, it scans the run whose number it is given. Runs are numbered in the row-major
 /// order of (outer, runs_per_line, inner), which is the layout of the level above.
 template <class T>
@@ -65,8 +72,9 @@ struct ScanLevel {
   /// False on the upper levels, where integer totals may wrap round although no result does.
   bool reports_integer_overflow;
   ScanStatus* status = nullptr;
-  /// A checksum of each run's results is stored here, if they are checked.
-  std::uint64_t* checksums = nullptr;
+  /// Where the second pass adds its checksums, if they are wanted.
+  math::SharedSum loaded{};
+  math::SharedSum stored{};
 
   /// Sets `runs_per_line`. An exclusive scan never reads a line's last element, and a line has at least one run.
   void cut_into_runs() { runs_per_line = (layout.length - shift - 1) / run_length + 1; }
@@ -187,18 +195,20 @@ struct ScanLevel {
   }
 
   /// Scans one run in this level's pass, and does all but `check_step`. `read(k)` returns the run's kth element, and
-  /// `write(k, result)` stores its kth result, so that each device can stage them as it likes.
+  /// `write(k, result)` stores its kth result, so that each device can stage them as it likes. The caller passes
+  /// `sums` to `deposit` afterwards.
   template <class Read, class Write>
-  CERTA_INLINE void scan_run(std::int64_t number, const Run& run, const Read& read, const Write& write) const {
+  CERTA_INLINE void scan_run(std::int64_t number, const Run& run, const Read& read, const Write& write,
+                             RunChecksums& sums) const {
     const Number carry = carry_at(number);
     Number state = carry;
     double reach = 0;
     // The largest result shows what `reach` cannot: an overflow of single precision, or of a sum before a NaN.
     double peak = 0;
     bool overflows = false;
-    std::uint64_t checksum = 0;
     for (int k = 0; k < run.count; ++k) {
-      const Number item = widen(read(k));
+      const T element = read(k);
+      const Number item = widen(element);
       const Number next = combine(state, item);
       if constexpr (std::is_integral_v<T>) {
         overflows = overflows || has_wrapped(state, item, next);
@@ -212,7 +222,9 @@ struct ScanLevel {
       if (y != nullptr) {
         const Output result = canonical(cast<Output>(state));
         write(k, result);
-        checksum += checksum_of(result);
+        const std::int64_t index = run.start + k * layout.inner;
+        sums.loaded += loaded.words != nullptr ? math::checksum_term(element, index) : 0;
+        sums.stored += checks ? math::checksum_term(result, index + shift * layout.inner) : 0;
       }
     }
     if (y == nullptr) {
@@ -222,10 +234,7 @@ struct ScanLevel {
 
     if (run.starts_line && shift == 1) {
       y[run.start] = cast<Output>(identity);
-      checksum += checksum_of(cast<Output>(identity));
-    }
-    if (checks) {
-      checksums[number] = checksum;
+      sums.stored += math::checksum_term(cast<Output>(identity), run.start);
     }
     if (overflows && reports_integer_overflow) {
       status->found.raise_atomically(Flag::integer_overflow);
@@ -244,6 +253,11 @@ struct ScanLevel {
     }
   }
 
+  CERTA_INLINE void deposit(const RunChecksums& sums) const {
+    loaded.add(sums.loaded);
+    stored.add(sums.stored);
+  }
+
   /// Reads a run's results back, and checks each step.
   CERTA_INLINE void check_steps(std::int64_t number, const Run& run) const {
     Number before = carry_at(number);
@@ -258,25 +272,12 @@ struct ScanLevel {
     const Run run = run_at(number);
     const auto read = [&](int k) { return x[run.start + k * layout.inner]; };
     const auto write = [&](int k, Output result) { y[run.start + (k + shift) * layout.inner] = result; };
-    scan_run(number, run, read, write);
+    RunChecksums sums;
+    scan_run(number, run, read, write, sums);
+    deposit(sums);
     if (checks && y != nullptr) {
       check_steps(number, run);
     }
-  }
-};
-
-/// Adds up the checksums of the results, less those that the runs stored. It is a pass of its own, so that it sees what
-/// reached memory and not what a register or a cache holds. There are never more runs than results.
-template <class T>
-struct CheckStoredScan {
-  using Value = ChecksumDifference;
-
-  const TotalType<T>* y;
-  const std::uint64_t* checksums;
-  std::int64_t runs;
-
-  CERTA_INLINE ChecksumDifference operator()(std::int64_t i) const {
-    return {.value = checksum_of(y[i]) - (i < runs ? checksums[i] : 0)};
   }
 };
 

@@ -13,20 +13,16 @@
 namespace certa::arrays::primitives {
 namespace {
 
-/// The second pass of a level, which stores its results and checks them.
+/// The second pass of a level. Results that are not being sealed are compared with their checksum at once.
 template <class T>
 void store_results(const Queue& queue, ScanLevel<T> level) {
-  const Backend& backend = backend_for(queue);
-  if (!level.checks) {
-    backend.run_scan_level(queue, level);
-    return;
+  runtime::ChecksumPass pass(queue);
+  if (level.checks && level.stored.words == nullptr) {
+    level.stored = queue.read_balance();
+    pass.subtract_from_balance(level.y, level.layout.size() * std::int64_t{sizeof(*level.y)});
   }
-  const Array checksums = queue.array(DType::int64, {level.runs()});
-  level.checksums = elements<std::uint64_t>(checksums);
-  backend.run_scan_level(queue, level);
-  const CheckStoredScan<T> check{.y = level.y, .checksums = level.checksums, .runs = level.runs()};
-  queue.require_that(backend.check_stored_scan(queue, check, level.layout.size()).value == 0,
-                     "the results in memory are not those that were computed");
+  backend_for(queue).run_scan_level(queue, level);
+  pass.run();
 }
 
 /// Scans a level, and the levels above it by recursion. Returns the number of levels.
@@ -108,7 +104,7 @@ bool needs_extended_range(const Queue& queue, const ScanLevel<T>& level) {
 }
 
 template <class T>
-FlaggedCheck compute_scan(const Queue& queue, ScanLevel<T> level, AttemptReport& report) {
+FlaggedCheck compute_scan(const Queue& queue, ScanLevel<T> level, Array& y, AttemptReport& report) {
   const std::shared_ptr<void> status_memory = queue.allocate(sizeof(ScanStatus));
   level.status = static_cast<ScanStatus*>(status_memory.get());
   queue.zero(level.status, sizeof(ScanStatus));
@@ -119,6 +115,7 @@ FlaggedCheck compute_scan(const Queue& queue, ScanLevel<T> level, AttemptReport&
     if (status.found.has(Flag::needs_wider_range) && needs_extended_range(queue, level)) {
       report.method += ", with extended exponents";
       report.check = queue.checks() ? "each result computed again" : "";
+      y.set_seal(nullptr);
       return scan_extended_levels(queue, ExtendedScanLevel<T>{.plain = level});
     }
   }
@@ -143,6 +140,7 @@ Wide<T> identity_of(Scan operation) {
 }
 
 Array narrowed_to_int32(const Queue& queue, const Array& wide, AttemptReport& report) {
+  runtime::verify(queue, wide);
   Array narrow = queue.array(DType::int32, wide.shape());
   NarrowToInt32 task{.from = elements<std::int64_t>(wide), .to = elements<std::int32_t>(narrow), .compares = false};
   queue.reduce(task, wide.size());
@@ -167,17 +165,24 @@ Result scan(Context& context, Scan operation, const Array& x, const ScanOptions&
   require_type(description.name, x.dtype(), entry_of(operation).takes);
   const AxisLayout layout = layout_along(description.name, x.shape(), options.axis);
   const auto attempt = [&](const Queue& queue, const std::vector<Array>& inputs, AttemptReport& report) {
-    const Array y = queue.array(total_type(x.dtype()), options.axis ? x.shape() : Shape{x.size()});
+    Array y = queue.array(total_type(x.dtype()), options.axis ? x.shape() : Shape{x.size()});
+    // An exclusive scan never loads the last element of a line.
+    if (options.exclusive) {
+      runtime::verify(queue, inputs[0]);
+    }
     const FlaggedCheck found = visit_numeric(x.dtype(), [&]<class T>(T) {
-      const ScanLevel<T> level{.operation = operation,
-                               .identity = identity_of<T>(operation),
-                               .layout = layout,
-                               .shift = options.exclusive ? 1 : 0,
-                               .x = elements<T>(inputs[0]),
-                               .y = elements<TotalType<T>>(y),
-                               .checks = queue.checks(),
-                               .reports_integer_overflow = true};
-      return compute_scan(queue, level, report);
+      const ScanLevel<T> level{
+          .operation = operation,
+          .identity = identity_of<T>(operation),
+          .layout = layout,
+          .shift = options.exclusive ? 1 : 0,
+          .x = elements<T>(inputs[0]),
+          .y = elements<TotalType<T>>(y),
+          .checks = queue.checks(),
+          .reports_integer_overflow = true,
+          .loaded = options.exclusive ? math::SharedSum{} : runtime::verify_as_loaded(queue, inputs[0]),
+          .stored = runtime::seal_as_stored(queue, y)};
+      return compute_scan(queue, level, y, report);
     });
     add_to_report(queue, found, y.dtype(), report);
     const bool gives_int32 = x.dtype() == DType::int32 && only_selects(operation);

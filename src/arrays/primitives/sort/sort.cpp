@@ -41,7 +41,11 @@ std::optional<Array> try_sort_numbers(const Queue& queue, const Array& x, Attemp
   report.method = sorted.method;
   if (queue.checks()) {
     report.check = "order and a hash of the elements";
-    const CheckSorted<T> check{.x = elements<T>(x), .y = elements<T>(y), .seed = runtime::fresh_seed()};
+    const CheckSorted<T> check{.x = elements<T>(x),
+                               .y = elements<T>(y),
+                               .seed = runtime::fresh_seed(),
+                               .x_sum = runtime::verify_as_loaded(queue, x),
+                               .y_sum = runtime::seal_as_stored(queue, y)};
     report.add(queue.verdict(check, x.size(), as_check));
   }
   return y;
@@ -102,8 +106,8 @@ Array find_positions(const Queue& queue, const Array& x, const SortRequest& requ
 Array gathered(const Queue& queue, const Array& x, const Permutation& permutation, AttemptReport& report) {
   Array y = queue.array(x.dtype(), x.shape());
   Gather gather{.permutation = permutation,
-                .from = x.data(),
-                .to = y.data(),
+                .from = x.address(),
+                .to = y.address(),
                 .item_bytes = static_cast<int>(item_size(x.dtype())),
                 .compares = false};
   queue.require_that(!queue.verdict(gather, x.size(), as_check).failed(), "a position lies outside the array");
@@ -125,6 +129,9 @@ std::vector<Array> compute_sort(const Queue& queue, const std::vector<Array>& in
     if (const std::optional<Array> sorted = try_sort_numbers<T>(queue, keys, report)) {
       return {*sorted};
     }
+  }
+  for (const Array& input : inputs) {
+    runtime::verify(queue, input);
   }
   const Array positions = find_positions<T>(queue, keys, request, report);
   if (request.gives == SortGives::positions) {

@@ -8,6 +8,7 @@
 #include "arrays/primitives/common/checks.hpp"
 #include "arrays/primitives/common/numbers.hpp"
 #include "math/axis_layout.hpp"
+#include "math/checksum.hpp"
 #include "math/hash.hpp"
 
 namespace certa::arrays::primitives {
@@ -19,16 +20,21 @@ CERTA_INLINE bool comes_before(T a, T b, bool descending) {
 }
 
 /// Checks that `y` is `x` in ascending order. Neighbours must be in order, and the sums of a seeded hash of each
-/// element must agree, which shows that both arrays hold the same multiset.
+/// element must agree, which shows that both arrays hold the same multiset. The same pass takes the arrays'
+/// checksums (runtime/seal.hpp).
 template <class T>
 struct CheckSorted {
   struct Value {
     ChecksumDifference hashes;
     Violations descents;
+    std::uint64_t x_checksum;
+    std::uint64_t y_checksum;
 
     CERTA_INLINE void merge(const Value& other) {
       hashes.merge(other.hashes);
       descents.merge(other.descents);
+      x_checksum += other.x_checksum;
+      y_checksum += other.y_checksum;
     }
     CheckResult as_check() const { return CheckResult::exact(hashes.value == 0 && descents.count == 0); }
   };
@@ -36,13 +42,21 @@ struct CheckSorted {
   const T* x;
   const T* y;
   std::uint64_t seed;
+  math::SharedSum x_sum{};
+  math::SharedSum y_sum{};
 
   CERTA_INLINE std::uint64_t hash(T element) const { return math::mix(seed + same_bits<Bits<T>>(element)); }
 
   CERTA_INLINE Value operator()(std::int64_t i) const {
     const std::int64_t previous = i > 0 ? i - 1 : 0;
     return {.hashes = {.value = hash(x[i]) - hash(y[i])},
-            .descents = Violations::unless(!comes_before(y[i], y[previous], /*descending=*/false))};
+            .descents = Violations::unless(!comes_before(y[i], y[previous], /*descending=*/false)),
+            .x_checksum = math::checksum_term(T(x[i]), i),
+            .y_checksum = math::checksum_term(T(y[i]), i)};
+  }
+  CERTA_INLINE void deposit(const Value& part) const {
+    x_sum.add(part.x_checksum);
+    y_sum.add(part.y_checksum);
   }
 };
 

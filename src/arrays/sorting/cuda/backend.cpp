@@ -50,24 +50,15 @@ bool begins_with_nan(const Queue& queue, const Array& array) {
 NumberSort sort_numbers_with_cub(const Queue& queue, const Array& x, const Array& y) {
   if constexpr (cuda::built_with_cuda) {
     call_cub(queue, cub_sort_name, [&](void* scratch, std::size_t& bytes) {
-      return cub_sort_numbers(scratch, bytes, x.dtype(), x.data(), y.data(), x.size(), queue.stream().handle());
+      return cub_sort_numbers(scratch, bytes, x.dtype(), x.address(), y.address(), x.size(), queue.stream().handle());
     });
   }
   // CUB puts NaNs whose sign bit is set first, so the first result shows whether there were any.
   return {.method = cub_sort_name, .has_nan_last = !begins_with_nan(queue, y)};
 }
 
-void exclusive_sum_with_cub(const Queue& queue, std::int64_t* data, std::int64_t count) {
-  if constexpr (cuda::built_with_cuda) {
-    call_cub(queue, "CUB's scan", [&](void* scratch, std::size_t& bytes) {
-      return cub_exclusive_sum(scratch, bytes, data, count, queue.stream().handle());
-    });
-  }
-}
-
 }  // namespace
 
-const Backend cuda_backend{
-    .sort_pairs = sort_pairs_with_cub, .sort_numbers = sort_numbers_with_cub, .exclusive_sum = exclusive_sum_with_cub};
+const Backend cuda_backend{.sort_pairs = sort_pairs_with_cub, .sort_numbers = sort_numbers_with_cub};
 
 }  // namespace certa::arrays::sorting

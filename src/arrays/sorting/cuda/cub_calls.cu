@@ -5,7 +5,6 @@
 #define CCCL_DISABLE_NVTX
 
 #include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_scan.cuh>
 
 #include "arrays/sorting/cuda/cub_calls.hpp"
 
@@ -45,11 +44,6 @@ int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, con
     case DType::float32: return sort(float{});
     default: return sort(double{});
   }
-}
-
-int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream) {
-  clear_earlier_error();
-  return cub::DeviceScan::ExclusiveSum(scratch, scratch_bytes, data, data, count, static_cast<cudaStream_t>(stream));
 }
 
 }  // namespace certa::arrays::sorting

@@ -19,7 +19,4 @@ int cub_sort(void* scratch, std::size_t& scratch_bytes, SortBuffers& buffers, vo
 int cub_sort_numbers(void* scratch, std::size_t& scratch_bytes, DType dtype, const void* from, void* to,
                      std::int64_t count, void* stream);
 
-/// Replaces each element by the sum of those before it.
-int cub_exclusive_sum(void* scratch, std::size_t& scratch_bytes, std::int64_t* data, std::int64_t count, void* stream);
-
 }  // namespace certa::arrays::sorting

@@ -8,6 +8,7 @@
 #include "arrays/sparse/backend.hpp"
 #include "arrays/sparse/check/storage_check.hpp"
 #include "arrays/sparse/state.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::sparse {
 namespace {
@@ -35,6 +36,7 @@ Assembly assemble_on_queue(Context& context, const runtime::Queue& queue, const 
 
 SparseMatrix build(Context& context, const MatrixInput& input) {
   validate_types_and_lengths(input);
+  runtime::verify_now(context, build_operation, {&input.rows_or_offsets, &input.indices, &input.values});
   if (runtime::is_integer(input.values.dtype())) {
     return build_from_integers(context, input);
   }
@@ -47,6 +49,10 @@ SparseMatrix build(Context& context, const MatrixInput& input) {
     const Backend& backend = backend_for(queue);
     Assembly assembly = backend.assemble(context, queue, input);
     backend.prepare_for_products(queue, assembly.storage);
+    // A product's check covers these too, so only an export verifies them.
+    for (Array* const array : {&assembly.storage.offsets, &assembly.storage.indices, &assembly.storage.values}) {
+      runtime::seal(queue, *array);
+    }
     runtime::AttemptReport report = queue.begin_report(assembly.method, storage_check_name);
     if (queue.checks()) {
       report.add(check_storage(queue, assembly.storage, assembly.row_sums));

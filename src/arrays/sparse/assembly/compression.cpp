@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "arrays/sorting/radix_sort.hpp"
+#include "arrays/sparse/assembly/prefix_sum.hpp"
 #include "arrays/sparse/assembly/validation.hpp"
 #include "arrays/sparse/backend.hpp"
 #include "arrays/sparse/cuda/kernel_list.hpp"
@@ -42,12 +43,25 @@ PanelCsr choose_panels(const TripletView& entries, DType dtype, std::int64_t sto
           .is_panelled = is_panelled};
 }
 
-SortKeys keys_in(const Array& array) { return {.data = array.data(), .is_64_bit = array.dtype() == DType::int64}; }
+SortKeys keys_in(const Array& array) { return {.data = array.address(), .is_64_bit = array.dtype() == DType::int64}; }
 
 /// An array of at least `count` elements, rounded up so that the last vector load stays inside it.
 Array padded_array(const Queue& queue, DType dtype, std::int64_t count) {
   const std::int64_t loads = (count + entries_per_vector_load - 1) / entries_per_vector_load;
   return queue.array(dtype, {loads * entries_per_vector_load});
+}
+
+void scan_counts(const Queue& queue, std::int64_t* counts, std::int64_t size) {
+  const std::int64_t runs = (size + PrefixSumPass::run_length - 1) / PrefixSumPass::run_length;
+  const Array totals = queue.array(DType::int64, {runs});
+  PrefixSumPass pass{.counts = counts, .size = size, .totals = nullptr, .is_second = false};
+  if (runs > 1) {
+    pass.totals = elements<std::int64_t>(totals);
+    queue.run(pass, runs, PrefixSumPass::run_length);
+    scan_counts(queue, pass.totals, runs);
+  }
+  pass.is_second = true;
+  queue.run(pass, runs, PrefixSumPass::run_length);
 }
 
 /// Replaces sorted keys and values by shorter arrays, in which duplicates are summed and zeros may be dropped.
@@ -61,14 +75,14 @@ void sum_duplicates(const Queue& queue, Array& keys, Array& values, bool drops_z
                                .drops_zeros = drops_zeros,
                                .flags = elements<std::int64_t>(positions)},
             count + 1, /*cost=*/2);
-  const std::int64_t kept = sorting::exclusive_sum(queue, positions);
-  queue.require_that(kept >= 0 && kept <= count, "the entries were miscounted");
+  const std::int64_t kept = number_flagged(queue, positions);
   const Array new_keys = queue.array(keys.dtype(), {kept});
   const Array new_values = padded_array(queue, values.dtype(), kept);
   queue.run(SumDuplicates<T>{.keys = keys_in(keys),
                              .values = elements<T>(values),
                              .count = count,
                              .new_positions = elements<std::int64_t>(positions),
+                             .kept = kept,
                              .new_keys = keys_in(new_keys),
                              .new_values = elements<T>(new_values)},
             count, /*cost=*/4);
@@ -114,6 +128,13 @@ Array sort_entries(const Queue& queue, const ValidatedEntries& entries, Panels p
 
 }  // namespace
 
+std::int64_t number_flagged(const Queue& queue, const Array& flags) {
+  scan_counts(queue, elements<std::int64_t>(flags), flags.size());
+  const std::int64_t flagged = queue.read(elements<std::int64_t>(flags) + flags.size() - 1);
+  queue.require_that(flagged >= 0 && flagged < flags.size(), "the entries were miscounted");
+  return flagged;
+}
+
 Storage compress(const Queue& queue, const ValidatedEntries& entries, Panels panels) {
   Storage storage;
   const Array keys = visit_floating(entries.arrays.values.dtype(),
@@ -122,7 +143,7 @@ Storage compress(const Queue& queue, const ValidatedEntries& entries, Panels pan
 
   const std::int64_t index_bytes = matrix.is_panelled ? sizeof(std::uint16_t) : sizeof(std::uint32_t);
   storage.indices = queue.array(DType::uint8, {storage.values.size() * index_bytes});
-  queue.run(WriteIndices{.matrix = matrix, .keys = keys_in(keys), .indices = storage.indices.data()}, matrix.entries,
+  queue.run(WriteIndices{.matrix = matrix, .keys = keys_in(keys), .indices = storage.indices.address()}, matrix.entries,
             /*cost=*/2);
 
   storage.offsets = queue.array(DType::int64, {matrix.segments() + 1});
@@ -145,7 +166,7 @@ Triplets decompress(const Queue& queue, const Storage& storage) {
                                .rows = elements<std::int32_t>(entries.rows),
                                .columns = elements<std::int32_t>(entries.columns)},
             matrix.entries, /*cost=*/4);
-  queue.copy(entries.values.data(), matrix.values, entries.values.bytes());
+  queue.copy(entries.values.address(), matrix.values, entries.values.bytes());
   return entries;
 }
 

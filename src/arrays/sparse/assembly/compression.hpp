@@ -19,4 +19,7 @@ Storage compress(const runtime::Queue& queue, const ValidatedEntries& entries, P
 /// New arrays of the entries in the order stored, with int32 indices from 0.
 Triplets decompress(const runtime::Queue& queue, const Storage& storage);
 
+/// Replaces int64 flags of 0 or 1 by the number of 1s before each, and returns that of the last, which must be 0.
+std::int64_t number_flagged(const runtime::Queue& queue, const Array& flags);
+
 }  // namespace certa::arrays::sparse

@@ -103,12 +103,14 @@ struct SumDuplicates {
   std::int64_t count;
   /// The prefix sums of the flags of FlagKeptEntries.
   const std::int64_t* new_positions;
+  std::int64_t kept;
   SortKeys new_keys;
   T* new_values;
 
   CERTA_INLINE void operator()(std::int64_t k) const {
     const std::int64_t position = new_positions[k];
-    if (new_positions[k + 1] == position) {
+    // A position that was corrupted must not be used. The check then finds the entry missing.
+    if (new_positions[k + 1] == position || position < 0 || position >= kept) {
       return;
     }
     const std::uint64_t key = keys[k];

@@ -7,6 +7,7 @@
 #include "arrays/sparse/assembly/validation.hpp"
 #include "arrays/sparse/check/storage_check.hpp"
 #include "arrays/sparse/state.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::sparse {
 namespace {
@@ -37,7 +38,7 @@ ExportedArrays sorted_entries(Context& context, const Queue& queue, const Storag
   if (!by_columns && storage.dimensions.panels == 1) {
     // A single panel is CSR already.
     const Array offsets = queue.array(DType::int64, storage.offsets.shape());
-    queue.copy(offsets.data(), storage.offsets.data(), offsets.bytes());
+    queue.copy(offsets.address(), storage.offsets.address(), offsets.bytes());
     return {.entries = entries, .offsets = offsets};
   }
   Shape shape{storage.dimensions.rows, storage.dimensions.columns};
@@ -62,6 +63,8 @@ ExportedArrays sorted_entries(Context& context, const Queue& queue, const Storag
 
 MatrixInput export_entries(Context& context, const SparseMatrix& matrix, InputFormat format, EntryOrder order) {
   const Storage& storage = matrix.state().storage;
+  const runtime::Inputs location = location_of(context, export_operation, matrix);
+  runtime::verify_now(context, export_operation, {&storage.offsets, &storage.indices, &storage.values});
   MatrixInput output{.format = format, .shape = matrix.shape(), .values = {}};
   const auto attempt = [&](Device device) {
     const Queue queue(context.executor(), device, export_operation);
@@ -71,6 +74,9 @@ MatrixInput export_entries(Context& context, const SparseMatrix& matrix, InputFo
     output.rows_or_offsets = format == InputFormat::triplets ? exported.entries.rows : exported.offsets;
     output.indices = exported.entries.columns;
     output.values = exported.entries.values;
+    for (Array* const array : {&output.rows_or_offsets, &output.indices, &output.values}) {
+      runtime::seal_if_on_gpu(queue, *array);
+    }
     runtime::AttemptReport report = queue.begin_report("", storage_check_name);
     if (queue.checks()) {
       report.add(check_storage(queue, storage, sum_rows(queue, validate_own_entries(context, queue, output))));
@@ -78,7 +84,7 @@ MatrixInput export_entries(Context& context, const SparseMatrix& matrix, InputFo
     queue.wait();
     return report;
   };
-  runtime::run_checked(context.executor(), export_operation, location_of(context, export_operation, matrix), attempt);
+  runtime::run_checked(context.executor(), export_operation, location, attempt);
   output.values = values_in_own_type(context, export_operation, matrix, output.values);
   return output;
 }

@@ -44,7 +44,7 @@ struct SortedIntegers {
 
 SortedIntegers sort_by_position(const Queue& host, const ValidatedEntries& entries) {
   const TripletView& view = entries.view;
-  const AnyArray given{.data = entries.arrays.values.data(), .dtype = entries.arrays.values.dtype()};
+  const AnyArray given{.data = entries.arrays.values.address(), .dtype = entries.arrays.values.dtype()};
   SortedIntegers sorted{.positions = host.array(DType::int64, {view.count}),
                         .values = host.array(DType::int64, {view.count})};
   host.for_each(view.count, /*cost=*/8, [&](std::int64_t k) {
@@ -127,7 +127,7 @@ Array values_in_own_type(Context& context, std::string_view operation, const Spa
   if (const Triplets* const exact = matrix.state().exact_entries()) {
     // The caller gets a copy, because it may write to the array.
     values = host.array(exact->values.dtype(), exact->values.shape());
-    host.copy(values.data(), exact->values.data(), values.bytes());
+    host.copy(values.address(), exact->values.address(), values.bytes());
   } else {
     values = as_integers(host, stored.to_host(context), stored.size(), matrix.dtype());
   }

@@ -76,7 +76,7 @@ void validate_compressed_lengths(const MatrixInput& input) {
 }
 
 IndexView index_view(const Array& array, int base) {
-  return {.data = array.data(), .is_int64 = array.dtype() == DType::int64, .base = base};
+  return {.data = array.address(), .is_int64 = array.dtype() == DType::int64, .base = base};
 }
 
 /// IndexView::raw for a vector that may be on a GPU.
@@ -218,8 +218,10 @@ void validate_types_and_lengths(const MatrixInput& input) {
 ValidatedEntries validate_entries(Context& context, const Queue& queue, const MatrixInput& input) {
   const auto place = [&](const Array& array) { return runtime::placed_on(context, queue.device(), array); };
   Triplets arrays{.rows = place(input.rows_or_offsets), .columns = place(input.indices), .values = place(input.values)};
-  TripletView view{
-      .rows = input.shape[0], .columns = input.shape[1], .count = input.values.size(), .values = arrays.values.data()};
+  TripletView view{.rows = input.shape[0],
+                   .columns = input.shape[1],
+                   .count = input.values.size(),
+                   .values = arrays.values.address()};
   if (input.format == InputFormat::csr || input.format == InputFormat::csc) {
     const IndexView offsets = index_view(arrays.rows, input.base);
     const std::int64_t segments = arrays.rows.size() - 1;

@@ -17,7 +17,7 @@ using runtime::Queue;
 Array sum_lines(const Queue& queue, const ValidatedEntries& entries, bool by_columns, RandomWeights weights) {
   const std::int64_t lines = by_columns ? entries.view.columns : entries.view.rows;
   Array sums = queue.array(DType::float64, {lines, LineSums::fields});
-  queue.zero(sums.data(), sums.bytes());
+  queue.zero(sums.address(), sums.bytes());
   backend_for(queue).add_line_sums(
       queue, entries.arrays.values.dtype(),
       {.entries = entries.view, .by_columns = by_columns, .weights = weights, .sums = elements<LineSums>(sums)});

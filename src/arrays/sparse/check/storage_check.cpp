@@ -19,7 +19,7 @@ template <class T>
 runtime::CheckResult check_storage_as(const runtime::Queue& queue, const Storage& storage, const RowSums& rows) {
   const Array x = queue.array(storage.dtype(), {storage.dimensions.columns});
   const Array y = queue.array(storage.dtype(), {storage.dimensions.rows});
-  const Spmv spmv{.matrix = storage.view(), .x = x.data(), .y = y.data()};
+  const Spmv spmv{.matrix = storage.view(), .x = x.address(), .y = y.address()};
   const auto multiply_weights = [&](std::uint64_t seed) {
     queue.run(FillWithWeights<T>{.weights = {.seed = seed}, .x = runtime::elements<T>(x)}, x.size(), /*cost=*/4);
     multiply(queue, storage, spmv);

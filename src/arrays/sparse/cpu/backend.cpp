@@ -48,7 +48,7 @@ void add_line_sums_on_threads(const Queue& queue, const LineSumTerms<T>& terms) 
   const std::int64_t min_entries_per_thread = 4 * lines + (1 << 16);
   const std::int64_t threads = std::clamp<std::int64_t>(count / min_entries_per_thread, 1, queue.threads());
   const Array copy_memory = queue.array(DType::float64, {threads - 1, lines, LineSums::fields});
-  queue.zero(copy_memory.data(), copy_memory.bytes());
+  queue.zero(copy_memory.address(), copy_memory.bytes());
   LineSums* const copies = runtime::elements<LineSums>(copy_memory);
 
   const runtime::Slicing slicing{.first = threads << 18, .largest = threads << 22, .reports_progress = false};
@@ -100,7 +100,7 @@ class CpuBackend final : public Backend {
     const auto first_segment = [&](std::int64_t share) {
       const std::int64_t work_before = work * share / shares;
       return galloping_search(0, matrix.segments(),
-                              [&](std::int64_t s) { return matrix.offsets[s] + s >= work_before; });
+                              [&](std::int64_t s) { return matrix.bounded_offset(s) + s >= work_before; });
     };
     queue.parallel_for(shares, [&](std::int64_t share) {
       multiply_segment_range(spmv, storage.dtype(), first_segment(share), first_segment(share + 1));

@@ -24,14 +24,15 @@ namespace HWY_NAMESPACE {
 using arrays::sparse::end_mark;
 using arrays::sparse::Spmv;
 
-/// The elements of x at one vector's worth of indices, widened to double precision.
+/// The elements of x at one vector's worth of indices, widened to double precision. A corrupted index
+/// is cut down to `max_column`, which keeps it inside x.
 template <class Real, class Index>
-inline Lanes gather_widened(const Real* x, const Index* indices) {
+inline Lanes gather_widened(const Real* x, const Index* indices, std::int32_t max_column) {
   constexpr std::int32_t column_mask = end_mark<Index> - 1;
   // A segment's indices increase, so the first and the last show whether all are neighbours, which need no gather.
   const std::int32_t first = indices[0] & column_mask;
   const std::int32_t last = indices[Lanes::count - 1] & column_mask;
-  if (last - first == Lanes::count - 1) {
+  if (last - first == Lanes::count - 1 && last <= max_column) {
     return load_widened(x + first);
   }
   const hn::Rebind<std::int32_t, LaneTag> int32_tag;
@@ -41,7 +42,7 @@ inline Lanes gather_widened(const Real* x, const Index* indices) {
   } else {
     columns = hn::LoadU(int32_tag, reinterpret_cast<const std::int32_t*>(indices));
   }
-  columns = hn::And(columns, hn::Set(int32_tag, column_mask));
+  columns = hn::Min(hn::And(columns, hn::Set(int32_tag, column_mask)), hn::Set(int32_tag, max_column));
   if constexpr (std::is_same_v<Real, float>) {
     return hn::PromoteTo(LaneTag(), hn::GatherIndex(hn::Rebind<float, LaneTag>(), x, columns));
   } else {
@@ -63,9 +64,10 @@ HWY_FLATTEN void multiply_within_panel(const Spmv spmv, const T* x, std::int64_t
     __builtin_prefetch(values + ahead);
     __builtin_prefetch(indices + ahead);
   };
-  std::int64_t k = spmv.matrix.offsets[begin];
+  const auto max_column = static_cast<std::int32_t>(spmv.matrix.columns - 1 - (x - static_cast<const T*>(spmv.x)));
+  std::int64_t k = spmv.matrix.bounded_offset(begin);
   for (std::int64_t segment = begin; segment < end; ++segment) {
-    const std::int64_t segment_end = spmv.matrix.offsets[segment + 1];
+    const std::int64_t segment_end = spmv.matrix.bounded_offset(segment + 1);
     math::Wide<T> sum{};
     prefetch_after(k);
     if constexpr (std::is_floating_point_v<T>) {
@@ -76,23 +78,19 @@ HWY_FLATTEN void multiply_within_panel(const Spmv spmv, const T* x, std::int64_t
           for (int half = 0; half < 2; ++half) {
             const std::int64_t at = k + half * Lanes::count;
             prefetch_after(at);
-            sums[half] = fma(load_widened(values + at), gather_widened(x, indices + at), sums[half]);
+            sums[half] = fma(load_widened(values + at), gather_widened(x, indices + at, max_column), sums[half]);
           }
         }
         if (k + Lanes::count <= segment_end) {
-          sums[0] = fma(load_widened(values + k), gather_widened(x, indices + k), sums[0]);
+          sums[0] = fma(load_widened(values + k), gather_widened(x, indices + k, max_column), sums[0]);
           k += Lanes::count;
         }
         sum = hn::GetLane(hn::SumOfLanes(LaneTag(), (sums[0] + sums[1]).raw));
       }
     }
-    if (k < segment_end) {
-      // Only the last index has the mark, so the others need no mask.
-      for (; k + 1 < segment_end; ++k) {
-        sum = sum + spmv.coefficient(values[k]) * math::widen(x[indices[k]]);
-      }
-      sum = sum + spmv.coefficient(values[k]) * math::widen(x[indices[k] - end_mark<Index>]);
-      ++k;
+    for (; k < segment_end; ++k) {
+      const std::uint32_t column = std::min<std::uint32_t>(indices[k] & (end_mark<Index> - 1), max_column);
+      sum = sum + spmv.coefficient(values[k]) * math::widen(x[column]);
     }
     spmv.store_segment_sum<T, std::is_same_v<Index, std::uint16_t>>(segment, sum);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrays/sparse/assembly/compression_tasks.hpp"
+#include "arrays/sparse/assembly/prefix_sum.hpp"
 #include "arrays/sparse/assembly/validation_tasks.hpp"
 #include "arrays/sparse/check/product_check_tasks.hpp"
 #include "arrays/sparse/check/storage_check_tasks.hpp"
@@ -25,6 +26,7 @@ CERTA_FOR_EACH_FLOATING(CERTA_TASK_KERNEL, sparse_flag_kept_entries, FlagKeptEnt
 CERTA_FOR_EACH_FLOATING(CERTA_TASK_KERNEL, sparse_sum_duplicates, SumDuplicates)
 CERTA_TASK_KERNEL(sparse_write_indices, WriteIndices)
 CERTA_TASK_KERNEL(sparse_find_offsets, FindOffsets)
+CERTA_TASK_KERNEL(sparse_prefix_sum, PrefixSumPass)
 CERTA_TASK_KERNEL(sparse_recover_coordinates, RecoverCoordinates)
 
 // The schedule.

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "arrays/sorting/radix_sort.hpp"
+#include "arrays/sparse/assembly/compression.hpp"
 #include "arrays/sparse/cuda/kernel_list.hpp"
 
 namespace certa::arrays::sparse {
@@ -56,7 +56,7 @@ void add_schedule(const runtime::Queue& queue, Storage& storage) {
   const PanelCsr matrix = storage.view();
   const Array ranks = queue.array(DType::int64, {matrix.segments() + 1});
   queue.run(FlagNonemptySegments{.matrix = matrix, .flags = elements<std::int64_t>(ranks)}, ranks.size(), /*cost=*/1);
-  const std::int64_t nonempty = sorting::exclusive_sum(queue, ranks);
+  const std::int64_t nonempty = number_flagged(queue, ranks);
   if (nonempty < matrix.segments()) {
     // The list has at least one element, because an empty list means that no segment is empty.
     storage.nonempty_segments = queue.array(DType::int32, {std::max<std::int64_t>(nonempty, 1)});
@@ -66,7 +66,7 @@ void add_schedule(const runtime::Queue& queue, Storage& storage) {
   }
   const std::vector<Chunk> chunks = cut_into_chunks(queue, matrix);
   storage.chunks = queue.array(DType::uint8, {std::ssize(chunks), sizeof(Chunk)});
-  queue.upload(storage.chunks.data(), chunks.data(), storage.chunks.bytes());
+  queue.upload(storage.chunks.address(), chunks.data(), storage.chunks.bytes());
   queue.run(
       LocateFirstSegment{
           .matrix = matrix, .ranks = elements<std::int64_t>(ranks), .chunks = elements<Chunk>(storage.chunks)},

@@ -42,6 +42,11 @@ struct PanelCsr {
   const void* values = nullptr;
 
   CERTA_INLINE std::int64_t segments() const { return panels * rows; }
+  /// An offset, forced into range. A corrupted one then gives a product that fails its check, and not a crash.
+  CERTA_INLINE std::int64_t bounded_offset(std::int64_t segment) const {
+    const auto offset = static_cast<std::uint64_t>(offsets[segment]);
+    return offset < static_cast<std::uint64_t>(entries) ? static_cast<std::int64_t>(offset) : entries;
+  }
   CERTA_INLINE std::int64_t column_in_panel(std::int64_t k) const {
     return is_panelled ? static_cast<const std::uint16_t*>(indices)[k] & (end_mark<std::uint16_t> - 1)
                        : static_cast<const std::uint32_t*>(indices)[k] & (end_mark<std::uint32_t> - 1);

@@ -51,8 +51,8 @@ struct Storage {
   PanelCsr view() const {
     PanelCsr matrix = dimensions;
     matrix.offsets = runtime::elements<std::int64_t>(offsets);
-    matrix.indices = indices.data();
-    matrix.values = values.data();
+    matrix.indices = indices.address();
+    matrix.values = values.address();
     return matrix;
   }
 

@@ -38,7 +38,7 @@ void multiply_column_by_column(const Queue& queue, const Storage& storage, const
             .from = static_cast<const T*>(whole.x) + c, .stride = whole.width, .to = runtime::elements<T>(x_column)},
         x_column.size(), /*cost=*/1);
     Spmv column = whole;
-    column.x = x_column.data();
+    column.x = x_column.address();
     column.y = static_cast<T*>(whole.y) + c;
     column.addend = whole.addend != nullptr ? static_cast<const T*>(whole.addend) + c : nullptr;
     column.y_stride = whole.width;

@@ -109,11 +109,12 @@ struct MultiplyStrip {
     const std::int64_t last = spmv.width - 1 - first_column;
     Wide<T> sums[strip_width]{};
     for (std::int64_t panel = 0; panel < matrix.panels; ++panel) {
-      const std::int64_t* const offsets = matrix.offsets + panel * matrix.rows + row;
+      const std::int64_t segment = panel * matrix.rows + row;
       CERTA_UNROLL_ON_GPU(4)
-      for (std::int64_t k = offsets[0], end = offsets[1]; k < end; ++k) {
+      for (std::int64_t k = matrix.bounded_offset(segment), end = matrix.bounded_offset(segment + 1); k < end; ++k) {
         const Wide<T> a = spmv.coefficient(static_cast<const T*>(matrix.values)[k]);
-        const std::int64_t x_row = (panel << matrix.column_bits) + matrix.column_in_panel(k);
+        const std::int64_t x_row =
+            smaller((panel << matrix.column_bits) + matrix.column_in_panel(k), matrix.columns - 1);
         const T* const x = static_cast<const T*>(spmv.x) + x_row * spmv.width + first_column;
         CERTA_UNROLL
         for (int c = 0; c < strip_width; ++c) {

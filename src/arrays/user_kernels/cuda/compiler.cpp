@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "arrays/user_kernels/launch_count.hpp"
 #include "arrays/user_kernels/signature.hpp"
 #include "certa/error.hpp"
 #include "cuda/gpu.hpp"
@@ -40,13 +41,24 @@ int architecture_to_compile_for(const Context& context) {
 const std::string& compiler_version() { return cuda::vendor_library(cuda::Vendor::nvrtc).version; }
 
 Binary compile(const std::string& source, const std::string& name, const CompileOptions& options) {
-  const cuda::Compilation compiled = cuda::compile_source({.text = with_signature_probe(source),
-                                                           .file_name = options.file_name,
-                                                           .flags = options.flags,
-                                                           .name_expressions = {name, signature_probe_for(name)}});
-  const std::string log(io::trimmed(compiled.log));
-  if (compiled.cubin.empty()) {
-    throw_compile_error(log, name, options.file_name);
+  const auto compile_text = [&](const std::string& text) {
+    return cuda::compile_source({.text = with_signature_probe(text),
+                                 .file_name = options.file_name,
+                                 .flags = options.flags,
+                                 .name_expressions = {name, signature_probe_for(name)}});
+  };
+  cuda::Compilation compiled = compile_text(with_launch_count(source, name));
+  std::string log;
+  if (compiled.cubin.empty() || !io::trimmed(compiled.log).empty()) {
+    // Messages must quote the user's own lines.
+    cuda::Compilation as_written = compile_text(source);
+    log = io::trimmed(as_written.log);
+    if (as_written.cubin.empty()) {
+      throw_compile_error(log, name, options.file_name);
+    }
+    if (compiled.cubin.empty()) {
+      compiled = std::move(as_written);
+    }
   }
   return {
       .cubin = compiled.cubin, .symbol = compiled.mangled_names[0], .signature = compiled.mangled_names[1], .log = log};

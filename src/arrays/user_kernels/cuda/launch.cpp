@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "arrays/user_kernels/launch_count.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::user_kernels {
 namespace {
@@ -17,6 +19,14 @@ constexpr int function_max_threads = 0;
 constexpr int function_static_shared_bytes = 1;
 constexpr int function_max_dynamic_shared_bytes = 8;
 
+struct LoadedKernel {
+  cuda::Handle module = nullptr;
+  cuda::Handle function = nullptr;
+  /// The module's count of launches (launch_count.hpp), or null if it has none, and the value that it was seen to have.
+  void* launch_count = nullptr;
+  std::uint32_t launches_seen = 0;
+};
+
 /// The modules that a context has loaded, by their binaries, so that making a kernel again loads nothing.
 class LoadedModules {
  public:
@@ -25,23 +35,25 @@ class LoadedModules {
   LoadedModules& operator=(const LoadedModules&) = delete;
   ~LoadedModules() {
     for (const auto& loaded : modules_) {
-      cuda::release_quietly(gpu_, [&] { cuda::api::unload_module.status(loaded.second); });
+      cuda::release_quietly(gpu_, [&] { cuda::api::unload_module.status(loaded.second.module); });
     }
   }
 
-  cuda::Handle function(const Binary& binary) {
-    cuda::Handle& module = modules_[binary.cubin];
-    if (module == nullptr) {
-      cuda::api::load_module(&module, binary.cubin.data());
+  LoadedKernel& load(const Binary& binary) {
+    LoadedKernel& loaded = modules_[binary.cubin];
+    if (loaded.module == nullptr) {
+      cuda::api::load_module(&loaded.module, binary.cubin.data());
     }
-    cuda::Handle function = nullptr;
-    cuda::api::module_function(&function, module, binary.symbol.c_str());
-    return function;
+    if (loaded.launch_count == nullptr && binary.counts_launches()) {
+      cuda::api::module_variable(&loaded.launch_count, nullptr, loaded.module, launch_count_symbol);
+    }
+    cuda::api::module_function(&loaded.function, loaded.module, binary.symbol.c_str());
+    return loaded;
   }
 
  private:
   const cuda::Gpu& gpu_;
-  std::map<std::string, cuda::Handle> modules_;
+  std::map<std::string, LoadedKernel> modules_;
 };
 
 void require_matching_gpu(const Context& context, std::string_view operation, const CompiledKernel& kernel) {
@@ -89,7 +101,7 @@ void require_allowed_size(const Queue& queue, const LaunchSize& size, cuda::Hand
 }
 
 bool are_same_view(const Array& a, const Array& b) {
-  return a.data() == b.data() && a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
+  return a.address() == b.address() && a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
 }
 
 /// A row-major array on the GPU for each argument that is an array. One that is passed twice stays one array.
@@ -115,7 +127,8 @@ void enqueue(const Queue& queue, cuda::Handle function, const LaunchSize& size,
   std::vector<std::uint64_t> values(arguments.size());
   std::vector<void*> pointers(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    values[i] = arguments[i].array != nullptr ? reinterpret_cast<std::uint64_t>(placed[i].data()) : arguments[i].bits;
+    values[i] =
+        arguments[i].array != nullptr ? reinterpret_cast<std::uint64_t>(placed[i].address()) : arguments[i].bits;
     pointers[i] = &values[i];
   }
   cuda::api::set_function_attribute(function, function_max_dynamic_shared_bytes, static_cast<int>(size.shared_bytes));
@@ -124,17 +137,11 @@ void enqueue(const Queue& queue, cuda::Handle function, const LaunchSize& size,
 }
 
 /// Updates the caller's array, if the kernel wrote to a copy of it.
-void copy_back(Context& context, const Queue& queue, const Array& output, const Array& placed) {
-  if (output.data() == placed.data()) {
+void copy_back(Context& context, const Array& output, const Array& placed) {
+  if (output.address() == placed.address()) {
     return;
   }
-  if (output.device().is_cuda()) {
-    runtime::assign(context, output, placed);
-    return;
-  }
-  const Array downloaded = Array::empty(placed.dtype(), placed.shape());
-  queue.download(downloaded.data(), placed.data(), placed.bytes());
-  runtime::assign(context, output, downloaded);
+  runtime::assign(context, output, output.device().is_cuda() ? placed : placed.to_host(context));
 }
 
 void run_to_end(Context& context, std::string_view operation, const CompiledKernel& kernel, const LaunchSize& size,
@@ -142,17 +149,34 @@ void run_to_end(Context& context, std::string_view operation, const CompiledKern
   // Once the kernel has written some outputs in place, the others must be copied back too. So only the copies to the
   // GPU, which have queues of their own, can be cancelled.
   const Queue queue(context.executor(), context.device(), operation, runtime::Cancellation::ignored);
-  const cuda::Handle function = context.executor().cache<LoadedModules>().function(kernel.binary);
-  require_allowed_size(queue, size, function);
+  LoadedKernel& loaded = context.executor().cache<LoadedModules>().load(kernel.binary);
+  require_allowed_size(queue, size, loaded.function);
   const std::vector<Array> placed = place_arrays(context, arguments);
-  const bool has_blocks = std::ranges::count(size.blocks, 0) == 0;
-  if (has_blocks) {
-    enqueue(queue, function, size, arguments, placed);
+  // The kernel may take indices from its inputs, and it overwrites its outputs, so it must not start on a changed
+  // array.
+  runtime::ChecksumPass pass(queue);
+  for (const Array& array : placed) {
+    pass.verify(array);
+  }
+  pass.run();
+  runtime::require_intact_reads(context.executor(), queue.device(), operation);
+
+  if (std::ranges::count(size.blocks, 0) == 0) {
+    enqueue(queue, loaded.function, size, arguments, placed);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].is_output) {
+        runtime::renew_seal(queue, placed[i]);
+      }
+    }
+    if (loaded.launch_count != nullptr) {
+      const std::uint32_t launches = queue.read(static_cast<const std::uint32_t*>(loaded.launch_count));
+      queue.require_that(std::exchange(loaded.launches_seen, launches) != launches, "the kernel did not run");
+    }
   }
   queue.wait();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].is_output) {
-      copy_back(context, queue, *arguments[i].array, placed[i]);
+      copy_back(context, *arguments[i].array, placed[i]);
     }
   }
 }
@@ -165,8 +189,12 @@ Report launch_on_gpu(Context& context, std::string_view operation, const Compile
   try {
     return runtime::run_checked(context.executor(), operation, runtime::Inputs::overwritten, [&](Device /*device*/) {
       run_to_end(context, operation, kernel, size, arguments);
-      return runtime::AttemptReport{
-          .method = "NVRTC", .check = "", .outcome = Outcome::none, .warnings = kernel.warnings};
+      return runtime::AttemptReport{.method = "NVRTC",
+                                    .check = kernel.binary.counts_launches()
+                                                 ? "only that it ran, and its arrays' checksums"
+                                                 : "only its arrays' checksums",
+                                    .outcome = Outcome::none,
+                                    .warnings = kernel.warnings};
     });
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kernel_fault) {

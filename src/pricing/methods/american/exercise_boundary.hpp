@@ -88,6 +88,12 @@ class ExerciseBoundary {
     fit_series();
   }
 
+  /// Takes the series in the scratch memory as it is, which an earlier solver left there for this level and horizon.
+  CERTA_INLINE void resume_level(int level, double horizon) {
+    level_ = level;
+    root_of_horizon_ = sqrt(horizon);
+  }
+
   /// One step of the fixed-point iteration. Returns the largest residual at the nodes before that step.
   CERTA_INLINE double iterate() {
     // Each step goes this many times as far as the plain iteration would, which converges sooner.

@@ -65,8 +65,11 @@ class PremiumSolver {
 
   /// Solves to an error of `tolerance` times `scale`, and records how in `choices`. A price has a `scale` of 1. Greeks
   /// need the digits of even a tiny premium, and so give a smaller one.
+  ///
+  /// If `solved_levels` is not 0, the scratch memory holds the boundary that so many levels gave for this put. A single
+  /// boundary is then not iterated again, as its residual vouches for it.
   CERTA_INLINE Premium solve(double spot, double tolerance, double scale, bool wants_derivatives,
-                             SolverChoices& choices) {
+                             SolverChoices& choices, int solved_levels = 0) {
     double log_spot = log(spot);
     if (!has_two_boundaries_ && log_spot <= log_lowest_) {
       return exercised(0);
@@ -81,10 +84,14 @@ class PremiumSolver {
     double residual = 0;
     // The time left at which two boundaries meet. With more time left than that, the put is not exercised at any spot.
     double meeting = expiry_;
-    for (int level = 0; level < BoundaryRules::levels; ++level) {
+    const int resumed_level = has_two_boundaries_ ? -1 : solved_levels - 1;
+    for (int level = resumed_level < 0 ? 0 : resumed_level; level < BoundaryRules::levels; ++level) {
       choices.levels = level + 1;
       choices.horizons[level] = horizon;
-      for (int side = 0; side < boundary_count(); ++side) {
+      if (level == resumed_level) {
+        upper_.resume_level(level, horizon);
+      }
+      for (int side = 0; side < boundary_count() && level != resumed_level; ++side) {
         choices.iterations[level][side] = converge(boundary(side), level, horizon, goal, scale);
       }
       meeting = has_two_boundaries_ ? find_meeting(horizon, horizon == fmin(expiry_, flat_from)) : expiry_;

@@ -9,9 +9,10 @@
 namespace certa::pricing {
 
 /// `tolerance` is a fraction of the spot. `Group` is the cooperative group of exercise_boundary.hpp.
+/// `solved_levels` is as in PremiumSolver::solve, and is set for a second evaluation with the same scratch memory.
 template <class Group>
 CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, AmericanScratch& scratch,
-                                              const Option& option, double tolerance) {
+                                              const Option& option, double tolerance, int& solved_levels) {
   // Even the finest boundary cannot price a put of strike 1 more accurately than this.
   constexpr double min_premium_tolerance = 1e-13;
   const UnitPut put = unit_put_of(option);
@@ -25,9 +26,11 @@ CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, Americ
   Premium premium{};
   if (is_exercised_early(put.terms)) {
     SolverChoices choices;
+    choices.levels = 0;
     premium = PremiumSolver<Group>(rules, scratch, put.terms, exercise_region(put.terms), put.expiry)
                   .solve(put.spot, fmax(tolerance * option.spot / notional - rounding, min_premium_tolerance),
-                         /*scale=*/1, /*wants_derivatives=*/false, choices);
+                         /*scale=*/1, /*wants_derivatives=*/false, choices, solved_levels);
+    solved_levels = choices.levels;
   }
   const double payoff = sign_of(option) * (option.spot - option.strike);
   if (premium.is_exercised && premium.error < 1) {

@@ -2,12 +2,29 @@
 // the notation, and describes the double-exponential rule and its levels.
 #pragma once
 
+#include "math/checksum.hpp"
 #include "pricing/methods/heston/integrand.hpp"
 
 namespace certa::pricing::heston {
 
-/// What Heston's model adds to Black's price, as a fraction of sqrt(F K).
-CERTA_MAY_INLINE Estimate integrate(const Integrand& integrand, double tolerance) {
+/// The sum of the rule's last level. Times `step` / pi, it is what Heston's model adds to Black's price, as a fraction
+/// of sqrt(F K).
+struct Quadrature {
+  double sum, step;
+  /// That of `sum` times `step`.
+  double error;
+  /// A wrong term would keep the levels from agreeing. So if they agreed early, they have checked every term.
+  bool has_checked_itself;
+};
+
+/// A quadrature with what it was given.
+struct Memo {
+  Integrand integrand;
+  double tolerance;
+  Quadrature quadrature;
+};
+
+CERTA_MAY_INLINE Quadrature integrate(const Integrand& integrand, double tolerance) {
   // The range ends at a term below `negligible` times the tolerance, and `tail_allowance` times it covers the rest.
   constexpr double negligible = 1e-4;
   constexpr double tail_allowance = 0.01;
@@ -38,15 +55,26 @@ CERTA_MAY_INLINE Estimate integrate(const Integrand& integrand, double tolerance
     integral = sum * step;
     const double error = change + weight_of_last_change * last_change;
     if (level >= rule::min_level && (error < tolerance || level == rule::max_level)) {
-      return {.value = integral / pi,
-              .error = (error + tail_allowance * tolerance + 64 * epsilon * total_size * step) / pi};
+      return {.sum = sum,
+              .step = step,
+              .error = error + tail_allowance * tolerance + 64 * epsilon * total_size * step,
+              .has_checked_itself = level <= rule::min_level + 2};
     }
     last_change = change;
   }
 }
 
+/// Takes the memo's quadrature if that is of the same integral and has checked itself.
+CERTA_INLINE Estimate excess_of(const Integrand& integrand, double tolerance, Memo& memo) {
+  if (!memo.quadrature.has_checked_itself || memo.tolerance != tolerance ||
+      math::checksum_term(memo.integrand, 0) != math::checksum_term(integrand, 0)) {
+    memo = {.integrand = integrand, .tolerance = tolerance, .quadrature = integrate(integrand, tolerance)};
+  }
+  return {.value = memo.quadrature.sum * memo.quadrature.step / pi, .error = memo.quadrature.error / pi};
+}
+
 /// `tolerance` is a fraction of the spot.
-CERTA_NO_INLINE Valuation<double> price(const Option& option, double tolerance) {
+CERTA_NO_INLINE Valuation<double> price(const Option& option, double tolerance, Memo& memo) {
   // No error can be much smaller than this fraction of the forward, and no smaller total volatility matters.
   constexpr double resolution = 1e-15;
   const PlainOption<double> european = control_variate(option);
@@ -58,7 +86,7 @@ CERTA_NO_INLINE Valuation<double> price(const Option& option, double tolerance) 
   // This is sqrt(F K) / F, which turns the integral into a fraction of the forward.
   const double unit = sqrt(terms.relative_strike);
   const Estimate excess =
-      integrate(integrand_of(option, terms), fmax(tolerance * option.spot / terms.forward / unit, resolution));
+      excess_of(integrand_of(option, terms), fmax(tolerance * option.spot / terms.forward / unit, resolution), memo);
   return price_from_estimate(european, terms, {.value = by_black + unit * excess.value, .error = unit * excess.error},
                              fmin(terms.relative_strike, 1.0));
 }

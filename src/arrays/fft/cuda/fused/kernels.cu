@@ -1,12 +1,18 @@
 // One pass of the fused transform, a Cooley-Tukey FFT that checks as it goes. pass.hpp describes it and defines a tile.
-// check/chirp.hpp defines the check's sums.
+// check/weights.hpp defines the check's sums.
 //
-// The first pass adds up the check's sums of the input as it loads it. The last reads back what it stored while that is
-// still in the cache, and adds up the sums of the output. So the check costs no pass over memory of its own.
+// The first pass adds up the check's sums of the input as it loads it. The last adds up those of the output as it
+// stores it, and seals it. So the check costs no pass over memory of its own.
 #include "arrays/fft/cuda/fused/pass_check.cuh"
 
 namespace certa::arrays::fft {
 namespace {
+
+/// Loads both parts at once. Each entry is used only once, so it bypasses the L1 cache.
+__device__ Complex128 load_entry(const Complex128* from) {
+  const double2 parts = __ldcg(reinterpret_cast<const double2*>(from));
+  return {parts.x, parts.y};
+}
 
 /// The pass sees the batch as a stack of matrices of `Radix` rows and `stride` columns, and transforms each column.
 template <int Radix, int Columns>
@@ -33,7 +39,7 @@ __device__ void run_pass(const Pass& pass) {
   const auto* const source = static_cast<const Complex128*>(is_first ? pass.batch.input : pass.batch.output) + first;
   CERTA_UNROLL
   for (int i = 0; i < points_per_thread; ++i) {
-    v[i] = load_global(source + i * step);
+    v[i] = load_entry(source + i * step);
   }
 
   // TileFft has the exponent's sign -1. For the other sign, the input and the output are both conjugated.

@@ -6,7 +6,7 @@
 // that the others can multiply by their twiddle factors and work in place.
 #pragma once
 
-#include "arrays/fft/check/chirp.hpp"
+#include "arrays/fft/check/weights.hpp"
 
 namespace certa::arrays::fft {
 
@@ -26,11 +26,11 @@ struct Tile {
 /// What the passes leave for the host to read. It starts as zeros.
 struct FusedCheck {
   runtime::CheckResult result;
-  /// The number of entries of the input and the output that went into the check's sums (check/chirp.hpp). A block that
-  /// never ran would add to neither side of the comparison, so only this count shows it.
+  /// The number of entries of the input and the output that went into the check's sums (check/weights.hpp). A block
+  /// that never ran would add to neither side of the comparison, so only this count shows it.
   std::uint64_t entries_summed;
   /// The sum of the 32-bit words that passes stored for a later pass, less the sum of those that were loaded. It must
-  /// end as 0. The chirp-weighted sums alone can miss a sign that flips in memory between passes.
+  /// end as 0. This sees a flipped bit between two passes even if it is too small for the weighted sums.
   std::uint32_t stored_less_loaded;
 };
 
@@ -49,7 +49,6 @@ struct Pass {
   /// One for each member.
   CheckSums* sums{};
   FusedCheck* check{};
-  Chirp chirp{};
 };
 
 }  // namespace certa::arrays::fft

@@ -1,5 +1,6 @@
 // The sums of the FFT's check, computed from the 16 points that each thread holds in a pass of the fused transform
-// (pass.hpp). check/chirp.hpp defines the sums, their weights (the chirp) and the offset c.
+// (pass.hpp). check/weights.hpp defines the sums. In double precision the series alone is sensitive enough, so
+// the weights here have no chirp, and their pole is p = -1.
 //
 // Loops over points take an index, because with a range nvcc can leave the points in local memory.
 #pragma once
@@ -9,32 +10,70 @@
 
 namespace certa::arrays::fft {
 
-/// Loads from the L2 cache or from memory. A plain load could be served by a register or the L1 cache, and would not
-/// show what was really stored.
-__device__ inline Complex128 load_global(const Complex128* from) {
-  Complex128 value;
-  asm volatile("ld.global.cg.v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from) : "memory");
-  return value;
-}
-
-/// The sum of the points times the chirp of that `sign`, where v[i] is entry first + i n / 16 of the batch. If v[0] is
-/// at index j of its transform, then in units of pi the weight of v[i] has the angle
-///
-///   j (j + c) / n + i (2 j + c) / 16 + i^2 n / 256.
-///
-/// From n = 512 on, the last term is whole turns. The weights then form a geometric series, and Horner's rule applies.
-__device__ inline Complex128 chirp_sum(const Points& v, const Pass& pass, std::int64_t first, int sign) {
-  const auto j = static_cast<unsigned>(first & (pass.batch.lengths[2] - 1));
-  const auto offset = static_cast<unsigned>(pass.chirp.offsets[2]);
-  const Complex128 ratio = phasor(sign * static_cast<int>((2 * j + offset) % 32) / 16.0);
+/// The sum of the outputs times w(k) = exp(s i pi k / n), where v[i] is entry first + i n / 16 of the batch. The
+/// weights form a geometric series, so Horner's rule applies.
+__device__ inline Complex128 weighted_outputs(const Points& v, const Pass& pass, std::int64_t first) {
+  const auto k = static_cast<int>(first & (pass.batch.lengths[2] - 1));
+  // This is exp(s i pi / 16).
+  const Complex128 ratio{0.98078528040323044913, pass.batch.sign * 0.19509032201612826785};
   Complex128 sum = v[points_per_thread - 1];
   CERTA_UNROLL
   for (int i = points_per_thread - 2; i >= 0; --i) {
     sum = {fma(sum.re, ratio.re, fma(-sum.im, ratio.im, v[i].re)),
            fma(sum.re, ratio.im, fma(sum.im, ratio.re, v[i].im))};
   }
-  const auto phase = static_cast<int>(j * (j + offset) & ((2U << pass.length_bits) - 1));
-  return sum * phasor(scalbn(static_cast<double>(sign * phase), -pass.length_bits));
+  return sum * phasor(scalbn(static_cast<double>(pass.batch.sign * k), -pass.length_bits));
+}
+
+/// The sum of eight points times cot(pi (angle + i / 16)), for i from 0. They are the first eight, or the last eight
+/// backwards. By the addition theorem each cotangent is a fraction, and a common denominator saves all divisions but
+/// one.
+template <bool FromEnd>
+__device__ inline Complex128 cotangent_sum(const Points& v, double angle) {
+  // These are tan(i pi / 16).
+  constexpr double tangents[] = {0, 0.19891236737965800691, 0.41421356237309504880, 0.66817863791929891999,
+                                 1, 1.49660576266548901760, 2.41421356237309504880, 5.02733949212584810451};
+  const auto [cosine, sine] = phasor(angle);
+  Complex128 numerator = v[FromEnd ? points_per_thread - 1 : 0] * cosine;
+  double denominator = sine;
+  CERTA_UNROLL
+  for (int i = 1; i < points_per_thread / 2; ++i) {
+    const Complex128 point = v[FromEnd ? points_per_thread - 1 - i : i];
+    const double factor = fma(-sine, tangents[i], cosine) * denominator;
+    const double divisor = fma(cosine, tangents[i], sine);
+    numerator = {fma(numerator.re, divisor, point.re * factor), fma(numerator.im, divisor, point.im * factor)};
+    denominator *= divisor;
+  }
+  return numerator * (1 / denominator);
+}
+
+/// The sum of the inputs times W(j) = 1 + s i cot(pi (2 j + 1) / (2 n)). The cotangent has poles at both ends, so each
+/// half of the points takes its angles from the nearer end.
+__device__ inline Complex128 weighted_inputs(const Points& v, const Pass& pass, std::int64_t first) {
+  const auto j = static_cast<int>(first & (pass.batch.lengths[2] - 1));
+  const double angle = scalbn(j + 0.5, -pass.length_bits);
+  const Complex128 turned = (cotangent_sum<false>(v, angle) - cotangent_sum<true>(v, 1.0 / points_per_thread - angle)) *
+                            static_cast<double>(pass.batch.sign);
+  Complex128 sum{-turned.im, turned.re};
+  CERTA_UNROLL
+  for (int i = 0; i < points_per_thread; ++i) {
+    sum = sum + v[i];
+  }
+  return sum;
+}
+
+/// Adds the points' terms to the checksum of the batch's input or output.
+__device__ inline void add_to_checksum(const math::SharedSum& checksum, const Points& v, const Pass& pass,
+                                       std::int64_t first) {
+  const auto step = static_cast<unsigned>(pass.batch.lengths[2] / points_per_thread);
+  // The keys depend only on the low bits of a position.
+  const auto position = static_cast<unsigned>(pass.batch.first_point + first);
+  std::uint64_t sum = 0;
+  CERTA_UNROLL
+  for (int i = 0; i < points_per_thread; ++i) {
+    sum += math::checksum_term(v[i], position + i * step);
+  }
+  checksum.add(sum);
 }
 
 /// The squared 2-norm of the points.
@@ -68,12 +107,13 @@ __device__ inline void add_to_word_balance(const Pass& pass, std::uint32_t words
 
 /// Sets the warp's sums from the inputs that it has loaded, and clears their output side.
 __device__ inline void sum_input(CheckSums& warp_sums, const Points& v, const Pass& pass, std::int64_t first) {
+  add_to_checksum(pass.batch.input_checksum, v, pass, first);
   double one_norm = 0;
   CERTA_UNROLL
   for (int i = 0; i < points_per_thread; ++i) {
     one_norm += magnitude(v[i]);
   }
-  const Complex128 sum = cuda::warp_sum(chirp_sum(v, pass, first, -pass.batch.sign));
+  const Complex128 sum = cuda::warp_sum(weighted_inputs(v, pass, first));
   const double warp_energy = cuda::warp_sum(energy(v));
   one_norm = cuda::warp_sum(one_norm);
   if (cuda::lane_index() == 0) {
@@ -82,14 +122,10 @@ __device__ inline void sum_input(CheckSums& warp_sums, const Points& v, const Pa
   }
 }
 
-/// Reads the outputs that the warp has stored back into `v`, and sets the output side of its sums.
-__device__ inline void sum_output(CheckSums& warp_sums, Points& v, const Pass& pass, std::int64_t first) {
-  CERTA_UNROLL
-  for (int i = 0; i < points_per_thread; ++i) {
-    v[i] = load_global(static_cast<const Complex128*>(pass.batch.output) + first +
-                       i * (pass.batch.lengths[2] / points_per_thread));
-  }
-  const Complex128 sum = cuda::warp_sum(chirp_sum(v, pass, first, pass.batch.sign));
+/// Sets the output side of the warp's sums from the outputs that it has stored.
+__device__ inline void sum_output(CheckSums& warp_sums, const Points& v, const Pass& pass, std::int64_t first) {
+  add_to_checksum(pass.batch.output_checksum, v, pass, first);
+  const Complex128 sum = cuda::warp_sum(weighted_outputs(v, pass, first));
   const double warp_energy = cuda::warp_sum(energy(v));
   if (cuda::lane_index() == 0) {
     warp_sums.output = sum;

@@ -1,4 +1,4 @@
-// Plans and launches the fused FFT, whose passes also add up the checksums of check/chirp.hpp. pass.hpp describes it,
+// Plans and launches the fused FFT, whose passes also add up the checksums of check/weights.hpp. pass.hpp describes it,
 // and defines a pass, its radix and its tile. A name that ends in `_bits` is a base-2 logarithm.
 #include "arrays/fft/cuda/fused/transform.hpp"
 
@@ -91,9 +91,7 @@ bool can_fuse(const runtime::Queue& queue, const Batch& batch) {
   const bool has_kernels = batch.kind == Kind::complex_to_complex && !batch.is_single && batch.rows() == 1 &&
                            std::has_single_bit(static_cast<std::uint64_t>(length)) && is_fused_length(log2_of(length));
   // Only Check::on is fused: `strict` keeps a check that shares no kernel with the transform, and `off` has no check.
-  // The fused check reads the result from the cache, so it needs ECC to protect the result from there on.
-  return has_kernels && batch.members * length >= min_points && queue.executor().options().check == Check::on &&
-         queue.stream().gpu().has_ecc();
+  return has_kernels && batch.members * length >= min_points && queue.executor().options().check == Check::on;
 }
 
 void launch_pass(const runtime::Queue& queue, const Pass& pass, cuda::Grid grid) {
@@ -110,7 +108,6 @@ runtime::CheckResult transform_fused(const runtime::Queue& queue, const Batch& b
   const int length_bits = log2_of(batch.size());
   const Tiles tiles = tiles_for(length_bits);
   const std::int64_t points = batch.members * batch.size();
-  const Chirp chirp = random_chirp(batch);
   int done_bits = 0;
   for (const Tile tile : tiles.all()) {
     const int radix_bits = log2_of(tile.radix);
@@ -123,8 +120,7 @@ runtime::CheckResult transform_fused(const runtime::Queue& queue, const Batch& b
                     .stride_bits = is_first ? length_bits - radix_bits : done_bits,
                     .third_radix_bits = tiles.passes == 3 ? log2_of(tiles.of_pass[2].radix) : 0,
                     .sums = sums,
-                    .check = check_on_device,
-                    .chirp = chirp};
+                    .check = check_on_device};
     launcher(
         queue, pass,
         {.blocks = static_cast<unsigned>(points / tile.points()), .threads = static_cast<unsigned>(tile.threads())});
@@ -132,7 +128,7 @@ runtime::CheckResult transform_fused(const runtime::Queue& queue, const Batch& b
   }
 
   // The first pass has summed the input and the last the output, so each point must have been counted twice.
-  cuda_backend.compare_check_sums(queue, batch, gauss_sum(batch, chirp), sums, &check_on_device->result);
+  cuda_backend.compare_check_sums(queue, batch, fixed_pole_allowance, sums, &check_on_device->result);
   const auto as_one_result = [points](const FusedCheck& found) {
     const bool is_whole = found.entries_summed == static_cast<std::uint64_t>(2 * points);
     return is_whole && found.stored_less_loaded == 0 ? found.result : runtime::CheckResult::exact(false);

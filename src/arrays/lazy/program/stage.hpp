@@ -1,4 +1,4 @@
-// The programs of a compiled kernel.
+// The programs of a compiled kernel, or of a step on rows.
 #pragma once
 
 #include <span>
@@ -13,8 +13,10 @@ struct Stage {
   std::optional<Reducer> reducer;
   /// In a kernel of several, its indices in each row. It is 1 or the length of the rows that the first stage reduces.
   std::int64_t width = 0;
-  /// The instruction whose result the latest reduction left in shared memory as its term, or -1.
+  /// The instruction whose result the latest reduction kept as its term, or -1.
   int kept_instruction = -1;
+  /// Whether each result is computed twice, and checksums are taken.
+  bool checks = true;
 
   /// Whether the domain's two axes are the kernel's rows and the places in a row, so that no division is needed.
   bool has_rows_as_axis() const { return program.domain.rank == 2 && program.domain.extents[1].length == width; }

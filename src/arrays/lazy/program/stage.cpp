@@ -1,5 +1,5 @@
 // Finds a value that two stages both compute, by value numbering. See stage.hpp.
-#include "arrays/lazy/cuda/stage.hpp"
+#include "arrays/lazy/program/stage.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,1 @@
+#include "arrays/functors/cuda/kernel_list.hpp"

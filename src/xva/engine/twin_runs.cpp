@@ -1,0 +1,169 @@
+// The thread of a CVA's repeat, and its meetings with the first run. See twin_runs.hpp.
+#include "xva/engine/twin_runs.hpp"
+
+#include "base/failed_check.hpp"
+#include "platform/arithmetic.hpp"
+
+namespace certa::xva {
+namespace {
+
+/// It has no callbacks, since those are promised to run on the caller's thread, and half of the memory limit.
+std::shared_ptr<runtime::Executor> executor_like(const runtime::Executor& first, Device device) {
+  const ContextOptions& options = first.options();
+  return std::make_shared<runtime::Executor>(ContextOptions{.device = device,
+                                                            .threads = options.threads,
+                                                            .memory_limit = (options.memory_limit + 1) / 2,
+                                                            .check = options.check});
+}
+
+struct KeptExecutor {
+  explicit KeptExecutor(const runtime::Executor& first) : executor(executor_like(first, first.device())) {}
+  std::shared_ptr<runtime::Executor> executor;
+};
+
+Error runs_differ(const runtime::Queue& queue) {
+  return base::failed_check(queue.operation(), queue.device(), "two runs of the same book took different courses");
+}
+
+}  // namespace
+
+TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime::Queue&)> repeat)
+    : queue_(queue), repeat_(std::move(repeat)), take_turns_(queue.select(true, false)) {
+  executor_ =
+      take_turns_ ? executor_like(queue.executor(), Device::cpu()) : queue.executor().cache<KeptExecutor>().executor;
+  try {
+    thread_ = std::thread([this] {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [this] { return state_ != Repeat::not_started; });
+      if (state_ == Repeat::running) {
+        lock.unlock();
+        run_repeat();
+      }
+    });
+    has_thread_ = true;
+  } catch (const std::system_error&) {
+    take_turns_ = true;
+  }
+}
+
+TwinRuns::~TwinRuns() {
+  executor_->cancel();
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+    state_ = state_ == Repeat::not_started ? Repeat::ended : state_;
+  }
+  changed_.notify_all();
+  if (has_thread_) {
+    thread_.join();
+  }
+  executor_->take_cancellation();
+}
+
+void TwinRuns::run_repeat() noexcept {
+  try {
+    const platform::DefaultArithmetic arithmetic;
+    repeat_(runtime::Queue(*executor_, queue_.device(), queue_.operation()));
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  const std::scoped_lock lock(mutex_);
+  state_ = Repeat::ended;
+  changed_.notify_all();
+}
+
+void TwinRuns::leave_host_idle() {
+  if (const std::scoped_lock lock(mutex_); state_ == Repeat::not_started && !take_turns_) {
+    state_ = Repeat::running;
+    changed_.notify_all();
+  }
+}
+
+void TwinRuns::await_repeat(std::unique_lock<std::mutex>& lock) {
+  constexpr std::chrono::milliseconds between_polls(5);
+  state_ = state_ == Repeat::not_started ? Repeat::running : state_;
+  changed_.notify_all();
+  while (!changed_.wait_for(lock, between_polls, [this] { return state_ != Repeat::running; })) {
+    lock.unlock();
+    tell_progress();
+    queue_.throw_if_cancelled();
+    lock.lock();
+  }
+  if (failure_) {
+    try {
+      std::rethrow_exception(failure_);
+    } catch (const Error& error) {
+      // The first run has accepted the input, so a refusal of it is a fault.
+      if (exit_status(error.code()) == exit_status(ErrorCode::invalid_input)) {
+        throw runs_differ(queue_);
+      }
+      throw;
+    }
+  }
+}
+
+void TwinRuns::give_sums(std::shared_ptr<double> sums, std::int64_t count) {
+  queue_.wait();
+  std::unique_lock lock(mutex_);
+  await_repeat(lock);
+  if (state_ != Repeat::wants_sums || count != sum_count_) {
+    throw runs_differ(queue_);
+  }
+  sums_ = std::move(sums);
+  state_ = Repeat::running;
+  changed_.notify_all();
+  if (take_turns_) {
+    await_repeat(lock);
+  }
+}
+
+double* TwinRuns::take_sums(std::int64_t count) {
+  // The first run frees the previous sums as it gives the next.
+  runtime::Queue(*executor_, queue_.device(), queue_.operation()).wait();
+  std::unique_lock lock(mutex_);
+  state_ = Repeat::wants_sums;
+  sum_count_ = count;
+  changed_.notify_all();
+  changed_.wait(lock, [this] { return state_ == Repeat::running || is_closed_; });
+  if (is_closed_) {
+    throw runs_differ(queue_);
+  }
+  return sums_.get();
+}
+
+void TwinRuns::finish() {
+  if (!has_thread_) {
+    run_repeat();
+  }
+  std::unique_lock lock(mutex_);
+  await_repeat(lock);
+  if (state_ != Repeat::ended) {
+    throw runs_differ(queue_);
+  }
+  lock.unlock();
+  tell_progress();
+}
+
+void TwinRuns::report_progress(bool is_repeat, std::int64_t done, std::int64_t total) {
+  if (is_repeat) {
+    done_by_repeat_ = done;
+  } else {
+    done_by_first_ = done;
+    total_ = total;
+  }
+  if (!is_repeat || !has_thread_) {
+    tell_progress();
+  }
+  if (is_repeat && !has_thread_) {
+    queue_.throw_if_cancelled();
+  }
+}
+
+void TwinRuns::tell_progress() {
+  if (const std::int64_t done = (done_by_first_ + done_by_repeat_) / 2; total_ > 0 && done > told_) {
+    told_ = done;
+    queue_.executor().report_progress(queue_.operation(), done, total_);
+  }
+}
+
+}  // namespace certa::xva

@@ -1,0 +1,137 @@
+// The checksum itself, and what becomes of an array that changes after certa has made it.
+#include "runtime/seal.hpp"
+
+#include <random>
+
+#include "cpu/checksum.hpp"
+#include "runtime/arrays.hpp"
+#include "support/values.hpp"
+
+namespace certa::testing {
+namespace {
+
+/// The definition in certa/detail/checksum.hpp, word by word.
+std::uint64_t checksum_by_definition(const std::vector<std::uint32_t>& words) {
+  std::uint64_t sum = 0;
+  for (std::uint32_t i = 0; i < words.size(); ++i) {
+    const std::uint64_t x = (i / 2 * 2 + 1) * 0x9e3779b1U;
+    const std::uint64_t keys = x * x + (1ULL << 32);
+    sum += words[i] * (i % 2 == 0 ? keys >> 32 : keys & 0xffffffff);
+  }
+  return sum;
+}
+
+std::vector<std::uint32_t> random_words(int count) {
+  std::vector<std::uint32_t> words(count);
+  std::ranges::generate(words, std::mt19937(count));
+  return words;
+}
+
+TEST(Checksum, IsTheSameHoweverTheBufferIsCut) {
+  const std::vector<std::uint32_t> words = random_words(1001);
+  const std::uint64_t expected = checksum_by_definition(words);
+  EXPECT_EQ(math::checksum_of_elements<std::uint16_t>(words.data(), 0, 2002, 0, 1), expected);
+  on_each_instruction_set([&] {
+    for (const std::int64_t cut : {0, 1, 6, 8, 77, 2048, 4003}) {
+      EXPECT_EQ(cpu::checksum(words.data(), 0, cut) + cpu::checksum(words.data(), cut, 4004), expected) << cut;
+      EXPECT_EQ(math::checksum_of_bytes(words.data(), 0, cut) + math::checksum_of_bytes(words.data(), cut, 4004),
+                expected);
+    }
+  });
+}
+
+TEST(Checksum, SeesEveryPairOfFlippedSignsAndEverySwappedPair) {
+  std::vector<std::uint32_t> words = random_words(96);
+  const auto checksum = [&] { return cpu::checksum(words.data(), 0, 4 * std::ssize(words)); };
+  const std::uint64_t intact = checksum();
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const std::vector<std::uint32_t> kept = words;
+      std::swap(words[i], words[j]);
+      ASSERT_NE(checksum(), intact) << i << ' ' << j;
+      words = kept;
+      words[i] ^= 1U << 31;
+      words[j] ^= 1U << 31;
+      ASSERT_NE(checksum(), intact) << i << ' ' << j;
+      words = kept;
+    }
+  }
+}
+
+class Seals : public OnEachDevice {
+ protected:
+  /// A matrix that certa has made.
+  Array made(std::int64_t side = 64) {
+    return LazyArray(context(), random_array(random, DType::float64, {side, side})).evaluate().array;
+  }
+
+  /// Flips the lowest bit of one element, which no check of the arithmetic could see.
+  void flip_a_bit(const Array& array, std::int64_t index) {
+    const runtime::Queue queue(context().executor(), GetParam(), "test");
+    std::uint64_t* const element = runtime::elements<std::uint64_t>(array) + index;
+    const std::uint64_t flipped = queue.read(element) ^ 1;
+    queue.upload(element, &flipped, sizeof(flipped));
+    queue.wait();
+  }
+
+  std::mt19937_64 random{1};
+};
+CERTA_ON_EACH_DEVICE(Seals);
+
+TEST_P(Seals, EveryReaderFindsAChangeAtRest) {
+  const Array other = made();
+  const std::map<std::string, std::function<void(const Array&)>> readers{
+      {"export", [&](const Array& x) { x.data(); }},
+      {"download", [&](const Array& x) { x.to_host(context()).data(); }},
+      {"pack", [&](const Array& x) { runtime::packed(context(), runtime::view_of(x, {64, 64}, {1, 64})); }},
+      {"map", [&](const Array& x) { map(context(), Function::exp, x); }},
+      {"program", [&](const Array& x) { sum(LazyArray::borrow(context(), x) * 2.0).evaluate(); }},
+      {"sum", [&](const Array& x) { sum(context(), x, 0); }},
+      {"dot", [&](const Array& x) { dot(context(), other, x); }},
+      {"argmax", [&](const Array& x) { argmax(context(), x); }},
+      {"scan", [&](const Array& x) { scan(context(), Scan::sum, x); }},
+      {"sort", [&](const Array& x) { sort(context(), x); }},
+      {"matmul", [&](const Array& x) { matmul(context(), other, x); }},
+      {"transpose", [&](const Array& x) { transpose(context(), x); }},
+      {"fft", [&](const Array& x) { rfft(context(), x); }},
+      {"sparse", [&](const Array& x) { SparseMatrix::from_dense(context(), x); }}};
+  for (const auto& [name, read] : readers) {
+    SCOPED_TRACE(name);
+    read(made());
+    const Array x = made();
+    flip_a_bit(x, 2049);
+    const Error error = error_of([&, &read = read] { read(x); });
+    EXPECT_EQ(error.code(), ErrorCode::check_failed);
+    EXPECT_THAT(error.message(), HasSubstr("has changed in memory"));
+  }
+}
+
+TEST_P(Seals, AWriteToASliceKeepsTheRestProtected) {
+  const LazyArray x(context(), random_array(random, DType::float64, {1200, 1200}));
+  x(3).assign(1.0);
+  x(Slice{}, 5).assign(x(7));
+  const Array whole = x.evaluate().array;
+  EXPECT_EQ(sum(x(3)).evaluate().report.outcome, Outcome::passed);
+  flip_a_bit(whole, 900 * 1200 + 17);
+  EXPECT_EQ(error_of([&] { sum(x(900)).evaluate(); }).code(), ErrorCode::check_failed);
+}
+
+TEST_P(Seals, TheCallerMayWriteOnceItHasTheAddress) {
+  const Array x = made();
+  x.data();
+  flip_a_bit(x, 0);
+  const Report report = sum(context(), x).report;
+  EXPECT_EQ(report.outcome, Outcome::passed);
+  EXPECT_EQ(report.retries, 0);
+  EXPECT_EQ(report.coverage, 1);
+}
+
+TEST_P(Seals, NothingIsCoveredWithChecksOff) {
+  Context unchecked({.device = GetParam(), .check = Check::off});
+  const Array x = made();
+  flip_a_bit(x, 0);
+  EXPECT_EQ(sum(unchecked, x).report.coverage, 0);
+}
+
+}  // namespace
+}  // namespace certa::testing
