@@ -32,7 +32,7 @@ int32_t certa_array_create(uint64_t context, int32_t dtype, const int64_t* shape
       return given.to_device(session.context());
     }
     // The caller may free its buffer, so an array on the CPU is a copy too.
-    const Array copy = Array::empty(session.context(), given.dtype(), given.shape());
+    Array copy = Array::empty(session.context(), given.dtype(), given.shape());
     runtime::assign(session.context(), copy, given);
     return copy;
   });

@@ -29,7 +29,7 @@
   FUNCTION(free_pinned, cuMemFreeHost, int(void*))                                                                    \
   FUNCTION(copy, cuMemcpyAsync, int(void*, const void*, std::size_t, Handle))                                         \
   FUNCTION(fill, cuMemsetD8Async, int(void*, unsigned char, std::size_t, Handle))                                     \
-  FUNCTION(create_stream, cuStreamCreate, int(Handle*, unsigned))                                                     \
+  FUNCTION(create_stream, cuStreamCreateWithPriority, int(Handle*, unsigned, int))                                    \
   FUNCTION(destroy_stream, cuStreamDestroy_v2, int(Handle))                                                           \
   FUNCTION(synchronize, cuStreamSynchronize, int(Handle))                                                             \
   FUNCTION(synchronize_all, cuCtxSynchronize, int())                                                                  \

@@ -31,8 +31,9 @@ struct ChecksumJob {
   const std::uint64_t* expected_words = nullptr;
   std::int64_t expected_count = 0;
   std::uint64_t* total = nullptr;
-  /// Whether the difference is taken away from the total instead.
-  bool subtracts = false;
+  /// The difference is multiplied by this odd number, which is -1 to take it away. Transfers have random ones, so that
+  /// a stuck bit of the link cannot change two of them in ways that cancel.
+  std::uint64_t factor = 1;
 
   /// What one of `threads` threads has to add.
   CERTA_INLINE std::uint64_t share(int thread, int threads) const {
@@ -40,7 +41,7 @@ struct ChecksumJob {
     for (std::int64_t i = thread; i < expected_count; i += threads) {
       sum -= expected_words[i];
     }
-    return subtracts ? -sum : sum;
+    return factor * sum;
   }
 };
 

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 #include "base/failed_check.hpp"
 #include "cpu/checksum.hpp"
@@ -37,7 +38,7 @@ Stream::Stream(Gpu& gpu, StreamSettings settings)
     : gpu_(gpu), settings_(std::move(settings)), handle_(settings_.borrowed.value_or(nullptr)) {
   const Scope scope(gpu_, "making a stream");
   if (!settings_.borrowed) {
-    api::create_stream(&handle_, stream_non_blocking);
+    api::create_stream(&handle_, stream_non_blocking, settings_.is_urgent ? -1 : 0);
   }
 }
 
@@ -100,7 +101,9 @@ const void* Stream::constant(const base::Embedded& file) {
     const std::uint64_t checksum = send(copy.get(), file.begin, bytes);
     kept = constants_.emplace(file.begin, Constant{.memory = copy, .checksum = checksum}).first;
   }
-  verify_upload(kept->second.memory.get(), bytes, kept->second.checksum);
+  if (settings_.verify_transfers) {
+    run({{job_for(kept->second.memory.get(), bytes, kept->second.checksum, ledger()->upload_balance)}});
+  }
   return kept->second.memory.get();
 }
 
@@ -188,14 +191,21 @@ std::uint64_t Stream::send(void* to, const void* from, std::int64_t bytes) {
   return checksum;
 }
 
-void Stream::verify_upload(const void* on_device, std::int64_t bytes, std::uint64_t checksum) {
-  if (settings_.verify_transfers && bytes > 0) {
-    const ChecksumJob job{.buffer = on_device, .end = bytes, .expected = checksum, .total = &ledger()->upload_balance};
-    run({&job, 1});
-  }
+ChecksumJob Stream::job_for(const void* on_device, std::int64_t bytes, std::uint64_t expected, std::uint64_t& total) {
+  return {
+      .buffer = on_device, .end = bytes, .expected = expected, .total = &total, .factor = math::mix(++transfers_) | 1};
 }
 
-void Stream::upload(void* to, const void* from, std::int64_t bytes) { verify_upload(to, bytes, send(to, from, bytes)); }
+void Stream::upload(std::span<const Transfer> transfers) {
+  std::vector<ChecksumJob> jobs;
+  for (const auto& [to, from, bytes] : transfers) {
+    const std::uint64_t checksum = send(to, from, bytes);
+    if (settings_.verify_transfers && bytes > 0) {
+      jobs.push_back(job_for(to, bytes, checksum, ledger()->upload_balance));
+    }
+  }
+  run(jobs);
+}
 
 void Stream::download(void* to, const void* from, std::int64_t bytes) {
   // A small result comes back together with the ledger, which saves a second wait.
@@ -204,30 +214,48 @@ void Stream::download(void* to, const void* from, std::int64_t bytes) {
   if (needs_ledger && bytes <= max_read_back_bytes && is_whole_words) {
     read_back(to, from, bytes);
   } else {
-    download_in_pieces(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+    download({{{to, from, bytes}}});
   }
 }
 
 // The pieces take turns in two places of the staging buffer, so the host empties one while the GPU fills the other.
-void Stream::download_in_pieces(char* to, const char* from, std::int64_t bytes) {
-  char* const staged = take_staging(std::min(bytes, 2 * download_piece));
-  const auto place_of = [&](std::int64_t offset) { return staged + offset % (2 * download_piece); };
-  const auto size_at = [&](std::int64_t offset) { return std::min(download_piece, bytes - offset); };
-  const auto request = [&](std::int64_t offset) {
-    if (offset < bytes) {
-      api::copy(place_of(offset), from + offset, size_at(offset), handle_);
+void Stream::download(std::span<const Transfer> transfers) {
+  struct Piece {
+    std::size_t transfer;
+    std::int64_t offset, size;
+  };
+  std::vector<Piece> pieces;
+  std::vector<ChecksumJob> jobs;
+  for (std::size_t i = 0; i < transfers.size(); ++i) {
+    for (std::int64_t offset = 0; offset < transfers[i].bytes; offset += download_piece) {
+      pieces.push_back(
+          {.transfer = i, .offset = offset, .size = std::min(download_piece, transfers[i].bytes - offset)});
+    }
+    jobs.push_back(job_for(transfers[i].from, transfers[i].bytes, 0, ledger()->download_sum));
+  }
+  if (pieces.empty()) {
+    return;
+  }
+  char* const staged = take_staging(2 * download_piece);
+  const auto place_of = [&](std::size_t piece) { return staged + piece % 2 * download_piece; };
+  const auto request = [&](std::size_t piece) {
+    if (piece < pieces.size()) {
+      const auto [transfer, offset, size] = pieces[piece];
+      api::copy(place_of(piece), static_cast<const char*>(transfers[transfer].from) + offset, size, handle_);
     }
   };
-  request(0);
+
   std::uint64_t download_sum = seen_.download_sum;
   if (settings_.verify_transfers) {
-    const ChecksumJob job{.buffer = from, .end = bytes, .total = &ledger()->download_sum};
-    run({&job, 1});
+    run(jobs);
   }
-  for (std::int64_t offset = 0; offset < bytes; offset += download_piece) {
+  request(0);
+  for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
     synchronize();
-    request(offset + download_piece);
-    download_sum += copy_on_host(to + offset, place_of(offset), size_at(offset), offset);
+    request(piece + 1);
+    const auto [transfer, offset, size] = pieces[piece];
+    download_sum += jobs[transfer].factor *
+                    copy_on_host(static_cast<char*>(transfers[transfer].to) + offset, place_of(piece), size, offset);
   }
   if (download_sum != seen_.download_sum) {
     fail_transfer("from");
@@ -249,7 +277,8 @@ void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
   drain();
   seen_ = *totals;
   if (seen_.launches != launches_) {
-    fail_with(base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run"));
+    start_afresh();
+    throw base::failed_check(current_activity().operation, Device::cuda(gpu_.index()), "a kernel did not run");
   }
   if (seen_.upload_balance != 0) {
     fail_transfer("to");
@@ -259,21 +288,21 @@ void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
   }
 }
 
-void Stream::fail_with(const Error& error) {
+void Stream::start_afresh() {
   zero(ledger(), sizeof(Ledger));
   seen_ = {};
   launches_ = 0;
   has_unsettled_reads_ = false;
   // A constant may be what changed. Its next use uploads it again.
   constants_.clear();
-  throw error;
 }
 
 void Stream::fail_transfer(std::string_view direction) {
-  fail_with({ErrorCode::check_failed,
-             fmt::format("{}: data changed on their way {} cuda:{}, so their checksums differ at the two ends",
-                         current_activity().operation, direction, gpu_.index()),
-             "Test the memory of the host and the GPU, and check how the card and any riser cable are seated."});
+  start_afresh();
+  throw Error(ErrorCode::check_failed,
+              fmt::format("{}: data changed on their way {} cuda:{}, so their checksums differ at the two ends",
+                          current_activity().operation, direction, gpu_.index()),
+              "Test the memory of the host and the GPU, and check how the card and any riser cable are seated.");
 }
 
 void Stream::run(std::span<const ChecksumJob> jobs) {

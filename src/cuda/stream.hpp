@@ -22,6 +22,14 @@ struct StreamSettings {
   /// The host threads that may copy the data of a transfer.
   int threads = 1;
   bool verify_transfers = false;
+  /// Whether its kernels go before those that other streams have waiting.
+  bool is_urgent = false;
+};
+
+struct Transfer {
+  void* to;
+  const void* from;
+  std::int64_t bytes;
 };
 
 /// A CUDA stream, with the memory that is allocated in its order. It counts its launches, because a driver can report
@@ -44,9 +52,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// A copy of `file` on the device, made on first use and kept as long as the stream. Each use verifies it as if it
   /// had just been uploaded.
   const void* constant(const base::Embedded& file);
-  /// Returns as soon as `from` may be changed.
-  void upload(void* to, const void* from, std::int64_t bytes);
-  /// Returns when `to` is filled. Like `synchronize`, it verifies the launches so far.
+  /// Returns as soon as the sources may be changed. Transfers that go together share one launch for their checksums.
+  void upload(std::span<const Transfer> transfers);
+  void upload(void* to, const void* from, std::int64_t bytes) { upload({{{to, from, bytes}}}); }
+  /// Returns when the targets are filled. Like `synchronize`, it verifies the launches so far.
+  void download(std::span<const Transfer> transfers);
   void download(void* to, const void* from, std::int64_t bytes);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);
@@ -84,7 +94,6 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Ledger* ledger();
   /// Downloads a few whole words together with the ledger, and throws if that shows a failure.
   void read_back(void* to, const void* from, std::int64_t bytes);
-  void download_in_pieces(char* to, const char* from, std::int64_t bytes);
   /// Waits for the stream, without looking at the ledger.
   void drain();
   /// The next `bytes` of the pinned buffer. If that is full, this waits for the stream and starts again from its
@@ -94,9 +103,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::uint64_t copy_on_host(char* to, const char* from, std::int64_t bytes, std::int64_t position) const;
   /// Returns the checksum of what was sent.
   std::uint64_t send(void* to, const void* from, std::int64_t bytes);
-  void verify_upload(const void* on_device, std::int64_t bytes, std::uint64_t checksum);
-  /// Clears the ledger, so that a retry can pass, and throws.
-  [[noreturn]] void fail_with(const Error& error);
+  /// The job that adds a transfer's checksum on the device, less `expected`, to one of the ledger's words.
+  ChecksumJob job_for(const void* on_device, std::int64_t bytes, std::uint64_t expected, std::uint64_t& total);
+  /// Clears the ledger after a failure, so that a retry can pass.
+  void start_afresh();
   [[noreturn]] void fail_transfer(std::string_view direction);
 
   Gpu& gpu_;
@@ -117,6 +127,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// The ledger as it was last seen, and the count of launches that it should have now.
   LedgerTotals seen_{};
   std::uint32_t launches_ = 0;
+  std::uint64_t transfers_ = 0;
   bool has_unsettled_reads_ = false;
 };
 

@@ -27,7 +27,8 @@ CERTA_INLINE void atomic_or(std::uint64_t& flags, std::uint64_t added) {
 /// Raises `largest` to `value`. `value` must not be NaN, and `largest` must not be negative.
 CERTA_INLINE void atomic_max(double& largest, double value) {
 #ifdef __CUDA_ARCH__
-  if (value > largest) {  // Positive doubles are ordered as their bits are.
+  // An old maximum from a multiprocessor's own cache would send most threads on to the atomic operation.
+  if (value > const_cast<volatile double&>(largest)) {  // Positive doubles are ordered as their bits are.
     atomicMax(reinterpret_cast<long long*>(&largest), __double_as_longlong(value));
   }
 #else

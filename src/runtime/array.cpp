@@ -151,14 +151,15 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
   const Queue queue(context.executor(), to.device(), operation, Cancellation::ignored);
   run_checked_step(context.executor(), operation, [&] {
     verify(queue, from);
-    if (from.device() != to.device()) {
-      queue.upload(to.address(), from.address(), to.bytes());
-    } else if (to.is_contiguous()) {
-      queue.copy(to.address(), from.address(), to.bytes());
-    } else {
-      repack(queue, to, from.address(), /*scatters=*/true);
-    }
-    renew_seal(queue, to);
+    write_sealed(queue, {&to, 1}, [&] {
+      if (from.device() != to.device()) {
+        queue.upload(to.address(), from.address(), to.bytes());
+      } else if (to.is_contiguous()) {
+        queue.copy(to.address(), from.address(), to.bytes());
+      } else {
+        repack(queue, to, from.address(), /*scatters=*/true);
+      }
+    });
     if (from.device() == to.device() && queue.checks()) {
       require_equal(queue, from, to);
     }

@@ -51,10 +51,21 @@ Executor::Executor(ContextOptions options)
   }
 }
 
-void Executor::use_gpu(int index) {
+Executor::Executor(const Executor& first, Device device)
+    : options_{.device = device,
+               .threads = first.threads(),
+               .memory_limit = first.options_.memory_limit,
+               .check = first.options_.check},
+      budget_(first.budget_) {
+  if (device.is_cuda()) {
+    use_gpu(device.index, /*is_urgent=*/true);
+  }
+}
+
+void Executor::use_gpu(int index, bool is_urgent) {
   cuda::Gpu& gpu = cuda::probed_gpu(index);
   stream_ = std::make_shared<cuda::Stream>(
-      gpu, cuda::StreamSettings{options_.stream, budget_, options_.threads, options_.check != Check::off});
+      gpu, cuda::StreamSettings{options_.stream, budget_, options_.threads, options_.check != Check::off, is_urgent});
   device_ = Device::cuda(index);
   device_name_ = gpu.name();
 }

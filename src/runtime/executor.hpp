@@ -20,6 +20,9 @@ class DeferredChecks;
 class Executor {
  public:
   explicit Executor(ContextOptions options);
+  /// For work on another thread beside that of `first`, on the CPU or on its GPU. It shares the memory limit, has an
+  /// urgent stream of its own, and makes no callbacks.
+  Executor(const Executor& first, Device device);
 
   const ContextOptions& options() const { return options_; }
   Device device() const { return device_; }
@@ -56,7 +59,7 @@ class Executor {
   std::uint64_t host_read_balance = 0;
 
  private:
-  void use_gpu(int index);
+  void use_gpu(int index, bool is_urgent = false);
   void choose_device();
 
   ContextOptions options_;

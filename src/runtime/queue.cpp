@@ -199,7 +199,7 @@ void Queue::run(std::span<const cuda::ChecksumJob> jobs) const {
       const std::int64_t begin = job.begin + piece * piece_bytes;
       sum += cpu::checksum(job.buffer, begin, std::min(job.end, begin + piece_bytes));
     });
-    *job.total += job.subtracts ? -sum : +sum;
+    *job.total += job.factor * sum;
   }
 }
 

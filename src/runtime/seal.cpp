@@ -43,6 +43,26 @@ void run_apart(Device device, int threads, std::string_view operation, const std
   run_on(shared.of_each_gpu.try_emplace(device.index, options).first->second);
 }
 
+void add_to_seal(const Queue& queue, const Array& view, bool subtracts) {
+  if (view.size() == 0) {
+    return;
+  }
+  const Seal& seal = *view.seal();
+  ViewChecksum task{.buffer = seal.buffer(),
+                    .first = static_cast<const char*>(view.address()) - static_cast<const char*>(seal.buffer()),
+                    .dimensions = std::max(static_cast<int>(view.shape().size()), 1),
+                    .shape = {1},
+                    .element_bytes = item_size(view.dtype()),
+                    .elements_per_item = queue.select(1024, 1),
+                    .subtracts = subtracts,
+                    .sum = seal.sum()};
+  for (std::size_t axis = 0; axis < view.shape().size(); ++axis) {
+    task.shape[axis] = view.shape()[axis];
+    task.strides[axis] = view.strides()[axis] * task.element_bytes;
+  }
+  queue.run(task, view.size() / task.shape[task.dimensions - 1] * task.items_per_row(), 10 * task.elements_per_item);
+}
+
 }  // namespace
 
 void Seal::restart(const Queue& queue) {
@@ -180,7 +200,7 @@ void ChecksumPass::add_to_balance(const void* buffer, std::int64_t bytes) {
 
 void ChecksumPass::subtract_from_balance(const void* buffer, std::int64_t bytes) {
   if (queue_.checks()) {
-    add({.buffer = buffer, .end = bytes, .total = queue_.read_balance().words, .subtracts = true});
+    add({.buffer = buffer, .end = bytes, .total = queue_.read_balance().words, .factor = ~std::uint64_t{0}});
   }
 }
 
@@ -255,7 +275,9 @@ math::SharedSum verify_as_loaded(const Queue& queue, const Array& array) {
 
 void seal(const Queue& queue, Array& array) {
   array.set_seal(std::make_shared<Seal>(queue, array.address(), array.bytes()));
-  renew_seal(queue, array);
+  ChecksumPass pass(queue);
+  pass.renew(*array.seal());
+  pass.run();
 }
 
 void seal_if_on_gpu(const Queue& queue, Array& array) {
@@ -273,15 +295,34 @@ math::SharedSum seal_as_stored(const Queue& queue, Array& array) {
   return array.seal()->sum();
 }
 
-void renew_seal(const Queue& queue, const Array& array) {
-  if (Seal* const seal = array.seal().get(); seal != nullptr && !seal->is_handed_over()) {
-    seal->clear();
-    if (seal->is_all_of(array)) {
-      ChecksumPass pass(queue);
-      pass.renew(*seal);
-      pass.run();
+void write_sealed(const Queue& queue, std::span<const Array> views, const std::function<void()>& write) {
+  // A seal that several of the views share may have overlapping ones, so it is verified and then made anew.
+  const auto is_updated = [&](const Array& view) {
+    return must_verify(queue, view.seal()) && !view.seal()->is_all_of(view) &&
+           std::ranges::count(views, view.seal(), &Array::seal) == 1;
+  };
+  ChecksumPass pass(queue);
+  for (const Array& view : views) {
+    if (is_updated(view)) {
+      view.seal()->drop_block_sums();
+      add_to_seal(queue, view, /*subtracts=*/true);
+    } else if (must_verify(queue, view.seal()) && !view.seal()->is_all_of(view)) {
+      pass.verify_from(*view.seal(), 0);
     }
   }
+  pass.run();
+  write();
+  for (auto view = views.begin(); view != views.end(); ++view) {
+    Seal* const seal = view->seal().get();
+    const bool is_first_of_seal = std::ranges::find(views, view->seal(), &Array::seal) == view;
+    if (is_updated(*view)) {
+      add_to_seal(queue, *view, /*subtracts=*/false);
+    } else if (seal != nullptr && is_first_of_seal && !seal->is_handed_over() &&
+               (seal->is_active() || seal->is_all_of(*view))) {
+      pass.renew(*seal);
+    }
+  }
+  pass.run();
 }
 
 void write_twice(const Queue& queue, const Array& output, const std::function<void()>& write) {

@@ -136,9 +136,9 @@ void seal(const Queue& queue, Array& array);
 void seal_if_on_gpu(const Queue& queue, Array& array);
 /// The same for an array that a kernel is about to fill. Returns the sum to which the kernel must add the terms.
 math::SharedSum seal_as_stored(const Queue& queue, Array& array);
-/// Brings an array's seal up to date after a write. If the array is only a part of its buffer, or checks are off, that
-/// buffer is left without a checksum.
-void renew_seal(const Queue& queue, const Array& array);
+/// Calls `write`, which changes the elements of `views` and no others, and brings their seals up to date. The caller's
+/// check of what was written must come afterwards. If checks are off, the buffers are left without a checksum.
+void write_sealed(const Queue& queue, std::span<const Array> views, const std::function<void()>& write);
 
 /// Sets element i of the row-major `output` to `task(i)`, and verifies that those values reached memory. It is for
 /// steps that only move data. `cost` is as in Queue::run.

@@ -1,6 +1,7 @@
 // NVRTC needs no GPU, so every kind of instruction that the generator writes is compiled here.
 #include "arrays/lazy/cuda/code_generator.hpp"
 #include "arrays/lazy/evaluate/plan.hpp"
+#include "arrays/lazy/evaluate/plan_seals.hpp"
 #include "arrays/lazy/formulas/formula.hpp"
 #include "arrays/lazy/graph/recorder.hpp"
 #include "runtime/names.hpp"
@@ -13,14 +14,16 @@ namespace lazy = arrays::lazy;
 
 /// With `rows`, all the kernels are compiled as one, whose last stage must find a difference in shared memory.
 void expect_to_compile(const lazy::View& result, std::int64_t rows = 0) {
-  const lazy::Plan plan = lazy::plan_evaluation({{result.value}}, lazy::Keep::only_roots);
+  lazy::Plan plan = lazy::plan_evaluation({{result.value}}, lazy::Keep::only_roots);
+  lazy::verify_in_kernels(plan);
   ASSERT_FALSE(plan.kernels.empty());
   std::vector<lazy::Stage> stages;
   stages.reserve(plan.kernels.size());
   for (const lazy::PlannedKernel& kernel : plan.kernels) {
     stages.push_back({.program = kernel.program,
                       .reducer = kernel.reduction ? std::optional(kernel.reduction->reducer) : std::nullopt,
-                      .width = rows > 0 ? kernel.program.domain.size / rows : 0});
+                      .width = rows > 0 ? kernel.program.domain.size / rows : 0,
+                      .checks = true});
   }
   if (rows > 0) {
     lazy::find_kept_instructions(stages);

@@ -116,6 +116,20 @@ TEST_P(Seals, AWriteToASliceKeepsTheRestProtected) {
   EXPECT_EQ(error_of([&] { sum(x(900)).evaluate(); }).code(), ErrorCode::check_failed);
 }
 
+TEST_P(Seals, AProductIntoAViewKeepsTheRestProtected) {
+  for (const bool is_changed : {false, true}) {
+    const Array whole = made();
+    const Array a = made(32);
+    gemm(context(), Op::none, Op::none, 1, a, a, 1, runtime::view_of(whole, {32, 32}, {64, 2}));
+    if (is_changed) {
+      flip_a_bit(whole, 1);
+      EXPECT_EQ(error_of([&] { sum(context(), whole); }).code(), ErrorCode::check_failed);
+    } else {
+      EXPECT_EQ(sum(context(), whole).report.retries, 0);
+    }
+  }
+}
+
 TEST_P(Seals, TheCallerMayWriteOnceItHasTheAddress) {
   const Array x = made();
   x.data();

@@ -103,7 +103,9 @@ int cuCtxGetId(void* /*context*/, unsigned long long* id) {
 int cuCtxSynchronize() { return status(__func__); }
 int cuCtxPushCurrent_v2(void* /*context*/) { return status(__func__); }
 int cuCtxPopCurrent_v2(void** context) { return give(__func__, context, handle); }
-int cuStreamCreate(void** stream, unsigned /*flags*/) { return give(__func__, stream, handle); }
+int cuStreamCreateWithPriority(void** stream, unsigned /*flags*/, int /*priority*/) {
+  return give(__func__, stream, handle);
+}
 int cuStreamSynchronize(void* stream) {
   use_stream(stream);
   return status(__func__);

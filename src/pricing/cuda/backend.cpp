@@ -22,9 +22,10 @@ struct FamilyLaunch {
   int first_rows;
 };
 
-FamilyLaunch launch_of(Family family) {
+FamilyLaunch launch_of(Family family, const Request& request) {
   switch (family) {
-    case Family::continuous_asian: return {.kernel = price_continuous_kernel, .threads_per_row = 1, .first_rows = 32};
+    case Family::continuous_asian:
+      return {.kernel = price_continuous_kernel, .threads_per_row = request.evaluations(), .first_rows = 32};
     case Family::discrete_asian:
       return {.kernel = price_fixings_kernel, .threads_per_row = discrete_asian_group_size, .first_rows = 80};
     case Family::american:
@@ -36,7 +37,7 @@ FamilyLaunch launch_of(Family family) {
     case Family::barrier:
     case Family::lookback: break;
   }
-  return {.kernel = price_formulas_kernel, .threads_per_row = 1, .first_rows = 1024};
+  return {.kernel = price_formulas_kernel, .threads_per_row = request.evaluations(), .first_rows = 1024};
 }
 
 /// A copy of the host's constants on the device. The stream makes it on first use, and keeps it.
@@ -103,8 +104,14 @@ class GpuPricer {
   BatchSummary solve_from_host(runtime::Arena& arena, const Batch& on_host) const {
     const std::int64_t rows = on_host.rows;
     Batch on_device = on_host;
-    on_device.for_each_input(
-        [&](auto& column) { column.data = arena.place(column.data, column.stride == 0 ? 1 : rows); });
+    std::vector<cuda::Transfer> uploads;
+    on_device.for_each_input([&]<class T>(Column<T>& column) {
+      const std::int64_t count = column.stride == 0 ? 1 : rows;
+      T* const copy = arena.make<T>(count);
+      uploads.push_back(
+          {.to = copy, .from = std::exchange(column.data, copy), .bytes = count * std::int64_t{sizeof(T)}});
+    });
+    queue_.stream().upload(uploads);
     for (double*& output : on_device.outputs) {
       if (output != nullptr) {
         output = arena.make<double>(rows);
@@ -114,12 +121,15 @@ class GpuPricer {
 
     const BatchSummary summary = solve_resident(arena, on_device);
 
+    std::vector<cuda::Transfer> downloads{{.to = on_host.status, .from = on_device.status, .bytes = rows}};
     for (int output = 0; output < output_count; ++output) {
       if (on_host.outputs[output] != nullptr) {
-        arena.fetch(on_host.outputs[output], on_device.outputs[output], rows);
+        downloads.push_back({.to = on_host.outputs[output],
+                             .from = on_device.outputs[output],
+                             .bytes = rows * std::int64_t{sizeof(double)}});
       }
     }
-    arena.fetch(on_host.status, on_device.status, rows);
+    queue_.stream().download(downloads);
     return summary;
   }
 
@@ -168,7 +178,7 @@ class GpuPricer {
     if (rows == 0) {
       return;
     }
-    const FamilyLaunch launch = launch_of(family);
+    const FamilyLaunch launch = launch_of(family, arguments.batch.request);
     const int multiprocessors = cuda::attribute(queue_.stream().gpu().index(), cuda::Attribute::multiprocessors);
     std::int64_t first_rows = std::int64_t{launch.first_rows} * multiprocessors;
     if (!has_closed_forms(family) && !arguments.batch.request.wants_only_prices()) {

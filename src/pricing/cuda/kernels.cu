@@ -98,10 +98,12 @@ __device__ void price_or_defer(const KernelArguments& arguments) {
   }
 }
 
-/// The second pass, with `GroupSize` threads for each deferred row. All threads of a group get the same solution.
-template <int GroupSize, class Method>
-__device__ __forceinline__ void solve_deferred(const KernelArguments& arguments, const Method& method) {
-  const std::int64_t position = arguments.begin + cuda::thread_index() / GroupSize;
+/// The second pass, with `threads_per_row` threads for each deferred row. `solve_row(option)` gives the first of them
+/// the solution.
+template <class SolveRow>
+__device__ __forceinline__ void solve_listed_rows(const KernelArguments& arguments, unsigned threads_per_row,
+                                                  const SolveRow& solve_row) {
+  const std::int64_t position = arguments.begin + cuda::thread_index() / threads_per_row;
   if (position >= arguments.end) {
     return;
   }
@@ -111,8 +113,8 @@ __device__ __forceinline__ void solve_deferred(const KernelArguments& arguments,
   if (row >= batch.rows) {
     return;
   }
-  const Solution solution = solve(method, batch.option(row), batch.request);
-  if (threadIdx.x % GroupSize == 0) {
+  const Solution solution = solve_row(batch.option(row));
+  if (threadIdx.x % threads_per_row == 0) {
     BatchSummary& summary = arguments.readback->summary;
     batch.store(row, solution);
     batch.balance.add(batch.checksum_of(row, solution));
@@ -123,6 +125,28 @@ __device__ __forceinline__ void solve_deferred(const KernelArguments& arguments,
     }
     summary.check.merge_atomically(solution.check);
   }
+}
+
+/// All `GroupSize` threads of a row work on each of its evaluations.
+template <int GroupSize, class Method>
+__device__ __forceinline__ void solve_deferred(const KernelArguments& arguments, const Method& method) {
+  solve_listed_rows(arguments, GroupSize,
+                    [&](const Option& option) { return solve(method, option, arguments.batch.request); });
+}
+
+/// Two neighbouring threads make a row's two evaluations at once. A book of the usual size leaves the GPU the room.
+template <class Method>
+__device__ __forceinline__ void solve_side_by_side(const KernelArguments& arguments, const Method& method) {
+  const Request& request = arguments.batch.request;
+  solve_listed_rows(arguments, request.evaluations(), [&](const Option& option) {
+    Solution solution = solve_once(method, option, request);
+    if (request.checks) {
+      const unsigned long long checksum = checksum_of(solution, 0, [](int /*output*/) { return true; });
+      const unsigned pair = 3U << (threadIdx.x % 32 / 2 * 2);
+      solution.check.merge(runtime::CheckResult::exact(checksum == __shfl_xor_sync(pair, checksum, 1)));
+    }
+    return solution;
+  });
 }
 
 /// The method for Americans, with a node of the exercise boundary in each thread of a group.
@@ -149,11 +173,11 @@ struct WarpAmericanMethod {
 };
 
 __device__ void solve_closed_forms(const KernelArguments& arguments) {
-  solve_deferred<1>(arguments, ClosedFormMethod{});
+  solve_side_by_side(arguments, ClosedFormMethod{});
 }
 
 __device__ void solve_continuous_asians(const KernelArguments& arguments) {
-  solve_deferred<1>(arguments, ContinuousAsianMethod{.table = arguments.table});
+  solve_side_by_side(arguments, ContinuousAsianMethod{.table = arguments.table});
 }
 
 __device__ void solve_heston(const KernelArguments& arguments) { solve_deferred<1>(arguments, HestonMethod{}); }

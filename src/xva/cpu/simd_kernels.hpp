@@ -16,8 +16,8 @@ void run_row(const FillDenseColumns& task, std::int64_t row);
 void run_row(const FillSparseColumns& task, std::int64_t row);
 void run_row(const SumColumns& task, std::int64_t row);
 void run_row(const StoreBaseValues& task, std::int64_t column_and_stratum);
-void run_row(const SumTimeWeights& task, std::int64_t bucket_and_set);
-void run_row(const CheckSums& task, std::int64_t bucket_and_set);
+void run_row(const SumTimeWeights& task, std::int64_t row);
+void run_row(const CheckSums& task, std::int64_t row);
 
 /// The scrambles whose sums fill one cache line.
 inline constexpr int line_scrambles = 8;

@@ -7,17 +7,9 @@
 namespace certa::xva {
 namespace {
 
-/// It has no callbacks, since those are promised to run on the caller's thread, and half of the memory limit.
-std::shared_ptr<runtime::Executor> executor_like(const runtime::Executor& first, Device device) {
-  const ContextOptions& options = first.options();
-  return std::make_shared<runtime::Executor>(ContextOptions{.device = device,
-                                                            .threads = options.threads,
-                                                            .memory_limit = (options.memory_limit + 1) / 2,
-                                                            .check = options.check});
-}
-
 struct KeptExecutor {
-  explicit KeptExecutor(const runtime::Executor& first) : executor(executor_like(first, first.device())) {}
+  explicit KeptExecutor(const runtime::Executor& first)
+      : executor(std::make_shared<runtime::Executor>(first, first.device())) {}
   std::shared_ptr<runtime::Executor> executor;
 };
 
@@ -29,8 +21,8 @@ Error runs_differ(const runtime::Queue& queue) {
 
 TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime::Queue&)> repeat)
     : queue_(queue), repeat_(std::move(repeat)), take_turns_(queue.select(true, false)) {
-  executor_ =
-      take_turns_ ? executor_like(queue.executor(), Device::cpu()) : queue.executor().cache<KeptExecutor>().executor;
+  executor_ = take_turns_ ? std::make_shared<runtime::Executor>(queue.executor(), Device::cpu())
+                          : queue.executor().cache<KeptExecutor>().executor;
   try {
     thread_ = std::thread([this] {
       std::unique_lock lock(mutex_);

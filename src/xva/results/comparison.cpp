@@ -28,12 +28,13 @@ class Comparison {
 
   template <class T>
   bool same(const std::vector<T>& first, const std::vector<T>& second) const {
-    return std::ranges::equal(first, second, [this](const T& a, const T& b) { return same(a, b); });
+    return std::ranges::equal(first, second, [this](const T& a, const T& b) { return this->same(a, b); });
   }
   template <class T>
   bool same(const std::map<std::string, T>& first, const std::map<std::string, T>& second) const {
-    return std::ranges::equal(
-        first, second, [this](const auto& a, const auto& b) { return a.first == b.first && same(a.second, b.second); });
+    return std::ranges::equal(first, second, [this](const auto& a, const auto& b) {
+      return a.first == b.first && this->same(a.second, b.second);
+    });
   }
   bool same(const Time& first, const Time& second) const {
     return first.years == second.years && first.date == second.date;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -22,6 +23,8 @@ struct Subject {
   const Workload* workload;
   Baseline* baseline;
   std::array<std::int64_t, fault_count> chances{};
+  /// The shortest time of a trial.
+  double seconds = HUGE_VAL;
 
   Trial trial(Plan plan, const Settings& settings, int batch) const {
     plan.on_gpu = settings.on_gpu;
@@ -89,6 +92,7 @@ void count_chances(std::vector<Subject>& subjects, const Settings& settings) {
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const auto fault = static_cast<int>(counts[i].plan.fault);
     counted[i]->chances[fault] = found[i].chances[fault];
+    counted[i]->seconds = std::min(counted[i]->seconds, found[i].seconds);
   }
 }
 
@@ -131,10 +135,19 @@ std::vector<Plan> plans_for(Fault fault, std::int64_t chances, std::mt19937_64& 
   return plans;
 }
 
-/// Adds the sampled trials in rounds over all the subjects, so that a run which time cuts short has tried each alike.
+/// A slow subject gets fewer trials, down to an eighth of a quick one's.
+double share_of(const Subject& subject, const std::vector<Subject>& subjects) {
+  std::vector<double> seconds(subjects.size());
+  std::ranges::transform(subjects, seconds.begin(), &Subject::seconds);
+  std::ranges::sort(seconds);
+  const double quick = seconds[seconds.size() / 4];
+  return subject.seconds <= quick ? 1 : std::max(quick / subject.seconds, 0.125);
+}
+
+/// Adds the sampled trials in rounds over all the subjects, so that a run which time cuts short has tried each of them.
 void add_sampled_trials(const std::vector<Subject>& subjects, const Settings& settings, std::mt19937_64& random,
                         std::vector<Trial>& trials) {
-  constexpr std::int64_t max_trials_in_a_row = 256;
+  constexpr std::int64_t max_trials_in_a_row = 512;
   std::int64_t left = settings.sampled_trials;
   const std::int64_t in_a_row =
       std::min(max_trials_in_a_row, left / std::max<std::int64_t>(std::ssize(subjects), 1) + 1);
@@ -144,7 +157,9 @@ void add_sampled_trials(const std::vector<Subject>& subjects, const Settings& se
       std::ranges::copy_if(sampled_faults, std::back_inserter(possible),
                            [&](Fault fault) { return subject.chances[static_cast<int>(fault)] > 0; });
       const bool may_move = random() % 4 == 0;
-      for (std::int64_t i = 0; i < in_a_row && !possible.empty(); ++i, --left) {
+      const auto count =
+          static_cast<std::int64_t>(std::ceil(share_of(subject, subjects) * static_cast<double>(in_a_row)));
+      for (std::int64_t i = 0; i < count && !possible.empty(); ++i, --left) {
         const Fault fault = possible[random() % possible.size()];
         // A new context also has tables to make.
         const Plan plan{.fault = fault,
@@ -153,7 +168,7 @@ void add_sampled_trials(const std::vector<Subject>& subjects, const Settings& se
                         .memory = Memory::noise,
                         .seed = random(),
                         .may_move = may_move,
-                        .reuses_context = random() % 32 != 0};
+                        .reuses_context = random() % 64 != 0};
         trials.push_back(subject.trial(plan, settings, /*batch=*/1));
       }
     }

@@ -210,8 +210,8 @@ class Level3Call {
   void deliver(const Matrix& target, Report& report) const {
     const runtime::Queue queue(context_.executor(), output_.array.device(), operation_, runtime::Cancellation::ignored);
     const auto copies_correctly = [&] {
-      copy(queue, problem_.dtype, problem_.result, target, 1);
-      runtime::renew_seal(queue, output_.array);
+      runtime::write_sealed(queue, {&output_.array, 1},
+                            [&] { copy(queue, problem_.dtype, problem_.result, target, 1); });
       return !queue.checks() || output_.array.size() == 0 ||
              !check_copy(queue, problem_.dtype, problem_.result, target, 1).failed();
     };

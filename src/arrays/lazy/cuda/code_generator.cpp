@@ -97,12 +97,20 @@ class BodyWriter {
         !is_kept && (instruction.opcode == Opcode::apply || instruction.opcode == Opcode::convert ||
                      instruction.opcode == Opcode::select);
     if (stage_.checks) {
-      statements += fmt::format("const auto w{} = {};\n", i,
-                                is_computed_[instruction.result] ? value_of(i, instruction, second_)
-                                                                 : fmt::format("disguised(v{}, zero)", i));
+      statements += fmt::format(
+          "const auto w{} = {};\n", i,
+          is_computed_[instruction.result] ? second_value_of(i, instruction) : fmt::format("disguised(v{}, zero)", i));
     }
     first_[instruction.result] = fmt::format("v{}", i);
     second_[instruction.result] = fmt::format("w{}", i);
+  }
+
+  std::string second_value_of(int i, const Instruction& instruction) const {
+    const bool is_real = instruction.dtype == DType::float32 || instruction.dtype == DType::float64;
+    if (instruction.opcode == Opcode::apply && instruction.operation == Operation::divide && is_real) {
+      return fmt::format("quotient_again(v{}, {}, {})", i, second_[instruction.a], second_[instruction.b]);
+    }
+    return value_of(i, instruction, second_);
   }
 
   std::string value_of(int i, const Instruction& instruction, const Variables& variables) const {

@@ -162,12 +162,13 @@ void run_to_end(Context& context, std::string_view operation, const CompiledKern
   runtime::require_intact_reads(context.executor(), queue.device(), operation);
 
   if (std::ranges::count(size.blocks, 0) == 0) {
-    enqueue(queue, loaded.function, size, arguments, placed);
+    std::vector<Array> outputs;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (arguments[i].is_output) {
-        runtime::renew_seal(queue, placed[i]);
+        outputs.push_back(placed[i]);
       }
     }
+    runtime::write_sealed(queue, outputs, [&] { enqueue(queue, loaded.function, size, arguments, placed); });
     if (loaded.launch_count != nullptr) {
       const std::uint32_t launches = queue.read(static_cast<const std::uint32_t*>(loaded.launch_count));
       queue.require_that(std::exchange(loaded.launches_seen, launches) != launches, "the kernel did not run");

@@ -1,0 +1,47 @@
+// The part of a buffer's checksum that belongs to a strided view of it.
+#pragma once
+
+#include "math/checksum.hpp"
+#include "runtime/strided_copy.hpp"
+
+namespace certa::runtime {
+
+/// Adds the terms of a view's elements to a sum, or takes them away. An item is `elements_per_item` elements of the
+/// view's last axis.
+struct ViewChecksum {
+  const void* buffer;
+  /// The place of the view's first element, and its strides, in bytes.
+  std::int64_t first;
+  int dimensions;
+  std::int64_t shape[StridedCopy::max_dimensions]{};
+  std::int64_t strides[StridedCopy::max_dimensions]{};
+  std::int64_t element_bytes;
+  std::int64_t elements_per_item;
+  bool subtracts;
+  math::SharedSum sum;
+
+  CERTA_INLINE std::int64_t items_per_row() const {
+    return (shape[dimensions - 1] + elements_per_item - 1) / elements_per_item;
+  }
+
+  CERTA_INLINE void operator()(std::int64_t item) const {
+    const int last = dimensions - 1;
+    std::int64_t row_start = first;
+    std::int64_t rest = item / items_per_row();
+    for (int axis = last - 1; axis >= 0; --axis) {
+      row_start += rest % shape[axis] * strides[axis];
+      rest /= shape[axis];
+    }
+    std::uint64_t terms = 0;
+    const std::int64_t begin = item % items_per_row() * elements_per_item;
+    for (std::int64_t i = begin; i < begin + elements_per_item && i < shape[last]; ++i) {
+      const std::int64_t start = row_start + i * strides[last];
+      terms += element_bytes % 4 == 0
+                   ? math::checksum_of_elements<std::uint32_t>(buffer, start / 4, (start + element_bytes) / 4, 0, 1)
+                   : math::checksum_of_elements<std::uint8_t>(buffer, start, start + element_bytes, 0, 1);
+    }
+    sum.add(subtracts ? -terms : terms);
+  }
+};
+
+}  // namespace certa::runtime
