@@ -219,7 +219,7 @@ void Stream::download(void* to, const void* from, std::int64_t bytes) {
 }
 
 // The pieces take turns in two places of the staging buffer, so the host empties one while the GPU fills the other.
-void Stream::download(std::span<const Transfer> transfers) {
+void Stream::download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile) {
   struct Piece {
     std::size_t transfer;
     std::int64_t offset, size;
@@ -232,9 +232,6 @@ void Stream::download(std::span<const Transfer> transfers) {
           {.transfer = i, .offset = offset, .size = std::min(download_piece, transfers[i].bytes - offset)});
     }
     jobs.push_back(job_for(transfers[i].from, transfers[i].bytes, 0, ledger()->download_sum));
-  }
-  if (pieces.empty()) {
-    return;
   }
   char* const staged = take_staging(2 * download_piece);
   const auto place_of = [&](std::size_t piece) { return staged + piece % 2 * download_piece; };
@@ -250,6 +247,9 @@ void Stream::download(std::span<const Transfer> transfers) {
     run(jobs);
   }
   request(0);
+  if (meanwhile) {
+    meanwhile();
+  }
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
     synchronize();
     request(piece + 1);

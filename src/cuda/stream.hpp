@@ -1,6 +1,7 @@
 // A context's CUDA stream: its allocations, its transfers and its launches. A Scope (gpu.hpp) makes the GPU current.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,7 +57,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void upload(std::span<const Transfer> transfers);
   void upload(void* to, const void* from, std::int64_t bytes) { upload({{{to, from, bytes}}}); }
   /// Returns when the targets are filled. Like `synchronize`, it verifies the launches so far.
-  void download(std::span<const Transfer> transfers);
+  /// The host does `meanwhile` while the first piece is on its way.
+  void download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile = {});
   void download(void* to, const void* from, std::int64_t bytes);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);

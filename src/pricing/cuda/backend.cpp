@@ -84,7 +84,7 @@ class GpuPricer {
     queue_.for_slices(batch_.rows, slicing(resident), [&](std::int64_t begin, std::int64_t count) {
       runtime::Arena arena(queue_);
       const Batch slice = batch_.slice(begin, count);
-      summary_.merge(resident ? solve_resident(arena, slice) : solve_from_host(arena, slice));
+      summary_.merge(resident ? cross_checked(solve_resident(arena, slice)) : solve_from_host(arena, slice));
     });
     return summary_;
   }
@@ -119,7 +119,7 @@ class GpuPricer {
     }
     on_device.status = arena.make<PriceStatus>(rows);
 
-    const BatchSummary summary = solve_resident(arena, on_device);
+    const Readback readback = solve_resident(arena, on_device);
 
     std::vector<cuda::Transfer> downloads{{.to = on_host.status, .from = on_device.status, .bytes = rows}};
     for (int output = 0; output < output_count; ++output) {
@@ -129,12 +129,13 @@ class GpuPricer {
                              .bytes = rows * std::int64_t{sizeof(double)}});
       }
     }
-    queue_.stream().download(downloads);
+    BatchSummary summary{};
+    queue_.stream().download(downloads, [&] { summary = cross_checked(readback); });
     return summary;
   }
 
   /// Runs both passes on a slice in device memory. It waits for the GPU only once if the fast pass finishes every row.
-  BatchSummary solve_resident(runtime::Arena& arena, const Batch& slice) const {
+  Readback solve_resident(runtime::Arena& arena, const Batch& slice) const {
     const KernelArguments arguments{.batch = slice,
                                     .table = table_,
                                     .rules = rules_,
@@ -145,7 +146,8 @@ class GpuPricer {
                                     .sample_seed = runtime::fresh_seed()};
     queue_.zero(arguments.readback, sizeof(Readback));
     queue_.launch(price_fast_kernel, cuda::Grid::covering(slice.rows, fast_pass_threads), arguments);
-    Readback readback = sample_and_read(arguments);
+    Readback readback =
+        slice.request.wants_only_prices() ? sample_and_read(arguments) : queue_.read(arguments.readback);
 
     if (static_cast<std::int64_t>(readback.summary.finished_rows) < slice.rows) {
       for (int family = 0; family < family_count; ++family) {
@@ -159,10 +161,15 @@ class GpuPricer {
       deferred[index_of(Family::american)] += std::exchange(deferred[index_of(Family::american_with_jump)], 0);
     }
     verify_results(queue_, slice);
+    return readback;
+  }
+
+  BatchSummary cross_checked(const Readback& readback) const {
+    BatchSummary summary = readback.summary;
     if (queue_.checks()) {
-      readback.summary.check.merge(cross_check_on_cpu(readback.samples, slice.request));
+      summary.check.merge(cross_check_on_cpu(readback.samples, batch_.request));
     }
-    return readback.summary;
+    return summary;
   }
 
   /// Waits for the slice's summary so far. With checks on, it comes with a sample of rows for the CPU to recompute.

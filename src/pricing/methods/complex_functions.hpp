@@ -2,7 +2,7 @@
 // the inputs rule out.
 #pragma once
 
-#include "math/complex.hpp"
+#include "math/angles.hpp"
 #include "pricing/methods/black.hpp"
 
 namespace certa::pricing {
@@ -13,8 +13,8 @@ using Complex128 = math::Complex<double>;
 CERTA_INLINE double l1_norm(Complex128 z) { return fabs(z.re) + fabs(z.im); }
 
 CERTA_INLINE Complex128 quotient(Complex128 a, Complex128 b) { return a * conj(b) * (1 / norm(b)); }
-CERTA_INLINE Complex128 complex_log(Complex128 z) { return {0.5 * log(norm(z)), std::atan2(z.im, z.re)}; }
-CERTA_INLINE Complex128 complex_exp(Complex128 z) { return Complex128{std::cos(z.im), std::sin(z.im)} * exp(z.re); }
+CERTA_INLINE Complex128 complex_log(Complex128 z) { return {0.5 * log(norm(z)), math::argument(z)}; }
+CERTA_INLINE Complex128 complex_exp(Complex128 z) { return math::unit_phasor(z.im) * exp(z.re); }
 
 /// The root with a positive real part.
 CERTA_INLINE Complex128 complex_sqrt(Complex128 z) {
@@ -25,16 +25,16 @@ CERTA_INLINE Complex128 complex_sqrt(Complex128 z) {
 
 /// (exp(z) - 1) / z, without cancellation near 0.
 CERTA_INLINE Complex128 relative_expm1(Complex128 z) {
-  const double half_sine = std::sin(0.5 * z.im);
-  return norm(z) < 1e-40
-             ? Complex128{1, 0}
-             : quotient({expm1(z.re) * std::cos(z.im) - 2 * half_sine * half_sine, exp(z.re) * std::sin(z.im)}, z);
+  const double half_sine = math::unit_phasor(0.5 * z.im).im;
+  const Complex128 turn = math::unit_phasor(z.im);
+  return norm(z) < 1e-40 ? Complex128{1, 0}
+                         : quotient({expm1(z.re) * turn.re - 2 * half_sine * half_sine, exp(z.re) * turn.im}, z);
 }
 
 /// log(1 + z) / z, without cancellation near 0.
 CERTA_INLINE Complex128 relative_log1p(Complex128 z) {
   return norm(z) < 1e-40 ? Complex128{1, 0}
-                         : quotient({0.5 * std::log1p(2 * z.re + norm(z)), std::atan2(z.im, 1 + z.re)}, z);
+                         : quotient({0.5 * std::log1p(2 * z.re + norm(z)), math::argument({1 + z.re, z.im})}, z);
 }
 
 /// log Gamma(z) by Stirling's series, up to a constant and a multiple of 2 pi i. `z` has a positive real part.

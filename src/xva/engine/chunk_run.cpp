@@ -278,9 +278,6 @@ void ChunkRun::run_buckets(int first) {
   if (sums_are_ == Sums::taken) {
     return;
   }
-  if (chunk_.inputs.twins != nullptr) {
-    chunk_.inputs.twins->leave_host_idle();
-  }
   gemm_plan_->multiply(gemm_);
   if (has_adjoint_) {
     transpose();

@@ -82,9 +82,9 @@ std::int64_t chunk_budget(const Backend& backend, const RunInputs& inputs) {
     return backend.memory_budget(leg_bytes, 1);
   }
   if (!inputs.is_repeat) {
-    inputs.twins->chunk_budget = backend.memory_budget(leg_bytes, 2);
+    inputs.twins->begin_valuation(backend.memory_budget(leg_bytes, 2));
   }
-  return inputs.twins->chunk_budget;
+  return inputs.twins->chunk_budget();
 }
 
 struct ChunkSize {

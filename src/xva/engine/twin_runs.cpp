@@ -64,7 +64,8 @@ void TwinRuns::run_repeat() noexcept {
   changed_.notify_all();
 }
 
-void TwinRuns::leave_host_idle() {
+void TwinRuns::begin_valuation(std::int64_t chunk_budget) {
+  chunk_budget_ = chunk_budget;
   if (const std::scoped_lock lock(mutex_); state_ == Repeat::not_started && !take_turns_) {
     state_ = Repeat::running;
     changed_.notify_all();

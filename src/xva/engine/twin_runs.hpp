@@ -1,5 +1,5 @@
 // A checked CVA is run twice, from its inputs to its results, and both runs must give the same bits. The *repeat* runs
-// on a thread of its own. It uses the host while the first run keeps a GPU busy, and on a CPU the two take turns.
+// on a thread of its own. It uses the host while the first run feeds a GPU, and on a CPU the two take turns.
 //
 // Most of a run's time goes into the exposure GEMM (exposure/gemm.hpp). Where its sums over paths satisfy an identity,
 // the repeat does not multiply again. It takes the first run's sums, and checks them against its own weights and
@@ -24,15 +24,15 @@ class TwinRuns {
   /// Cancels a repeat that has not finished.
   ~TwinRuns();
 
-  /// The bytes that a chunk may use. The first run sets it before the repeat starts, so that both cut the same chunks.
-  std::int64_t chunk_budget = 0;
+  /// The bytes that a chunk may use. Both runs must cut the same chunks.
+  std::int64_t chunk_budget() const { return chunk_budget_; }
   /// False if the system refused a thread. The repeat then follows the first run, and multiplies for itself.
   bool can_share_sums() const { return has_thread_; }
 
   // For the first run.
 
-  /// Says that the host has little to do for a while, so that the repeat may start if the device is a GPU.
-  void leave_host_idle();
+  /// Says that the trades have been read, which is most of the host's work. With a GPU, the repeat starts now.
+  void begin_valuation(std::int64_t chunk_budget);
   /// Hands over a chunk's sums, once the device has finished them.
   void give_sums(std::shared_ptr<double> sums, std::int64_t count);
   /// Waits for the repeat, and throws if that failed.
@@ -60,6 +60,7 @@ class TwinRuns {
   std::shared_ptr<runtime::Executor> executor_;
   bool take_turns_;
   bool has_thread_ = false;
+  std::int64_t chunk_budget_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -59,8 +59,8 @@ struct CheckSums {
     using math::select;
     using Real = typename Pack::Real;
     const BasisExpansion& expansion = summary.expansion;
-    const int bucket = static_cast<int>(bucket_and_set / summary.set_count);
-    const int set = static_cast<int>(bucket_and_set % summary.set_count);
+    const int bucket = static_cast<int>(bucket_and_set) / summary.set_count;
+    const int set = static_cast<int>(bucket_and_set) % summary.set_count;
     const NettingSetTerms& terms = expansion.sets[set];
     const auto sum_in = [&](int row) { return Pack::load(summary.sums_at(bucket, set, row) + scramble); };
     const auto points = static_cast<double>(summary.points);
@@ -73,12 +73,16 @@ struct CheckSums {
       expected = expected + term;
       size = size + fabs(term);
     };
+    const double* const weights = expansion.weight(bucket, set, 0);
+    CERTA_UNROLL_ON_GPU(8)
     for (int k = 0; k < expansion.used_width; ++k) {
-      add(*expansion.weight(bucket, set, k), expansion.dense(bucket, k));
+      add(weights[k * group_size], expansion.dense(bucket, k));
     }
     const EntryRange range = expansion.entries_of(bucket, set);
+    CERTA_UNROLL_ON_GPU(4)
     for (int i = 0; i < range.count; ++i) {
-      add(expansion.entries[range.first + i].weight, expansion.entries[range.first + i].column);
+      const SparseEntry entry = expansion.entries[range.first + i];
+      add(entry.weight, entry.column);
     }
 
     // A bound allows for the pre-rounding, and for one rounding in each addition over the points and the columns.
@@ -95,9 +99,9 @@ struct CheckSums {
     // With collateral the first identity does not hold, and this only detects NaN and infinity.
     require(net - (summary.has_collateral ? net : expected), size);
     if (time_weights != nullptr) {
-      const Real weights = Pack::load(time_weights + expansion.cell(bucket, set) * scrambles + scramble);
+      const Real weight_sum = Pack::load(time_weights + expansion.cell(bucket, set) * scrambles + scramble);
       const Real total = sum_in(cva_sum) + sum_in(dva_sum) + sum_in(fca_sum) + sum_in(fba_sum) +
-                         expansion.bucket_at(bucket).length * terms.gross * weights;
+                         expansion.bucket_at(bucket).length * terms.gross * weight_sum;
       require(sum_in(check_sum) - total, total);
     }
   }

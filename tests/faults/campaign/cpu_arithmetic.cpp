@@ -32,6 +32,7 @@ struct {
   volatile bool has_struck = false;
   std::uint64_t seed = 0;
   int to_pass_over = 0;
+  int interruptions_left = 0;
   Registers before{};
 } search;
 
@@ -40,6 +41,10 @@ mcontext_t& machine_of(void* context) { return static_cast<ucontext_t*>(context)
 void on_timer(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (search.is_armed) {
     machine_of(context).fpregs->mxcsr &= ~inexact_mask;
+  }
+  // Signals without end could keep a system call from ever finishing.
+  if (const itimerspec stopped{}; search.is_armed && --search.interruptions_left == 0) {
+    timer_settime(*search.timer, 0, &stopped, nullptr);
   }
 }
 
@@ -77,6 +82,8 @@ void after_instruction(int /*signal*/, siginfo_t* /*info*/, void* context) {
   std::memcpy(machine.fpregs->_xmm, after.data(), sizeof(Registers));
   search.is_armed = false;
   search.has_struck = true;
+  const itimerspec stopped{};
+  timer_settime(*search.timer, 0, &stopped, nullptr);
 }
 
 void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
@@ -95,6 +102,7 @@ void spoil_an_instruction_after(std::int64_t microseconds, std::uint64_t seed) {
   handle(SIGTRAP, after_instruction);
   search.seed = seed;
   search.to_pass_over = static_cast<int>(math::random_word(seed, 0) % max_passed_over);
+  search.interruptions_left = 8;
   search.has_struck = false;
   search.is_armed = true;
 

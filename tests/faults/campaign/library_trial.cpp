@@ -92,6 +92,17 @@ Call prepare_with_flipped_bit(Setting& setting, const Plan& plan, std::int64_t o
   return has_struck ? call : setting.call;
 }
 
+std::string largest_difference(const Answer& found, std::span<const double> expected) {
+  if (found.size() != expected.size()) {
+    return fmt::format("{} numbers for {}", found.size(), expected.size());
+  }
+  std::size_t worst = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    worst = std::fabs(found[i] - expected[i]) > std::fabs(found[worst] - expected[worst]) ? i : worst;
+  }
+  return fmt::format("number {} is {} for {}", worst, found[worst], expected[worst]);
+}
+
 /// certa cannot know what a user's code should give, nor tell a wrong result from one that changed as it was stored.
 bool is_in_users_code(const Workload& workload, const Plan& plan, std::string_view place) {
   if (workload.users_code == UsersCode::kernel) {
@@ -149,8 +160,12 @@ Outcome run_library_trial(const Workload& workload, const Baseline& baseline, co
     outcome.ending = broken.error ? Ending::clear_error : Ending::right;
   }
   const std::optional<Error>& error = broken.error && !misleads(next) ? broken.error : next.error;
-  outcome.set_note(fmt::format("at {}{}: {}", place, is_wrong(next) || misleads(next) ? ", in the next call" : "",
-                               error ? error->message() : "no error"));
+  const std::string finding = outcome.ending == Ending::silently_wrong
+                                  ? largest_difference((is_wrong(next) ? next : broken).answer, expected)
+                              : error ? error->message()
+                                      : "no error";
+  outcome.set_note(
+      fmt::format("at {}{}: {}", place, is_wrong(next) || misleads(next) ? ", in the next call" : "", finding));
   return outcome;
 }
 

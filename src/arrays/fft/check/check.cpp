@@ -6,6 +6,7 @@
 
 #include "arrays/fft/backend.hpp"
 #include "arrays/fft/cuda/kernel_list.hpp"
+#include "math/angles.hpp"
 
 namespace certa::arrays::fft {
 namespace {
@@ -29,7 +30,7 @@ AxisWeights random_weights(std::int64_t length, int sign, double series_share) {
   return {.length = length,
           .offset = static_cast<std::int64_t>(offset),
           .pole = static_cast<std::int64_t>(runtime::fresh_seed() % length),
-          .gauss_sum = Complex128{std::cos(radians), std::sin(radians)} * std::sqrt(length),
+          .gauss_sum = math::unit_phasor(radians) * std::sqrt(length),
           .series_share = series_share};
 }
 

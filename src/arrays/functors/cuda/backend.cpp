@@ -141,7 +141,7 @@ SweepAttempt run_on_gpu(const Queue& queue, const Sweep& sweep, const SweepSetti
     queue.require_that(!queue.checks() || cpu::checksum(values.address(), 0, values.bytes()) == counters.checksum,
                        "the functor's values changed in memory");
   } else if (const math::SharedSum seal = runtime::seal_as_stored(queue, values); seal.words != nullptr) {
-    const cuda::ChecksumJob job{.expected = counters.checksum, .total = seal.words, .subtracts = true};
+    const cuda::ChecksumJob job{.expected = counters.checksum, .total = seal.words, .factor = ~std::uint64_t{0}};
     queue.run({&job, 1});
   }
   return {.values = values,

@@ -118,8 +118,8 @@ class StepInterpreter {
 /// In a large map a thread takes several indices, over which it spreads the cost of adding up its checksums.
 int indices_per_thread_of(const Stage& stage) {
   constexpr std::int64_t large_domain = 1 << 22;
-  constexpr int wanted = 8;
   const int ahead = loads_ahead_of(stage);
+  const int wanted = ahead == 2 ? 16 : 8;
   return stage.program.domain.size < large_domain ? ahead : wanted / ahead * ahead;
 }
 

@@ -292,9 +292,10 @@ int loads_ahead_of(const Stage& stage) {
     return instruction.opcode == Opcode::load &&
            !(stage.has_rows_as_axis() && program.operands[instruction.argument].strides[1] == 0);
   });
-  return program.instructions.size() > long_program || stage.width == 1
-             ? 1
-             : static_cast<int>(wanted_loads / std::clamp<std::int64_t>(loads, 1, wanted_loads));
+  if (program.instructions.size() > long_program || stage.width == 1 || loads > wanted_loads) {
+    return 1;
+  }
+  return std::max(static_cast<int>(wanted_loads / std::max<std::int64_t>(loads, 1)), 2);
 }
 
 std::string structure_of(std::span<const Stage> stages) {

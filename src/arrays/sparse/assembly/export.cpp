@@ -79,6 +79,7 @@ MatrixInput export_entries(Context& context, const SparseMatrix& matrix, InputFo
     }
     runtime::AttemptReport report = queue.begin_report("", storage_check_name);
     if (queue.checks()) {
+      report.add(check_exported_values(queue, storage, output.values));
       report.add(check_storage(queue, storage, sum_rows(queue, validate_own_entries(context, queue, output))));
     }
     queue.wait();

@@ -53,4 +53,13 @@ runtime::CheckResult check_storage(const runtime::Queue& queue, const Storage& s
   return visit_floating(storage.dtype(), [&]<class T>(T) { return check_storage_as<T>(queue, storage, rows); });
 }
 
+runtime::CheckResult check_exported_values(const runtime::Queue& queue, const Storage& storage, const Array& values) {
+  return visit_floating(storage.dtype(), [&]<class T>(T) {
+    const BalanceValues<T> task{.stored = runtime::elements<T>(storage.values),
+                                .exported = runtime::elements<T>(values)};
+    return runtime::CheckResult::exact(values.size() == storage.dimensions.entries &&
+                                       queue.reduce(task, values.size()).balance == 0);
+  });
+}
+
 }  // namespace certa::arrays::sparse

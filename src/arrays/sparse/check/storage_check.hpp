@@ -13,4 +13,7 @@ inline constexpr const char* storage_check_name = "a product compared row by row
 
 runtime::CheckResult check_storage(const runtime::Queue& queue, const Storage& storage, const RowSums& rows);
 
+/// Checks that `values` holds the stored values, in any order.
+runtime::CheckResult check_exported_values(const runtime::Queue& queue, const Storage& storage, const Array& values);
+
 }  // namespace certa::arrays::sparse

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arrays/sparse/check/checksum_tasks.hpp"
+#include "math/checksum.hpp"
 #include "runtime/check_result.hpp"
 
 namespace certa::arrays::sparse {
@@ -34,6 +35,23 @@ struct CompareRows {
     }
     const Complex<double> sum{row.field[LineSums::real], row.field[LineSums::imaginary]};
     return Value::of(magnitude(to_complex(widen(y[i])) - sum), relative_error * norm + absolute_error);
+  }
+};
+
+/// The sum of a hash of each stored value, less the same of each exported one. It is 0 if the export only moved them,
+/// even where a huge value or NaN leaves the products in doubt.
+template <class T>
+struct BalanceValues {
+  struct Value {
+    std::uint64_t balance;
+
+    CERTA_INLINE void merge(const Value& other) { balance += other.balance; }
+  };
+  const T* stored;
+  const T* exported;
+
+  CERTA_INLINE Value operator()(std::int64_t k) const {
+    return {.balance = mix(checksum_term(T(stored[k]), 0)) - mix(checksum_term(T(exported[k]), 0))};
   }
 };
 

@@ -47,6 +47,7 @@ CERTA_FOR_EACH_FLOATING(CERTA_KERNEL, sparse_line_sums, LineSumTerms, add_line_s
 CERTA_REDUCTION_KERNEL(sparse_choose_row_exponents, ChooseRowExponents)
 CERTA_FOR_EACH_FLOATING(CERTA_REDUCTION_KERNEL, sparse_store_column_sums, StoreColumnSums)
 CERTA_FOR_EACH_FLOATING(CERTA_REDUCTION_KERNEL, sparse_count_non_finite, CountNonFinite)
+CERTA_FOR_EACH_FLOATING(CERTA_REDUCTION_KERNEL, sparse_balance_values, BalanceValues)
 
 // The checks.
 template <class T>

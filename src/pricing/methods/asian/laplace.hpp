@@ -68,7 +68,7 @@ CERTA_MAY_INLINE TransformValue kummer_series(double lambda_re, double lambda_im
   }
   // The absolute rounding errors of the logarithms become relative errors of the result.
   const double roundings = 16 + l1_norm(log_gamma_b) + l1_norm(log_gamma_c) + l1_norm(log_power) + l1_norm(log_scale);
-  return {.value = Complex128{std::cos(log_first_term.im), std::sin(log_first_term.im)} * sum * magnitude,
+  return {.value = math::unit_phasor(log_first_term.im) * sum * magnitude,
           .rounding = epsilon * roundings * total_size * magnitude};
 }
 

@@ -1,0 +1,33 @@
+// The host's own sine, cosine and arctangent, against the C library's in extended precision.
+#include "math/angles.hpp"
+
+#include <random>
+
+#include "support/support.hpp"
+
+namespace certa::testing {
+namespace {
+
+double units_in_last_place(double found, long double expected) {
+  return static_cast<double>(std::abs(found - expected) / std::ldexp(1.0L, std::ilogb(expected) - 52));
+}
+
+TEST(Angles, AreWithinThreeUnitsInTheLastPlace) {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  double worst = 0;
+  for (int i = 0; i < 50'000; ++i) {
+    const double scale = i % 2 == 0 ? 4 : std::pow(10, 8 * uniform(random));
+    const math::Complex<double> z{uniform(random), scale * uniform(random)};
+    const long double angle = z.im;
+    worst = std::max({worst, units_in_last_place(math::unit_phasor(z.im).re, std::cos(angle)),
+                      units_in_last_place(math::unit_phasor(z.im).im, std::sin(angle)),
+                      units_in_last_place(math::argument(z), std::atan2(angle, static_cast<long double>(z.re)))});
+  }
+  EXPECT_LE(worst, 3);
+  EXPECT_EQ(math::argument({-1, -0.0}), -std::numbers::pi);
+  EXPECT_EQ(math::argument({0, 0}), 0);
+}
+
+}  // namespace
+}  // namespace certa::testing
