@@ -326,6 +326,10 @@ void Stream::run(std::span<const ChecksumJob> jobs) {
 }
 
 math::SharedSum Stream::read_balance() {
+  if (!has_unsettled_reads_ && seen_.read_balance != 0) {
+    zero(ledger()->read_balance, sizeof(Ledger::read_balance));
+    seen_.read_balance = 0;
+  }
   has_unsettled_reads_ = true;
   return {.words = ledger()->read_balance, .mask = Ledger::read_balance_words - 1};
 }
@@ -334,18 +338,15 @@ bool Stream::settle_reads() {
   if (launches_ != seen_.launches) {
     synchronize();
   }
-  const bool is_balanced = seen_.read_balance == 0;
-  if (!is_balanced) {
-    forget_reads();
-  }
   has_unsettled_reads_ = false;
-  return is_balanced;
+  return seen_.read_balance == 0;
 }
 
+// The GPU may be lost, so this calls no driver. The next use of the balance clears it.
 void Stream::forget_reads() {
-  zero(ledger()->read_balance, sizeof(Ledger::read_balance));
-  seen_.read_balance = 0;
-  has_unsettled_reads_ = false;
+  if (std::exchange(has_unsettled_reads_, false)) {
+    seen_.read_balance = 1;
+  }
 }
 
 void Stream::copy_on_device(void* to, const void* from, std::int64_t bytes) { api::copy(to, from, bytes, handle_); }

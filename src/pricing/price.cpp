@@ -246,7 +246,7 @@ BookResults solve_book(Context& context, const OptionBook& book, const PriceOpti
     if (resident) {
       seal_results(at_book, results);
     }
-    runtime::require_intact_reads(context.executor(), device, operation);
+    runtime::require_intact_reads(context.executor(), operation);
     if (summary.rows_with(PriceStatus::invalid) > 0 && summary.covers(batch) && !options.keep_going) {
       const OptionBook on_host = book_placed_on(context, Device::cpu(), placed);
       throw_first_fault(queue, batch_of(on_host, results, request));

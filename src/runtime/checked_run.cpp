@@ -41,11 +41,11 @@ class Nesting {
 /// Runs the attempt and copies what it found into the report. Throws check_failed if the residual exceeds the bound.
 void attempt_once(Executor& executor, Report& report, const std::function<AttemptReport(Device)>& attempt) {
   if (executor.attempt_depth == 1 || report.retries > 0) {
-    forget_reads(executor, report.device, report.operation);
+    forget_reads(executor);
   }
   AttemptReport found = attempt(report.device);
   if (executor.deferred_checks == nullptr) {
-    require_intact_reads(executor, report.device, report.operation);
+    require_intact_reads(executor, report.operation);
   }
   if (found.outcome != Outcome::off && !(found.residual <= found.bound && std::isfinite(found.bound))) {
     throw base::failed_check(report.operation, report.device,
@@ -124,7 +124,7 @@ Report run_checked(Executor& executor, std::string_view operation, Inputs inputs
 
   if (executor.attempt_depth > 0 && executor.deferred_checks == nullptr) {
     // A retry here would hide a change in what the outer attempt has read.
-    require_intact_reads(executor, executor.device(), operation);
+    require_intact_reads(executor, operation);
   }
 
   const Nesting nesting(executor);

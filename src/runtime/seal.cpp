@@ -221,20 +221,20 @@ void ChecksumPass::run() {
   }
 }
 
-void require_intact_reads(Executor& executor, Device device, std::string_view operation) {
+void require_intact_reads(Executor& executor, std::string_view operation) {
   if (std::exchange(executor.host_read_balance, 0) != 0) {
     throw changed_in_memory(operation, Device::cpu());
   }
-  if (device.is_cuda() && executor.stream().has_unsettled_reads() &&
-      !Queue(executor, device, operation).stream().settle_reads()) {
+  if (const Device device = executor.device(); device.is_cuda() && executor.stream().has_unsettled_reads() &&
+                                               !Queue(executor, device, operation).stream().settle_reads()) {
     throw changed_in_memory(operation, device);
   }
 }
 
-void forget_reads(Executor& executor, Device device, std::string_view operation) {
+void forget_reads(Executor& executor) {
   executor.host_read_balance = 0;
-  if (device.is_cuda() && executor.stream().has_unsettled_reads()) {
-    Queue(executor, device, operation).stream().forget_reads();
+  if (executor.device().is_cuda()) {
+    executor.stream().forget_reads();
   }
 }
 
@@ -256,7 +256,7 @@ void verify_now(Context& context, std::string_view operation, std::initializer_l
       const Device device = is_resident(context, *array) ? context.device() : Device::cpu();
       run_checked_step(context.executor(), operation, [&] {
         verify(Queue(context.executor(), device, operation), *array);
-        require_intact_reads(context.executor(), device, operation);
+        require_intact_reads(context.executor(), operation);
       });
     }
   }

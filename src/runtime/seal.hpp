@@ -115,10 +115,10 @@ class ChecksumPass {
   std::vector<Seal*> seals_with_pending_reads_;
 };
 
-/// Waits for the device, and throws check_failed unless its balance of reads and the host's are 0.
-void require_intact_reads(Executor& executor, Device device, std::string_view operation);
+/// Throws check_failed unless the host's balance of reads and the GPU's are 0. Work on the CPU may have read from both.
+void require_intact_reads(Executor& executor, std::string_view operation);
 /// Sets both to 0, after work that was abandoned.
-void forget_reads(Executor& executor, Device device, std::string_view operation);
+void forget_reads(Executor& executor);
 
 // These do nothing if checks are off.
 

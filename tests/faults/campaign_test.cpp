@@ -16,10 +16,15 @@ CERTA_ON_EACH_DEVICE(FaultCampaign);
 
 TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
   const bool on_gpu = GetParam().is_cuda();
-  const std::string command = on_gpu ? "cuda --only 'sort|price' --share 0.1 --trials 3000" : "cpu --share 0.03";
-  expect_the_promise_to_hold(Sandbox().run("certa_faults --device " + command),
-                             {"A flipped bit", "A burst", "A wrong instruction", "A bit at rest", "No host memory",
-                              on_gpu ? "A kernel never runs" : "A full disk"});
+  const std::string subjects = on_gpu ? "cuda --only 'sort|fft' --share 0.1 --trials 3000" : "cpu --share 0.03";
+  const std::string command = "certa_faults --device " + subjects;
+  expect_the_promise_to_hold(Sandbox().run(command + " --faults 'never|memory|watchdog|lost|missing|disk|kill'"),
+                             {"No host memory", on_gpu ? "A kernel never runs" : "A full disk"});
+#ifndef __SANITIZE_ADDRESS__
+  // A sanitizer would stop at a corrupted bool, or at a sum of corrupted counts that overflows.
+  expect_the_promise_to_hold(Sandbox().run(command + " --faults 'flipped|burst|instruction|rest|transfer'"),
+                             {"A flipped bit", "A burst", "A wrong instruction", "A bit at rest"});
+#endif
 }
 
 // A few of these trials flip a sign, which the chirp alone would miss.

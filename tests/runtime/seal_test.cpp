@@ -94,6 +94,12 @@ TEST_P(Seals, EveryReaderFindsAChangeAtRest) {
       {"matmul", [&](const Array& x) { matmul(context(), other, x); }},
       {"transpose", [&](const Array& x) { transpose(context(), x); }},
       {"fft", [&](const Array& x) { rfft(context(), x); }},
+      {"work on the CPU",
+       [&](const Array& x) {
+         Context cpu(Device::cpu());
+         Context automatic;
+         matmul(automatic, SparseMatrix::from_dense(cpu, other.to_host(context())), x);
+       }},
       {"sparse", [&](const Array& x) { SparseMatrix::from_dense(context(), x); }}};
   for (const auto& [name, read] : readers) {
     SCOPED_TRACE(name);

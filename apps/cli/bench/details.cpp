@@ -20,13 +20,13 @@ struct Times {
 };
 
 /// The median seconds of a call in the context, and in turn with it those in a like context that has no checks.
-Times time_call(Context& context, const std::function<void(Context&)>& call) {
+Times time_call(Context& context, const std::function<void(Context&)>& call, std::size_t rounds = 5) {
   ContextOptions options = context.executor().options();
   options.device = context.device();
   options.check = Check::off;
   Context unchecked(options);
   const std::vector<double> seconds =
-      race({[&] { call(context); }, [&] { call(unchecked); }}, {.rounds = 5, .seconds = 0.3});
+      race({[&] { call(context); }, [&] { call(unchecked); }}, {.rounds = rounds, .seconds = 0.3});
   return {.checked = seconds[0], .unchecked = seconds[1]};
 }
 
@@ -53,7 +53,7 @@ Json time_cva(const Arguments& arguments, CvaRun run, std::string_view label) {
   Context context(arguments.context_options());
   const CvaResults results = cva(context, run);
   const double first = results.report.seconds;
-  const Times times = time_call(context, [&](Context& on) { cva(on, run); });
+  const Times times = time_call(context, [&](Context& on) { cva(on, run); }, /*rounds=*/first > 2 ? 1 : 5);
   fmt::print("{:<22} {}, first call {:>9.1f} ms  {:>5} MB on the device  CVA {:.0f} with error {:.0f}\n", label,
              times.text(), 1e3 * first, context.peak_memory() / 1'000'000, results.total.cva.value,
              results.total.cva.error);

@@ -81,10 +81,12 @@ std::int64_t chunk_budget(const Backend& backend, const RunInputs& inputs) {
   if (inputs.twins == nullptr) {
     return backend.memory_budget(leg_bytes, 1);
   }
-  if (!inputs.is_repeat) {
-    inputs.twins->begin_valuation(backend.memory_budget(leg_bytes, 2));
+  if (inputs.is_repeat) {
+    return inputs.twins->take_chunk_budget();
   }
-  return inputs.twins->chunk_budget();
+  const std::int64_t budget = backend.memory_budget(leg_bytes, 2);
+  inputs.twins->give_chunk_budget(budget);
+  return budget;
 }
 
 struct ChunkSize {

@@ -23,6 +23,7 @@ TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime
     : queue_(queue), repeat_(std::move(repeat)), take_turns_(queue.select(true, false)) {
   executor_ = take_turns_ ? std::make_shared<runtime::Executor>(queue.executor(), Device::cpu())
                           : queue.executor().cache<KeptExecutor>().executor;
+  state_ = take_turns_ ? Repeat::not_started : Repeat::running;
   try {
     thread_ = std::thread([this] {
       std::unique_lock lock(mutex_);
@@ -32,9 +33,8 @@ TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime
         run_repeat();
       }
     });
-    has_thread_ = true;
   } catch (const std::system_error&) {
-    take_turns_ = true;
+    has_thread_ = false;
   }
 }
 
@@ -64,12 +64,19 @@ void TwinRuns::run_repeat() noexcept {
   changed_.notify_all();
 }
 
-void TwinRuns::begin_valuation(std::int64_t chunk_budget) {
-  chunk_budget_ = chunk_budget;
-  if (const std::scoped_lock lock(mutex_); state_ == Repeat::not_started && !take_turns_) {
-    state_ = Repeat::running;
-    changed_.notify_all();
+void TwinRuns::give_chunk_budget(std::int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  chunk_budget_ = bytes;
+  changed_.notify_all();
+}
+
+std::int64_t TwinRuns::take_chunk_budget() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return chunk_budget_ || is_closed_; });
+  if (!chunk_budget_) {
+    throw runs_differ(queue_);
   }
+  return *chunk_budget_;
 }
 
 void TwinRuns::await_repeat(std::unique_lock<std::mutex>& lock) {

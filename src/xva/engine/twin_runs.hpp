@@ -1,5 +1,5 @@
 // A checked CVA is run twice, from its inputs to its results, and both runs must give the same bits. The *repeat* runs
-// on a thread of its own. It uses the host while the first run feeds a GPU, and on a CPU the two take turns.
+// on a thread of its own. With a GPU the two run side by side, and on a CPU they take turns.
 //
 // Most of a run's time goes into the exposure GEMM (exposure/gemm.hpp). Where its sums over paths satisfy an identity,
 // the repeat does not multiply again. It takes the first run's sums, and checks them against its own weights and
@@ -24,15 +24,13 @@ class TwinRuns {
   /// Cancels a repeat that has not finished.
   ~TwinRuns();
 
-  /// The bytes that a chunk may use. Both runs must cut the same chunks.
-  std::int64_t chunk_budget() const { return chunk_budget_; }
   /// False if the system refused a thread. The repeat then follows the first run, and multiplies for itself.
   bool can_share_sums() const { return has_thread_; }
 
   // For the first run.
 
-  /// Says that the trades have been read, which is most of the host's work. With a GPU, the repeat starts now.
-  void begin_valuation(std::int64_t chunk_budget);
+  /// Gives the bytes that a chunk may use, since both runs must cut the same chunks.
+  void give_chunk_budget(std::int64_t bytes);
   /// Hands over a chunk's sums, once the device has finished them.
   void give_sums(std::shared_ptr<double> sums, std::int64_t count);
   /// Waits for the repeat, and throws if that failed.
@@ -40,6 +38,7 @@ class TwinRuns {
 
   // For the repeat.
 
+  std::int64_t take_chunk_budget();
   /// The sums of the next chunk. They last until the next call.
   double* take_sums(std::int64_t count);
 
@@ -58,15 +57,15 @@ class TwinRuns {
   std::function<void(const runtime::Queue&)> repeat_;
   /// A GPU's is kept by the context, since a stream and its pinned memory are slow to make.
   std::shared_ptr<runtime::Executor> executor_;
-  bool take_turns_;
-  bool has_thread_ = false;
-  std::int64_t chunk_budget_ = 0;
+  const bool take_turns_;
+  bool has_thread_ = true;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   enum class Repeat { not_started, running, wants_sums, ended } state_ = Repeat::not_started;
   /// Whether the first run has no more sums to give.
   bool is_closed_ = false;
+  std::optional<std::int64_t> chunk_budget_;
   std::shared_ptr<double> sums_;
   std::int64_t sum_count_ = 0;
   std::exception_ptr failure_;

@@ -75,7 +75,7 @@ void count_chances(std::vector<Subject>& subjects, const Settings& settings) {
   std::vector<Subject*> counted;
   // A missing library comes first, as it needs a process that has loaded none.
   for (Subject& subject : subjects) {
-    const int batch = static_cast<int>(settings.wants(Fault::missing_library) ? &subject - subjects.data() : 0) + 1;
+    const int batch = static_cast<int>(&subject - subjects.data()) + 1;
     for (const Fault fault :
          {Fault::missing_library, Fault::host_allocation, Fault::device_allocation, Fault::idle_kernel, Fault::watchdog,
           Fault::lost_device, Fault::flipped_bit, Fault::burst, Fault::wrong_arithmetic, Fault::corrupted_transfer}) {

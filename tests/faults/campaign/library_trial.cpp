@@ -1,8 +1,9 @@
-// A trial makes the call twice, the first time with the fault, and judges both against the baseline.
+// A trial makes the call with the fault, and judges it and the next call against the baseline.
 #include "faults/campaign/library_trial.hpp"
 
 #include <fmt/core.h>
 
+#include "cuda/failures.hpp"
 #include "faults/campaign/hooks.hpp"
 #include "faults/campaign/memory_faults.hpp"
 #include "runtime/executor.hpp"
@@ -92,6 +93,15 @@ Call prepare_with_flipped_bit(Setting& setting, const Plan& plan, std::int64_t o
   return has_struck ? call : setting.call;
 }
 
+bool has_lost_cuda() {
+  try {
+    cuda::throw_if_lost();
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 std::string largest_difference(const Answer& found, std::span<const double> expected) {
   if (found.size() != expected.size()) {
     return fmt::format("{} numbers for {}", found.size(), expected.size());
@@ -134,8 +144,9 @@ Outcome run_library_trial(const Workload& workload, const Baseline& baseline, co
     return call(setting->context ? *setting->context : setting->context.emplace(options_for(plan)));
   };
   const Attempt broken = attempt(plan, make_call);
-  // Nothing that the fault left behind may corrupt the next call.
-  const Attempt next = attempt(without_fault(plan), make_call);
+  // Nothing that the fault left behind may corrupt the next call. If the context is kept, the next trial makes that.
+  const Attempt next = plan.reuses_context && !broken.error ? broken : attempt(without_fault(plan), make_call);
+  const bool is_next_apart = !plan.reuses_context || broken.error;
   const std::string place = struck_at_rest ? "rest" : broken.strike.place;
 
   const std::span expected(baseline.expected.data(), baseline.size);
@@ -148,8 +159,7 @@ Outcome run_library_trial(const Workload& workload, const Baseline& baseline, co
   // An array that changed at rest stays changed. Any other failure that lasts may be the process's.
   const bool still_fails = next.error && next.error->code() != baseline.failure &&
                            !(struck_at_rest && next.error->code() == ErrorCode::check_failed);
-  outcome.ends_process = sticky_status() != 0 || still_fails ||
-                         (plan.may_move && !plan.reuses_context && Context().device() == Device::cpu());
+  outcome.ends_process = sticky_status() != 0 || still_fails || has_lost_cuda();
   if (is_wrong(broken) || is_wrong(next)) {
     outcome.ending = Ending::silently_wrong;
   } else if ((misleads(broken) && !outcome.is_in_users_code) || misleads(next)) {
@@ -164,8 +174,8 @@ Outcome run_library_trial(const Workload& workload, const Baseline& baseline, co
                                   ? largest_difference((is_wrong(next) ? next : broken).answer, expected)
                               : error ? error->message()
                                       : "no error";
-  outcome.set_note(
-      fmt::format("at {}{}: {}", place, is_wrong(next) || misleads(next) ? ", in the next call" : "", finding));
+  outcome.set_note(fmt::format(
+      "at {}{}: {}", place, is_next_apart && (is_wrong(next) || misleads(next)) ? ", in the next call" : "", finding));
   return outcome;
 }
 

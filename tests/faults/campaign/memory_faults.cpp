@@ -69,8 +69,11 @@ Words damaged(const Change& change, std::size_t word, Damage damage, std::mt1993
       }
       break;
     case Damage::swapped_pair:
-      if (words.end() - pair >= 4) {
-        std::swap_ranges(pair, pair + 2, pair + 2);
+      for (std::size_t other = word / 2 * 2 + 2; other + 1 < words.size(); other += 2) {
+        if (change.has_changed(other) || change.has_changed(other + 1)) {
+          std::swap_ranges(pair, pair + 2, words.begin() + static_cast<std::ptrdiff_t>(other));
+          break;
+        }
       }
       break;
     case Damage::stale_line:

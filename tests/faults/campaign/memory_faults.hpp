@@ -21,7 +21,7 @@ enum class Damage : std::uint8_t {
   one_bit,
   /// The signs of two numbers that lie near each other.
   two_sign_bits,
-  /// Two neighbouring words of 8 bytes change places.
+  /// A word of 8 bytes changes places with the next one that the kernel changed.
   swapped_pair,
   /// An aligned line of 64 bytes keeps what it held before the kernel.
   stale_line

@@ -75,7 +75,7 @@ class PlanRunner {
     seals_.run();
     const runtime::CheckResult of_calls = calls_.verdict();
     findings_.empty() ? queue_.wait() : queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
-    runtime::require_intact_reads(queue_.executor(), queue_.device(), queue_.operation());
+    runtime::require_intact_reads(queue_.executor(), queue_.operation());
     queue_.require_that(!of_calls.failed(), "the check of a product, a transform or a sort failed");
     return !of_calls.is_inconclusive() && std::ranges::none_of(findings_, [&](const Findings& found) {
       return (found.has_failed != 0 && queue_.checks()) || found.fault_from_end != 0;

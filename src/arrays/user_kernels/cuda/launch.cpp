@@ -159,7 +159,7 @@ void run_to_end(Context& context, std::string_view operation, const CompiledKern
     pass.verify(array);
   }
   pass.run();
-  runtime::require_intact_reads(context.executor(), queue.device(), operation);
+  runtime::require_intact_reads(context.executor(), operation);
 
   if (std::ranges::count(size.blocks, 0) == 0) {
     std::vector<Array> outputs;
