@@ -73,8 +73,8 @@ class Backend {
   /// Whether the host's threads are idle while the device works, so that they can check its results meanwhile.
   virtual bool leaves_host_idle() const = 0;
 
-  /// The bytes that one chunk may use, if the book's legs take `leg_bytes` and that many runs share the device.
-  virtual std::int64_t memory_budget(std::int64_t leg_bytes, int runs) const = 0;
+  /// The bytes that one chunk may use, if the book's legs take `leg_bytes` and the memory is cut into equal shares.
+  virtual std::int64_t memory_budget(std::int64_t leg_bytes, int shares) const = 0;
   /// A GPU fills as many columns at once as its memory holds, and the CPU as many as its caches hold.
   virtual BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const = 0;
 

@@ -16,7 +16,7 @@ CERTA_ON_EACH_DEVICE(FaultCampaign);
 
 TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
   const bool on_gpu = GetParam().is_cuda();
-  const std::string subjects = on_gpu ? "cuda --only 'sort|fft' --share 0.1 --trials 3000" : "cpu --share 0.03";
+  const std::string subjects = on_gpu ? "cuda --only 'sum|fft' --share 0.1 --trials 3000" : "cpu --share 0.03";
   const std::string command = "certa_faults --device " + subjects;
   expect_the_promise_to_hold(Sandbox().run(command + " --faults 'never|memory|watchdog|lost|missing|disk|kill'"),
                              {"No host memory", on_gpu ? "A kernel never runs" : "A full disk"});

@@ -63,9 +63,9 @@ class CpuBackend final : public Backend {
 
   bool leaves_host_idle() const override { return false; }
 
-  std::int64_t memory_budget(std::int64_t /*leg_bytes*/, int runs) const override {
+  std::int64_t memory_budget(std::int64_t /*leg_bytes*/, int shares) const override {
     const std::int64_t limit = queue().executor().options().memory_limit;
-    return limit > 0 ? std::min(limit / runs, default_budget) : default_budget;
+    return limit > 0 ? std::min(limit / shares, default_budget) : default_budget;
   }
 
   BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const override {

@@ -181,11 +181,11 @@ class CudaBackend final : public Backend {
 
   bool leaves_host_idle() const override { return true; }
 
-  std::int64_t memory_budget(std::int64_t leg_bytes, int runs) const override {
+  std::int64_t memory_budget(std::int64_t leg_bytes, int shares) const override {
     // Each run leaves a twentieth for the small tables that no estimate counts.
     const std::int64_t wanted = std::max(preferred_budget, 2 * leg_bytes);
-    const std::int64_t available = queue().available(runs * wanted);
-    return std::min(wanted, available / runs - available / 20) - leg_bytes;
+    const std::int64_t available = queue().available(shares * wanted);
+    return std::min(wanted, available / shares - available / 20) - leg_bytes;
   }
 
   BatchShape batch_shape(const Chunk& chunk, MemoryEstimate bytes, BatchLimits limits) const override {

@@ -84,7 +84,8 @@ std::int64_t chunk_budget(const Backend& backend, const RunInputs& inputs) {
   if (inputs.is_repeat) {
     return inputs.twins->take_chunk_budget();
   }
-  const std::int64_t budget = backend.memory_budget(leg_bytes, 2);
+  // Each run takes a share, and the sums that pass between them take a third.
+  const std::int64_t budget = backend.memory_budget(leg_bytes, inputs.twins->can_share_sums() ? 3 : 1);
   inputs.twins->give_chunk_budget(budget);
   return budget;
 }

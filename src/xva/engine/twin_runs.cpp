@@ -13,6 +13,13 @@ struct KeptExecutor {
   std::shared_ptr<runtime::Executor> executor;
 };
 
+/// With less memory, each run needs all of it.
+bool has_room_for_both(const runtime::Queue& queue) {
+  constexpr std::int64_t wanted = 2'000'000'000;
+  const std::int64_t limit = queue.executor().options().memory_limit;
+  return (limit == 0 || limit >= wanted) && queue.available(wanted) >= wanted;
+}
+
 Error runs_differ(const runtime::Queue& queue) {
   return base::failed_check(queue.operation(), queue.device(), "two runs of the same book took different courses");
 }
@@ -24,6 +31,10 @@ TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime
   executor_ = take_turns_ ? std::make_shared<runtime::Executor>(queue.executor(), Device::cpu())
                           : queue.executor().cache<KeptExecutor>().executor;
   state_ = take_turns_ ? Repeat::not_started : Repeat::running;
+  has_thread_ = has_room_for_both(queue);
+  if (!has_thread_) {
+    return;
+  }
   try {
     thread_ = std::thread([this] {
       std::unique_lock lock(mutex_);

@@ -24,7 +24,8 @@ class TwinRuns {
   /// Cancels a repeat that has not finished.
   ~TwinRuns();
 
-  /// False if the system refused a thread. The repeat then follows the first run, and multiplies for itself.
+  /// False if memory is short, or the system refused a thread. The repeat then follows the first run, and multiplies
+  /// for itself.
   bool can_share_sums() const { return has_thread_; }
 
   // For the first run.
