@@ -1,6 +1,8 @@
 // Reductions and scans.
 #include <xmmintrin.h>
 
+#include "arrays/primitives/common/call.hpp"
+#include "arrays/primitives/reduce/norm.hpp"
 #include "runtime/queue.hpp"
 #include "support/values.hpp"
 
@@ -190,6 +192,35 @@ TEST_P(Reductions, WarnOfTheRealCauseOfAnInconclusiveCheck) {
   expect_warning(dot(context(), huge, reals({1e300, -1e300})), "dot" + unchecked + "values reach the limit");
   expect_warning(scan(context(), Scan::product, reals(std::vector(3000, 0.7))),
                  "scan" + unchecked + "values are too close to zero");
+}
+
+// This is what follows a fault that makes the first pass over the ordinary line (3, 4) overflow.
+TEST(Norm, FailsItsCheckIfAScaledPassWasNotNeeded) {
+  using namespace arrays::primitives;
+  const std::array x{3.0, 4.0};
+  const Norm<double> scaled{.x = x.data(), .weight = {.odd = 1}, .scale = scale_for_large_norms};
+  SumState<double> state = scaled.term(0, 0);
+  state.merge(scaled.term(1, 1));
+  double result = HUGE_VAL;
+  LineOutput<double> output{.results = &result};
+  for (const bool compares : {false, true}) {
+    output.compares = compares;
+    EXPECT_TRUE(scaled.finish(state, {.outer = 1, .length = 2, .inner = 1}, 0, output).check.failed());
+  }
+}
+
+TEST(OverflowFlags, ShowAnyFlippedBitAsAFailedCheck) {
+  using namespace arrays::primitives;
+  Context context(Device::cpu());
+  const runtime::Queue queue(context.executor(), context.device(), "sum");
+  for (FlaggedCheck found : {FlaggedCheck{}, FlaggedCheck::of(Flag::integer_overflow)}) {
+    for (int bit = 0; bit < 64; ++bit) {
+      found.flags ^= std::uint64_t{1} << bit;
+      runtime::AttemptReport report = queue.begin_report("method", "check");
+      EXPECT_EQ(error_of([&] { add_to_report(queue, found, DType::int64, report); }).code(), ErrorCode::check_failed);
+      found.flags ^= std::uint64_t{1} << bit;
+    }
+  }
 }
 
 using ReductionsOnGpu = OnEachDevice;

@@ -33,14 +33,18 @@ struct {
   std::uint64_t seed = 0;
   int to_pass_over = 0;
   int interruptions_left = 0;
+  int steps_left = 0;
   Registers before{};
 } search;
 
 mcontext_t& machine_of(void* context) { return static_cast<ucontext_t*>(context)->uc_mcontext; }
 
 void on_timer(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  // A loop may write only registers that the handlers do not see, and would take minutes at two signals an instruction.
+  constexpr int max_steps = 256;
   if (search.is_armed) {
     machine_of(context).fpregs->mxcsr &= ~inexact_mask;
+    search.steps_left = max_steps;
   }
   // Signals without end could keep a system call from ever finishing.
   if (const itimerspec stopped{}; search.is_armed && --search.interruptions_left == 0) {
@@ -72,7 +76,9 @@ void after_instruction(int /*signal*/, siginfo_t* /*info*/, void* context) {
     changed |= std::uint64_t{after[word] != search.before[word]} << word;
   }
   if (changed == 0 || search.to_pass_over-- > 0) {
-    machine.fpregs->mxcsr &= ~inexact_mask;
+    if (--search.steps_left > 0) {
+      machine.fpregs->mxcsr &= ~inexact_mask;
+    }
     return;
   }
   for (std::uint64_t skipped = math::random_word(search.seed, 1) % std::popcount(changed); skipped > 0; --skipped) {

@@ -14,6 +14,9 @@ struct Tally {
   std::atomic<std::int64_t> answered, refused, alarms;
 };
 
+/// After a sticky error of the GPU, every later case would fail in the same way.
+std::atomic<bool> is_device_lost = false;
+
 /// Returns the alarm's message, or nothing.
 std::string run_case(Context& context, const HardFamily& family, std::mt19937_64& random, Tally& tally) {
   try {
@@ -22,6 +25,9 @@ std::string run_case(Context& context, const HardFamily& family, std::mt19937_64
     return report.retries > 0 ? report.warnings.front() : "";
   } catch (const Error& error) {
     const bool is_refusal = exit_status(error.code()) == exit_status(ErrorCode::invalid_input);
+    if (error.code() == ErrorCode::kernel_fault || error.code() == ErrorCode::device_lost) {
+      is_device_lost = true;
+    }
     tally.refused += is_refusal ? 1 : 0;
     return is_refusal ? "" : error.message();
   }
@@ -53,7 +59,7 @@ int run(int argc, char** argv) {
   for (Context& context : contexts) {
     workers.emplace_back([&, own = &context] {
       std::discrete_distribution<std::size_t> choose_family(weights.begin(), weights.end());
-      for (std::int64_t number = next++; number < first + cases; number = next++) {
+      for (std::int64_t number = next++; number < first + cases && !is_device_lost; number = next++) {
         std::mt19937_64 random(number);
         const std::size_t family = choose_family(random);
         if (const std::string alarm = run_case(*own, families[family], random, tallies[family]); !alarm.empty()) {
@@ -67,13 +73,14 @@ int run(int argc, char** argv) {
 
   fmt::print("On {}:\n\n| Cases | Answered | Refused | False alarms |\n|---|---|---|---|\n", contexts[0].device_name());
   std::int64_t alarms = 0;
+  const std::int64_t tried = next - first - threads;
   for (std::size_t i = 0; i < families.size(); ++i) {
     const Tally& tally = tallies[i];
     fmt::print("| {} | {} | {} | {} |\n", families[i].name, tally.answered.load(), tally.refused.load(),
                tally.alarms.load());
     alarms += tally.alarms;
   }
-  fmt::print("\n{} false alarms in {} cases\n", alarms, cases);
+  fmt::print("\n{} false alarms in {} cases\n", alarms, tried);
   return alarms == 0 ? 0 : 1;
 }
 

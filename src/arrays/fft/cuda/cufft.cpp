@@ -7,6 +7,7 @@
 #include "arrays/fft/cuda/cufft_api.hpp"
 #include "arrays/fft/cuda/kernel_list.hpp"
 #include "cuda/vendor.hpp"
+#include "platform/fork.hpp"
 #include "platform/library_search.hpp"
 
 namespace certa::arrays::fft {
@@ -63,6 +64,8 @@ class Plan {
     call(stream_, cufft::cufftMakePlanMany64, handle_, static_cast<int>(key_.lengths.size()), key_.lengths.data(),
          nullptr, 1, 0, nullptr, 1, 0, key_.type, key_.members, &workspace_bytes_);
     call(stream_, cufft::cufftSetStream, handle_, stream_.handle());
+    // Planning uploads tables on CUDA's default stream, which a non-blocking stream does not wait for.
+    cuda::api::synchronize(nullptr);
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -93,6 +96,10 @@ class PlanCache {
     if (found != plans_.end()) {
       plans_.splice(plans_.begin(), plans_, found);
     } else {
+      // Plans are made one at a time in the process, so that none uses a module or a table that another is still
+      // loading.
+      static constinit platform::CallMutex planning;
+      const std::scoped_lock lock(planning);
       plans_.emplace_front(stream_, std::move(key));
       if (plans_.size() > max_plans) {
         plans_.pop_back();

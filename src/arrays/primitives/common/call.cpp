@@ -45,6 +45,7 @@ Results run_primitive(Context& context, const Description& description, const st
 }
 
 void add_to_report(const Queue& queue, const FlaggedCheck& found, DType result_type, AttemptReport& report) {
+  queue.require_that(!found.has_corrupted_flags(), "the flags that report overflow were corrupted");
   if (queue.checks()) {
     report.add(found.check);
   }

@@ -26,17 +26,20 @@ enum class Flag : std::uint8_t {
 /// A check's result, and the flags that were raised by the same pass.
 struct FlaggedCheck {
   CheckResult check;
-  /// A set of `Flag` bits.
+  /// A set of `Flag` bits in each half of the word, so that one corrupted bit can neither raise nor clear a flag
+  /// unseen.
   std::uint64_t flags;
 
+  CERTA_INLINE static std::uint64_t bits_of(Flag flag) { return static_cast<std::uint64_t>(flag) * 0x1'0000'0001; }
   CERTA_INLINE static FlaggedCheck of(CheckResult check) { return {.check = check, .flags = 0}; }
-  CERTA_INLINE static FlaggedCheck of(Flag flag) { return {.check = {}, .flags = static_cast<std::uint64_t>(flag)}; }
+  CERTA_INLINE static FlaggedCheck of(Flag flag) { return {.check = {}, .flags = bits_of(flag)}; }
   CERTA_INLINE static FlaggedCheck exact(bool holds) { return of(CheckResult::exact(holds)); }
 
-  CERTA_INLINE bool has(Flag flag) const { return (flags & static_cast<std::uint64_t>(flag)) != 0; }
-  CERTA_INLINE void raise_if(bool condition, Flag flag) { flags |= condition ? static_cast<std::uint64_t>(flag) : 0; }
+  CERTA_INLINE bool has(Flag flag) const { return (flags & bits_of(flag)) == bits_of(flag); }
+  bool has_corrupted_flags() const { return flags >> 32 != static_cast<std::uint32_t>(flags); }
+  CERTA_INLINE void raise_if(bool condition, Flag flag) { flags |= condition ? bits_of(flag) : 0; }
   /// This may be called by many threads at once.
-  CERTA_INLINE void raise_atomically(Flag flag) { math::atomic_or(flags, static_cast<std::uint64_t>(flag)); }
+  CERTA_INLINE void raise_atomically(Flag flag) { math::atomic_or(flags, bits_of(flag)); }
 
   CERTA_INLINE void merge(const FlaggedCheck& other) {
     check.merge(other.check);

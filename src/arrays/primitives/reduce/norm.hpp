@@ -36,17 +36,22 @@ struct Norm {
     return State::of(square(scale), square(scale * weight.one), weight.real());
   }
 
-  /// Whether a scaled pass is meant for the line that has this result from an earlier pass.
-  CERTA_INLINE bool replaces(double earlier) const {
-    return scale < 1 ? earlier > max_unscaled_norm : earlier < min_unscaled_norm;
+  /// Whether a line with this norm is beyond the limit that this scaled pass is meant for.
+  CERTA_INLINE bool is_beyond_limit(double norm, double relative_error = 0) const {
+    return scale < 1 ? norm > max_unscaled_norm * (1 - relative_error)
+                     : norm < min_unscaled_norm * (1 + relative_error);
   }
 
   CERTA_INLINE FlaggedCheck finish(const State& state, const AxisLayout& layout, std::int64_t line,
                                    LineOutput<Output>& output) const {
-    if (scale != 1 && !replaces(output.results[line])) {
+    if (scale != 1 && !is_beyond_limit(output.results[line])) {
       return {};
     }
     const double root = sqrt(state.sum) / scale;
+    // A fault can make the first pass overflow on an ordinary line, whose scaled squares then vanish.
+    if (scale != 1 && !is_beyond_limit(root, sum_error_factor)) {
+      return FlaggedCheck::exact(false);
+    }
     output.store(line, root);
     FlaggedCheck found = FlaggedCheck::of(state.check(weight.real(), layout.length));
     // A sum that only a fault has put out of range must not be taken for one that needs scaling.
