@@ -121,7 +121,7 @@ Array runtime::packed(Context& context, const Array& array) {
   run_checked_step(context.executor(), operation, [&] {
     verify(queue, array);
     repack(queue, array, copy.address(), /*scatters=*/false, queue.checks() ? queue.read_balance() : math::SharedSum{});
-    seal_if_on_gpu(queue, copy);
+    seal_result(queue, copy);
     ChecksumPass pass(queue);
     pass.add_to_balance(copy.address(), copy.bytes());
     pass.run();
@@ -265,7 +265,7 @@ Array Array::to_device(Context& context) const {
   runtime::run_checked_step(context.executor(), operation, [&] {
     runtime::verify(queue, source);
     queue.upload(copy.data_, source.data_, bytes());
-    runtime::seal_if_on_gpu(queue, copy);
+    runtime::seal_result(queue, copy);
     queue.wait();
   });
   return copy;

@@ -57,6 +57,8 @@ class Executor {
   int attempt_depth = 0;
   /// The host's counterpart of cuda::Ledger::read_balance.
   std::uint64_t host_read_balance = 0;
+  /// Whether results on the host stay with certa, as in an array program, and so are sealed like those on a GPU.
+  bool keeps_host_results = false;
 
  private:
   void use_gpu(int index, bool is_urgent = false);

@@ -43,24 +43,8 @@ void run_apart(Device device, int threads, std::string_view operation, const std
   run_on(shared.of_each_gpu.try_emplace(device.index, options).first->second);
 }
 
-void add_to_seal(const Queue& queue, const Array& view, bool subtracts) {
-  if (view.size() == 0) {
-    return;
-  }
-  const Seal& seal = *view.seal();
-  ViewChecksum task{.buffer = seal.buffer(),
-                    .first = static_cast<const char*>(view.address()) - static_cast<const char*>(seal.buffer()),
-                    .dimensions = std::max(static_cast<int>(view.shape().size()), 1),
-                    .shape = {1},
-                    .element_bytes = item_size(view.dtype()),
-                    .elements_per_item = queue.select(1024, 1),
-                    .subtracts = subtracts,
-                    .sum = seal.sum()};
-  for (std::size_t axis = 0; axis < view.shape().size(); ++axis) {
-    task.shape[axis] = view.shape()[axis];
-    task.strides[axis] = view.strides()[axis] * task.element_bytes;
-  }
-  queue.run(task, view.size() / task.shape[task.dimensions - 1] * task.items_per_row(), 10 * task.elements_per_item);
+bool stays_with_certa(const Queue& queue, const Array& result) {
+  return result.device() == queue.device() && (queue.device().is_cuda() || queue.executor().keeps_host_results);
 }
 
 }  // namespace
@@ -280,19 +264,48 @@ void seal(const Queue& queue, Array& array) {
   pass.run();
 }
 
-void seal_if_on_gpu(const Queue& queue, Array& array) {
-  if (array.device().is_cuda()) {
+void seal_result(const Queue& queue, Array& array) {
+  if (stays_with_certa(queue, array)) {
     seal(queue, array);
   }
 }
 
 math::SharedSum seal_as_stored(const Queue& queue, Array& array) {
-  if (!array.device().is_cuda() || !queue.checks()) {
+  if (!stays_with_certa(queue, array) || !queue.checks()) {
     return {};
   }
   array.set_seal(std::make_shared<Seal>(queue, array.address(), array.bytes()));
   array.seal()->restart(queue);
   return array.seal()->sum();
+}
+
+void add_to_seal(const Queue& queue, const Array& view, bool subtracts) {
+  if (view.size() == 0) {
+    return;
+  }
+  const Seal& seal = *view.seal();
+  const std::int64_t first = static_cast<const char*>(view.address()) - static_cast<const char*>(seal.buffer());
+  if (view.is_contiguous()) {
+    const cuda::ChecksumJob job{.buffer = seal.buffer(),
+                                .begin = first,
+                                .end = first + view.bytes(),
+                                .total = seal.sum().words,
+                                .factor = subtracts ? ~std::uint64_t{0} : 1};
+    return queue.run({&job, 1});
+  }
+  ViewChecksum task{.buffer = seal.buffer(),
+                    .first = first,
+                    .dimensions = static_cast<int>(view.shape().size()),
+                    .element_bytes = item_size(view.dtype()),
+                    .elements_per_item = queue.select(1024, 8),
+                    .interleaved_items = queue.select(1, 32),
+                    .subtracts = subtracts,
+                    .sum = seal.sum()};
+  for (std::size_t axis = 0; axis < view.shape().size(); ++axis) {
+    task.shape[axis] = view.shape()[axis];
+    task.strides[axis] = view.strides()[axis] * task.element_bytes;
+  }
+  queue.run(task, view.size() / task.shape[task.dimensions - 1] * task.items_per_row(), 10 * task.elements_per_item);
 }
 
 void write_sealed(const Queue& queue, std::span<const Array> views, const std::function<void()>& write) {
@@ -316,7 +329,7 @@ void write_sealed(const Queue& queue, std::span<const Array> views, const std::f
     Seal* const seal = view->seal().get();
     const bool is_first_of_seal = std::ranges::find(views, view->seal(), &Array::seal) == view;
     if (is_updated(*view)) {
-      add_to_seal(queue, *view, /*subtracts=*/false);
+      add_to_seal(queue, *view);
     } else if (seal != nullptr && is_first_of_seal && !seal->is_handed_over() &&
                (seal->is_active() || seal->is_all_of(*view))) {
       pass.renew(*seal);

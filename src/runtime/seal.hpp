@@ -132,10 +132,13 @@ math::SharedSum verify_as_loaded(const Queue& queue, const Array& array);
 
 /// Seals a new row-major array by a pass of its own.
 void seal(const Queue& queue, Array& array);
-/// The same, but one on the host is left alone, as it is about to be the caller's.
-void seal_if_on_gpu(const Queue& queue, Array& array);
+/// The same, but one that is about to be the caller's own memory is left alone. See Executor::keeps_host_results.
+void seal_result(const Queue& queue, Array& array);
 /// The same for an array that a kernel is about to fill. Returns the sum to which the kernel must add the terms.
 math::SharedSum seal_as_stored(const Queue& queue, Array& array);
+/// Adds the terms of a view to the seal of its buffer, or takes them away. A vendor's routine needs this after each
+/// part that it writes, and before the check that reads that part, so that the check vouches for the seal.
+void add_to_seal(const Queue& queue, const Array& view, bool subtracts = false);
 /// Calls `write`, which changes the elements of `views` and no others, and brings their seals up to date. The caller's
 /// check of what was written must come afterwards. If checks are off, the buffers are left without a checksum.
 void write_sealed(const Queue& queue, std::span<const Array> views, const std::function<void()>& write);

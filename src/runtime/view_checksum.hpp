@@ -17,11 +17,16 @@ struct ViewChecksum {
   std::int64_t strides[StridedCopy::max_dimensions]{};
   std::int64_t element_bytes;
   std::int64_t elements_per_item;
+  /// This many items take turns along the axis, so that a GPU's neighbouring threads load neighbouring elements.
+  std::int64_t interleaved_items;
   bool subtracts;
   math::SharedSum sum;
 
   CERTA_INLINE std::int64_t items_per_row() const {
-    return (shape[dimensions - 1] + elements_per_item - 1) / elements_per_item;
+    const std::int64_t length = shape[dimensions - 1];
+    const std::int64_t stretch = elements_per_item * interleaved_items;
+    const std::int64_t rest = length % stretch;
+    return length / stretch * interleaved_items + (rest < interleaved_items ? rest : interleaved_items);
   }
 
   CERTA_INLINE void operator()(std::int64_t item) const {
@@ -33,8 +38,10 @@ struct ViewChecksum {
       rest /= shape[axis];
     }
     std::uint64_t terms = 0;
-    const std::int64_t begin = item % items_per_row() * elements_per_item;
-    for (std::int64_t i = begin; i < begin + elements_per_item && i < shape[last]; ++i) {
+    const std::int64_t place = item % items_per_row();
+    const std::int64_t stretch = elements_per_item * interleaved_items;
+    const std::int64_t begin = place / interleaved_items * stretch + place % interleaved_items;
+    for (std::int64_t i = begin; i < begin + stretch && i < shape[last]; i += interleaved_items) {
       const std::int64_t start = row_start + i * strides[last];
       terms += element_bytes % 4 == 0
                    ? math::checksum_of_elements<std::uint32_t>(buffer, start / 4, (start + element_bytes) / 4, 0, 1)

@@ -3,6 +3,10 @@
 
 #include <random>
 
+#include "arrays/dense/compute/compute.hpp"
+#include "arrays/dense/front/operands.hpp"
+#include "arrays/fft/request.hpp"
+#include "arrays/fft/transform.hpp"
 #include "cpu/checksum.hpp"
 #include "runtime/arrays.hpp"
 #include "support/values.hpp"
@@ -132,6 +136,47 @@ TEST_P(Seals, AProductIntoAViewKeepsTheRestProtected) {
       EXPECT_EQ(error_of([&] { sum(context(), whole); }).code(), ErrorCode::check_failed);
     } else {
       EXPECT_EQ(sum(context(), whole).report.retries, 0);
+    }
+  }
+}
+
+// A routine reports progress after each check, so the callback can change a result that has just passed.
+TEST_P(Seals, AVendorsResultIsSealedBeforeItsCheck) {
+  namespace dense = arrays::dense;
+  namespace fft = arrays::fft;
+  const Array x = made();
+  const auto multiply = [&](Context& on, Array& result, double max_tile_operations) {
+    const dense::Problem problem{.resident = GetParam().is_cuda(),
+                                 .a = dense::matrix_of(x),
+                                 .b = dense::matrix_of(x),
+                                 .result = dense::matrix_of(result)};
+    dense::compute(on.executor(), "test", problem, {.result = &result, .max_tile_operations = max_tile_operations});
+  };
+  const std::map<std::string, std::function<void(Context&, Array&)>> writers{
+      {"one tile", [&](Context& on, Array& result) { multiply(on, result, 1e9); }},
+      {"many tiles", [&](Context& on, Array& result) { multiply(on, result, 1e5); }},
+      {"fft", [&](Context& on, Array& result) {
+         constexpr fft::Function forward{.name = "fft", .kind = fft::Kind::complex_to_complex, .is_inverse = false};
+         fft::transform(on, "test", fft::request_for(forward, DType::complex128, {64, 32}, {}).batch, x, result);
+       }}};
+  for (const auto& [name, write] : writers) {
+    for (const bool is_changed : {false, true}) {
+      SCOPED_TRACE(name);
+      Array result = Array::empty(context(), DType::float64, {64, 64});
+      const auto change_at_the_end = [&](const Progress& progress) {
+        if (is_changed && progress.done == progress.total) {
+          flip_a_bit(result, 4095);
+        }
+      };
+      Context watched({.device = GetParam(), .on_progress = change_at_the_end});
+      watched.executor().keeps_host_results = true;
+      write(watched, result);
+      const auto verify = [&] { runtime::verify_now(context(), "test", {&result}); };
+      if (is_changed) {
+        EXPECT_EQ(error_of(verify).code(), ErrorCode::check_failed);
+      } else {
+        EXPECT_NO_THROW(verify());
+      }
     }
   }
 }

@@ -94,7 +94,7 @@ class Call {
     runtime::run_checked_step(context_.executor(), function_.name, [&] {
       runtime::verify(queue, input);
       runtime::fill(queue, output, task, operations_per_entry);
-      runtime::seal_if_on_gpu(queue, output);
+      runtime::seal_result(queue, output);
       queue.wait();
     });
   }

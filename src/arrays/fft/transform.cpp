@@ -46,12 +46,12 @@ class Attempt {
       batch_.output_checksum = runtime::seal_as_stored(queue_, output);
     } else {
       runtime::verify(queue_, input);
+      if (runtime::seal_as_stored(queue_, output).words != nullptr) {
+        seal_ = output.seal();
+      }
     }
     if (const std::int64_t slices = run_in_slices(); slices > 1) {
       report_.method += fmt::format(", in {} tiles", slices);
-    }
-    if (!takes_checksums) {
-      runtime::seal_if_on_gpu(queue_, output);
     }
     // The check cannot tell overflow from an input that was not finite to begin with.
     if (report_.doubts != 0 && has_non_finite_input({queue_.executor(), location_, queue_.operation()}, batch_)) {
@@ -117,20 +117,38 @@ class Attempt {
       report_.add(fused_(queue_, slice));
       return;
     }
-    compute(slice);
+    write_sealed(slice, [&] { compute(slice); });
     if (!queue_.checks()) {
       return;
     }
     runtime::CheckResult result = check(queue_, slice);
     const bool is_real_batch = slice.kind != Kind::complex_to_complex && slice.members > 1;
     if (result.failed() && is_real_batch && backend_.mixes_real_members) {
-      compute_as_complex(slice);
+      write_sealed(slice, [&] { compute_as_complex(slice); });
       result = check(queue_, slice);
       report_.warnings = {
           fmt::format("{}: {} let one real transform of the batch corrupt another, so they were redone as complex ones",
                       queue_.operation(), backend_.vendor)};
     }
     report_.add(result);
+  }
+
+  /// Calls `write`, which fills the slice's output, and adds that to the seal. The slice may have been written before.
+  void write_sealed(const Batch& slice, const std::function<void()>& write) {
+    if (!seal_) {
+      return write();
+    }
+    char* const begin = static_cast<char*>(slice.output);
+    const auto sealed_part = [&] {
+      Array bytes = Array::borrow(begin, DType::uint8, {sealed_end_ - begin}, {}, location_);
+      bytes.set_seal(seal_);
+      return bytes;
+    };
+    runtime::add_to_seal(queue_, sealed_part(), /*subtracts=*/true);
+    sealed_end_ = begin;
+    write();
+    sealed_end_ = begin + slice.bytes(Role::output);
+    runtime::add_to_seal(queue_, sealed_part());
   }
 
   void compute(Batch slice) const {
@@ -173,6 +191,9 @@ class Attempt {
   Library library_;
   /// It is null if the transform and the check are separate steps.
   FusedTransform fused_;
+  /// The output's seal, if the library's results must be added to it, and the end of those that have been.
+  std::shared_ptr<runtime::Seal> seal_;
+  char* sealed_end_ = static_cast<char*>(batch_.output);
   runtime::AttemptReport report_;
 };
 

@@ -98,7 +98,7 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
                     .beta = {request.beta.real(), request.beta.imag()},
                     .is_scaled = request.alpha != 1.0 || request.beta != 0.0};
     std::string method = multiply(queue, storage, spmv);
-    runtime::seal_if_on_gpu(queue, y);
+    runtime::seal_result(queue, y);
     runtime::AttemptReport report = queue.begin_report(std::move(method), product_check_name);
     if (queue.checks()) {
       report.add(check_product(queue, storage, spmv));

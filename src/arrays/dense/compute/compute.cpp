@@ -203,7 +203,22 @@ void find_cause_of_overflow(const runtime::Queue& queue, const Problem& problem,
   }
 }
 
-runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, const ComputeOptions& options) {
+/// The library, followed by a pass that adds the tile which it wrote to the seal of the whole result.
+Library sealing(const Library& library, std::shared_ptr<runtime::Seal> seal) {
+  return [&library, seal = std::move(seal)](const runtime::Queue& queue, const BlasCall& call) {
+    Array tile = Array::borrow(call.c.data, call.dtype, {call.batch, call.n, call.m},
+                               {call.c.batch_stride, call.c.leading_dimension, 1}, queue.device());
+    tile.set_seal(seal);
+    // The second half of a cut in the depth replaces the first half's result.
+    if (call.beta.re != 0) {
+      runtime::add_to_seal(queue, tile, /*subtracts=*/true);
+    }
+    library(queue, call);
+    runtime::add_to_seal(queue, tile);
+  };
+}
+
+runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, ComputeOptions options) {
   const Backend& backend = backend_for(queue);
   runtime::AttemptReport report = queue.begin_report(std::string(backend.vendor), "Freivalds' check");
   if (problem.batch == 0 || problem.result.rows == 0 || problem.result.columns == 0) {
@@ -211,14 +226,15 @@ runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, con
   }
   problem.allow_tf32 = problem.allow_tf32 && backend.has_tf32 && runtime::real_type(problem.dtype) == DType::float32;
 
+  const Library library = options.library;
+  if (options.result != nullptr && runtime::seal_as_stored(queue, *options.result).words != nullptr) {
+    options.library = sealing(library, options.result->seal());
+  }
   Tiling tiling(queue, problem, options, report);
   for (const Array* const operand : options.operands) {
     runtime::verify(queue, *operand);
   }
   tiling.run(problem);
-  if (options.result != nullptr) {
-    runtime::seal_if_on_gpu(queue, *options.result);
-  }
   find_cause_of_overflow(queue, problem, report);
 
   if (problem.allow_tf32) {

@@ -37,7 +37,7 @@ Result transposed_copy(Context& context, const Array& a) {
         queue.begin_report(resident ? "tiled copy" : "tiled copy on the host", "every entry compared");
     runtime::verify(queue, stack);
     copy(queue, dtype, from, to, batch);
-    runtime::seal_if_on_gpu(queue, result);
+    runtime::seal_result(queue, result);
     if (queue.checks() && a.size() > 0) {
       attempt.add(check_copy(queue, dtype, from, to, batch));
     }

@@ -15,6 +15,20 @@ void add_once(std::string& list, const std::string& item) {
   }
 }
 
+/// While it lives, routines seal their results on the host too, which they do before they check them.
+class KeepHostResults {
+ public:
+  explicit KeepHostResults(runtime::Executor& executor)
+      : keeps_(executor.keeps_host_results), kept_before_(std::exchange(keeps_, true)) {}
+  KeepHostResults(const KeepHostResults&) = delete;
+  KeepHostResults& operator=(const KeepHostResults&) = delete;
+  ~KeepHostResults() { keeps_ = kept_before_; }
+
+ private:
+  bool& keeps_;
+  bool kept_before_;
+};
+
 }  // namespace
 
 bool CallRunner::is_short(const PlannedCall& call) {
@@ -35,6 +49,7 @@ void CallRunner::run_alone(const PlannedCall& call) {
   for (std::size_t which = 0; which < call.operands.size(); ++which) {
     operands.push_back(operand_of(call, which));
   }
+  const KeepHostResults keep(context_.executor());
   Result result = call.routine->run(context_, operands);
   void* const data = result.array.address();
   Slot& slot = plan_.slots[call.result_slot];
@@ -88,6 +103,7 @@ void CallRunner::run_batch(std::span<const int> numbers) {
     shape.insert(shape.begin(), std::ssize(numbers));
     copy(arrays, operands.emplace_back(queue_.array(dtype, std::move(shape))), /*is_to_batch=*/true);
   }
+  const KeepHostResults keep(context_.executor());
   Result result = first.routine->run(context_, operands);
   std::ranges::transform(numbers, arrays.begin(), [&](int number) {
     Slot& slot = plan_.slots[plan_.calls[number].result_slot];

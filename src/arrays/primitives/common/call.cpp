@@ -26,7 +26,7 @@ Results run_primitive(Context& context, const Description& description, const st
     results.arrays = attempt(queue, inputs, report);
     for (Array& array : results.arrays) {
       if (is_resident && !array.seal()) {
-        runtime::seal_if_on_gpu(queue, array);
+        runtime::seal_result(queue, array);
       }
     }
     queue.wait();

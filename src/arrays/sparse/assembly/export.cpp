@@ -75,7 +75,7 @@ MatrixInput export_entries(Context& context, const SparseMatrix& matrix, InputFo
     output.indices = exported.entries.columns;
     output.values = exported.entries.values;
     for (Array* const array : {&output.rows_or_offsets, &output.indices, &output.values}) {
-      runtime::seal_if_on_gpu(queue, *array);
+      runtime::seal_result(queue, *array);
     }
     runtime::AttemptReport report = queue.begin_report("", storage_check_name);
     if (queue.checks()) {
