@@ -171,11 +171,17 @@ void ChunkRun::check_sums(const ExposureSums& summary) {
   const CheckSums task{.summary = summary,
                        .column_sums = column_sums_,
                        .time_weights = time_weight_sums_,
-                       .finding = workspace_.zeroed<SumsFinding>(1)};
+                       .findings = copies_.zeroed<SumsFinding>(CheckSums::finding_count)};
   backend_.run_rows(task,
                     {.count = cells, .items_per_row = scrambles, .item_cost = 4 * timelines_.front().value_cost(sets)});
 
-  const SumsFinding found = queue_.read(task.finding);
+  std::vector<SumsFinding> findings(CheckSums::finding_count);
+  copies_.fetch(findings.data(), task.findings, std::ssize(findings));
+  SumsFinding found{};
+  for (const SumsFinding& finding : findings) {
+    found.result.merge(finding.result);
+    found.failed_cell = std::max(found.failed_cell, finding.failed_cell);
+  }
   ExplainedCheck check{
       .result = found.result,
       .failure = fmt::format("the sums of exposure over paths miss their checksum by {:.3g} times its bound",

@@ -116,12 +116,18 @@ void TwinRuns::await_repeat(std::unique_lock<std::mutex>& lock) {
 void TwinRuns::give_sums(std::shared_ptr<double> sums, std::int64_t count) {
   queue_.wait();
   std::unique_lock lock(mutex_);
-  await_repeat(lock);
-  if (state_ != Repeat::wants_sums || count != sum_count_) {
-    throw runs_differ(queue_);
+  std::int64_t waiting = count;
+  for (const Sums& earlier : std::span(sums_).subspan(finished_)) {
+    waiting += earlier.count;
   }
-  sums_ = std::move(sums);
-  state_ = Repeat::running;
+  if (waiting * std::int64_t{sizeof(double)} > chunk_budget_) {
+    await_repeat(lock);
+  }
+  for (Sums& finished : std::span(sums_).first(finished_)) {
+    finished.values = nullptr;
+  }
+  sums_.push_back({.values = std::move(sums), .count = count});
+  state_ = state_ == Repeat::wants_sums ? Repeat::running : state_;
   changed_.notify_all();
   if (take_turns_) {
     await_repeat(lock);
@@ -129,17 +135,19 @@ void TwinRuns::give_sums(std::shared_ptr<double> sums, std::int64_t count) {
 }
 
 double* TwinRuns::take_sums(std::int64_t count) {
-  // The first run frees the previous sums as it gives the next.
+  // The first run frees the previous sums once they count as finished.
   runtime::Queue(*executor_, queue_.device(), queue_.operation()).wait();
   std::unique_lock lock(mutex_);
-  state_ = Repeat::wants_sums;
-  sum_count_ = count;
-  changed_.notify_all();
-  changed_.wait(lock, [this] { return state_ == Repeat::running || is_closed_; });
-  if (is_closed_) {
+  finished_ = taken_;
+  if (taken_ == sums_.size()) {
+    state_ = Repeat::wants_sums;
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return state_ == Repeat::running || is_closed_; });
+  }
+  if (is_closed_ || sums_[taken_].count != count) {
     throw runs_differ(queue_);
   }
-  return sums_.get();
+  return sums_[taken_++].values.get();
 }
 
 void TwinRuns::finish() {
@@ -148,7 +156,7 @@ void TwinRuns::finish() {
   }
   std::unique_lock lock(mutex_);
   await_repeat(lock);
-  if (state_ != Repeat::ended) {
+  if (state_ != Repeat::ended || taken_ != sums_.size()) {
     throw runs_differ(queue_);
   }
   lock.unlock();

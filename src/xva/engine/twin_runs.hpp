@@ -10,6 +10,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "runtime/queue.hpp"
 
@@ -32,7 +33,8 @@ class TwinRuns {
 
   /// Gives the bytes that a chunk may use, since both runs must cut the same chunks.
   void give_chunk_budget(std::int64_t bytes);
-  /// Hands over a chunk's sums, once the device has finished them.
+  /// Hands over a chunk's sums, once the device has finished them. The first run may get ahead of the repeat, until the
+  /// waiting sums fill a chunk's budget.
   void give_sums(std::shared_ptr<double> sums, std::int64_t count);
   /// Waits for the repeat, and throws if that failed.
   void finish();
@@ -67,8 +69,13 @@ class TwinRuns {
   /// Whether the first run has no more sums to give.
   bool is_closed_ = false;
   std::optional<std::int64_t> chunk_budget_;
-  std::shared_ptr<double> sums_;
-  std::int64_t sum_count_ = 0;
+  struct Sums {
+    std::shared_ptr<double> values;
+    std::int64_t count;
+  };
+  /// The sums of each chunk so far, and how many of them the repeat has taken and has finished with.
+  std::vector<Sums> sums_;
+  std::size_t taken_ = 0, finished_ = 0;
   std::exception_ptr failure_;
 
   std::atomic<std::int64_t> done_by_repeat_ = 0;

@@ -51,7 +51,9 @@ struct CheckSums {
   const double* column_sums;
   /// From SumTimeWeights. It is null unless the integrals are to be checked.
   const double* time_weights;
-  SumsFinding* finding;
+  /// The cells take turns with this many findings, since a GPU's accesses to one address would queue up.
+  static constexpr int finding_count = 512;
+  SumsFinding* findings;
 
   template <class Pack>
   CERTA_INLINE void check(std::int64_t bucket_and_set, int scramble) const {
@@ -87,6 +89,7 @@ struct CheckSums {
 
     // A bound allows for the pre-rounding, and for one rounding in each addition over the points and the columns.
     constexpr int max_column_additions = 1000;
+    SumsFinding* const finding = findings + bucket_and_set % finding_count;
     const auto require = [&](Real residual, Real scale) {
       const Real bound = points * terms.exposures.step() + math::epsilon * (points + max_column_additions) * scale;
       const Real ratio = select(fabs(residual) < HUGE_VAL && bound < HUGE_VAL, fabs(residual / bound), Real(HUGE_VAL));
