@@ -92,7 +92,8 @@ class SpinLock {
   std::atomic_flag is_held_;
 };
 
-/// The pool grows to the most helpers that were ever wanted at one time, and lives as long as the process.
+/// The pool grows to the most helpers that were ever wanted at one time, and lives as long as the process. Loops that
+/// run side by side share the cores, since a helper that waits for a core holds up its whole loop.
 class ThreadPool {
  public:
   /// A forked child has none of its parent's threads, and one of them may have held the lock. So it gets a new pool.
@@ -116,7 +117,7 @@ class ThreadPool {
     // From here until the loop has ended nothing may throw, because helpers would call a body that no longer exists.
     ++loops_opened_;
     loops_opened_.notify_all();
-    grow_to(wanted_threads_ += helpers);
+    grow_to(std::min(wanted_threads_ += helpers, std::max(helpers, cores_ - 1)));
     loop->work();
     loop->wait();
     wanted_threads_ -= helpers;
@@ -169,6 +170,7 @@ class ThreadPool {
   }
 
   std::uint64_t fork_generation_ = platform::fork_generation();
+  int cores_ = default_threads();
   SpinLock lock_;
   std::vector<std::shared_ptr<Loop>> open_loops_;
   /// Idle threads wait for this count to change.
