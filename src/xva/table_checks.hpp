@@ -26,7 +26,8 @@ class TableChecksum {
  public:
   explicit TableChecksum(const runtime::Queue& host) : host_(host) {}
 
-  /// A thread calls this for the entries that it has just written, while they are in its cache.
+  /// A thread calls this for the entries that it has just written, while they are in its cache. The threads take
+  /// turns with the total, so a call should cover many entries.
   template <class T>
   void add(const T* table, std::int64_t begin, std::int64_t end) {
     if (host_.checks()) {

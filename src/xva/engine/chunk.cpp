@@ -79,8 +79,7 @@ void Chunk::describe_sets() {
   constexpr double headroom = 4;
   const Collateral none;
   constexpr std::int64_t set_cost = 256;
-  TableChecksum checksum(inputs.host);
-  inputs.host.for_each(set_count, set_cost, [&](std::int64_t i) {
+  const auto describe = [&](std::int64_t i) {
     const NettingSet& set = sets[i];
     const Collateral& collateral = set.collateral != nullptr ? *set.collateral : none;
     const MarginTerms margin{.threshold_receive = collateral.threshold_receive,
@@ -104,7 +103,13 @@ void Chunk::describe_sets() {
                 .hazard = inputs.credits.curve(set.counterparty),
                 .first_credit = static_cast<int>(offsets[i].credit),
                 .margin = margin};
-    checksum.add(terms.data(), i, i + 1);
+  };
+  TableChecksum checksum(inputs.host);
+  inputs.host.for_ranges(set_count, set_cost, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      describe(i);
+    }
+    checksum.add(terms.data(), begin, end);
   });
   checksum.verify(terms.first(set_count));
 }
@@ -114,8 +119,8 @@ void Chunk::list_members() {
   members = host_array<Member>(member_count);
   std::mutex lock;
   constexpr std::int64_t member_cost = 16;
-  TableChecksum checksum(inputs.host);
-  inputs.host.for_each(set_count, member_cost * member_count / set_count, [&](std::int64_t set) {
+  // It returns the number of the next set's first member.
+  const auto list = [&](std::int64_t set) {
     int member = terms[set].first_member;
     for (const int trade : book.members_of(sets[set])) {
       if (sets[set].metrics.options > 0 && book.details[trade].option >= 0) {
@@ -124,7 +129,15 @@ void Chunk::list_members() {
       }
       members[member++] = {.trade = trade, .set = static_cast<int>(set), .option = -1};
     }
-    checksum.add(members.get(), terms[set].first_member, member);
+    return member;
+  };
+  TableChecksum checksum(inputs.host);
+  inputs.host.for_ranges(set_count, member_cost * member_count / set_count, [&](std::int64_t begin, std::int64_t end) {
+    int end_member = 0;
+    for (std::int64_t set = begin; set < end; ++set) {
+      end_member = list(set);
+    }
+    checksum.add(members.get(), terms[begin].first_member, end_member);
   });
   checksum.verify(std::span(members.get(), member_count));
   std::ranges::sort(option_members_);

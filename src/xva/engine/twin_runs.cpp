@@ -30,7 +30,6 @@ TwinRuns::TwinRuns(const runtime::Queue& queue, std::function<void(const runtime
     : queue_(queue), repeat_(std::move(repeat)), take_turns_(queue.select(true, false)) {
   executor_ = take_turns_ ? std::make_shared<runtime::Executor>(queue.executor(), Device::cpu())
                           : queue.executor().cache<KeptExecutor>().executor;
-  state_ = take_turns_ ? Repeat::not_started : Repeat::running;
   has_thread_ = has_room_for_both(queue);
   if (!has_thread_) {
     return;
@@ -78,6 +77,10 @@ void TwinRuns::run_repeat() noexcept {
 void TwinRuns::give_chunk_budget(std::int64_t bytes) {
   const std::scoped_lock lock(mutex_);
   chunk_budget_ = bytes;
+  // The first run has read the book. The repeat now has the host's cores for that, while the first run has the GPU.
+  if (!take_turns_ && state_ == Repeat::not_started) {
+    state_ = Repeat::running;
+  }
   changed_.notify_all();
 }
 

@@ -1,5 +1,5 @@
 // A checked CVA is run twice, from its inputs to its results, and both runs must give the same bits. The *repeat* runs
-// on a thread of its own. With a GPU the two run side by side, and on a CPU they take turns.
+// on a thread of its own. With a GPU the two run side by side, one step apart, and on a CPU they take turns.
 //
 // Most of a run's time goes into the exposure GEMM (exposure/gemm.hpp). Where its sums over paths satisfy an identity,
 // the repeat does not multiply again. It takes the first run's sums, and checks them against its own weights and
