@@ -1,4 +1,7 @@
 // The tasks that check reductions, scans and sorts, run by hand on results that are right and on corrupted ones.
+#include <numeric>
+
+#include "arrays/primitives/cpu/loops.hpp"
 #include "arrays/primitives/reduce/extreme.hpp"
 #include "arrays/primitives/reduce/sum.hpp"
 #include "arrays/primitives/reduce/tree.hpp"
@@ -128,6 +131,28 @@ TEST(SortChecks, SeeDisorderLossAndInstability) {
   EXPECT_TRUE(accepts_order({1, 2, 3, 0}));
   EXPECT_FALSE(accepts_order({2, 1, 3, 0}) || accepts_order({1, 1, 3, 0}) || accepts_order({1, 2, 0, 3}) ||
                accepts_order({1, 2, 3, 9}));
+}
+
+TEST(SortChecks, OnTheCpuSeeFaultsWhereBlocksAndRangesMeet) {
+  Context context(Device::cpu());
+  const runtime::Queue queue(context.executor(), Device::cpu(), "sort");
+  std::vector<float> sorted(70'000);
+  std::iota(sorted.begin(), sorted.end(), 0.0F);
+  sorted.back() = NAN;
+  const std::vector<float> given(sorted.rbegin(), sorted.rend());
+  const auto accepts = [&](const std::vector<float>& y) {
+    const CheckSorted<float> check{.x = given.data(), .y = y.data(), .seed = 99};
+    return !check_sorted_on_cpu(queue, check, std::ssize(y)).failed();
+  };
+  EXPECT_TRUE(accepts(sorted));
+  for (const int place : {1, 1023, 1024, 65'536, 69'999}) {
+    std::vector<float> swapped = sorted;
+    std::swap(swapped[place - 1], swapped[place]);
+    std::vector<float> with_loss = sorted;
+    with_loss[place - 1] = with_loss[place];
+    EXPECT_FALSE(accepts(swapped)) << place;
+    EXPECT_FALSE(accepts(with_loss)) << place;
+  }
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "arrays/primitives/reduce/sum.hpp"
 #include "arrays/primitives/reduce/tree.hpp"
 #include "arrays/primitives/scan/level.hpp"
+#include "arrays/primitives/sort/tasks.hpp"
 #include "runtime/queue.hpp"
 
 namespace certa::arrays::primitives {
@@ -47,6 +48,10 @@ struct Backend {
 
   /// Scans each run of a level.
   void (*run_scan_level)(const runtime::Queue& queue, const OfAnyType<ScanLevel>& level);
+
+  /// Compares `count` sorted elements with those that were given. A GPU may defer the verdict.
+  CheckResult (*check_sorted)(const runtime::Queue& queue, const OfAnyOrderedType<CheckSorted>& check,
+                              std::int64_t count);
 };
 
 extern const Backend cpu_backend;

@@ -39,10 +39,16 @@ Violations launch_extreme_check(const Queue& queue, const OfAnyOrderedType<Check
   return std::visit([&](const auto& check) { return queue.reduce(check, check.layout.size()); }, any_check);
 }
 
+CheckResult launch_sort_check(const Queue& queue, const OfAnyOrderedType<CheckSorted>& any_check, std::int64_t count) {
+  const auto judge = [](const SortFindings& found) { return found.as_check(); };
+  return std::visit([&](const auto& check) { return queue.verdict(check, count, judge); }, any_check);
+}
+
 }  // namespace
 
 const Backend cuda_backend{.run_reduce_level = launch_reduce_level,
                            .check_extremes = launch_extreme_check,
-                           .run_scan_level = launch_scan_level};
+                           .run_scan_level = launch_scan_level,
+                           .check_sorted = launch_sort_check};
 
 }  // namespace certa::arrays::primitives

@@ -7,6 +7,7 @@
 
 #include <bit>
 
+#include "arrays/primitives/backend.hpp"
 #include "arrays/primitives/common/call.hpp"
 #include "arrays/primitives/common/operands.hpp"
 #include "arrays/primitives/cuda/kernel_list.hpp"
@@ -46,7 +47,7 @@ std::optional<Array> try_sort_numbers(const Queue& queue, const Array& x, Attemp
                                .seed = runtime::fresh_seed(),
                                .x_sum = runtime::verify_as_loaded(queue, x),
                                .y_sum = runtime::seal_as_stored(queue, y)};
-    report.add(queue.verdict(check, x.size(), as_check));
+    report.add(backend_for(queue).check_sorted(queue, check, x.size()));
   }
   return y;
 }

@@ -16,28 +16,31 @@ namespace certa::arrays::primitives {
 /// The strict order of a sort, in which NaN comes last in either direction.
 template <class T>
 CERTA_INLINE bool comes_before(T a, T b, bool descending) {
-  return !is_nan(a) && (is_nan(b) || (descending ? a > b : a < b));
+  const bool is_in_order = descending ? a > b : a < b;
+  return is_nan(b) ? !is_nan(a) : is_in_order;
 }
+
+struct SortFindings {
+  ChecksumDifference hashes;
+  Violations descents;
+  std::uint64_t x_checksum;
+  std::uint64_t y_checksum;
+
+  CERTA_INLINE void merge(const SortFindings& other) {
+    hashes.merge(other.hashes);
+    descents.merge(other.descents);
+    x_checksum += other.x_checksum;
+    y_checksum += other.y_checksum;
+  }
+  CheckResult as_check() const { return CheckResult::exact(hashes.value == 0 && descents.count == 0); }
+};
 
 /// Checks that `y` is `x` in ascending order. Neighbours must be in order, and the sums of a seeded hash of each
 /// element must agree, which shows that both arrays hold the same multiset. The same pass takes the arrays'
 /// checksums (runtime/seal.hpp).
 template <class T>
 struct CheckSorted {
-  struct Value {
-    ChecksumDifference hashes;
-    Violations descents;
-    std::uint64_t x_checksum;
-    std::uint64_t y_checksum;
-
-    CERTA_INLINE void merge(const Value& other) {
-      hashes.merge(other.hashes);
-      descents.merge(other.descents);
-      x_checksum += other.x_checksum;
-      y_checksum += other.y_checksum;
-    }
-    CheckResult as_check() const { return CheckResult::exact(hashes.value == 0 && descents.count == 0); }
-  };
+  using Value = SortFindings;
 
   const T* x;
   const T* y;

@@ -1,0 +1,65 @@
+// The CPU's loop for CheckSorted (sort/tasks.hpp), in a form that the compiler vectorises.
+#include "arrays/primitives/cpu/loops.hpp"
+#include "cpu/checksum.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "arrays/primitives/cpu/check_sorted.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, which includes this file again for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace certa::arrays::primitives::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+HWY_FLATTEN SortFindings check_range(const CheckSorted<T> check, std::int64_t begin, std::int64_t end) {
+  constexpr std::int64_t elements_in_cache = 1024;
+  constexpr std::int64_t item = sizeof(T);
+  SortFindings found{};
+  for (std::int64_t first = begin; first < end; first += elements_in_cache) {
+    const std::int64_t stop = std::min(first + elements_in_cache, end);
+    found.x_checksum += cpu::checksum(check.x, first * item, stop * item);
+    found.y_checksum += cpu::checksum(check.y, first * item, stop * item);
+    std::uint64_t hashes = 0;
+    for (std::int64_t i = first; i < stop; ++i) {
+      hashes += check.hash(check.x[i]) - check.hash(check.y[i]);
+    }
+    Bits<T> descents = 0;
+    for (std::int64_t i = std::max<std::int64_t>(first, 1); i < stop; ++i) {
+      descents += comes_before(check.y[i], check.y[i - 1], /*descending=*/false) ? 1 : 0;
+    }
+    found.hashes.value += hashes;
+    found.descents.count += descents;
+  }
+  check.deposit(found);
+  return found;
+}
+
+SortFindings check_sorted_range(const OfAnyOrderedType<CheckSorted>& any_check, std::int64_t begin, std::int64_t end) {
+  return std::visit([&](const auto& check) { return check_range(check, begin, end); }, any_check);
+}
+
+}  // namespace
+}  // namespace certa::arrays::primitives::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace certa::arrays::primitives {
+
+HWY_EXPORT(check_sorted_range);
+
+CheckResult check_sorted_on_cpu(const runtime::Queue& queue, const OfAnyOrderedType<CheckSorted>& any_check,
+                                std::int64_t count) {
+  std::atomic<std::uint64_t> hashes = 0;
+  std::atomic<std::uint64_t> descents = 0;
+  queue.for_ranges(count, /*cost=*/1, [&](std::int64_t begin, std::int64_t end) {
+    const SortFindings found = HWY_DYNAMIC_DISPATCH(check_sorted_range)(any_check, begin, end);
+    hashes += found.hashes.value;
+    descents += found.descents.count;
+  });
+  return SortFindings{.hashes = {hashes}, .descents = {descents}, .x_checksum = 0, .y_checksum = 0}.as_check();
+}
+
+}  // namespace certa::arrays::primitives
+#endif
