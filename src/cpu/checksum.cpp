@@ -34,6 +34,7 @@ std::uint64_t sum_pairs(std::int64_t position, const std::uint8_t* from, std::in
   const auto positions = hn::Iota(wide, static_cast<std::uint64_t>(position));
   auto x = times(positions + positions + hn::Set(wide, 1), multiplier);
   auto sum = hn::Zero(wide);
+#pragma GCC unroll 2
   for (; done + lanes <= pairs; done += lanes, x = x + step) {
     // The processor's own prefetcher stops at the end of a page.
     constexpr std::uintptr_t page_bytes = 4096;

@@ -1,9 +1,10 @@
-certa_sources(SIMD_EXACT cpu/blocks.cpp cpu/reduce_blocks.cpp)
+certa_sources(SIMD_EXACT cpu/*blocks.cpp)
 certa_kernels(certa_library certa::arrays::lazy::kernel_image cuda/kernels.cu --fmad=false)
 
 # The kernels that are compiled at run time include these headers, so the library holds their text.
 set(entries "")
-foreach(header arrays/lazy/cuda/arguments.hpp arrays/lazy/cuda/loops.cuh arrays/lazy/cuda/standard_library.cuh
+foreach(header arrays/lazy/cuda/arguments.hpp arrays/lazy/cuda/loops.cuh
+        arrays/lazy/cuda/standard_library.cuh
         arrays/lazy/formulas/complex.hpp arrays/lazy/formulas/formula.hpp arrays/lazy/formulas/integer.hpp
         arrays/lazy/formulas/number.hpp arrays/lazy/formulas/real.hpp arrays/lazy/program/domain.hpp
         arrays/lazy/program/guard.hpp arrays/lazy/program/reducers.hpp certa/detail/checksum.hpp certa/detail/random_formulas.hpp

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "arrays/lazy/cpu/elementary_blocks.hpp"
 #include "cpu/checksum.hpp"
 #include "cpu/without_avx512.hpp"
 
@@ -18,28 +19,41 @@ HWY_BEFORE_NAMESPACE();
 namespace certa::arrays::lazy::HWY_NAMESPACE {
 namespace {
 
+/// A loop over one of these would spend half of its time on counting, unless it is unrolled.
+constexpr bool is_one_instruction(Operation operation) {
+  return operation == Operation::add || operation == Operation::subtract || operation == Operation::multiply;
+}
+
+template <class T>
+HWY_NOINLINE void fill_block(T value, int count, T* __restrict result) {
+#pragma GCC unroll 4
+  for (int i = 0; i < count; ++i) {
+    result[i] = value;
+  }
+}
+
 /// Returns whether any element had a fault.
 template <Operation Op, class T>
 HWY_NOINLINE bool apply_to_block(const T* __restrict a, const T* __restrict b, int count,
                                  ResultOf<Op, T>* __restrict result) {
-  Signed exceptions = 0;
   if constexpr (has_moderate_form<Op, T>) {
-    // The rare arguments that need the C library would keep the loop from being vectorised, so they have a second one.
+    apply_elementary(Op, std::is_same_v<T, float> ? DType::float32 : DType::float64, a, count, result);
+    return false;
+  } else if constexpr (std::is_floating_point_v<T> && is_one_instruction(Op)) {
+    bool never_set = false;
+#pragma GCC unroll 4
     for (int i = 0; i < count; ++i) {
-      result[i] = static_cast<T>(moderate_form<Op>(a[i]));
-      exceptions |= is_moderate<Op>(a[i]) ? 0 : 1;
-    }
-    for (int i = 0; exceptions != 0 && i < count; ++i) {
-      result[i] = is_moderate<Op>(a[i]) ? result[i] : library_formula<Op>(a[i], a[i]);
+      result[i] = formula<Op>(a[i], b[i], never_set);
     }
     return false;
   } else {
+    Signed faults = 0;
     for (int i = 0; i < count; ++i) {
       bool fault = false;
       result[i] = formula<Op>(a[i], b[i], fault);
-      exceptions |= fault ? 1 : 0;
+      faults |= fault ? 1 : 0;
     }
-    return exceptions != 0;
+    return faults != 0;
   }
 }
 
@@ -74,7 +88,7 @@ template <class T>
 HWY_NOINLINE void load_run(const Operand& operand, Run run, Computed<T>* __restrict result) {
   const Operand memory{.data = operand.data, .origin = 0, .strides = {}};
   if (run.stride == 0) {
-    std::fill_n(result, run.count, memory.load<T>(run.offset));
+    fill_block(memory.load<T>(run.offset), run.count, result);
   } else if (run.stride == 1) {
     for (int i = 0; i < run.count; ++i) {
       result[i] = memory.load<T>(run.offset + i);
@@ -96,6 +110,7 @@ HWY_NOINLINE bool store_run(const Operand& operand, Run run, const Computed<T>* 
     non_finite |= is_finite_number(values[i]) ? 0 : 1;
   };
   if (run.stride == 1) {
+#pragma GCC unroll 2
     for (int i = 0; i < run.count; ++i) {
       store(i, i);
     }
@@ -144,6 +159,11 @@ HWY_NOINLINE std::uint64_t checksum_of_run(const Guard& guard, const Operand& op
   return total;
 }
 
+/// Registers begin on cache lines, so that no vector straddles two.
+struct alignas(64) CacheLine {
+  Number numbers[64 / sizeof(Number)];
+};
+
 class VectorisedInterpreter final : public BlockInterpreter {
  public:
   VectorisedInterpreter(const KernelRun& run, const KeptTerms& kept)
@@ -151,9 +171,9 @@ class VectorisedInterpreter final : public BlockInterpreter {
         program_(run.program),
         kept_(kept),
         // The padding keeps the registers from sharing the sets of the cache.
-        register_stride_(std::min<std::int64_t>(block_length, domain_.size) + 4),
+        register_stride_(std::min<std::int64_t>(block_length, domain_.size) * sizeof(Number) / sizeof(CacheLine) + 1),
         // One more register takes the terms of the first evaluation.
-        memory_(std::make_unique_for_overwrite<Number[]>((program_.register_count + 1) * register_stride_)),
+        memory_(std::make_unique_for_overwrite<CacheLine[]>((program_.register_count + 1) * register_stride_)),
         stored_(program_.guards.size()) {
     std::ranges::copy_if(program_.instructions, std::back_inserter(verified_), &Instruction::verifies);
     has_verified_ = !verified_.empty();
@@ -353,7 +373,7 @@ class VectorisedInterpreter final : public BlockInterpreter {
     switch (instruction.opcode) {
       case Opcode::constant:
         visit_computed(dtype, [&]<class T>(T) {
-          std::fill_n(output<T>(instruction), count_, program_.constants[instruction.argument].as<T>());
+          fill_block(program_.constants[instruction.argument].as<T>(), count_, output<T>(instruction));
         });
         break;
       case Opcode::load: math::visit_any(dtype, [&]<class T>(T) { load<T>(instruction); }); break;
@@ -388,8 +408,8 @@ class VectorisedInterpreter final : public BlockInterpreter {
   KeptTerms kept_;
   bool is_sum_of_products_ = is_sum_of_products();
   bool has_arithmetic_ = !is_sum_of_products_ && std::ranges::any_of(program_.instructions, is_arithmetic);
-  std::int64_t register_stride_;
-  std::unique_ptr<Number[]> memory_;
+  std::size_t register_stride_;
+  std::unique_ptr<CacheLine[]> memory_;
   /// Where each register's values are, which is in `memory_` or in an operand.
   std::array<const void*, max_registers> registers_{};
   /// What it has added to the checksum of each guard.

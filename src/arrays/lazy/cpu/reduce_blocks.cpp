@@ -35,6 +35,8 @@ CERTA_INLINE void visit_terms(const Terms& terms, std::int64_t first, const Visi
   visit([values](int i) { return values[i]; });
 }
 
+constexpr int rows_together = 4;
+
 /// Accumulators side by side, with each word of their states in an array of its own so that a loop over them
 /// vectorises.
 template <class State>
@@ -60,16 +62,18 @@ class Accumulators {
     }
   }
 
-  /// Adds two rows of a chunk, from the term numbered `first`, and so loads and stores each accumulator half as often.
+  /// Adds several rows of a chunk, from the term numbered `first`. It loads and stores each accumulator only once.
   template <class Source>
-  CERTA_INLINE void add_two_rows(const Source term, int first, const CheckWeights weights) {
+  CERTA_INLINE void add_rows(const Source term, int first, const CheckWeights weights) {
     CERTA_INDEPENDENT_ITERATIONS
     for (int i = 0; i < math::max_accumulators; ++i) {
       State state = get(i);
-      state.merge(State::of(term(first + i), weights));
-      state.merge(State::of(term(first + math::max_accumulators + i), weights));
+      CERTA_UNROLL
+      for (int row = 0; row < rows_together; ++row) {
+        state.merge(State::of(term(first + row * math::max_accumulators + i), weights));
+      }
       set(i, state);
-      counts_[i] += 2 * weights.tag;
+      counts_[i] += rows_together * weights.tag;
     }
   }
 
@@ -150,7 +154,7 @@ class TermReader {
 /// A group's terms are rows of `width` indices, which go to as many accumulators: those of each line, interleaved.
 template <class State>
 HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range, const KeptTerms& kept) {
-  constexpr int two_rows = 2 * math::max_accumulators;
+  constexpr int terms_together = rows_together * math::max_accumulators;
   const ReductionLevel& level = *run.level;
   const math::LevelShape& shape = level.shape;
   const std::int64_t inner = shape.layout.inner;
@@ -162,12 +166,12 @@ HWY_FLATTEN void reduce_groups(const KernelRun& run, const ChunkRange& range, co
   const auto add_terms = [&](std::int64_t count) {
     for (int place = 0; count > 0;) {
       const int available = static_cast<int>(std::min<std::int64_t>(count, reader.available()));
-      if (place == 0 && width == math::max_accumulators && available >= two_rows) {
-        const int taken = available / two_rows * two_rows;
+      if (place == 0 && width == math::max_accumulators && available >= terms_together) {
+        const int taken = available / terms_together * terms_together;
         reader.take(taken, [&](auto term) {
-          for (int first = 0; first < taken; first += two_rows) {
-            reader.interpreter->prefetch_while_adding(two_rows);
-            accumulators.add_two_rows(term, first, level.weights);
+          for (int first = 0; first < taken; first += terms_together) {
+            reader.interpreter->prefetch_while_adding(terms_together);
+            accumulators.add_rows(term, first, level.weights);
           }
         });
         count -= taken;
