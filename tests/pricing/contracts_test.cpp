@@ -306,6 +306,38 @@ TEST_P(Contracts, AreFiniteWithTheirGreeksAtTheCornersOfTheLimits) {
   }
 }
 
+// Each strike is over 30 standard deviations away, on the side where the correlation thins the tail. So each option
+// is worth less than 1e-190 of the spot.
+TEST_P(Contracts, UnderHestonBoundTheErrorOfARemoteStrikeAtFullCorrelation) {
+  std::mt19937_64 random(10);
+  const auto power_of_ten = [&](double low, double high) {
+    return std::pow(10.0, std::uniform_real_distribution(low, high)(random));
+  };
+  std::vector<Option> options;
+  for (int i = 0; i < 1000; ++i) {
+    const double correlation = i % 2 == 0 ? 1 : -1;
+    const double expiry = power_of_ten(-9, -5);
+    const double volatility = power_of_ten(-0.5, 0.5);
+    const double deviations = power_of_ten(1.5, 3);
+    options.push_back({.contract = heston,
+                       .type = correlation > 0 ? put : call,
+                       .spot = 1,
+                       .strike = std::exp(-correlation * deviations * volatility * std::sqrt(expiry)),
+                       .expiry = expiry,
+                       .volatility = volatility,
+                       .correlation = correlation,
+                       .mean_reversion = 1,
+                       .long_run_volatility = 0.3,
+                       .volatility_of_variance = power_of_ten(-2, -0.5)});
+  }
+  const Prices prices = price(context(), book_of(options));
+  EXPECT_EQ(prices.report.retries, 0);
+  EXPECT_THAT(prices.report.warnings, ::testing::IsEmpty());
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    ASSERT_LE(prices.value.values<double>()[i], prices.error_bound.values<double>()[i]) << text_of(options[i]);
+  }
+}
+
 TEST_P(Contracts, RefuseInputsThatAreMissingOrUnused) {
   const Option plain{european, call, 100, 100, 1, 0.05, 0, 0.2};
   for (const auto& [change, words] : std::vector<std::pair<std::function<void(Option&)>, std::string>>{

@@ -54,16 +54,9 @@ CERTA_NO_INLINE bool add_derivatives(Derivatives& sums, const Integrand& integra
 /// The price's contour may be nearly flat, where the integrand decays on the strike's side at first but on the other
 /// side far out. The derivatives lack the price's factor of 1 / a, and need a contour on which they decay.
 CERTA_INLINE Integrand on_contour_for_derivatives(Integrand integrand) {
-  if (integrand.far_frequency() * integrand.log_moneyness > 0) {
-    return integrand;
+  if (integrand.far_frequency() * integrand.log_moneyness <= 0) {
+    integrand.direction.im = slope_that_damps(integrand);
   }
-  // On the strike's side, the integrand of a remote strike is negligible long before it would grow again, and the rule
-  // ends there. On the other side it first grows by exp((slope x deviations)^2 / 2), which a near strike can afford.
-  constexpr double remote = 12;
-  const double deviations = fabs(integrand.log_moneyness) / sqrt(integrand.black_variance);
-  integrand.direction.im = deviations > remote
-                               ? std::copysign(0.5 * steepest_slope, integrand.log_moneyness)
-                               : std::copysign(fmin(steepest_slope, 2 / deviations), integrand.far_frequency());
   return integrand;
 }
 

@@ -78,6 +78,16 @@ inline constexpr double steepest_slope = 0.4;
 /// Along a flatter contour the integrand's phase moves by more than 10 radians while its size falls by a factor of e.
 inline constexpr double flattest_slope = 0.1;
 
+/// The slope for an integrand that decays on the strike's side at first, but on the other side far out. On the strike's
+/// side, that of a remote strike is negligible long before it would grow again, and the rule ends there. On the other
+/// side it first grows by exp((slope x deviations)^2 / 2), which a near strike can afford.
+CERTA_INLINE double slope_that_damps(const Integrand& integrand) {
+  constexpr double remote = 12;
+  const double deviations = fabs(integrand.log_moneyness) / sqrt(integrand.black_variance);
+  return deviations > remote ? std::copysign(0.5 * steepest_slope, integrand.log_moneyness)
+                             : std::copysign(fmin(steepest_slope, 2 / deviations), integrand.far_frequency());
+}
+
 /// Below this strike over forward, Heston's model adds nothing to Black's that a double could show.
 inline constexpr double negligible_strike = 1e-15;
 
@@ -109,13 +119,9 @@ CERTA_INLINE Integrand integrand_of(const Option& option, const Normalised<doubl
   const double slope = integrand.far_frequency() * integrand.log_moneyness > 0
                            ? steepest_slope
                            : fmin(steepest_slope, 0.5 * decay / fabs(integrand.far_frequency()));
-  // At a correlation near 1 or -1 that slope vanishes, and leaves a slow oscillation that no step resolves. A tilt to
-  // the other side damps it. Black's term then first grows, by about exp((slope z)^2 / 2) for a strike that is z
-  // standard deviations from the forward, so the slope is at most 1 / z.
-  const double opposite_slope = fmin(steepest_slope, terms.total_vol / fabs(integrand.log_moneyness));
-  integrand.direction.im = slope < fmin(flattest_slope, opposite_slope)
-                               ? std::copysign(opposite_slope, integrand.far_frequency())
-                               : std::copysign(slope, integrand.log_moneyness);
+  // At a correlation near 1 or -1 that slope vanishes, and leaves a slow oscillation that no step resolves.
+  integrand.direction.im =
+      slope < flattest_slope ? slope_that_damps(integrand) : std::copysign(slope, integrand.log_moneyness);
   return integrand;
 }
 
