@@ -121,7 +121,8 @@ class GpuPricer {
 
     const Readback readback = solve_resident(arena, on_device);
 
-    std::vector<cuda::Transfer> downloads{{.to = on_host.status, .from = on_device.status, .bytes = rows}};
+    // The CPU's check runs while the first column is copied, so the short column of statuses comes last.
+    std::vector<cuda::Transfer> downloads;
     for (int output = 0; output < output_count; ++output) {
       if (on_host.outputs[output] != nullptr) {
         downloads.push_back({.to = on_host.outputs[output],
@@ -129,6 +130,7 @@ class GpuPricer {
                              .bytes = rows * std::int64_t{sizeof(double)}});
       }
     }
+    downloads.push_back({.to = on_host.status, .from = on_device.status, .bytes = rows});
     BatchSummary summary{};
     queue_.stream().download(downloads, [&] { summary = cross_checked(readback); });
     return summary;
