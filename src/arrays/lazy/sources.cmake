@@ -3,7 +3,7 @@ certa_kernels(certa_library certa::arrays::lazy::kernel_image cuda/kernels.cu --
 
 # The kernels that are compiled at run time include these headers, so the library holds their text.
 set(entries "")
-foreach(header arrays/lazy/cuda/arguments.hpp arrays/lazy/cuda/loops.cuh
+foreach(header arrays/lazy/cuda/arguments.hpp arrays/lazy/cuda/loops.cuh arrays/lazy/cuda/quick_formulas.cuh
         arrays/lazy/cuda/standard_library.cuh
         arrays/lazy/formulas/complex.hpp arrays/lazy/formulas/formula.hpp arrays/lazy/formulas/integer.hpp
         arrays/lazy/formulas/number.hpp arrays/lazy/formulas/real.hpp arrays/lazy/program/domain.hpp

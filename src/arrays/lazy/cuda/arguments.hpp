@@ -7,6 +7,10 @@
 namespace certa::arrays::lazy {
 
 inline constexpr int block_threads = 256;
+/// A kernel on rows has small blocks, since all but one warp of a block wait while a row's terms are merged. Shared
+/// memory has room for this many of the longest rows, and the registers are shared out to match.
+inline constexpr int max_row_threads = 128;
+inline constexpr int row_blocks_per_multiprocessor = 6;
 /// A kernel on rows has this much shared memory for each thread, besides a word for each term of the row.
 inline constexpr int row_bytes_per_thread = 32;
 

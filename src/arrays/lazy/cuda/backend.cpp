@@ -180,7 +180,7 @@ class CudaBackend final : public Backend {
     const math::AxisLayout& rows = runs[0].level->shape.layout;
     const std::vector<Stage> stages = stages_of(runs, rows.outer);
     const unsigned threads =
-        std::clamp<unsigned>(std::bit_ceil(rows.length / indices_per_thread), math::max_accumulators, block_threads);
+        std::clamp<unsigned>(std::bit_ceil(rows.length / indices_per_thread), math::max_accumulators, max_row_threads);
     const cuda::Grid block{
         .blocks = 0,
         .threads = threads,

@@ -62,7 +62,7 @@ std::string offset_of(const Program& program, int operand) {
 }
 
 /// The parts of a Body. The result of instruction i is the variable vi. If the stage checks, wi is the same value from
-/// a second evaluation, which begins from disguised operands.
+/// a second evaluation, which begins from disguised operands. A value that instruction i stores is `results.si`.
 class BodyWriter {
  public:
   explicit BodyWriter(const Stage& stage) : stage_(stage), program_(stage.program) {
@@ -71,7 +71,7 @@ class BodyWriter {
     }
   }
 
-  std::string members, loads, statements, deposits;
+  std::string loaded_members, loads, result_members, statements, stores, deposits;
 
  private:
   /// The variable that each register holds.
@@ -79,7 +79,7 @@ class BodyWriter {
 
   void write(int i, const Instruction& instruction) {
     if (instruction.opcode == Opcode::store || instruction.opcode == Opcode::term) {
-      return write_output(instruction);
+      return write_output(i, instruction);
     }
     if (instruction.opcode == Opcode::load) {
       write_load(i, instruction);
@@ -108,7 +108,8 @@ class BodyWriter {
   std::string second_value_of(int i, const Instruction& instruction) const {
     const bool is_real = instruction.dtype == DType::float32 || instruction.dtype == DType::float64;
     if (instruction.opcode == Opcode::apply && instruction.operation == Operation::divide && is_real) {
-      return fmt::format("quotient_again(v{}, {}, {})", i, second_[instruction.a], second_[instruction.b]);
+      return fmt::format("quotient_again<Quick>(v{}, {}, {}, zero, is_rare)", i, second_[instruction.a],
+                         second_[instruction.b]);
     }
     return value_of(i, instruction, second_);
   }
@@ -126,7 +127,8 @@ class BodyWriter {
         return fmt::format("guards[{}].gather<{}>(operands[{}], {}, tally.loaded)", instruction.guard, type, argument,
                            a);
       case Opcode::apply:
-        return fmt::format("formula<Operation({})>({}, {}, fault)", static_cast<int>(instruction.operation), a, b);
+        return fmt::format("quick_formula<Quick, Operation({})>({}, {}, fault, is_rare)",
+                           static_cast<int>(instruction.operation), a, b);
       case Opcode::convert: return fmt::format("converted<{}>({}, fault)", stored_type(instruction.target), a);
       default: return fmt::format("{} != 0 ? {} : {}", variables[instruction.c], a, b);
     }
@@ -134,7 +136,7 @@ class BodyWriter {
 
   void write_load(int i, const Instruction& instruction) {
     const char* const type = stored_type(instruction.dtype);
-    members += fmt::format("Bytes<{}> v{};\n", type, i);
+    loaded_members += fmt::format("Bytes<{}> v{};\n", type, i);
     loads += fmt::format("operands[{}].load_bytes<{}>({}),\n", instruction.argument, type,
                          offset_of(program_, instruction.argument));
     if (instruction.verifies) {
@@ -142,21 +144,24 @@ class BodyWriter {
     }
   }
 
-  void write_output(const Instruction& instruction) {
+  void write_output(int i, const Instruction& instruction) {
     const std::string& value = first_[instruction.a];
     if (stage_.checks && is_computed_[instruction.a]) {
       statements +=
           fmt::format("tally.found.has_failed |= !math::is_same_value({}, {});\n", value, second_[instruction.a]);
     }
     if (instruction.opcode == Opcode::term) {
-      statements += fmt::format("term = Number::of({});\n", value);
+      statements += fmt::format("results.term = Number::of({});\n", value);
       return;
     }
+    const char* const type = stored_type(instruction.dtype);
+    result_members += fmt::format("Computed<{}> s{};\n", type, i);
+    statements += fmt::format("results.s{} = {};\n", i, value);
     // If the tally is never deposited, the compiler drops the checksum.
-    statements += fmt::format("tally.stored[{0}] += guards[{0}].store<{1}>(operands[{2}], {3}, {4}, {5});\n",
-                              instruction.guard, stored_type(instruction.dtype), instruction.argument,
-                              offset_of(program_, instruction.argument), value, instruction.replaces);
-    statements += fmt::format("tally.found.has_non_finite |= !is_finite_number({});\n", value);
+    stores += fmt::format("tally.stored[{0}] += guards[{0}].store<{1}>(operands[{2}], {3}, results.s{4}, {5});\n",
+                          instruction.guard, type, instruction.argument, offset_of(program_, instruction.argument), i,
+                          instruction.replaces);
+    stores += fmt::format("tally.found.has_non_finite |= !is_finite_number(results.s{});\n", i);
     if (stage_.checks) {
       deposits += fmt::format("guards[{0}].checksum.add(tally.stored[{0}]);\n", instruction.guard);
     }
@@ -187,7 +192,8 @@ std::string body_of(const Stage& stage, int number) {
   }
   return fmt::format(R"(struct Body{number} {{
   using Index = {index};
-  struct Loaded {{ {members} }};
+  struct Loaded {{ {loaded_members} }};
+  struct Results {{ Number term; {result_members} }};
   static constexpr int loads_ahead = {ahead};
   const Domain& domain;
   const Operand* operands;
@@ -199,12 +205,22 @@ std::string body_of(const Stage& stage, int number) {
     {coordinates}
     return {{ {loads} }};
   }}
-  __device__ __forceinline__ Number run(Signed index, const Loaded& loaded, Tally& tally) const {{
+  template <bool Quick>
+  __device__ __forceinline__ Results evaluate(Signed index, const Loaded& loaded, Tally& tally, bool& is_rare) const {{
     {coordinates}
     bool fault;
-    Number term{{}};
+    Results results{{}};
     {statements}
-    return term;
+    return results;
+  }}
+  __device__ __forceinline__ Number store(Signed index, const Results& results, Tally& tally) const {{
+    {coordinates}
+    {stores}
+    return results.term;
+  }}
+  __device__ __forceinline__ Number run(Signed index, Tally& tally) const {{
+    bool is_rare = false;
+    return store(index, evaluate<false>(index, load(index), tally, is_rare), tally);
   }}
   __device__ __forceinline__ void deposit(const Tally& tally, const math::SharedSum& read_balance) const {{
     if ({verifies}) read_balance.add(tally.loaded);
@@ -212,10 +228,12 @@ std::string body_of(const Stage& stage, int number) {
   }}
 }};
 )",
-                     fmt::arg("number", number), fmt::arg("members", body.members), fmt::arg("loads", body.loads),
-                     fmt::arg("statements", body.statements), fmt::arg("ahead", loads_ahead_of(stage)),
-                     fmt::arg("deposits", body.deposits), fmt::arg("verifies", verifies_anything(stage)),
-                     fmt::arg("coordinates", coordinates), fmt::arg("index", narrow ? "int" : "Signed"));
+                     fmt::arg("number", number), fmt::arg("loaded_members", body.loaded_members),
+                     fmt::arg("result_members", body.result_members), fmt::arg("stores", body.stores),
+                     fmt::arg("loads", body.loads), fmt::arg("statements", body.statements),
+                     fmt::arg("ahead", loads_ahead_of(stage)), fmt::arg("deposits", body.deposits),
+                     fmt::arg("verifies", verifies_anything(stage)), fmt::arg("coordinates", coordinates),
+                     fmt::arg("index", narrow ? "int" : "Signed"));
 }
 
 std::string source_of(std::span<const Stage> stages) {
@@ -242,8 +260,9 @@ std::string source_of(std::span<const Stage> stages) {
     constants += program.constants.size();
     guards += program.guards.size();
   }
-  return fmt::format(R"(#include "arrays/lazy/cuda/loops.cuh"
-#include "arrays/lazy/formulas/formula.hpp"
+  return fmt::format(
+      R"(#include "arrays/lazy/cuda/loops.cuh"
+#include "arrays/lazy/cuda/quick_formulas.cuh"
 namespace certa::arrays::lazy {{
 {bodies}
 extern "C" __global__ void __launch_bounds__({bounds})
@@ -254,9 +273,9 @@ extern "C" __global__ void __launch_bounds__({bounds})
 }}
 }}
 )",
-                     fmt::arg("bodies", bodies), fmt::arg("symbol", fused_kernel_symbol), fmt::arg("loops", loops),
-                     fmt::arg("bounds", is_on_rows ? "block_threads, 4" : "block_threads"),
-                     fmt::arg("type", is_on_rows ? "RowArguments" : "ProgramArguments"));
+      fmt::arg("bodies", bodies), fmt::arg("symbol", fused_kernel_symbol), fmt::arg("loops", loops),
+      fmt::arg("bounds", is_on_rows ? "max_row_threads, row_blocks_per_multiprocessor" : "block_threads"),
+      fmt::arg("type", is_on_rows ? "RowArguments" : "ProgramArguments"));
 }
 
 template <class Arguments>

@@ -1,8 +1,7 @@
 // The loops of a fused kernel on a GPU. `Body` is the Interpreter, or a struct that code_generator.cpp wrote for one
-// program. Either has `load(index)`, which reads the index's operands, and `run(index, loaded, tally)`, which does
-// the rest and returns the index's term, and `deposit(tally, read_balance)`, which adds the thread's checksums to the
-// kernel's. A thread loads for `loads_ahead` indices before it runs any, to keep the
-// memory busy.
+// program. Either has `run(index, tally)`, which returns the index's term, and `deposit(tally, read_balance)`, which
+// adds the thread's checksums to the kernel's. A generated body also offers `run` in three steps: `load`, `evaluate`
+// and `store`. A thread takes each step for `loads_ahead` indices together, to keep the memory and the arithmetic busy.
 #pragma once
 
 #include "arrays/lazy/cuda/arguments.hpp"
@@ -25,31 +24,59 @@ __device__ __forceinline__ void find_narrow_coordinates(const Domain& domain, un
   coordinates[0] = static_cast<int>(index);
 }
 
+/// Runs `loads_ahead` indices with the formulas of quick_formulas.cuh. If one of those meets a rare argument, this
+/// returns false and has no effect.
+template <class Body, class Consume>
+__device__ __forceinline__ bool run_together(const Body& body, Signed index, Signed stride, Tally& tally,
+                                             const Consume& consume) {
+  constexpr int ahead = Body::loads_ahead;
+  typename Body::Loaded loaded[ahead];
+  typename Body::Results results[ahead];
+  Number terms[ahead];
+  Tally trial = tally;
+  bool is_rare = false;
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    loaded[i] = body.load(index + i * stride);
+  }
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    results[i] = body.template evaluate<true>(index + i * stride, loaded[i], trial, is_rare);
+  }
+  if (is_rare) {
+    return false;
+  }
+  tally = trial;
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    terms[i] = body.store(index + i * stride, results[i], tally);
+  }
+  consume(terms);
+  return true;
+}
+
 /// Runs `count` indices that are `stride` apart, in order. It calls `consume(terms)` with an array of the terms of one
 /// index or several.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_indices(const Body& body, Signed index, Signed stride, int count, Tally& tally,
                                             const Consume& consume) {
-  constexpr int ahead = Body::loads_ahead;
-  if constexpr (ahead > 1) {
-    for (; count >= ahead; count -= ahead, index += ahead * stride) {
-      typename Body::Loaded loaded[ahead];
-      Number terms[ahead];
-#pragma unroll
-      for (int i = 0; i < ahead; ++i) {
-        loaded[i] = body.load(index + i * stride);
+#pragma unroll 1
+  while (count > 0) {
+    int count_after = 0;
+    if constexpr (requires { Body::loads_ahead; }) {
+      constexpr int ahead = Body::loads_ahead;
+#pragma unroll 1
+      while (count >= ahead && run_together(body, index, stride, tally, consume)) {
+        count -= ahead;
+        index += ahead * stride;
       }
-#pragma unroll
-      for (int i = 0; i < ahead; ++i) {
-        terms[i] = body.run(index + i * stride, loaded[i], tally);
-      }
+      count_after = count > ahead ? count - ahead : 0;
+    }
+#pragma unroll 1
+    for (; count > count_after; --count, index += stride) {
+      const Number terms[1]{body.run(index, tally)};
       consume(terms);
     }
-  }
-#pragma unroll 1
-  for (; count > 0; --count, index += stride) {
-    const Number terms[1]{body.run(index, body.load(index), tally)};
-    consume(terms);
   }
 }
 

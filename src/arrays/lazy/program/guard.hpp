@@ -8,13 +8,6 @@ namespace certa::arrays::lazy {
 
 using math::disguised;
 
-/// The second evaluation of a / b. It takes the first, `quotient`, if that leaves a remainder within rounding.
-template <class Real>
-CERTA_INLINE Real quotient_again(Real quotient, Real a, Real b) {
-  constexpr Real spacing = sizeof(Real) == 8 ? 0x1p-52 : 0x1p-23;
-  return std::fabs(std::fma(quotient, b, -a)) < spacing * std::fabs(a) ? quotient : a / b;
-}
-
 /// A compiled kernel has at most this many guards.
 inline constexpr int max_compiled_guards = 8;
 

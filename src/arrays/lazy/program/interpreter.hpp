@@ -47,10 +47,6 @@ CERTA_INLINE bool are_same(DType dtype, Number a, Number b) {
 
 /// All pointers are to the memory of the device that runs it.
 struct Interpreter {
-  /// A compiled kernel loads its operands ahead of its arithmetic (cuda/loops.cuh). The interpreter does not.
-  struct Loaded {};
-  static constexpr int loads_ahead = 1;
-
   Domain domain;
   const Instruction* instructions;
   int length;
@@ -61,14 +57,13 @@ struct Interpreter {
   /// See `disguised`.
   std::uint32_t zero = 0;
 
-  CERTA_INLINE Loaded load(Signed /*index*/) const { return {}; }
   /// The interpreter adds to its stores' checksums at once.
   CERTA_INLINE void deposit(const Tally& tally, const math::SharedSum& read_balance) const {
     read_balance.add(tally.loaded);
   }
 
   /// Returns the index's term, if the program has one.
-  CERTA_NO_INLINE Number run(Signed index, Loaded /*loaded*/, Tally& tally) const {
+  CERTA_NO_INLINE Number run(Signed index, Tally& tally) const {
     Findings& found = tally.found;
     Signed coordinates[max_rank];
     domain.find_coordinates(index, domain.rank, coordinates);
