@@ -66,9 +66,7 @@ CERTA_INLINE bool is_same_value(Number a, Number b) {
   if constexpr (is_complex_type<Number>) {
     return is_same_value(a.re, b.re) && is_same_value(a.im, b.im);
   } else {
-    // The bitwise operators keep this free of branches.
-    const bool are_both_nan = is_nan(a) & is_nan(b);
-    return (a == b) | are_both_nan;
+    return a == b || (is_nan(a) && is_nan(b));
   }
 }
 

@@ -147,8 +147,7 @@ class BodyWriter {
   void write_output(int i, const Instruction& instruction) {
     const std::string& value = first_[instruction.a];
     if (stage_.checks && is_computed_[instruction.a]) {
-      statements +=
-          fmt::format("tally.found.has_failed |= !math::is_same_value({}, {});\n", value, second_[instruction.a]);
+      statements += fmt::format("tally.found.has_failed |= differ<Quick>({}, {});\n", value, second_[instruction.a]);
     }
     if (instruction.opcode == Opcode::term) {
       statements += fmt::format("results.term = Number::of({});\n", value);
@@ -218,10 +217,11 @@ std::string body_of(const Stage& stage, int number) {
     {stores}
     return results.term;
   }}
-  __device__ __forceinline__ Number run(Signed index, Tally& tally) const {{
+  __device__ __forceinline__ Number run(Signed index, const Loaded& loaded, Tally& tally) const {{
     bool is_rare = false;
-    return store(index, evaluate<false>(index, load(index), tally, is_rare), tally);
+    return store(index, evaluate<false>(index, loaded, tally, is_rare), tally);
   }}
+  __device__ __forceinline__ Number run(Signed index, Tally& tally) const {{ return run(index, load(index), tally); }}
   __device__ __forceinline__ void deposit(const Tally& tally, const math::SharedSum& read_balance) const {{
     if ({verifies}) read_balance.add(tally.loaded);
     {deposits}

@@ -1,7 +1,7 @@
 // The loops of a fused kernel on a GPU. `Body` is the Interpreter, or a struct that code_generator.cpp wrote for one
 // program. Either has `run(index, tally)`, which returns the index's term, and `deposit(tally, read_balance)`, which
 // adds the thread's checksums to the kernel's. A generated body also offers `run` in three steps: `load`, `evaluate`
-// and `store`. A thread takes each step for `loads_ahead` indices together, to keep the memory and the arithmetic busy.
+// and `store`. A thread takes each step for `loads_ahead` indices together, to keep the memory busy.
 #pragma once
 
 #include "arrays/lazy/cuda/arguments.hpp"
@@ -24,60 +24,38 @@ __device__ __forceinline__ void find_narrow_coordinates(const Domain& domain, un
   coordinates[0] = static_cast<int>(index);
 }
 
-/// Runs `loads_ahead` indices with the formulas of quick_formulas.cuh. If one of those meets a rare argument, this
-/// returns false and has no effect.
+/// Runs `count` indices that are `stride` apart, in order. It calls `consume(terms)` with an array of each one's term.
 template <class Body, class Consume>
-__device__ __forceinline__ bool run_together(const Body& body, Signed index, Signed stride, Tally& tally,
-                                             const Consume& consume) {
-  constexpr int ahead = Body::loads_ahead;
-  typename Body::Loaded loaded[ahead];
-  typename Body::Results results[ahead];
-  Number terms[ahead];
-  Tally trial = tally;
-  bool is_rare = false;
-#pragma unroll
-  for (int i = 0; i < ahead; ++i) {
-    loaded[i] = body.load(index + i * stride);
+__device__ __forceinline__ void run_one_by_one(const Body& body, Signed index, Signed stride, int count, Tally& tally,
+                                               const Consume& consume) {
+#pragma unroll 1
+  for (; count > 0; --count, index += stride) {
+    const Number terms[1]{body.run(index, tally)};
+    consume(terms);
   }
-#pragma unroll
-  for (int i = 0; i < ahead; ++i) {
-    results[i] = body.template evaluate<true>(index + i * stride, loaded[i], trial, is_rare);
-  }
-  if (is_rare) {
-    return false;
-  }
-  tally = trial;
-#pragma unroll
-  for (int i = 0; i < ahead; ++i) {
-    terms[i] = body.store(index + i * stride, results[i], tally);
-  }
-  consume(terms);
-  return true;
 }
 
-/// Runs `count` indices that are `stride` apart, in order. It calls `consume(terms)` with an array of the terms of one
-/// index or several.
+/// The same, but a generated body loads for several indices before it runs any, and their terms come together.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_indices(const Body& body, Signed index, Signed stride, int count, Tally& tally,
                                             const Consume& consume) {
-#pragma unroll 1
-  while (count > 0) {
-    int count_after = 0;
-    if constexpr (requires { Body::loads_ahead; }) {
-      constexpr int ahead = Body::loads_ahead;
-#pragma unroll 1
-      while (count >= ahead && run_together(body, index, stride, tally, consume)) {
-        count -= ahead;
-        index += ahead * stride;
+  if constexpr (requires { requires Body::loads_ahead > 1; }) {
+    constexpr int ahead = Body::loads_ahead;
+    for (; count >= ahead; count -= ahead, index += ahead * stride) {
+      typename Body::Loaded loaded[ahead];
+      Number terms[ahead];
+#pragma unroll
+      for (int i = 0; i < ahead; ++i) {
+        loaded[i] = body.load(index + i * stride);
       }
-      count_after = count > ahead ? count - ahead : 0;
-    }
-#pragma unroll 1
-    for (; count > count_after; --count, index += stride) {
-      const Number terms[1]{body.run(index, tally)};
+#pragma unroll
+      for (int i = 0; i < ahead; ++i) {
+        terms[i] = body.run(index + i * stride, loaded[i], tally);
+      }
       consume(terms);
     }
   }
+  run_one_by_one(body, index, stride, count, tally, consume);
 }
 
 template <class Body>
@@ -161,13 +139,58 @@ __device__ __forceinline__ Term* shared_terms() {
   return reinterpret_cast<Term*>(shared_memory + blockDim.x * (row_bytes_per_thread / sizeof(Number)));
 }
 
-/// Runs the `width` indices of the body's row, and then waits for the block.
+/// Runs `loads_ahead` indices with the formulas of quick_formulas.cuh. If one of those meets a rare argument, this
+/// returns false and has no effect.
+template <class Body, class Consume>
+__device__ __forceinline__ bool run_together(const Body& body, Signed index, Signed stride, Tally& tally,
+                                             const Consume& consume) {
+  constexpr int ahead = Body::loads_ahead;
+  typename Body::Loaded loaded[ahead];
+  typename Body::Results results[ahead];
+  Number terms[ahead];
+  Tally trial = tally;
+  bool is_rare = false;
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    loaded[i] = body.load(index + i * stride);
+  }
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    results[i] = body.template evaluate<true>(index + i * stride, loaded[i], trial, is_rare);
+  }
+  if (is_rare) {
+    return false;
+  }
+  tally = trial;
+#pragma unroll
+  for (int i = 0; i < ahead; ++i) {
+    terms[i] = body.store(index + i * stride, results[i], tally);
+  }
+  consume(terms);
+  return true;
+}
+
+/// Runs the `width` indices of the body's row, and then waits for the block. Shared memory leaves a multiprocessor few
+/// threads, so each overlaps the arithmetic of several indices.
 template <class Body, class Consume>
 __device__ __forceinline__ void run_row(const Body& body, const LaunchHeader& launch, int width,
                                         const Consume& consume) {
+  constexpr int ahead = Body::loads_ahead;
+  const Signed stride = blockDim.x;
+  Signed index = body.row * width + threadIdx.x;
+  int count = static_cast<int>((width + blockDim.x - 1 - threadIdx.x) / blockDim.x);
   Tally tally{};
-  run_indices(body, body.row * width + threadIdx.x, blockDim.x,
-              static_cast<int>((width + blockDim.x - 1 - threadIdx.x) / blockDim.x), tally, consume);
+#pragma unroll 1
+  while (count > 0) {
+#pragma unroll 1
+    while (count >= ahead && run_together(body, index, stride, tally, consume)) {
+      count -= ahead;
+      index += ahead * stride;
+    }
+    run_one_by_one(body, index, stride, count < ahead ? count : ahead, tally, consume);
+    count -= ahead;
+    index += ahead * stride;
+  }
   finish(body, launch, tally);
   __syncthreads();
 }

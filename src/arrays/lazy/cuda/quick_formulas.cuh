@@ -1,4 +1,4 @@
-// Formulas without branches, for the kernels that are compiled at run time. The compiler never interleaves work across
+// Formulas without branches, for the compiled kernels on rows (loops.cuh). The compiler never interleaves work across
 // a branch, so the usual exponential or division leaves a thread waiting on one chain of dependent instructions.
 //
 // A quick formula gives the bits of the usual one, or else sets `is_rare`. In that case the caller discards what it has
@@ -43,6 +43,16 @@ __device__ __forceinline__ auto quick_formula(T a, T b, bool& fault, bool& is_ra
     return quotient;
   } else {
     return formula<Op>(a, b, fault);
+  }
+}
+
+/// Whether two evaluations have different results.
+template <bool Quick, class T>
+__device__ __forceinline__ bool differ(T a, T b) {
+  if constexpr (Quick && std::is_floating_point_v<T>) {
+    return (a != b) & ((a == a) | (b == b));
+  } else {
+    return !math::is_same_value(a, b);
   }
 }
 
