@@ -20,8 +20,14 @@ constexpr double max_bits_lost_per_doubling = 0.293;
 /// The first length, and two longer ones.
 constexpr std::ptrdiff_t max_lengths_tried = 3;
 
+/// No length has words outside these sizes.
+constexpr std::int64_t min_bits_per_word = 7;
+constexpr std::int64_t max_bits_per_word = 25;
+
+/// The limits are applied in integers, so that a wrong floating-point result cannot choose words that overflow.
 std::int64_t exponent_at(std::int64_t length, double bits_per_word) {
-  return static_cast<std::int64_t>(bits_per_word * static_cast<double>(length));
+  return std::clamp(static_cast<std::int64_t>(bits_per_word * static_cast<double>(length)), min_bits_per_word * length,
+                    max_bits_per_word * length);
 }
 
 Error unusable_length(const std::vector<std::int64_t>& available, std::int64_t exponent, std::int64_t wanted) {
@@ -47,10 +53,7 @@ std::int64_t max_exponent_for(std::int64_t length) {
 }
 
 // A carry moves on by only one pair of words, so the pair must be wide enough to absorb it. Carries grow with sqrt(N).
-std::int64_t min_exponent_for(std::int64_t length) {
-  constexpr double min_bits_per_word = 7;
-  return exponent_at(length, std::max(min_bits_per_word, 0.5 * std::log2(length) + 1));
-}
+std::int64_t min_exponent_for(std::int64_t length) { return exponent_at(length, 0.5 * std::log2(length) + 1); }
 
 std::vector<std::int64_t> choose_lengths(const std::vector<std::int64_t>& available, std::int64_t exponent,
                                          std::int64_t wanted) {

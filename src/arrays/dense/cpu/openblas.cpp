@@ -185,7 +185,8 @@ void call_openblas(const runtime::Queue& queue, const BlasCall& call) {
     }
     return;
   }
-  const auto members_at_once = static_cast<std::int64_t>(max_cost_per_core / member_cost);
+  // Even a division that the processor gets wrong must not stall the loop.
+  const auto members_at_once = std::max<std::int64_t>(static_cast<std::int64_t>(max_cost_per_core / member_cost), 1);
   for (std::int64_t first = 0; first < call.batch; first += members_at_once) {
     call_for_members(queue, call, first, std::min(members_at_once, call.batch - first));
   }
