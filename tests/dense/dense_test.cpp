@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "arrays/dense/check/tasks.hpp"
 #include "arrays/dense/compute/compute.hpp"
 #include "arrays/dense/front/level3.hpp"
 #include "arrays/dense/front/operands.hpp"
@@ -352,6 +353,17 @@ TEST_P(Dense, ACancellationAfterTheLastTileLeavesTheOutputWhole) {
   EXPECT_THAT(values(c), ElementsAre(9));
   EXPECT_EQ(error_of([&] { gemm(cancelled, Op::none, Op::none, 2, a, a, 0, c); }).code(), ErrorCode::cancelled);
   EXPECT_THAT(values(c), ElementsAre(9));
+}
+
+TEST(DenseOnCpu, NeighboursThatTradePlacesCannotCancelInTheCheck) {
+  std::vector<dense::VectorEntry<float>> r(100'000);
+  const dense::DrawVector<float> draw{.r = r.data(), .seed = 1};
+  draw(0);
+  for (std::int64_t j = 1; j < std::ssize(r); ++j) {
+    draw(j);
+    ASSERT_GE(std::fabs(r[j].value - r[j - 1].value), 0.2);
+    ASSERT_TRUE(r[j].size >= 1 && r[j].size <= 2);
+  }
 }
 
 TEST(DenseOnCpu, ALongProductIsCancelledPartWayThroughItsDepth) {

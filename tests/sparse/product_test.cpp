@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "arrays/sparse/check/checksum_tasks.hpp"
 #include "arrays/sparse/state.hpp"
 #include "runtime/queue.hpp"
 #include "sparse/reference.hpp"
@@ -249,6 +250,13 @@ TEST_P(SparseOnGpu, HoldsMoreThanTwoBillionEntriesIfThorough) {
   const Result y = matmul(context(), a, Array::view(x));
   EXPECT_EQ(y.report.outcome, Outcome::passed);
   EXPECT_EQ(values_of(context(), y.array), Values(shape[0], static_cast<double>(shape[1] + 4)));
+}
+
+TEST(SparseProductOnHost, NeighboursThatTradePlacesCannotCancelInTheCheck) {
+  const arrays::sparse::RandomWeights weights{.seed = 1};
+  for (std::int64_t i = 1; i < 100'000; ++i) {
+    ASSERT_GE(std::fabs(weights[i] - weights[i - 1]), 0.25);
+  }
 }
 
 }  // namespace

@@ -10,7 +10,8 @@
 namespace certa::arrays::dense {
 
 /// Draws entry j of r, with a random sign and a magnitude from [1, 2). Equal entries would miss swapped columns, and
-/// entries near zero would hide a column.
+/// entries near zero would hide a column. Even entries are below 1.4 and odd ones above 1.6, so that two neighbours are
+/// never nearly equal by chance.
 template <class T>
 struct DrawVector {
   VectorEntry<T>* r;
@@ -19,7 +20,7 @@ struct DrawVector {
   CERTA_INLINE void operator()(std::int64_t j) const {
     const std::uint64_t bits = math::random_word(seed, j);
     // The top 52 bits give the fraction, and the lowest bit gives the sign.
-    const double size = 1 + 0x1p-52 * static_cast<double>(bits >> 12);
+    const double size = (j % 2 == 0 ? 1 : 1.6) + 0.4 * 0x1p-52 * static_cast<double>(bits >> 12);
     r[j] = {.value = from_complex<Wide<T>>({bits % 2 == 0 ? size : -size, 0}), .size = size, .spread = size * size};
   }
 };

@@ -10,17 +10,19 @@
 namespace certa::arrays::sparse {
 
 /// Random weights, computed on demand. Weight i has a random sign and a magnitude in [1, 2) that float32 holds exactly,
-/// and is then divided by 2^exponents[i] if there are exponents.
+/// and is then divided by 2^exponents[i] if there are exponents. Even weights begin with the binary digits 1.00 and odd
+/// ones with 1.10, so that two neighbours are never nearly equal by chance.
 struct RandomWeights {
   std::uint64_t seed = 0;
   const std::int16_t* exponents = nullptr;
 
   CERTA_INLINE double with_exponent(std::int64_t i, int exponent) const {
     // These are the fields of an IEEE 754 double.
-    constexpr std::uint64_t sign_and_top_23_fraction_bits = 0x800fffffe0000000;
+    constexpr std::uint64_t sign_and_fraction_bits_3_to_23 = 0x8003ffffe0000000;
     constexpr int exponent_bias = 1023;
     constexpr int fraction_bits = 52;
-    const std::uint64_t bits = (random_word(seed, i) & sign_and_top_23_fraction_bits) |
+    const std::uint64_t bits = (random_word(seed, i) & sign_and_fraction_bits_3_to_23) |
+                               static_cast<std::uint64_t>(i & 1) << (fraction_bits - 1) |
                                static_cast<std::uint64_t>(exponent_bias - exponent) << fraction_bits;
     double weight = 0;
     std::memcpy(&weight, &bits, sizeof(weight));
