@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "arrays/fft/backend.hpp"
+#include "arrays/fft/check/check.hpp"
 #include "arrays/fft/transform.hpp"
 #include "support/values.hpp"
 
@@ -376,6 +377,38 @@ TEST_P(Fourier, BadRequestsAreExplained) {
   EXPECT_THAT(error_of([&] { irfft(context(), x, {.length = 5}); }).remedy(), HasSubstr("8 or 9"));
   EXPECT_THAT(error_of([&] { rfft(context(), x); }).message(), HasSubstr("rfft: the input must be real"));
   EXPECT_THAT(error_of([&] { fft(context(), Array()); }).message(), HasSubstr("length 0"));
+}
+
+// An entry of a half spectrum counts twice in the check, as itself and as its mirror image. A changed sign keeps
+// Parseval's identity, so only the two weights can show it.
+TEST(FourierOnCpu, AnEntryOfAHalfSpectrumNeverCancelsWithItsMirrorImage) {
+  Context context(Device::cpu());
+  const runtime::Queue queue(context.executor(), Device::cpu(), "rfft");
+  std::mt19937_64 random(3);
+  for (const auto& [rows, length, row, column] :
+       {std::array<std::int64_t, 4>{1, 1200, 0, 200}, {1, 1200, 0, 400}, {12, 100, 0, 10}, {64, 64, 16, 16}}) {
+    const Array x = random_array(random, DType::float64, {rows, length});
+    const Array y = rfft(context, x, {{0, 1}}).array;
+    const arrays::fft::Batch batch{.kind = arrays::fft::Kind::real_to_complex,
+                                   .is_single = false,
+                                   .sign = -1,
+                                   .lengths = {1, rows, length},
+                                   .members = 1,
+                                   .scale = 1,
+                                   .input = x.data(),
+                                   .output = y.data()};
+    ASSERT_FALSE(arrays::fft::check(queue, batch).failed());
+    for (const int part : {0, 1}) {
+      double& number = static_cast<double*>(batch.output)[2 * (row * batch.half_length() + column) + part];
+      number = -number;
+      int misses = 0;
+      for (int draw = 0; draw < 200; ++draw) {
+        misses += arrays::fft::check(queue, batch).failed() ? 0 : 1;
+      }
+      EXPECT_EQ(misses, 0) << rows << " x " << length << ", part " << part;
+      number = -number;
+    }
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "arrays/fft/check/check.hpp"
 
 #include <numbers>
+#include <numeric>
 
 #include "arrays/fft/backend.hpp"
 #include "arrays/fft/cuda/kernel_list.hpp"
@@ -22,6 +23,24 @@ std::int64_t random_offset(std::int64_t length) {
   }
 }
 
+// An entry of a half spectrum is weighted twice, as itself and as its mirror image. The next two draws keep those
+// weights from cancelling.
+
+/// A random pole p for which 2 p + 1 is prime to the length. The series is then real or imaginary only at 0 and n / 2.
+std::int64_t random_pole(std::int64_t length) {
+  for (;;) {
+    const auto pole = static_cast<std::int64_t>(runtime::fresh_seed() % length);
+    if (std::gcd(2 * pole + 1, length) == 1) {
+      return pole;
+    }
+  }
+}
+
+/// From 3/4 to all of the largest share. With equal shares, the series of two axes could cancel each other.
+double random_share(double largest) {
+  return largest * (1 - 0.25 * std::ldexp(static_cast<double>(runtime::fresh_seed()), -64));
+}
+
 AxisWeights random_weights(std::int64_t length, int sign, double series_share) {
   const std::uint64_t offset = random_offset(length);
   // The angle of G is 1 / 4 - c^2 / (4 n) in units of pi. Its period is 2, so c^2 is first reduced exactly, modulo 8 n.
@@ -29,9 +48,9 @@ AxisWeights random_weights(std::int64_t length, int sign, double series_share) {
   const auto radians = static_cast<double>(sign * std::numbers::pi_v<long double> * std::remainder(angle, 2.0L));
   return {.length = length,
           .offset = static_cast<std::int64_t>(offset),
-          .pole = static_cast<std::int64_t>(runtime::fresh_seed() % length),
+          .pole = random_pole(length),
           .gauss_sum = math::unit_phasor(radians) * std::sqrt(length),
-          .series_share = series_share};
+          .series_share = random_share(series_share)};
 }
 
 runtime::CheckResult check_once(const runtime::Queue& queue, const Batch& batch) {
