@@ -366,6 +366,29 @@ TEST(DenseOnCpu, NeighboursThatTradePlacesCannotCancelInTheCheck) {
   }
 }
 
+// These two errors are small enough to cancel for about one random vector in ten.
+TEST(DenseOnCpu, AFloat32ProductIsCheckedWithTwoVectors) {
+  Context context(Device::cpu());
+  std::mt19937_64 random(4);
+  const Array a = random_array(random, DType::float32, {64, 64});
+  const Array c = Array::empty(DType::float32, {64, 64});
+  const dense::Problem problem{
+      .dtype = DType::float32, .a = dense::matrix_of(a), .b = dense::matrix_of(a), .result = dense::matrix_of(c)};
+  int misses = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    bool is_first_attempt = true;
+    const dense::Library broken = [&](const runtime::Queue& queue, const dense::BlasCall& call) {
+      dense::call_vendor(queue, call);
+      if (std::exchange(is_first_attempt, false)) {
+        static_cast<float*>(call.c.data)[0] += 0.02F;
+        static_cast<float*>(call.c.data)[2] += 0.02F;
+      }
+    };
+    misses += dense::compute(context.executor(), "test", problem, {.library = broken}).retries == 0 ? 1 : 0;
+  }
+  EXPECT_LT(misses, 80);
+}
+
 TEST(DenseOnCpu, ALongProductIsCancelledPartWayThroughItsDepth) {
   constexpr std::int64_t order = 512;
   constexpr std::int64_t depth = 8192;

@@ -129,15 +129,26 @@ class FreivaldsCheck {
   VectorEntry<T>* inner_projections_;
 };
 
+template <class T>
+runtime::CheckResult check_once(const runtime::Queue& queue, const Equation& equation) {
+  const runtime::CheckResult result = FreivaldsCheck<T>(queue, equation).run(Prescaled::right_operand);
+  // The library may have multiplied the left operand by alpha first, which can underflow or overflow. Allowing for
+  // that is slower and rarely matters, so it is done only after a failure.
+  if (result.failed() && magnitude(equation.alpha[0]) != 1) {
+    return FreivaldsCheck<T>(queue, equation).run(Prescaled::either_operand);
+  }
+  return result;
+}
+
 }  // namespace
 
 runtime::CheckResult check(const runtime::Queue& queue, DType dtype, const Equation& equation) {
   return math::visit_floating(dtype, [&]<class T>(T) {
-    const runtime::CheckResult result = FreivaldsCheck<T>(queue, equation).run(Prescaled::right_operand);
-    // The library may have multiplied the left operand by alpha first, which can underflow or overflow. Allowing for
-    // that is slower and rarely matters, so it is done only after a failure.
-    if (result.failed() && magnitude(equation.alpha[0]) != 1) {
-      return FreivaldsCheck<T>(queue, equation).run(Prescaled::either_operand);
+    runtime::CheckResult result = check_once<T>(queue, equation);
+    // Several wrong entries of a row can cancel to within the bound. In float32 that happens about once in 10,000
+    // times, so a second vector is drawn. A complex sum would have to cancel in both of its parts.
+    if (std::is_same_v<T, float> && !result.failed()) {
+      result.merge(check_once<T>(queue, equation));
     }
     return result;
   });
