@@ -2,6 +2,7 @@
 #include "cpu/checksum.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "certa/detail/checksum.hpp"
 
@@ -48,7 +49,10 @@ std::uint64_t sum_pairs(std::int64_t position, const std::uint8_t* from, std::in
     const auto keys = times(x, x) + hn::Set(wide, std::uint64_t{1} << 32);
     sum = sum + (times(words, hn::ShiftRight<32>(keys)) + times(hn::ShiftRight<32>(words), keys));
   }
-  total = hn::GetLane(hn::SumOfLanes(wide, sum));
+  // For AVX-512, GCC's own sum of lanes adds them as signed numbers, whose overflow is undefined.
+  HWY_ALIGN std::uint64_t lane_sums[HWY_MAX_BYTES / sizeof(std::uint64_t)];
+  hn::Store(sum, wide, lane_sums);
+  total = std::reduce(lane_sums, lane_sums + lanes);
 #endif
   for (; done < pairs; ++done) {
     std::uint64_t pair = 0;
