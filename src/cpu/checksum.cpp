@@ -18,6 +18,11 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+HWY_INLINE void prefetch(const void* place, std::uintptr_t bytes_ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the buffer, which a pointer must not.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + bytes_ahead));
+}
+
 /// Takes `pairs` pairs of words, the first of which has this `position`.
 template <bool Copies>
 std::uint64_t sum_pairs(std::int64_t position, const std::uint8_t* from, std::int64_t pairs, std::uint8_t* copy) {
@@ -39,10 +44,11 @@ std::uint64_t sum_pairs(std::int64_t position, const std::uint8_t* from, std::in
   for (; done + lanes <= pairs; done += lanes, x = x + step) {
     // The processor's own prefetcher stops at the end of a page.
     constexpr std::uintptr_t page_bytes = 4096;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the buffer, which a pointer must not.
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from + 8 * done) + page_bytes));
+    prefetch(from + 8 * done, page_bytes);
     const auto loaded = hn::LoadU(bytes, from + 8 * done);
     if constexpr (Copies) {
+      // Unlike memcpy's, these stores wait for their cache lines to be read first.
+      prefetch(copy + 8 * done, page_bytes / 4);
       hn::StoreU(loaded, bytes, copy + 8 * done);
     }
     const auto words = hn::BitCast(wide, loaded);

@@ -27,7 +27,8 @@ constexpr std::int64_t transfer_piece = 4 << 20;
 constexpr std::int64_t download_piece = 2 << 20;
 constexpr std::int64_t staging_alignment = 256;
 /// The bytes that one host thread copies at a time.
-constexpr std::int64_t host_piece = 64 << 10;
+constexpr std::int64_t min_host_piece = 32 << 10;
+constexpr std::int64_t max_host_piece = 128 << 10;
 /// Up to this size, one block of threads writes a result to the host as fast as a copy engine would.
 constexpr std::int64_t max_read_back_bytes = 16 << 10;
 constexpr std::int64_t word_bytes = sizeof(std::uint32_t);
@@ -103,7 +104,7 @@ const void* Stream::constant(const base::Embedded& file) {
     kept = constants_.emplace(file.begin, Constant{.memory = copy, .checksum = checksum}).first;
   }
   if (settings_.verify_transfers) {
-    run({{job_for(kept->second.memory.get(), bytes, kept->second.checksum, ledger()->upload_balance)}});
+    waiting_jobs_.push_back(job_for(kept->second.memory.get(), bytes, kept->second.checksum, ledger()->upload_balance));
   }
   return kept->second.memory.get();
 }
@@ -168,8 +169,13 @@ char* Stream::take_staging(std::int64_t bytes) {
 // Several threads copy, because one core reaches only a fifth of the speed of the bus. The driver's own staging uses
 // one core.
 std::uint64_t Stream::copy_on_host(char* to, const char* from, std::int64_t bytes, std::int64_t position) const {
+  constexpr int max_copying_threads = 8;
+  const int threads = std::min(settings_.threads, max_copying_threads);
+  // A short transfer is cut into equal shares, so that no thread takes a second piece while the others wait.
+  const std::int64_t share = (bytes / threads / staging_alignment + 1) * staging_alignment;
+  const std::int64_t host_piece = std::clamp(share, min_host_piece, max_host_piece);
   std::atomic<std::uint64_t> checksum = 0;
-  cpu::parallel_for(std::min(settings_.threads, 8), (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
+  cpu::parallel_for(threads, (bytes + host_piece - 1) / host_piece, [&](std::int64_t piece) {
     const std::int64_t offset = piece * host_piece;
     const std::int64_t size = std::min(host_piece, bytes - offset);
     if (settings_.verify_transfers) {
@@ -198,14 +204,13 @@ ChecksumJob Stream::job_for(const void* on_device, std::int64_t bytes, std::uint
 }
 
 void Stream::upload(std::span<const Transfer> transfers) {
-  std::vector<ChecksumJob> jobs;
   for (const auto& [to, from, bytes] : transfers) {
     const std::uint64_t checksum = send(to, from, bytes);
     if (settings_.verify_transfers && bytes > 0) {
-      jobs.push_back(job_for(to, bytes, checksum, ledger()->upload_balance));
+      waiting_jobs_.push_back(job_for(to, bytes, checksum, ledger()->upload_balance));
     }
   }
-  run(jobs);
+  run_waiting_jobs();
 }
 
 void Stream::download(void* to, const void* from, std::int64_t bytes) {
@@ -244,10 +249,10 @@ void Stream::download(std::span<const Transfer> transfers, const std::function<v
   };
 
   std::uint64_t download_sum = seen_.download_sum;
+  request(0);
   if (settings_.verify_transfers) {
     run(jobs);
   }
-  request(0);
   if (meanwhile) {
     meanwhile();
   }
@@ -303,6 +308,7 @@ void Stream::start_afresh() {
   seals_to_subtract_.clear();
   // A constant may be what changed. Its next use uploads it again.
   constants_.clear();
+  waiting_jobs_.clear();
 }
 
 void Stream::fail_transfer(std::string_view direction) {
@@ -312,6 +318,8 @@ void Stream::fail_transfer(std::string_view direction) {
                           current_activity().operation, direction, gpu_.index()),
               "Test the memory of the host and the GPU, and check how the card and any riser cable are seated.");
 }
+
+void Stream::run_waiting_jobs() { run(std::exchange(waiting_jobs_, {})); }
 
 void Stream::run(std::span<const ChecksumJob> jobs) {
   // A thread loads a few times 16 bytes, and this many blocks fill the largest GPU twice.
@@ -393,6 +401,7 @@ Ledger* Stream::ledger() {
 }
 
 void Stream::launch(Handle function, Grid grid, void* arguments) {
+  run_waiting_jobs();
   Ledger* own_ledger = ledger();
   std::array<void*, 2> parameters{arguments, static_cast<void*>(&own_ledger)};
   if (grid.is_dependent_launch) {

@@ -111,6 +111,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::uint64_t send(void* to, const void* from, std::int64_t bytes);
   /// The job that adds a transfer's checksum on the device, less `expected`, to one of the ledger's words.
   ChecksumJob job_for(const void* on_device, std::int64_t bytes, std::uint64_t expected, std::uint64_t& total);
+  void run_waiting_jobs();
   /// Clears the ledger after a failure, so that a retry can pass.
   void start_afresh();
   [[noreturn]] void fail_transfer(std::string_view direction);
@@ -126,6 +127,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
     std::uint64_t checksum;
   };
   std::map<const void*, Constant> constants_;
+  /// The checksums of constants wait here for the next upload or launch, so that they can share a launch.
+  std::vector<ChecksumJob> waiting_jobs_;
   /// The slab of `zeroed_words`, and how many of its words have been taken.
   Buffer slab_;
   int slab_used_ = 0;

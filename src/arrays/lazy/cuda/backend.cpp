@@ -119,7 +119,7 @@ class StepInterpreter {
 int indices_per_thread_of(const Stage& stage) {
   constexpr std::int64_t large_domain = 1 << 22;
   const int ahead = loads_ahead_of(stage);
-  const int wanted = ahead == 2 ? 16 : 8;
+  const int wanted = ahead > 1 && ahead <= 4 ? 16 : 8;
   return stage.program.domain.size < large_domain ? ahead : wanted / ahead * ahead;
 }
 

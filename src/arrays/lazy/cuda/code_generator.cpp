@@ -314,7 +314,10 @@ int loads_ahead_of(const Stage& stage) {
   if (program.instructions.size() > long_program || stage.width == 1 || loads > wanted_loads) {
     return 1;
   }
-  return std::max(static_cast<int>(wanted_loads / std::max<std::int64_t>(loads, 1)), 2);
+  // A stencil's loads mostly find their neighbours' lines in the cache, so they count for less.
+  constexpr int loads_of_small_stencil = 5;
+  const int least = loads <= loads_of_small_stencil && !stage.has_rows_as_axis() ? 4 : 2;
+  return std::max(static_cast<int>(wanted_loads / std::max<std::int64_t>(loads, 1)), least);
 }
 
 std::string structure_of(std::span<const Stage> stages) {
