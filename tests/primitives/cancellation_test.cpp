@@ -59,8 +59,8 @@ TEST_F(CancelledOnCpu, APassOfASortStopsWithinAMillionItems) {
 }
 
 TEST_F(CancelledOnCpu, ALongBucketIsPartitionedOneSliceAtATime) {
-  using Range = sorting::UnsortedRange<std::uint32_t>;
-  std::vector<std::uint32_t> keys(sorting::max_keys_per_slice + 100);
+  using Range = sorting::UnsortedRange<std::int32_t>;
+  std::vector<std::int32_t> keys(sorting::max_keys_per_slice + 100);
   std::iota(keys.rbegin(), keys.rend(), 0);
   std::vector ranges{Range(keys.data(), keys.data() + keys.size())};
   int slices = 0;

@@ -27,12 +27,16 @@ HWY_FLATTEN SortFindings check_range(const CheckSorted<T> check, std::int64_t be
       for (std::int64_t i = std::max(first, line); i < line_stop; ++i) {
         hashes += check.hash_difference(i, line);
       }
-      Bits<T> descents = 0;
-      for (std::int64_t i = std::max(first, line + 1); i < line_stop; ++i) {
-        descents += comes_before(check.y[i], check.y[i - 1], check.descending) ? 1 : 0;
-      }
+      const auto count_descents = [&](bool descending) {
+        Bits<T> descents = 0;
+        for (std::int64_t i = std::max(first, line + 1); i < line_stop; ++i) {
+          descents += comes_before(check.y[i], check.y[i - 1], descending) ? 1 : 0;
+        }
+        return descents;
+      };
       found.hashes.value += hashes;
-      found.violations.count += descents;
+      // The loop is vectorised only if its direction is a constant.
+      found.violations.count += check.descending ? count_descents(true) : count_descents(false);
     }
   }
   check.deposit(found);

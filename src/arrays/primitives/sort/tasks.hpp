@@ -17,8 +17,9 @@ namespace certa::arrays::primitives {
 /// The strict order of a sort, in which NaN comes last in either direction.
 template <class T>
 CERTA_INLINE bool comes_before(T a, T b, bool descending) {
-  const bool is_in_order = descending ? a > b : a < b;
-  return is_nan(b) ? !is_nan(a) : is_in_order;
+  // A comparison with NaN is false. There is no branch, so that the CPU's check is vectorised.
+  const bool may_follow = descending ? a <= b : a >= b;
+  return !may_follow & !is_nan(a);
 }
 
 struct SortFindings {

@@ -1,4 +1,4 @@
-// A sample sort. The numbers are encoded as unsigned keys (key_code.hpp). The quantiles of a random sample split the
+// A sample sort. The numbers are encoded as integer keys (key_code.hpp). The quantiles of a random sample split the
 // keys into buckets, which are consecutive ranges with about equally many keys. The threads then sort the buckets with
 // Highway's vectorised quicksort.
 #include "arrays/sorting/cpu/sample_sort.hpp"
@@ -7,7 +7,6 @@
 
 #include "arrays/sorting/cpu/distribution.hpp"
 #include "arrays/sorting/cpu/sliced_quicksort.hpp"
-#include "arrays/sorting/key_code.hpp"
 #include "math/hash.hpp"
 
 namespace certa::arrays::sorting {
@@ -62,13 +61,13 @@ class BucketTable {
   std::vector<std::uint8_t> cells_;
 };
 
-/// Stores the keys of `numbers`, bucket after bucket. Returns where each bucket starts, and then `count`.
+/// Stores the signed keys of `numbers`, bucket after bucket. Returns where each bucket starts, and then `count`.
 template <class Key>
-std::vector<std::int64_t> fill_buckets(const runtime::Queue& queue, KeyCode<Key> code, const Key* numbers, Key* keys,
-                                       std::int64_t count) {
+std::vector<std::int64_t> fill_buckets(const runtime::Queue& queue, KeyCode<Key> code, const Key* numbers,
+                                       std::make_signed_t<Key>* keys, std::int64_t count) {
   const std::int64_t threads = std::min<std::int64_t>(queue.threads(), count / numbers_per_thread);
   if (threads <= 1 && count <= max_keys_per_slice) {
-    std::transform(numbers, numbers + count, keys, [code](Key bits) { return code.encode(bits); });
+    encode_signed(code, numbers, {keys, keys + count});
     return {0, count};
   }
   // Each thread gets several buckets, to even out their sizes. There are also enough, up to `max_buckets`, for the
@@ -86,7 +85,7 @@ std::vector<std::int64_t> fill_buckets(const runtime::Queue& queue, KeyCode<Key>
   distribution.touch_pages(keys, sizeof(Key));
   distribution.for_each_item([=](std::int64_t i, std::int64_t* places) {
     const Key key = code.encode(numbers[i]);
-    keys[places[bucket_of(key)]++] = key;
+    keys[places[bucket_of(key)]++] = with_sign_inverted(key);
   });
   return starts;
 }
@@ -94,7 +93,7 @@ std::vector<std::int64_t> fill_buckets(const runtime::Queue& queue, KeyCode<Key>
 template <class Key>
 void sort_as_keys(const runtime::Queue& queue, const SortJob& job) {
   const KeyCode<Key> code(job.kind, job.descending);
-  Key* const keys = static_cast<Key*>(job.sorted);
+  auto* const keys = static_cast<std::make_signed_t<Key>*>(job.sorted);
   const std::vector<std::int64_t> starts =
       fill_buckets(queue, code, static_cast<const Key*>(job.numbers), keys, job.length);
   sort_and_decode_buckets(queue, code, keys, starts);

@@ -11,7 +11,7 @@
 #include <array>
 #include <vector>
 
-#include "arrays/sorting/key_code.hpp"
+#include "arrays/sorting/cpu/signed_keys.hpp"
 #include "math/hash.hpp"
 #include "runtime/queue.hpp"
 
@@ -20,17 +20,17 @@ namespace certa::arrays::sorting {
 /// Highway sorts this many keys in some tens of milliseconds.
 inline constexpr std::int64_t max_keys_per_slice = 1 << 22;
 
-/// A range of keys that is still to be sorted, and how far that work has come.
+/// A range of signed keys that is still to be sorted, and how far that work has come.
 template <class Key>
 class UnsortedRange {
  public:
   UnsortedRange(Key* begin, Key* end) : begin_(begin), end_(end), next_(begin), boundary_(begin) {}
 
   /// Does one slice of the work. Keys that reach their final place are decoded at once, while they are in the cache.
-  void advance(KeyCode<Key> code) {
+  void advance(KeyCode<std::make_unsigned_t<Key>> code) {
     if (is_short()) {
       hwy::Sorter()(begin_, end_ - begin_, hwy::SortAscending());
-      std::transform(begin_, end_, begin_, [code](Key key) { return code.decode(key); });
+      decode_signed(code, {begin_, end_});
     } else if (has_pivot_) {
       partition_slice();
     } else {
@@ -112,7 +112,7 @@ class UnsortedRange {
 
 /// Sorts the keys between each two neighbours of `starts`, and turns them back into numbers.
 template <class Key>
-void sort_and_decode_buckets(const runtime::Queue& queue, KeyCode<Key> code, Key* keys,
+void sort_and_decode_buckets(const runtime::Queue& queue, KeyCode<std::make_unsigned_t<Key>> code, Key* keys,
                              const std::vector<std::int64_t>& starts) {
   std::vector<UnsortedRange<Key>> ranges;
   ranges.reserve(starts.size() - 1);
