@@ -47,8 +47,7 @@ SimulationGrid::Location SimulationGrid::locate(double time) const {
   return {.date = date, .is_date = times_[date] <= time + 2 * time_tolerance || date == 0, .time = time};
 }
 
-int SimulationGrid::find(double time) const {
-  const Location location = locate(time);
+int SimulationGrid::node_at(const Location& location) const {
   if (location.is_date) {
     return location.date;
   }
@@ -58,11 +57,8 @@ int SimulationGrid::find(double time) const {
 
 int SimulationGrid::add(double time) {
   const Location location = locate(time);
-  if (location.is_date) {
-    return location.date;
-  }
-  if (const auto known = nodes_.find(location.time); known != nodes_.end()) {
-    return known->second;
+  if (const int known = node_at(location); known >= 0) {
+    return known;
   }
   if (const int day = static_cast<int>(std::lround(location.time * days_per_year));
       day / days_per_year == location.time) {

@@ -26,7 +26,7 @@ class SimulationGrid {
   /// The node at `time`, which is added if need be. A time outside the dates gets the nearer end.
   int add(double time);
   /// The node at `time`, or -1 if it was not added.
-  int find(double time) const;
+  int find(double time) const { return node_at(locate(time)); }
   double time(int node) const { return times_[node]; }
   std::int64_t states_per_path() const { return std::ssize(times_) * model_.factors(); }
 
@@ -58,6 +58,7 @@ class SimulationGrid {
     double time;
   };
   Location locate(double time) const;
+  int node_at(const Location& location) const;
   /// The first and the last whole day strictly inside the span that ends at `date`.
   std::pair<int, int> days_before(int date) const;
   int add_day(int date, int day);

@@ -84,7 +84,14 @@ void after_instruction(int /*signal*/, siginfo_t* /*info*/, void* context) {
   for (std::uint64_t skipped = math::random_word(search.seed, 1) % std::popcount(changed); skipped > 0; --skipped) {
     changed &= changed - 1;
   }
-  after[std::countr_zero(changed)] ^= 1U << math::random_word(search.seed, 2) % 32;
+  const int word = std::countr_zero(changed);
+  const std::uint64_t bit = math::random_word(search.seed, 2);
+  if (math::random_word(search.seed, 3) % 2 == 0) {
+    after[word] ^= 1U << bit % 32;
+  } else {
+    // A wrong sign or exponent of a double is by far the likeliest to derail a count or an index.
+    after[word | 1] ^= 1U << (24 + bit % 8);
+  }
   std::memcpy(machine.fpregs->_xmm, after.data(), sizeof(Registers));
   search.is_armed = false;
   search.has_struck = true;

@@ -11,8 +11,8 @@
 namespace certa::arrays::primitives {
 
 /// A row of this many columns is long enough for the processor's prefetcher, and their partial results fit in the
-/// second-level cache. Lines have 32 accumulators only if `inner` is
-/// below 8 (LevelShape::with_rows), so one panel then holds all their columns.
+/// second-level cache. Lines have 32 accumulators only if `inner` is below 8 (LevelShape::with_rows), so one panel then
+/// holds all their columns.
 inline constexpr int max_panel_columns = 2048;
 
 inline std::int64_t panels_side_by_side(const LevelShape& shape) {

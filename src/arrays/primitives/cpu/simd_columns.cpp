@@ -21,6 +21,7 @@ constexpr int band = simd_columns_multiple;
 /// follows long rows, but not the jumps between short ones. So those are fetched ahead here, in the order of memory.
 template <class Real, class Visit>
 CERTA_INLINE void for_each_piece(const Panel& panel, const Visit& visit) {
+  // These two were the fastest on an AMD EPYC.
   constexpr int long_row = 1024;
   constexpr std::uintptr_t distance = 2048;
   constexpr std::uintptr_t cache_line = 64;
