@@ -12,7 +12,10 @@ INCLUDE_ROOTS = ("src", "apps", "bindings")
 # From the bottom up: each layer's components, with the public headers that each implements. A component may include its
 # own headers and those of lower layers, so there can be no cycle.
 LAYERS: list[dict[str, str]] = [
-    {"base": "array device dtype error host_device random_bits report result detail/checksum detail/random_formulas"},
+    {
+        "base": "array device dtype error host_device random_bits report result "
+        "detail/architecture detail/checksum detail/random_formulas"
+    },
     {"platform": ""},
     {"math": ""},
     {"cpu": ""},
@@ -36,7 +39,9 @@ LAYERS: list[dict[str, str]] = [
     },
     {"diagnosis": "doctor certa"},
     {"json": ""},
-    {"blas": "", "capi": "", "cli": "", "python": ""},
+    {"blas": "", "capi": "", "python": ""},
+    {"bridge": ""},
+    {"cli": ""},
 ]
 HEIGHT = {component: height for height, layer in enumerate(LAYERS) for component in layer}
 OWNER = {header: component for layer in LAYERS for component, headers in layer.items() for header in headers.split()}

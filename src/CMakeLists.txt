@@ -1,6 +1,7 @@
 # What every user of the library needs.
 add_library(certa_public INTERFACE)
 target_compile_features(certa_public INTERFACE cxx_std_20)
+target_compile_definitions(certa_public INTERFACE $<$<BOOL:${WIN32}>:CERTA_BUILDING>)
 target_include_directories(certa_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
 if(CERTA_SANITIZE)
   target_compile_options(certa_public INTERFACE ${sanitize} -D_GLIBCXX_ASSERTIONS)
@@ -16,7 +17,7 @@ target_link_libraries(certa_internals INTERFACE certa_public deps::fmt deps::gmp
 target_compile_definitions(certa_internals INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 
 add_library(certa_dependencies INTERFACE)
-target_link_libraries(certa_dependencies INTERFACE deps::boost deps::csv deps::json deps::openssl deps::pocketfft deps::toml
+target_link_libraries(certa_dependencies INTERFACE deps::boost deps::csv deps::json deps::nettle deps::pocketfft deps::toml
                       deps::zip deps::zlib Threads::Threads ${CMAKE_DL_LIBS})
 
 include(${PROJECT_SOURCE_DIR}/cmake/Sources.cmake)
@@ -56,10 +57,20 @@ if(CERTA_SANITIZE)
   set_target_properties(certa_simd_fused PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
-# It is never unloaded, as its threads outlive the calls that started them.
-add_library(certa_shared SHARED exports.map)
+# It is never unloaded, as its threads outlive the calls that started them. On Windows it pins itself, and exports only
+# the C interface, since each compiler there has a C++ interface of its own.
+if(WIN32)
+  add_library(certa_shared SHARED ${CERTA_EXPORTS})
+  set_target_properties(certa_shared PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  # The library needs OpenBLAS beside it, in the build folder as in a package.
+  file(COPY ${CERTA_WINDOWS_TOOLS}/python/Library/bin/openblas.dll ${CERTA_WINDOWS_TOOLS}/python/vcruntime140.dll
+       DESTINATION ${PROJECT_BINARY_DIR}/bin)
+else()
+  add_library(certa_shared SHARED exports.map)
+  target_link_options(certa_shared PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,--no-undefined
+                      -Wl,-z,nodelete)
+endif()
 target_link_libraries(certa_shared PRIVATE -Wl,--whole-archive $<TARGET_FILE:certa_library> -Wl,--no-whole-archive certa::certa)
-target_link_options(certa_shared PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,--no-undefined
-                    -Wl,-z,nodelete)
 set_target_properties(certa_shared PROPERTIES OUTPUT_NAME certa SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

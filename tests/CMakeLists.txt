@@ -11,7 +11,7 @@ target_compile_options(test_support PRIVATE -O0)
 target_compile_options(test_support PUBLIC ${sanitize_cheaply})
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/(answers|workloads)")
+list(FILTER test_sources EXCLUDE REGEX "/interfaces/|/windows/|/stand_ins/|/functors/(cases|foreign)|/support/(support|values)|/faults/(answers|workloads)")
 add_executable(certa_tests ${test_sources})
 add_library(hosts OBJECT capi/hosts.c)
 target_include_directories(hosts PRIVATE . ${PROJECT_SOURCE_DIR}/include)

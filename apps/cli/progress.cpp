@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "platform/system.hpp"
+#include "platform/terminal.hpp"
 
 namespace certa::cli {
 

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "capi/text.hpp"
 #include "runtime/arrays.hpp"
 
 namespace certa::capi {
@@ -57,17 +58,7 @@ void deliver(Context& context, const Array& result, const Array& room) {
 }
 
 void deliver(std::string_view value, char* buffer, std::int64_t length, std::int64_t* needed) {
-  if (needed != nullptr) {
-    *needed = std::ssize(value) + 1;
-  }
-  if (buffer != nullptr && length > 0) {
-    std::size_t size = std::min<std::size_t>(value.size(), length - 1);
-    // The text is cut between two characters. In UTF-8, a byte that continues a character starts with the bits 10.
-    while (size > 0 && size < value.size() && (value[size] & 0xC0) == 0x80) {
-      --size;
-    }
-    buffer[value.copy(buffer, size)] = '\0';
-  }
+  write_text(value, buffer, length, needed);
   Buffer(buffer, length, "text").room(DType::uint8, {std::ssize(value) + 1});
 }
 

@@ -42,6 +42,15 @@ std::shared_ptr<Session> Session::remove(std::uint64_t handle) {
   return node ? node.mapped() : nullptr;
 }
 
+void Session::number_handles_from(std::uint64_t base) { next_handle = base + 1; }
+
+void Session::close_all() {
+  const std::scoped_lock lock(platform::process_state_mutex());
+  for (const auto& [handle, session] : live_sessions()) {
+    session->close();
+  }
+}
+
 void Session::open(ContextOptions options) {
   options.on_progress = [this](const Progress& progress) {
     progress_ = static_cast<double>(progress.done) / static_cast<double>(std::max<std::int64_t>(progress.total, 1));

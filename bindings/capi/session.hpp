@@ -25,6 +25,9 @@ class Session {
   /// These two return null for a handle that is not a live session's.
   static std::shared_ptr<Session> find(std::uint64_t handle);
   static std::shared_ptr<Session> remove(std::uint64_t handle);
+  /// For the server of certa32.dll. Handles will be above `base`, and `close_all` closes every live session.
+  static void number_handles_from(std::uint64_t base);
+  static void close_all();
 
   /// Runs `body` while no other call does, and turns what it throws into a status and the session's error text.
   std::int32_t run(const std::function<void(Session&)>& body);

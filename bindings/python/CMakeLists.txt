@@ -1,4 +1,16 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+if(WIN32)
+  # Python_EXECUTABLE is the build machine's own, which has nanobind. The module is for the Python among the tools.
+  set(Python_VERSION 3.11)
+  set(Python_INCLUDE_DIRS ${CERTA_WINDOWS_TOOLS}/python/include)
+  add_library(Python::Module INTERFACE IMPORTED)
+  target_include_directories(Python::Module INTERFACE ${Python_INCLUDE_DIRS})
+  target_compile_definitions(Python::Module INTERFACE MS_WIN64)
+  target_link_libraries(Python::Module INTERFACE ${CERTA_WINDOWS_TOOLS}/python/libs/python311.lib)
+  add_executable(Python::Interpreter IMPORTED)
+  set(Python_SOABI cp311-win_amd64)
+else()
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3 CONFIG REQUIRED)
@@ -15,11 +27,14 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(certa_module NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_definitions(certa_module PRIVATE CERTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(certa_module PRIVATE certa::certa certa_internals deps::json)
-target_link_options(certa_module PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 target_precompile_headers(certa_module PRIVATE <nanobind/nanobind.h> <fmt/format.h> <complex> <filesystem> <functional> <map> <optional>)
 certa_unity(certa_module)
 set_target_properties(certa_module PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+if(WIN32)
+  return()
+endif()
 
+target_link_options(certa_module PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 nanobind_add_stub(certa_python MODULE certa._core OUTPUT ${package}/_core.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
                   INCLUDE_PRIVATE DEPENDS certa_module)
 

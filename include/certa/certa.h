@@ -18,7 +18,7 @@
 #if defined(_WIN32)
 #define CERTA_CALL __cdecl
 #if defined(CERTA_BUILDING)
-#define CERTA_API __declspec(dllexport)
+#define CERTA_API
 #else
 #define CERTA_API __declspec(dllimport)
 #endif

@@ -24,7 +24,7 @@ enum class ErrorCode {
   invalid_handle = 204,    ///< A handle of the C interface, or a CUDA stream lent to certa, is not valid.
   buffer_too_small = 205,  ///< An output buffer passed to the C interface is too short.
 
-  no_driver = 300,              ///< NVIDIA's driver library, `libcuda.so.1`, was not found.
+  no_driver = 300,              ///< NVIDIA's driver library, `libcuda.so.1` or `nvcuda.dll`, was not found.
   stub_driver = 301,            ///< The `libcuda.so.1` that was found is the toolkit's stub for linking.
   driver_too_old = 302,         ///< The driver is older than this build's version of CUDA.
   driver_mismatch = 303,        ///< The driver's kernel module and library have different versions.
@@ -35,7 +35,7 @@ enum class ErrorCode {
   invalid_device = 308,         ///< No GPU has the number that was asked for.
   device_busy = 309,            ///< The GPU's compute mode, or a full Multi-Process Service, bars this process.
   device_not_ready = 310,       ///< The driver cannot initialise, or a service that it needs is not ready.
-  gpu_too_old = 311,            ///< The GPU's compute capability is below 7.5.
+  gpu_too_old = 311,            ///< The GPU's compute capability is below what this build has code for.
   no_kernel_image = 312,        ///< The build, or the file with the caller's functor, has no code for this GPU.
   ptx_unusable = 313,           ///< The driver cannot compile the build's PTX.
   built_without_cuda = 314,     ///< The build, or the file with the caller's functor, is for the CPU alone.
@@ -52,6 +52,7 @@ enum class ErrorCode {
   library_wrong_bitness = 325,  ///< The library that was found is a 32-bit one.
   wrong_answer = 326,           ///< The device reported success but got a known answer wrong.
   cuda_error = 327,             ///< The driver or a library failed for no known cause.
+  bridge_failed = 328,          ///< The 64-bit process behind certa32.dll did not start, or has ended.
 
   check_failed = 400,  ///< A result failed its check and any retry, a proof is false, or two runs' residues differ.
 };

@@ -14,8 +14,10 @@
 #include <vector>
 
 #include "certa/error.hpp"
+#include "platform/advice.hpp"
 #include "platform/fork.hpp"
 #include "platform/limits.hpp"
+#include "platform/target.hpp"
 
 namespace certa::cpu {
 namespace {
@@ -97,7 +99,9 @@ class CallGate {
   std::atomic<int> calls_{0};
 };
 
-constinit CallGate gate;
+CallGate& gate() {
+  return platform::made_once([] { return CallGate(); });
+}
 
 void require_room_for_a_buffer() {
   if (const auto limit = platform::mapping_limit(); limit && !platform::can_map(buffer_bytes)) {
@@ -115,11 +119,10 @@ platform::Library load_openblas() {
   platform::Library library;
   // OpenBLAS starts a thread for each further core that it sees as it loads, so it is shown only one.
   platform::with_one_core([&] {
-    library =
-        platform::load_library({"OpenBLAS", "libopenblas.so.0", "Install it: apt-get install libopenblas0-pthread.",
-                                platform::preferred_folders("certa/lib")});
+    library = platform::load_library({"OpenBLAS", platform::library_names.openblas, platform::advice.install_openblas,
+                                      platform::preferred_folders("certa/lib")});
   });
-  platform::around_every_fork([] { gate.lock(); }, [] { gate.unlock(); });
+  platform::around_every_fork([] { gate().lock(); }, [] { gate().unlock(); });
   return library;
 }
 
@@ -188,7 +191,7 @@ constinit ThreadCount thread_count;
 
 const platform::Library& openblas() {
   // Unlike `made_once`, this never loads twice, which would make a fork lock the gate twice.
-  static constinit platform::CallMutex loading;
+  auto& loading = platform::made_once([] { return platform::CallMutex(); });
   static constinit std::atomic<const platform::Library*> library{nullptr};
   if (library == nullptr) {
     const std::scoped_lock lock(loading);
@@ -202,18 +205,23 @@ const platform::Library& openblas() {
 void with_openblas(int threads, const std::function<void()>& calls) {
   openblas();
   if (!thread_count.is_set_for(threads)) {
-    gate.run_alone([threads] { thread_count.set(threads); });
+    gate().run_alone([threads] { thread_count.set(threads); });
   }
   if (thread_count.is_limited()) {
     // Callers take turns, so that the one buffer that was mapped for a caller serves them all.
-    gate.run_alone(calls);
+    gate().run_alone(calls);
   } else {
-    gate.run_beside_others(calls);
+    gate().run_beside_others(calls);
   }
 }
 
 // As a library destructor this runs after the program's exit handlers and static destructors, which may still wait for
 // threads that compute, and before the destructor of an OpenBLAS that certa loaded.
-[[gnu::destructor]] void close_openblas_for_exit() { gate.close(); }
+// Windows has by then ended all other threads, whose calls would be waited for in vain.
+[[gnu::destructor]] void close_openblas_for_exit() {
+  if (!platform::is_windows) {
+    gate().close();
+  }
+}
 
 }  // namespace certa::cpu

@@ -1,10 +1,11 @@
-// Loads libcuda.so.1 once in a process, and refuses its use in a child that was forked after that.
+// Loads the driver's library once in a process, and refuses its use in a child that was forked after that.
 #include "cuda/driver.hpp"
 
 #include <fmt/core.h>
 
 #include "certa/error.hpp"
 #include "cuda/failures.hpp"
+#include "platform/advice.hpp"
 #include "platform/fork.hpp"
 #include "platform/library_search.hpp"
 
@@ -20,22 +21,21 @@ struct LoadedDriver {
 platform::Library load_driver() {
   try {
     return platform::load_library(
-        {"the NVIDIA driver", driver_file, install_driver_advice(), platform::folders_in("LD_LIBRARY_PATH")});
+        {"the NVIDIA driver", platform::library_names.driver, install_driver_advice(), platform::driver_folders()});
   } catch (const Error& error) {
     if (error.code() == ErrorCode::library_wrong_bitness) {
       throw;
     }
     throw Error(ErrorCode::no_driver, error.message(),
-                install_driver_advice() +
-                    " In a container, pass the GPU in (docker run --gpus all). "
-                    "Without an NVIDIA GPU, use --device cpu.");
+                fmt::format("{} {} Without an NVIDIA GPU, use --device cpu.", install_driver_advice(),
+                            platform::advice.driver_missing));
   }
 }
 
 /// It is never destroyed, as arrays in static storage may still be freed at exit.
 const LoadedDriver& loaded_driver() {
   return platform::made_once([] {
-    return LoadedDriver{.was_loaded_by_another_library = platform::is_library_loaded(driver_file),
+    return LoadedDriver{.was_loaded_by_another_library = platform::is_library_loaded(platform::library_names.driver),
                         .library = load_driver(),
                         .fork_generation = platform::fork_generation()};
   });

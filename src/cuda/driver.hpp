@@ -13,8 +13,6 @@
 
 namespace certa::cuda {
 
-inline constexpr const char* driver_file = "libcuda.so.1";
-
 /// Throws no_driver or library_wrong_bitness, and forked_process in a child of a process that loaded it.
 const platform::Library& driver_library();
 

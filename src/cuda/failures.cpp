@@ -11,6 +11,7 @@
 
 #include "cuda/build.hpp"
 #include "cuda/driver.hpp"
+#include "platform/advice.hpp"
 #include "platform/system.hpp"
 
 namespace certa::cuda {
@@ -50,21 +51,18 @@ Error no_kernel_image_error() {
 Error ptx_error(std::string_view cause, std::string_view remedy) {
   return {ErrorCode::ptx_unusable,
           fmt::format("the GPU needs this build's PTX (it has code for {}), but {}", built_architectures, cause),
-          fmt::format("{}, or rebuild certa on this machine, which needs no PTX.", remedy)};
+          fmt::format("{} A build of certa for this very GPU needs no PTX.", remedy)};
 }
 
 Error out_of_memory_error() {
-  return {ErrorCode::out_of_memory, "the driver ran out of memory",
-          "Stop other programs on the GPU (nvidia-smi lists them), and lift any limit set by ulimit -v."};
+  return {ErrorCode::out_of_memory, "the driver ran out of memory", platform::advice.driver_out_of_memory};
 }
 
 Error not_initialised_error() {
   if (inherited_the_driver()) {
     return forked_process_error();
   }
-  return {ErrorCode::device_not_ready, "the driver could not initialise",
-          "Check that nvidia-smi works, that the nvidia_uvm module is loaded, and that this user or container may open "
-          "/dev/nvidia-uvm and the other /dev/nvidia* files."};
+  return {ErrorCode::device_not_ready, "the driver could not initialise", platform::advice.driver_cannot_initialise};
 }
 
 /// Empty in the default compute mode. The driver's status is no guide: in prohibited mode it gives "unknown error".
@@ -123,7 +121,7 @@ Error cause_of(int status, std::string_view call) {
               "Choose one that `certa devices` lists, and check CUDA_VISIBLE_DEVICES."};
     case driver_error::device_not_licensed:
       return {ErrorCode::device_not_ready, "the virtual GPU has no licence to compute",
-              "Check the licence with `nvidia-smi -q`, and that nvidia-gridd is running."};
+              platform::advice.virtual_gpu_unlicensed};
     case driver_error::invalid_context:
     case driver_error::context_is_destroyed:
       return {
@@ -138,33 +136,32 @@ Error cause_of(int status, std::string_view call) {
     case driver_error::nvlink_uncorrectable:
       return {ErrorCode::hardware_fault, "NVLink had an uncorrectable error, so the GPU's data cannot be trusted",
               "Restart the process and check `nvidia-smi nvlink -e`. Have the link serviced if it recurs."};
-    case driver_error::invalid_ptx: return ptx_error("the driver could not compile it", "Update the driver");
+    case driver_error::invalid_ptx: return ptx_error("the driver could not compile it", "Update the driver.");
     case driver_error::jit_compiler_not_found:
-      return ptx_error("the driver's PTX compiler library is missing", "Install libnvidia-ptxjitcompiler");
+      return ptx_error("the driver's PTX compiler library is missing", platform::advice.ptx_compiler_missing);
     case driver_error::unsupported_ptx_version:
       return ptx_error(fmt::format("toolkit {} is newer than the driver's CUDA {}", version_text(toolkit_version),
                                    version_text(driver_version())),
-                       "Update the driver to that version");
+                       "Update the driver to that version.");
     case driver_error::jit_compilation_disabled:
-      return ptx_error("compiling PTX is switched off", "Unset CUDA_DISABLE_PTX_JIT");
+      return ptx_error("compiling PTX is switched off", "Unset CUDA_DISABLE_PTX_JIT.");
     case driver_error::operating_system:
       return {ErrorCode::device_not_ready, "the operating system refused a call that the driver made",
-              "Check that this user, container or sandbox may use /dev/nvidia* and /proc, and raise `ulimit -n` and "
-              "`ulimit -l`."};
+              platform::advice.driver_refused_by_system};
     case driver_error::invalid_handle:
       return {ErrorCode::invalid_handle, "a CUDA stream is not valid: it was destroyed, or belongs to another GPU",
               "Give the context a stream of its own device, and keep that stream alive while you make calls on the "
               "context."};
     case driver_error::launch_timeout:
       return {ErrorCode::watchdog_timeout, "the display watchdog stopped a launch that ran too long",
-              "Restart the process, and close other programs that load the GPU or use one that drives no display."};
+              platform::advice.watchdog_timeout};
     case driver_error::system_not_ready:
-      return {ErrorCode::device_not_ready, "the system is not ready, as a driver daemon is not running",
-              "Start it (systemctl start nvidia-fabricmanager on NVSwitch machines), and try again."};
+      return {ErrorCode::device_not_ready, "the system is not ready, as a service of the driver is not running",
+              platform::advice.driver_service_not_ready};
     case driver_error::system_driver_mismatch:
       return {ErrorCode::driver_mismatch,
               fmt::format("the kernel's display driver and {} are different versions", driver_library().path.string()),
-              "Reboot if the driver was just upgraded. Otherwise reinstall it, and remove stray copies of libcuda."};
+              platform::advice.driver_mismatch};
     case driver_error::compat_not_supported_on_device:
       return {ErrorCode::forward_compatibility,
               fmt::format("{} is a forward-compatibility driver, which this GPU does not support",
@@ -206,7 +203,7 @@ Error cause_of(int status, std::string_view call) {
                     restart)};
   }
   return {ErrorCode::cuda_error, "the driver reported a failure with no known cause",
-          "Look for NVRM lines in dmesg. After a suspend, reload the nvidia_uvm module; otherwise reboot."};
+          platform::advice.driver_fails_for_no_known_cause};
 }
 
 }  // namespace
@@ -263,7 +260,7 @@ Error forked_process_error() {
 Error stub_driver_error() {
   return {ErrorCode::stub_driver,
           fmt::format("{} is the toolkit's stub for linking, not a driver", driver_library().path.string()),
-          "Take the stubs folder off LD_LIBRARY_PATH. " + install_driver_advice()};
+          fmt::format("{} {}", platform::advice.driver_is_stub, install_driver_advice())};
 }
 
 Error old_driver_error() {
@@ -280,13 +277,11 @@ Error no_device_error() {
         fmt::format("the driver works but shows no GPU, with CUDA_VISIBLE_DEVICES='{}'", *visible),
         "Unset CUDA_VISIBLE_DEVICES, or correct it: an empty list hides all, and a list ends at its first bad item."};
   }
-  return {ErrorCode::no_device, "the driver works but shows no GPU",
-          "Check that nvidia-smi lists the card, and that this user or container may open /dev/nvidia*."};
+  return {ErrorCode::no_device, "the driver works but shows no GPU", platform::advice.no_gpu_shown};
 }
 
 Error no_cuda_build_error() {
-  return {ErrorCode::built_without_cuda, "this certa was built without CUDA",
-          "On a machine with an NVIDIA GPU, install the CUDA 13 toolkit so that nvcc is on PATH, and use ./run again."};
+  return {ErrorCode::built_without_cuda, "this certa was built without CUDA", platform::advice.built_without_cuda};
 }
 
 }  // namespace certa::cuda

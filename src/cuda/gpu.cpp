@@ -6,9 +6,15 @@
 #include <optional>
 #include <utility>
 
+#include "cuda/imitation.hpp"
+#include "platform/fork.hpp"
+
 namespace certa::cuda {
 
 int attribute(int device, Attribute which) {
+  if (const std::optional<int> imitated = imitated_attribute(which)) {
+    return *imitated;
+  }
   // Calls ask about the watchdog to size their work, and the driver takes longer to answer that than to launch a
   // kernel.
   thread_local std::optional<std::pair<int, int>> device_and_watchdog;
@@ -20,7 +26,9 @@ int attribute(int device, Attribute which) {
   if (which == Attribute::watchdog) {
     device_and_watchdog = {device, value};
   }
-  return value;
+  // A card that cannot raise its limit on shared memory may report 0 for the raised one.
+  return which == Attribute::shared_memory_opt_in && value == 0 ? attribute(device, Attribute::shared_memory_per_block)
+                                                                : value;
 }
 
 std::string device_name(int device) {
@@ -59,7 +67,7 @@ std::int64_t free_memory_without_keeping_a_context(int device) {
 }
 
 Gpu& Gpu::at(int index) {
-  static std::mutex mutex;
+  auto& mutex = platform::made_once([] { return std::mutex(); });
   static auto* const gpus = new std::map<int, Gpu*>;
   const std::scoped_lock lock(mutex);
   Gpu*& gpu = (*gpus)[index];
@@ -75,7 +83,7 @@ Gpu::Gpu(int index) : index_(index), name_(device_name(index)) {
   const Scope scope(*this, "making a memory pool");
   int has_pools = 0;
   api::device_attribute.status(&has_pools, Attribute::memory_pools, index);
-  if (has_pools != 0) {
+  if (imitated_attribute(Attribute::memory_pools).value_or(has_pools) != 0) {
     const PoolProperties properties{.device = index};
     api::create_pool(&pool_, &properties);
     // The pool keeps all freed memory, until a Stream trims it when it is destroyed or runs out of memory.
@@ -107,7 +115,8 @@ Handle Gpu::function(const base::Embedded& image, const char* symbol, unsigned s
   if (found == functions_.end()) {
     Handle& module = modules_[image.begin];
     if (module == nullptr) {
-      api::load_module(&module, image.begin);
+      const std::string ptx = imitated_ptx(symbol);
+      api::load_module(&module, ptx.empty() ? static_cast<const void*>(image.begin) : ptx.c_str());
     }
     Handle handle = nullptr;
     api::module_function(&handle, module, symbol);
@@ -115,6 +124,13 @@ Handle Gpu::function(const base::Embedded& image, const char* symbol, unsigned s
   }
   Function& function = found->second;
   if (shared_bytes > function.allowed_shared_bytes) {
+    if (const std::optional<int> limit = imitated_attribute(Attribute::shared_memory_opt_in)) {
+      int static_bytes = 0;
+      api::function_attribute(&static_bytes, static_cast<int>(FunctionAttribute::static_shared_bytes), function.handle);
+      if (static_bytes + static_cast<int>(shared_bytes) > *limit) {
+        fail(driver_error::launch_out_of_resources, symbol);
+      }
+    }
     api::set_function_attribute(function.handle, static_cast<int>(FunctionAttribute::max_dynamic_shared_bytes),
                                 static_cast<int>(shared_bytes));
     function.allowed_shared_bytes = shared_bytes;

@@ -12,12 +12,20 @@
 #include "cuda/build.hpp"
 #include "cuda/kernel_list.hpp"
 #include "cuda/stream.hpp"
+#include "platform/advice.hpp"
 #include "platform/fork.hpp"
 #include "platform/isolation.hpp"
 #include "platform/system.hpp"
 
 namespace certa::cuda {
 namespace {
+
+/// The oldest compute capabilities that CUDA 12 and CUDA 13 have code for: Maxwell's, and Turing's.
+constexpr int oldest_in_12 = 50;
+constexpr int oldest_in_13 = 75;
+
+/// It is 0 until the driver has started.
+constinit std::atomic<int> started_gpus{0};
 
 double driver_timeout_seconds() {
   const std::string text = platform::environment("CERTA_DRIVER_TIMEOUT").value_or("20");
@@ -68,11 +76,15 @@ void require_supported(int index, int count) {
   if (driver_is_too_old() && api::device_attribute.status(&major, Attribute::capability_major, index) != 0) {
     throw old_driver_error();
   }
-  if (const int capability = compute_capability(index); capability < oldest_capability) {
-    throw Error(ErrorCode::gpu_too_old,
-                fmt::format("cuda:{} ({}) is too old: it has compute capability {}.{}, and certa needs 7.5", index,
-                            device_name(index), capability / 10, capability % 10),
-                "No driver or rebuild changes this. Use --device cpu, or a Turing (GeForce 16 or 20) or later GPU.");
+  const int oldest = toolkit_version < 13000 ? oldest_in_12 : oldest_in_13;
+  if (const int capability = compute_capability(index); capability < oldest) {
+    throw Error(
+        ErrorCode::gpu_too_old,
+        fmt::format("cuda:{} ({}) is too old: it has compute capability {}.{}, and this build needs {}.{}", index,
+                    device_name(index), capability / 10, capability % 10, oldest / 10, oldest % 10),
+        capability < oldest_in_12
+            ? "No driver or rebuild changes this. Use --device cpu, or a Maxwell (GeForce 750 or 900) or later GPU."
+            : "Use a release package of certa, or build it with CUDA 12.9. Both have code for this GPU.");
   }
   if (driver_is_too_old()) {
     throw old_driver_error();
@@ -109,57 +121,78 @@ void compute_known_answer(Gpu& gpu) {
   }
 }
 
+Error hang_error(std::string_view operation) {
+  return {ErrorCode::driver_hung,
+          fmt::format("{} hung: there was no answer in {} s", operation, driver_timeout_seconds()),
+          fmt::format("{} If the machine is only slow, raise CERTA_DRIVER_TIMEOUT.", platform::advice.driver_hung)};
+}
+
+std::string try_driver(const std::string& /*argument*/) {
+  try {
+    return std::to_string(count_devices());
+  } catch (const Error& error) {
+    return error.message();  // An orderly failure comes again in the caller's own process, as an exception.
+  }
+}
+
 }  // namespace
 
-std::string run_guarded(std::string_view operation, bool in_child, std::function<std::string()> job) {
-  const double seconds = driver_timeout_seconds();
-  const bool forks = in_child && !platform::is_library_loaded(driver_file);
-  const platform::Isolated result =
-      forks ? platform::run_in_child(job, seconds) : platform::run_on_thread(std::move(job), seconds);
+constinit const platform::ChildJob driver_trial_job{.name = "try the driver", .run = try_driver};
+
+std::string run_guarded(std::string_view operation, std::function<std::string()> job) {
+  const platform::Isolated result = platform::run_on_thread(std::move(job), driver_timeout_seconds());
+  if (result.end == platform::Isolated::End::hung) {
+    remember_as_sticky(hang_error(operation));
+    throw hang_error(operation);
+  }
+  return result.text;
+}
+
+std::string run_guarded(std::string_view operation, const platform::ChildJob& job, const std::string& argument) {
+  if (!platform::can_run_in_child(platform::is_library_loaded(platform::library_names.driver))) {
+    return run_guarded(operation, [run = job.run, argument] { return run(argument); });
+  }
+  const platform::Isolated result = platform::run_in_child(job, argument, driver_timeout_seconds());
   if (result.end == platform::Isolated::End::crashed) {
-    throw Error(
-        ErrorCode::driver_crashed, fmt::format("{} crashed with {}", operation, result.text),
-        "Reinstall the driver or library, and remove stray copies from LD_LIBRARY_PATH. Use --device cpu meanwhile.");
+    throw Error(ErrorCode::driver_crashed, fmt::format("{} crashed with {}", operation, result.text),
+                fmt::format("{} Use --device cpu meanwhile.", platform::advice.driver_crashed));
   }
   if (result.end == platform::Isolated::End::hung) {
-    const Error error(
-        ErrorCode::driver_hung, fmt::format("{} hung: there was no answer in {} s", operation, seconds),
-        "Look for Xid lines in dmesg, and reboot. If the machine is only slow, raise CERTA_DRIVER_TIMEOUT.");
-    if (!forks) {
-      remember_as_sticky(error);
-    }
-    throw Error(error);
+    throw hang_error(operation);
   }
   return result.text;
 }
 
 int start_driver(bool screen) {
-  static std::atomic<int> count{0};
   throw_if_lost();
-  if (count > 0) {
+  if (started_gpus > 0) {
     driver_library();  // Refuses a forked child before it meets a lock that its parent held.
-    return count;
+    return started_gpus;
   }
   constexpr std::string_view operation = "starting the NVIDIA driver";
   if (screen) {
-    run_guarded(operation, true, []() -> std::string {
-      try {
-        return std::to_string(count_devices());
-      } catch (const Error& error) {
-        return error.message();  // An orderly failure comes again below, as an exception.
-      }
-    });
+    run_guarded(operation, driver_trial_job, "");
   }
-  return count = std::stoi(run_guarded(operation, false, [] { return std::to_string(count_devices()); }));
+  return started_gpus = std::stoi(run_guarded(operation, [] { return std::to_string(count_devices()); }));
+}
+
+bool suits_cuda_13() {
+  for (int index = 0; index < started_gpus; ++index) {
+    if (const int capability = compute_capability(index);
+        driver_version() < 13000 || (capability >= oldest_in_12 && capability < oldest_in_13)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Gpu& probed_gpu(int index) {
   const int count = start_driver(false);
-  static std::mutex mutex;
+  auto& mutex = platform::made_once([] { return std::mutex(); });
   auto& passed = platform::made_once([] { return std::set<int>(); });
   const std::scoped_lock lock(mutex);
   if (!passed.contains(index)) {
-    run_guarded(fmt::format("the probe of cuda:{}", index), false, [index, count] {
+    run_guarded(fmt::format("the probe of cuda:{}", index), [index, count] {
       current_activity() = {"probing", index};
       require_supported(index, count);
       compute_known_answer(Gpu::at(index));

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/embedded.hpp"
+#include "certa/detail/architecture.hpp"
 #include "cuda/ledger.hpp"
 
 namespace certa::cuda {
@@ -58,15 +59,15 @@ struct Grid {
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-definitions-in-headers)
 #ifdef __CUDACC__
 
-#define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                       \
-  extern "C" __global__ void bounds certa_##name(const __grid_constant__ Arguments arguments, \
-                                                 certa::cuda::Ledger* ledger) {               \
-    if (blockIdx.x == 0 && threadIdx.x == 0) {                                                \
-      atomicAdd(&ledger->launches, 1);                                                        \
-    }                                                                                         \
-    if (!certa::cuda::trusts_uploads<Arguments> || ledger->upload_balance == 0) {             \
-      function(arguments);                                                                    \
-    }                                                                                         \
+#define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                         \
+  extern "C" __global__ void bounds certa_##name(const CERTA_GRID_CONSTANT Arguments arguments, \
+                                                 certa::cuda::Ledger* ledger) {                 \
+    if (blockIdx.x == 0 && threadIdx.x == 0) {                                                  \
+      atomicAdd(&ledger->launches, 1);                                                          \
+    }                                                                                           \
+    if (!certa::cuda::trusts_uploads<Arguments> || ledger->upload_balance == 0) {               \
+      function(arguments);                                                                      \
+    }                                                                                           \
   }
 
 #define CERTA_LIST_BY_TYPE(name, Arguments)

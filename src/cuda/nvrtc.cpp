@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "certa/error.hpp"
+#include "cuda/imitation.hpp"
 #include "cuda/nvrtc_api.hpp"
 #include "cuda/vendor.hpp"
 #include "platform/library_search.hpp"
@@ -54,6 +55,14 @@ std::string cubin_of(NvrtcProgram program) {
   return cubin;
 }
 
+std::string ptx_of(NvrtcProgram program) {
+  std::size_t size = 0;
+  nvrtc::get_ptx_size(program, &size);
+  std::string ptx(size, '\0');
+  nvrtc::get_ptx(program, ptx.data());
+  return ptx;
+}
+
 std::shared_ptr<void> make_program(const SourceToCompile& source) {
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -95,7 +104,8 @@ Compilation compile_source(const SourceToCompile& source) {
   const NvrtcStatus status = nvrtc::compile_program.status(program.get(), static_cast<int>(flags.size()), flags.data());
   Compilation compiled{.cubin = {}, .mangled_names = {}, .log = log_of(program.get())};
   if (status == nvrtc_success) {
-    compiled.cubin = cubin_of(program.get());
+    // The real card cannot run an imitated one's machine code, but its driver can compile the PTX.
+    compiled.cubin = is_imitating() ? ptx_of(program.get()) : cubin_of(program.get());
     for (const std::string& expression : source.name_expressions) {
       const char* symbol = nullptr;
       nvrtc::get_lowered_name(program.get(), expression.c_str(), &symbol);

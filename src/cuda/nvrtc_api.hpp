@@ -24,6 +24,8 @@ using NvrtcProgram = void*;
   X(get_log, nvrtcGetProgramLog, NvrtcProgram, char*)                                                     \
   X(get_cubin_size, nvrtcGetCUBINSize, NvrtcProgram, std::size_t*)                                        \
   X(get_cubin, nvrtcGetCUBIN, NvrtcProgram, char*)                                                        \
+  X(get_ptx_size, nvrtcGetPTXSize, NvrtcProgram, std::size_t*)                                            \
+  X(get_ptx, nvrtcGetPTX, NvrtcProgram, char*)                                                            \
   X(get_lowered_name, nvrtcGetLoweredName, NvrtcProgram, const char*, const char**)
 
 }  // namespace certa::cuda

@@ -11,11 +11,11 @@ namespace std {
 using int8_t = signed char;
 using int16_t = short;
 using int32_t = int;
-using int64_t = long;
+using int64_t = long long;
 using uint8_t = unsigned char;
 using uint16_t = unsigned short;
 using uint32_t = unsigned;
-using uint64_t = unsigned long;
+using uint64_t = unsigned long long;
 
 using ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::ceil, ::copysign, ::cos, ::cosh, ::erf, ::erfc,
     ::exp, ::expm1, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::hypot, ::ilogb, ::isfinite, ::isinf, ::isnan,

@@ -8,10 +8,11 @@
 #include <mutex>
 
 #include "certa/error.hpp"
+#include "cuda/guard.hpp"
+#include "cuda/imitation.hpp"
 #include "cuda/stream.hpp"
 #include "platform/fork.hpp"
 #include "platform/library_search.hpp"
-#include "platform/system.hpp"
 
 namespace certa::cuda {
 namespace {
@@ -21,21 +22,24 @@ constexpr NvidiaLibrary description_of(Vendor vendor) {
     case Vendor::cublas:
       return {.title = "cuBLAS",
               .stem = "cublas",
-              .major_version = 13,
-              .pip_package = "nvidia-cublas",
+              .version_in_12 = 12,
+              .version_in_13 = 13,
+              .wheel = "cublas",
               .get_property = "cublasGetProperty"};
     case Vendor::cufft:
       return {.title = "cuFFT",
               .stem = "cufft",
-              .major_version = 12,
-              .pip_package = "nvidia-cufft",
+              .version_in_12 = 11,
+              .version_in_13 = 12,
+              .wheel = "cufft",
               .get_property = "cufftGetProperty"};
     case Vendor::nvrtc: break;
   }
   return {.title = "NVRTC",
           .stem = "nvrtc",
-          .major_version = 13,
-          .pip_package = "nvidia-cuda-nvrtc",
+          .version_in_12 = 12,
+          .version_in_13 = 13,
+          .wheel = "cuda-nvrtc",
           .get_property = nullptr};
 }
 
@@ -44,19 +48,22 @@ bool is_in_cuda_extra(const NvidiaLibrary& wanted) {
   return std::ranges::any_of(all_vendors, [&](Vendor vendor) { return title(vendor) == wanted.title; });
 }
 
-platform::LibrarySpec search_for(const NvidiaLibrary& wanted) {
-  platform::LibrarySpec spec{
-      .title = wanted.title,
-      .file = fmt::format("lib{}.so.{}", wanted.stem, wanted.major_version),
-      .install = fmt::format("{} the CUDA 13 toolkit or pip's {} and name its lib folder in CERTA_LIBRARY_PATH.",
-                             is_in_cuda_extra(wanted) ? "Run pip install 'certa[cuda]', or install" : "Install",
-                             wanted.pip_package),
-      .folders = platform::preferred_folders("nvidia/cu13/lib")};
-  if (const auto conda = platform::environment("CONDA_PREFIX")) {
-    spec.last_folders.emplace_back(*conda + "/lib");
-  }
-  spec.last_folders.emplace_back(platform::environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
-  return spec;
+int major_version_in(int cuda, const NvidiaLibrary& wanted) {
+  return cuda == 12 ? wanted.version_in_12 : wanted.version_in_13;
+}
+
+/// `cuda` is 12 or 13. CUDA 12's wheels have a suffix and a folder each, whereas those of CUDA 13 share one folder.
+platform::LibrarySpec search_for(const NvidiaLibrary& wanted, int cuda) {
+  std::string package = cuda == 12 ? wanted.wheel : "cu13";
+  std::ranges::replace(package, '-', '_');
+  const std::string by_extra = fmt::format("Run pip install \"certa[cuda{}]\", or install", cuda == 12 ? "12" : "");
+  return {.title = wanted.title,
+          .file = platform::versioned_file(wanted.stem, major_version_in(cuda, wanted)),
+          .install = fmt::format(
+              "{} the CUDA {} toolkit or pip's nvidia-{}{} and name the library's folder in CERTA_LIBRARY_PATH.",
+              is_in_cuda_extra(wanted) ? by_extra : "Install", cuda, wanted.wheel, cuda == 12 ? "-cu12" : ""),
+          .folders = platform::preferred_folders(platform::libraries_of_wheel("nvidia/" + package)),
+          .last_folders = platform::toolkit_folders()};
 }
 
 struct LibraryVersion {
@@ -78,34 +85,49 @@ LibraryVersion reported_version(const platform::Library& library, const NvidiaLi
   return version;
 }
 
+VendorLibrary load_from_cuda(int cuda, const NvidiaLibrary& wanted) {
+  const platform::LibrarySpec spec = search_for(wanted, cuda);
+  const platform::Library library = platform::load_library(spec);
+  const LibraryVersion version = reported_version(library, wanted);
+  if (version.major != major_version_in(cuda, wanted)) {
+    throw Error(ErrorCode::library_wrong_version,
+                fmt::format("{} at {} is the wrong version: it reports {}.{}, but {} is needed", wanted.title,
+                            library.path.string(), version.major, version.minor, major_version_in(cuda, wanted)),
+                "Remove that file, which may be a link to another release. " + spec.install);
+  }
+  if (wanted.get_property == nullptr) {
+    // NVRTC opens its built-ins by name, and has no search path of its own.
+    platform::open_library(library.path.parent_path() / platform::nvrtc_builtins_file(version.major, version.minor));
+  }
+  return {.library = library, .version = fmt::format("{}.{}", version.major, version.minor)};
+}
+
 }  // namespace
 
 std::string title(Vendor vendor) { return description_of(vendor).title; }
 
 VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted) {
-  const platform::LibrarySpec spec = search_for(wanted);
-  const platform::Library library = platform::load_library(spec);
-  const LibraryVersion version = reported_version(library, wanted);
-  if (version.major != wanted.major_version) {
-    throw Error(ErrorCode::library_wrong_version,
-                fmt::format("{} at {} is the wrong version: it reports {}.{}, but {} is needed", wanted.title,
-                            library.path.string(), version.major, version.minor, wanted.major_version),
-                "Remove that file, which may be a link to another release. " + spec.install);
+  // Under imitation, only the compiler works for the imitated card.
+  if (!suits_cuda_13() && (!is_imitating() || wanted.get_property == nullptr)) {
+    return load_from_cuda(12, wanted);
   }
-  return {.library = library, .version = fmt::format("{}.{}", version.major, version.minor)};
+  try {
+    return load_from_cuda(13, wanted);
+  } catch (const Error& of_13) {
+    try {
+      return load_from_cuda(12, wanted);
+    } catch (const Error&) {
+      throw of_13;
+    }
+  }
 }
 
 const VendorLibrary& vendor_library(Vendor vendor) {
-  static constinit platform::CallMutex mutex;
+  auto& mutex = platform::made_once([] { return platform::CallMutex(); });
   auto& loaded = platform::made_once([] { return std::map<Vendor, VendorLibrary>(); });
   const std::scoped_lock lock(mutex);
   if (!loaded.contains(vendor)) {
-    VendorLibrary found = load_nvidia_library(description_of(vendor));
-    if (vendor == Vendor::nvrtc) {
-      // NVRTC opens its built-ins by name, and has no search path of its own.
-      platform::open_library(found.library.path.parent_path() / ("libnvrtc-builtins.so." + found.version));
-    }
-    loaded.emplace(vendor, std::move(found));
+    loaded.emplace(vendor, load_nvidia_library(description_of(vendor)));
   }
   return loaded.at(vendor);
 }

@@ -20,11 +20,13 @@ using NvrtcVersion = int(int*, int*);
 /// How to find one of NVIDIA's libraries, and how to ask for its version.
 struct NvidiaLibrary {
   const char* title;
-  /// The file is libSTEM.so.MAJOR_VERSION.
+  /// Its file's name without the version, such as "cublas".
   const char* stem;
-  /// The library's own version in CUDA 13.
-  int major_version;
-  const char* pip_package;
+  /// The library's own major version in CUDA 12, and in CUDA 13.
+  int version_in_12;
+  int version_in_13;
+  /// Its name among NVIDIA's wheels, such as "cuda-nvrtc" for nvidia-cuda-nvrtc.
+  const char* wheel;
   /// The name of its GetProperty function. It is null for NVRTC, which has nvrtcVersion instead.
   const char* get_property;
 };
@@ -36,7 +38,8 @@ struct VendorLibrary {
 
 std::string title(Vendor vendor);
 
-/// Finds the library and verifies its version. Throws library_missing, library_wrong_version or library_wrong_bitness.
+/// Finds the library of the newest CUDA that suits the driver and its GPUs, and verifies its version. Throws
+/// library_missing, library_wrong_version or library_wrong_bitness.
 VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted);
 
 /// The same, done once in a process.

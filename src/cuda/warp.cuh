@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "certa/detail/architecture.hpp"
+
 namespace certa::cuda {
 
 inline constexpr unsigned whole_warp = 0xffffffff;
@@ -56,19 +58,18 @@ __device__ __forceinline__ T sum_of_earlier_threads(T value) {
   }
   __syncthreads();
   const T earlier_warp = lane_index() < threadIdx.x / 32 ? warp_totals[lane_index()] : 0;
-#if __CUDA_ARCH__ >= 800
   if constexpr (sizeof(T) == sizeof(unsigned)) {
-    return running - value + __reduce_add_sync(whole_warp, earlier_warp);
-  } else
-#endif
+    return running - value + detail::sum_over_warp(earlier_warp);
+  } else {
     return running - value + warp_sum(earlier_warp);
+  }
 }
 
 /// Adds `value` to `total`: from every thread if `lanes` is 1, or summed over the warp if it is 32.
 __device__ inline void deposit(double& total, double value, int lanes) {
   value = lanes == 32 ? warp_sum(value) : value;
   if (lanes == 1 || lane_index() == 0) {
-    atomicAdd(&total, value);
+    detail::add_double_atomically(&total, value);
   }
 }
 

@@ -138,7 +138,7 @@ DeviceList devices() {
     for (int device = 0; device < count; ++device) {
       // The job shares its result, because one that hangs is abandoned and outlives this scope.
       const auto info = std::make_shared<DeviceInfo>();
-      cuda::run_guarded(fmt::format("describing cuda:{}", device), false, [info, device] {
+      cuda::run_guarded(fmt::format("describing cuda:{}", device), [info, device] {
         *info = describe_gpu(device);
         return std::string();
       });

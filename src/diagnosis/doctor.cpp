@@ -11,7 +11,9 @@
 #include "cuda/build.hpp"
 #include "cuda/guard.hpp"
 #include "cuda/vendor.hpp"
+#include "diagnosis/jobs.hpp"
 #include "diagnosis/probes.hpp"
+#include "platform/advice.hpp"
 #include "platform/system.hpp"
 
 namespace certa {
@@ -66,9 +68,9 @@ FindingList decode_findings(const std::string& text) {
 
 /// The findings of `job`, or one that says how it hung or crashed.
 FindingList examine_in_child(const std::string& subject, std::string_view topic, const std::string& operation,
-                             const std::function<FindingList()>& job) {
+                             const platform::ChildJob& job, const std::string& argument) {
   try {
-    return decode_findings(cuda::run_guarded(operation, true, [job] { return encode_findings(job()); }));
+    return decode_findings(cuda::run_guarded(operation, job, argument));
   } catch (const Error& error) {
     // A bad CERTA_DRIVER_TIMEOUT is the caller's mistake, and says nothing of the subject.
     if (error.code() == ErrorCode::invalid_argument) {
@@ -90,6 +92,13 @@ FindingList examine_device(Device device, std::span<const diagnosis::Probe> prob
       detail += fmt::format(", compute capability {}.{}", capability / 10, capability % 10);
     }
   })};
+  if (context && device.is_cuda()) {
+    const bool is_tcc = cuda::attribute(device.index, cuda::Attribute::tcc) != 0;
+    if (std::string detail = platform::describe_display_driver(is_tcc); !detail.empty()) {
+      findings.push_back(
+          {.subject = to_string(device), .topic = "display", .detail = std::move(detail), .problem = {}});
+    }
+  }
   for (const diagnosis::Probe& probe : probes) {
     if (context && (device.is_cuda() || !probe.needs_gpu)) {
       findings.push_back(examine(to_string(device), probe.capability, [&](std::string& detail) {
@@ -104,19 +113,20 @@ FindingList examine_device(Device device, std::span<const diagnosis::Probe> prob
 /// One child runs all the probes. If it crashes, its findings are lost with it, so each probe then gets a process of
 /// its own.
 FindingList examine_gpu(Device gpu) {
-  const auto probe_in_child = [gpu](std::string_view topic, std::span<const diagnosis::Probe> probes) {
-    return examine_in_child(to_string(gpu), topic, "the probe of " + to_string(gpu),
-                            [gpu, probes] { return examine_device(gpu, probes); });
+  const auto probe_in_child = [gpu](std::string_view topic, std::size_t first, std::size_t count) {
+    return examine_in_child(to_string(gpu), topic, "the probe of " + to_string(gpu), diagnosis::gpu_job,
+                            fmt::format("{} {} {}", gpu.index, first, count));
   };
-  FindingList findings = probe_in_child("device", diagnosis::probes());
+  const std::span<const diagnosis::Probe> probes = diagnosis::probes();
+  FindingList findings = probe_in_child("device", 0, probes.size());
   const bool has_crashed = findings.front().problem && findings.front().problem->code() == ErrorCode::driver_crashed;
   if (!has_crashed) {
     return findings;
   }
-  findings = probe_in_child("device", {});
+  findings = probe_in_child("device", 0, 0);
   if (!findings.front().problem) {
-    for (const diagnosis::Probe& probe : diagnosis::probes()) {
-      findings.push_back(probe_in_child(probe.capability, {&probe, 1}).back());
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      findings.push_back(probe_in_child(probes[i].capability, i, 1).back());
     }
   }
   return findings;
@@ -128,17 +138,7 @@ struct DriverFinding {
 };
 
 DriverFinding examine_driver() {
-  const FindingList sent = examine_in_child("cuda", "driver", "starting the NVIDIA driver", [] {
-    int gpu_count = 0;
-    FindingList findings{examine("cuda", "driver", [&](std::string& detail) {
-      gpu_count = cuda::start_driver(/*screen=*/false);
-      detail = fmt::format("CUDA {} at {}", cuda::version_text(cuda::driver_version()),
-                           cuda::driver_library().path.string());
-    })};
-    // The child can send only findings, so it adds a blank one for each GPU.
-    findings.resize(1 + gpu_count);
-    return findings;
-  });
+  const FindingList sent = examine_in_child("cuda", "driver", "starting the NVIDIA driver", diagnosis::driver_job, "");
   return {.finding = sent.front(), .gpu_count = static_cast<int>(sent.size()) - 1};
 }
 
@@ -151,8 +151,12 @@ Finding examine_build() {
   });
 }
 
-FindingList examine_library(cuda::Vendor vendor) {
+FindingList examine_library(cuda::Vendor vendor, bool has_gpus) {
   return {examine("library", title(vendor), [&](std::string& detail) {
+    // The cards and their driver decide which version of the library suits.
+    if (has_gpus) {
+      cuda::start_driver(/*screen=*/false);
+    }
     const cuda::VendorLibrary& loaded = cuda::vendor_library(vendor);
     detail = fmt::format("{} at {}", loaded.version, loaded.library.path.string());
     if (const std::string variable = arrays::dense::precision_override();
@@ -168,7 +172,38 @@ std::optional<Error> first_problem(const FindingList& findings) {
   return found == findings.end() ? std::nullopt : found->problem;
 }
 
+std::string run_driver_job(const std::string& /*argument*/) {
+  int gpu_count = 0;
+  FindingList findings{examine("cuda", "driver", [&](std::string& detail) {
+    gpu_count = cuda::start_driver(/*screen=*/false);
+    detail =
+        fmt::format("CUDA {} at {}", cuda::version_text(cuda::driver_version()), cuda::driver_library().path.string());
+  })};
+  // The child can send only findings, so it adds a blank one for each GPU.
+  findings.resize(1 + gpu_count);
+  return encode_findings(findings);
+}
+
+std::string run_gpu_job(const std::string& argument) {
+  int gpu = 0;
+  std::size_t first = 0;
+  std::size_t count = 0;
+  std::istringstream(argument) >> gpu >> first >> count;
+  return encode_findings(examine_device(Device::cuda(gpu), diagnosis::probes().subspan(first, count)));
+}
+
+std::string run_library_job(const std::string& argument) {
+  int vendor = 0;
+  int gpu_count = 0;
+  std::istringstream(argument) >> vendor >> gpu_count;
+  return encode_findings(examine_library(static_cast<cuda::Vendor>(vendor), gpu_count > 0));
+}
+
 }  // namespace
+
+constinit const platform::ChildJob diagnosis::driver_job{.name = "examine the driver", .run = run_driver_job};
+constinit const platform::ChildJob diagnosis::gpu_job{.name = "examine a GPU", .run = run_gpu_job};
+constinit const platform::ChildJob diagnosis::library_job{.name = "examine a library", .run = run_library_job};
 
 Diagnosis doctor(Device wanted) {
   Diagnosis diagnosis{
@@ -203,8 +238,8 @@ Diagnosis doctor(Device wanted) {
     }
   }
   for (const cuda::Vendor vendor : cuda::all_vendors) {
-    append(examine_in_child("library", title(vendor), "loading " + title(vendor),
-                            [vendor] { return examine_library(vendor); }));
+    append(examine_in_child("library", title(vendor), "loading " + title(vendor), diagnosis::library_job,
+                            fmt::format("{} {}", static_cast<int>(vendor), driver.gpu_count)));
   }
   return diagnosis;
 }

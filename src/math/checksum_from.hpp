@@ -1,6 +1,7 @@
 // The checksum of certa/detail/checksum.hpp in the form that costs a kernel least.
 #pragma once
 
+#include "certa/detail/architecture.hpp"
 #include "math/checksum.hpp"
 
 namespace certa::math {
@@ -60,21 +61,20 @@ class ChecksumFrom {
 #ifdef __CUDACC__
 /// As SharedSum::add, for a whole warp that calls this together with one sum. It takes a third of the instructions.
 __device__ __forceinline__ void add_from_warp(const SharedSum& sum, std::uint64_t value) {
-#if __CUDA_ARCH__ >= 800
+  if (!detail::has_warp_reductions) {
+    return sum.add(value);
+  }
   // The sum of 32 pieces of this size fits in 32 bits.
   constexpr int piece_bits = 22;
   std::uint64_t total = 0;
   CERTA_UNROLL
   for (int shift = 0; shift < 64; shift += piece_bits) {
     const auto piece = static_cast<unsigned>(value >> shift) & ((1U << piece_bits) - 1);
-    total += std::uint64_t{__reduce_add_sync(0xffffffff, piece)} << shift;
+    total += std::uint64_t{detail::sum_over_warp(piece)} << shift;
   }
   if (threadIdx.x % 32 == 0 && sum.words != nullptr) {
     detail::add_atomically(sum.words + ((blockIdx.x * blockDim.x + threadIdx.x) / 32 & sum.mask), total);
   }
-#else
-  sum.add(value);
-#endif
 }
 #endif
 

@@ -1,52 +1,19 @@
-// File, by Linux's system calls. A whole file's lock is flock's, and a numbered lock is an open file description (OFD)
-// lock on one byte.
+// The parts of file.hpp that are the same on every system, which are mostly its errors.
 #include "platform/file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/limits.h>
-#include <linux/magic.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
-#include <sys/xattr.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <vector>
-
-#include "certa/error.hpp"
-#include "platform/system.hpp"
 
 namespace certa::platform {
-namespace {
-
-/// A signal's handler cannot run during a transfer to or from a disk, so no single transfer is larger than this.
-constexpr std::size_t max_transfer_bytes = 4 << 20;
-
-std::error_code last_error() { return {errno, std::generic_category()}; }
-
-/// After a signal the call is repeated, unless the user asked to stop.
-bool should_repeat() {
-  if (errno == EINTR && interrupted()) {
-    throw Error(ErrorCode::cancelled, "interrupted while waiting for a file", "Run the command again.");
-  }
-  return errno == EINTR;
-}
-
-[[noreturn]] void fail_to_read(const std::filesystem::path& path, std::error_code reason) {
-  throw Error(ErrorCode::invalid_input, fmt::format("cannot read {}: {}", path.string(), reason.message()),
-              "Check the path, and that it is a file you may read.");
-}
-
-}  // namespace
 
 Error write_error(const std::filesystem::path& path, std::error_code reason) {
-  const bool bad_path = reason == std::errc::no_such_file_or_directory || reason == std::errc::is_a_directory ||
-                        reason == std::errc::not_a_directory || reason == std::errc::file_exists ||
-                        reason == std::errc::too_many_symbolic_link_levels || reason == std::errc::filename_too_long;
+  const bool bad_path = is_bad_name(reason) || reason == std::errc::no_such_file_or_directory ||
+                        reason == std::errc::is_a_directory || reason == std::errc::not_a_directory ||
+                        reason == std::errc::file_exists || reason == std::errc::too_many_symbolic_link_levels ||
+                        reason == std::errc::filename_too_long;
+  if (is_held_by_another_program(reason)) {
+    return {ErrorCode::io_error, fmt::format("cannot write {}: another program has it open", path.string()),
+            "Close it there, as in Excel, or write to another file."};
+  }
   if (reason == std::errc::bad_file_descriptor || reason == std::errc::broken_pipe) {
     return {ErrorCode::io_error, fmt::format("cannot write {}: {}", path.string(), reason.message()),
             "It is closed, or open for reading only. Redirect it to a file, or name an output file."};
@@ -59,97 +26,19 @@ Error write_error(const std::filesystem::path& path, std::error_code reason) {
 
 void fail_to_write(const std::filesystem::path& path, std::error_code reason) { throw write_error(path, reason); }
 
-File File::open(const std::filesystem::path& path) {
-  const int descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) {
-    fail_to_read(path, last_error());
-  }
-  return {descriptor, path};
+void fail_to_read(const std::filesystem::path& path, std::error_code reason) {
+  throw Error(ErrorCode::invalid_input, fmt::format("cannot read {}: {}", path.string(), reason.message()),
+              is_held_by_another_program(reason) ? "Close it in the program that has it open."
+                                                 : "Check the path, and that it is a file you may read.");
 }
 
-std::optional<File> File::try_open(const std::filesystem::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  return descriptor < 0 ? std::nullopt : std::optional(File(descriptor, path));
+void fail_to_lock(const std::filesystem::path& path, std::error_code reason) {
+  throw Error(ErrorCode::io_error, fmt::format("cannot lock {}: {}", path.string(), reason.message()),
+              "Use a folder on a file system that has locks.");
 }
 
-File File::duplicate(int descriptor, const std::filesystem::path& shown_as) {
-  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-  if (copy < 0) {
-    fail_to_write(shown_as, last_error());
-  }
-  return {copy, shown_as};
-}
-
-std::optional<File> File::create_locked(const std::filesystem::path& path, const std::filesystem::path& shown_as,
-                                        bool is_private) {
-  const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, is_private ? 0600 : 0666);
-  if (descriptor < 0 && errno != EEXIST) {
-    fail_to_write(shown_as, last_error());
-  }
-  File file(descriptor, shown_as);
-  const bool is_ours = descriptor >= 0 && file.try_lock() && access(path.c_str(), F_OK) == 0;
-  return is_ours ? std::optional(std::move(file)) : std::nullopt;
-}
-
-void File::remove_unless_locked(const std::filesystem::path& path) {
-  // A shared lock, because NFS gives an exclusive one only on a file that is open for writing.
-  if (const auto file = try_open(path); file && flock(file->descriptor_, LOCK_SH | LOCK_NB) == 0) {
-    unlink(path.c_str());
-  }
-}
-
-File File::open_to_write(const std::filesystem::path& path, int flags) {
-  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
-  if (descriptor < 0) {
-    fail_to_write(path, last_error());
-  }
-  return {descriptor, path};
-}
-
-File File::update(const std::filesystem::path& path) { return open_to_write(path, O_RDWR | O_CREAT); }
-File File::append(const std::filesystem::path& path) { return open_to_write(path, O_WRONLY | O_APPEND | O_CREAT); }
-File File::open_existing_to_write(const std::filesystem::path& path) { return open_to_write(path, O_WRONLY); }
-
-bool File::create_new(const std::filesystem::path& path) {
-  const File made(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), {});
-  if (made.descriptor_ < 0 && errno != EEXIST) {
-    fail_to_write(path, last_error());
-  }
-  return made.descriptor_ >= 0;
-}
-
-File::~File() {
-  if (descriptor_ >= 0) {
-    close(descriptor_);
-  }
-}
-
-std::size_t File::read(std::span<char> buffer) {
-  std::size_t filled = 0;
-  while (filled < buffer.size()) {
-    const ssize_t count =
-        ::read(descriptor_, buffer.data() + filled, std::min(buffer.size() - filled, max_transfer_bytes));
-    if (count == 0) {
-      break;
-    }
-    if (count > 0) {
-      filled += count;
-    } else if (!should_repeat()) {
-      fail_to_read(path_, last_error());
-    }
-  }
-  return filled;
-}
-
-void File::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), max_transfer_bytes));
-    if (count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (!should_repeat()) {
-      fail_to_write(path_, last_error());
-    }
-  }
+void fail_as_interrupted() {
+  throw Error(ErrorCode::cancelled, "interrupted while waiting for a file", "Run the command again.");
 }
 
 void File::append_all_or_nothing(std::string_view bytes) {
@@ -160,125 +49,6 @@ void File::append_all_or_nothing(std::string_view bytes) {
     truncate(size_before);
     throw;
   }
-}
-
-void File::read_at(std::int64_t offset, std::span<char> buffer) {
-  if (lseek(descriptor_, offset, SEEK_SET) < 0) {
-    fail_to_read(path_, last_error());
-  }
-  read(buffer);
-}
-
-void File::write_at(std::int64_t offset, std::string_view bytes) {
-  if (lseek(descriptor_, offset, SEEK_SET) < 0) {
-    fail_to_write(path_, last_error());
-  }
-  write(bytes);
-}
-
-std::size_t File::size() const {
-  struct stat facts{};
-  return fstat(descriptor_, &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : 0;
-}
-
-bool File::is_deleted() const {
-  struct stat facts{};
-  return fstat(descriptor_, &facts) == 0 && facts.st_nlink == 0;
-}
-
-bool File::has_writers() const {
-  // Linux grants a read lease only on a file that nobody has open for writing. NFS and SMB refuse it for other reasons
-  // too, with the same error.
-  if (struct statfs disk{}; fstatfs(descriptor_, &disk) != 0 || disk.f_type == NFS_SUPER_MAGIC ||
-                            disk.f_type == CIFS_SUPER_MAGIC || disk.f_type == SMB2_SUPER_MAGIC) {
-    return false;
-  }
-  // A signal announces a writer that arrives during the lease. The usual SIGIO would end this process, whereas SIGURG
-  // is ignored by default.
-  fcntl(descriptor_, F_SETSIG, SIGURG);
-  const bool is_refused = fcntl(descriptor_, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
-  fcntl(descriptor_, F_SETLEASE, F_UNLCK);
-  return is_refused;
-}
-
-void File::truncate(std::int64_t size) {
-  if (ftruncate(descriptor_, size) != 0) {
-    fail_to_write(path_, last_error());
-  }
-}
-
-void File::reserve(std::int64_t size) {
-  if (const int failure = posix_fallocate(descriptor_, 0, size); failure != 0) {
-    fail_to_write(path_, {failure, std::generic_category()});
-  }
-}
-
-void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
-
-void File::sync() {
-  // One fsync of a large file would hold off signals for seconds, so all but its end is waited for in pieces. A failed
-  // write is reported only once, so it must not be ignored here. Other errors mean that the call is not supported.
-  constexpr unsigned write_and_wait = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
-  const std::size_t file_size = size();
-  for (std::size_t offset = 0; offset + max_transfer_bytes < file_size; offset += max_transfer_bytes) {
-    if (sync_file_range(descriptor_, static_cast<off_t>(offset), max_transfer_bytes, write_and_wait) == 0) {
-      continue;
-    }
-    if (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) {
-      break;
-    }
-    fail_to_write(path_, last_error());
-  }
-  if (fsync(descriptor_) != 0 && errno != EINVAL) {
-    fail_to_write(path_, last_error());
-  }
-}
-
-bool File::copy_ownership_of(const std::filesystem::path& model) const {
-  struct stat wanted{};
-  struct stat own{};
-  if (stat(model.c_str(), &wanted) != 0 || fstat(descriptor_, &own) != 0) {
-    return true;
-  }
-  // Some file systems give every file one owner, and refuse any request to change it.
-  if ((own.st_uid != wanted.st_uid || own.st_gid != wanted.st_gid) &&
-      fchown(descriptor_, wanted.st_uid, wanted.st_gid) != 0) {
-    return false;
-  }
-  constexpr const char* access_list = "system.posix_acl_access";
-  std::vector<char> entries(XATTR_SIZE_MAX);
-  if (const ssize_t size = getxattr(model.c_str(), access_list, entries.data(), entries.size()); size > 0) {
-    fsetxattr(descriptor_, access_list, entries.data(), size, 0);
-  } else {
-    fremovexattr(descriptor_, access_list);  // The folder's default list may have supplied one.
-  }
-  fchmod(descriptor_, wanted.st_mode & ALLPERMS);
-  return true;
-}
-
-void File::lock() const {
-  while (flock(descriptor_, LOCK_EX) != 0 && should_repeat()) {
-  }
-}
-
-bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
-
-bool File::try_lock(std::int64_t which) const { return try_lock_byte(which, F_WRLCK); }
-
-bool File::try_lock_as_reader(std::int64_t which) const {
-  // A reader can take only a shared lock, so it then asks whether anyone else holds one.
-  struct flock other{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = which, .l_len = 1, .l_pid = 0};
-  return try_lock_byte(which, F_RDLCK) && fcntl(descriptor_, F_OFD_GETLK, &other) == 0 && other.l_type == F_UNLCK;
-}
-
-bool File::try_lock_byte(std::int64_t offset, short type) const {
-  const struct flock byte{.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1, .l_pid = 0};
-  const bool is_locked = fcntl(descriptor_, F_OFD_SETLK, &byte) == 0;
-  if (!is_locked && errno != EAGAIN && errno != EACCES) {
-    throw Error(ErrorCode::io_error, fmt::format("cannot lock {}: {}", path_.string(), last_error().message()),
-                "Use a folder on a file system that has locks.");
-  }
-  return is_locked;
 }
 
 }  // namespace certa::platform

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "certa/error.hpp"
+#include "platform/target.hpp"
 
 namespace certa::platform {
 
@@ -18,7 +19,7 @@ class File {
  public:
   /// Opens a file to read. "-" is standard input.
   static File open(const std::filesystem::path& path);
-  /// Opens a file or a folder to read, and returns nothing if that fails. It never waits for the writer of a pipe.
+  /// Opens a file to read, and returns nothing if that fails. It never waits for the writer of a pipe.
   static std::optional<File> try_open(const std::filesystem::path& path);
   /// Writes through a descriptor that is already open, at its position. Errors name `shown_as`.
   static File duplicate(int descriptor, const std::filesystem::path& shown_as);
@@ -34,6 +35,8 @@ class File {
   static File append(const std::filesystem::path& path);
   /// Makes an empty file in one step. Returns false if there is one already.
   static bool create_new(const std::filesystem::path& path);
+  /// Waits for a folder's lock, which the result holds. It is empty if the folder cannot be locked.
+  static std::optional<File> lock_folder(const std::filesystem::path& folder);
 
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
   File& operator=(File&&) = delete;
@@ -64,8 +67,6 @@ class File {
   /// Takes the owner, group, permissions and access control list of `model`. False if the system refused the owner or
   /// the group.
   bool copy_ownership_of(const std::filesystem::path& model) const;
-  /// Waits for the lock of a file or a folder. A file system without locks grants it at once.
-  void lock() const;
   /// Returns false if another process holds the lock. A lock lasts until the file is closed or the process dies.
   bool try_lock() const;
   /// The same for lock number `which` of a file that has any number of them, each on one byte.
@@ -74,18 +75,30 @@ class File {
   bool try_lock_as_reader(std::int64_t which) const;
 
  private:
-  File(int descriptor, std::filesystem::path path) : descriptor_(descriptor), path_(std::move(path)) {}
+  /// On Windows it is a handle. It is -1 if there is none.
+  using Descriptor = std::conditional_t<is_windows, std::intptr_t, int>;
 
-  static File open_to_write(const std::filesystem::path& path, int flags);
-  /// `type` is fcntl's F_RDLCK or F_WRLCK.
-  bool try_lock_byte(std::int64_t offset, short type) const;
+  File(Descriptor descriptor, std::filesystem::path path) : descriptor_(descriptor), path_(std::move(path)) {}
 
-  int descriptor_;
+  Descriptor descriptor_;
   std::filesystem::path path_;
 };
+
+/// Gives a file a new name, and replaces any file of that name in the same step.
+std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
+/// Returns once the names in the folder would survive a power cut.
+void sync_folder(const std::filesystem::path& folder);
+
+/// These two tell reasons that only Windows gives: a file that another program keeps to itself, and a path that cannot
+/// exist.
+bool is_held_by_another_program(std::error_code reason);
+bool is_bad_name(std::error_code reason);
 
 /// The Error for a write to `path` that the system refused.
 Error write_error(const std::filesystem::path& path, std::error_code reason);
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, std::error_code reason);
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, std::error_code reason);
+[[noreturn]] void fail_to_lock(const std::filesystem::path& path, std::error_code reason);
+[[noreturn]] void fail_as_interrupted();
 
 }  // namespace certa::platform

@@ -5,8 +5,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "certa/error.hpp"
+#include "platform/system.hpp"
+#include "platform/target.hpp"
 
 namespace certa::platform {
 namespace {
@@ -27,7 +30,7 @@ std::vector<std::string> searched_folders(const LibrarySpec& spec) {
 
 /// Another major version of `file` in the folder, or an empty path.
 fs::path other_version(const fs::path& folder, const std::string& file) {
-  const std::string stem = file.substr(0, file.rfind('.') + 1);
+  const std::string stem = without_version(file);
   std::error_code unreadable;
   for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
     const std::string name = entry.path().filename().string();
@@ -42,9 +45,10 @@ fs::path other_version(const fs::path& folder, const std::string& file) {
 Error explain_absence(const LibrarySpec& spec, const std::string& loader_failure) {
   const std::vector<std::string> folders = searched_folders(spec);
   const auto error = [&](ErrorCode code, const std::string& found, std::string_view also) {
-    return Error(
-        code, fmt::format("{} {} (searched {}, and the loader's cache)", spec.title, found, fmt::join(folders, ", ")),
-        spec.install + std::string(also));
+    return Error(code,
+                 fmt::format("{} {} (searched {}{})", spec.title, found, fmt::join(folders, ", "),
+                             is_windows ? "" : ", and the loader's cache"),
+                 spec.install + std::string(also));
   };
   for (const fs::path folder : folders) {
     const fs::path file = folder / spec.file;
@@ -80,6 +84,17 @@ Library open_in(const std::vector<fs::path>& folders, const std::string& file) {
 }
 
 }  // namespace
+
+std::vector<fs::path> folders_in(const char* variable) {
+  std::vector<fs::path> folders;
+  std::istringstream list(environment(variable).value_or(""));
+  for (std::string folder; std::getline(list, folder, library_names.path_separator);) {
+    if (!folder.empty()) {
+      folders.emplace_back(folder);
+    }
+  }
+  return folders;
+}
 
 std::vector<fs::path> preferred_folders(const fs::path& in_site_packages) {
   std::vector<fs::path> folders = folders_in("CERTA_LIBRARY_PATH");

@@ -1,33 +1,19 @@
-// Allocates host memory by mmap, and asks for transparent huge pages for a large block.
+// The error for host memory that the system refuses.
 #include "platform/memory.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include "certa/error.hpp"
+#include "platform/advice.hpp"
 #include "platform/system.hpp"
 
 namespace certa::platform {
 
-std::shared_ptr<void> allocate_pages(std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
-  const bool huge = bytes > huge_page / 2;
-  // The extra room lets the memory start and end on the boundaries of huge pages.
-  const std::size_t mapped = bytes + (huge ? 2 * huge_page : 0);
-  void* region = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (region == MAP_FAILED) {
-    throw Error(ErrorCode::out_of_memory,
-                fmt::format("{} bytes are needed on the host, and the system refused them; it has {} in all", bytes,
-                            physical_memory()),
-                "Free some memory, or raise `ulimit -v`.");
-  }
-  void* start = region;
-  if (huge) {
-    std::size_t space = mapped;
-    std::align(huge_page, bytes, start, space);
-    madvise(start, space, MADV_HUGEPAGE);
-  }
-  return {start, [region, mapped](void*) { munmap(region, mapped); }};
+void fail_to_allocate(std::size_t bytes) {
+  throw Error(ErrorCode::out_of_memory,
+              fmt::format("{} bytes are needed on the host, and the system refused them; it has {} in all", bytes,
+                          physical_memory()),
+              advice.host_out_of_memory);
 }
 
 }  // namespace certa::platform

@@ -35,8 +35,12 @@ bool is_read_only(const std::filesystem::path& file);
 /// `input`.
 bool is_same_file(const std::filesystem::path& output, const std::filesystem::path& input);
 
-/// Fills any closed descriptor among standard input, output and error with one on which every transfer fails. Otherwise
-/// the next file to be opened would take its number, and would receive messages or results.
-void reserve_standard_descriptors();
+/// Whether the path is one such as /dev/stdout or NUL.
+bool names_a_device(const std::filesystem::path& path);
+
+/// For the command. On Linux, any closed descriptor among standard input, output and error is filled with one on which
+/// every transfer fails. Otherwise the next file to be opened would take its number, and would receive messages or
+/// results. On Windows, the streams are made to pass bytes unchanged, and the console to show UTF-8.
+void prepare_standard_streams();
 
 }  // namespace certa::platform

@@ -1,5 +1,5 @@
 // Signals that ask the process to stop: SIGINT, SIGTERM, SIGHUP, and those by which batch systems announce a time
-// limit.
+// limit. On Windows they are Ctrl-C, Ctrl-Break, closing the console, signing out and shutting down.
 #pragma once
 
 namespace certa::platform {
@@ -12,6 +12,8 @@ void catch_interrupts();
 /// has lost its reader count as such a signal.
 void catch_interrupts_and_closed_pipes();
 
+/// Sets `interrupted()`, as such a signal does.
+void interrupt();
 /// Whether a signal has asked the work to stop by itself.
 bool interrupted();
 

@@ -18,6 +18,7 @@ std::string cpu_name();
 /// The number of cores that this process may run on.
 int usable_cores();
 std::int64_t physical_memory();
-bool stderr_is_terminal();
+/// The capital of a letter of any alphabet. Any other character is returned as it is.
+char32_t capital_of(char32_t letter);
 
 }  // namespace certa::platform

@@ -134,8 +134,8 @@ TEST_P(CCalls, BuildSaveAndMultiplySparseMatrices) {
   const std::uint64_t values = array({3}, Doubles{5, 1, 2});
   const std::uint64_t built = make(certa_sparse_create, CERTA_TRIPLETS, 2, 3, 1, rows, columns, values);
   const Sandbox box;
-  ASSERT_EQ(certa_sparse_write(handle, built, (box / "a.mtx").c_str()), CERTA_OK);
-  std::uint64_t matrix = make(certa_sparse_read, (box / "a.mtx").c_str());
+  ASSERT_EQ(certa_sparse_write(handle, built, (box / "a.mtx").string().c_str()), CERTA_OK);
+  std::uint64_t matrix = make(certa_sparse_read, (box / "a.mtx").string().c_str());
   for (const int format : {CERTA_CSR, CERTA_CSC, CERTA_TRIPLETS}) {
     std::uint64_t first = 0, second = 0, third = 0;
     ASSERT_EQ(certa_sparse_entries(handle, matrix, format, &first, &second, &third), CERTA_OK);
@@ -220,9 +220,11 @@ TEST_P(CCalls, MarkAQuoteThatDoesNotFixAVolatility) {
 
 TEST_P(CCalls, GiveTheFiguresOfTheCvaReports) {
   const Sandbox box;
-  ASSERT_EQ(box.run("cp -rL '" + fixture("cva").string() + "' in && sed -i s/2048/64/ in/run.toml").status, 0);
-  const std::uint64_t results = make(certa_cva, (box / "in/run.toml").c_str());
-  ASSERT_EQ(certa_cva_write(handle, results, (box / "out").c_str()), CERTA_OK);
+  std::filesystem::copy(std::filesystem::canonical(fixture("cva")), box / "in");
+  std::string settings = read_file(box / "in/run.toml");
+  box.write("in/run.toml", settings.replace(settings.find("2048"), 4, "64"));
+  const std::uint64_t results = make(certa_cva, (box / "in/run.toml").string().c_str());
+  ASSERT_EQ(certa_cva_write(handle, results, (box / "out").string().c_str()), CERTA_OK);
   const Table xva = parse_table(read_file(box / "out/xva.csv"));
   const Table exposure = parse_table(read_file(box / "out/total_exposure.csv"));
   std::int64_t sets = 0, times = 0;
@@ -268,8 +270,9 @@ TEST_P(CCalls, DoWorkFilesAndVerifyTheirProofs) {
   std::int64_t count = 0, exponent = 0;
   std::uint64_t res64 = 0;
   std::int32_t verdict = 0;
-  ASSERT_EQ(certa_mersenne_work(handle, (box / "").c_str(), &count), CERTA_OK) << error();
-  ASSERT_EQ(certa_verify_proof(handle, (box / "proof/521-1.proof").c_str(), &exponent, &res64, &verdict), CERTA_OK)
+  ASSERT_EQ(certa_mersenne_work(handle, (box / "").string().c_str(), &count), CERTA_OK) << error();
+  ASSERT_EQ(certa_verify_proof(handle, (box / "proof/521-1.proof").string().c_str(), &exponent, &res64, &verdict),
+            CERTA_OK)
       << error();
   EXPECT_THAT((Positions{count, exponent, static_cast<std::int64_t>(res64), verdict}),
               ElementsAre(1, 521, 1, CERTA_PRIME));

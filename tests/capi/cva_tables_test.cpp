@@ -59,7 +59,7 @@ TEST_P(CCvaTables, GiveTheBitsOfTheSameFiles) {
             "maturity,start\n"
             "1,ACME,OWN,swap,payer,USD,1e6,0.03,1,,2028-12-01,\n"
             "2,ACME,,swap,receiver,USD,2e6,0.04,2,0.001,2029-06-01,2027-06-01\n");
-  const std::uint64_t from_files = make(certa_cva, (box / "run.toml").c_str());
+  const std::uint64_t from_files = make(certa_cva, (box / "run.toml").string().c_str());
   const std::uint64_t from_columns = make(certa_cva_from_tables, settings, two_swaps(20290601));
   for (const std::int64_t set : {-1, 0, 1}) {
     EXPECT_EQ(adjustments(from_columns, set), adjustments(from_files, set));

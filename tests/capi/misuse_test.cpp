@@ -78,8 +78,8 @@ TEST_P(CMisuse, NullPointersStaleHandlesAndOddNumbersGiveStatuses) {
   expect_guarded(certa_sparse_create, handle, CERTA_TRIPLETS, 2, 2, 0, places, places, pair, &made);
   const std::uint64_t matrix = made;
   const Sandbox box;
-  expect_guarded(certa_sparse_write, handle, matrix, (box / "a.mtx").c_str());
-  expect_guarded(certa_sparse_read, handle, (box / "a.mtx").c_str(), &made);
+  expect_guarded(certa_sparse_write, handle, matrix, (box / "a.mtx").string().c_str());
+  expect_guarded(certa_sparse_read, handle, (box / "a.mtx").string().c_str(), &made);
   expect_guarded(certa_sparse_describe, handle, matrix, &code, counts, counts + 1, counts + 2);
   expect_guarded(certa_sparse_entries, handle, matrix, CERTA_CSR, &made, &second, &third);
   expect_guarded(certa_sparse_matmul, handle, CERTA_OP_NONE, matrix, a, &made);
@@ -96,11 +96,11 @@ TEST_P(CMisuse, NullPointersStaleHandlesAndOddNumbersGiveStatuses) {
             "mean_reversion=0,volatility=0.01}");
   box.write("t", "id,counterparty,type,direction,currency,notional,maturity\n1,A,fixed_flow,receiver,USD,1,2");
   box.write("c", "id,hazard_rate,recovery\nA,0.01,0.4");
-  expect_guarded(certa_cva, handle, (box / "run.toml").c_str(), &made);
+  expect_guarded(certa_cva, handle, (box / "run.toml").string().c_str(), &made);
   expect_guarded(certa_cva_describe, handle, made, counts, counts + 1);
   expect_guarded(certa_cva_adjustments, handle, made, 0, y.data(), 13);
   expect_guarded(certa_cva_exposure, handle, made, 0, y.data(), 22);
-  expect_guarded(certa_cva_write, handle, made, (box / "out").c_str());
+  expect_guarded(certa_cva_write, handle, made, (box / "out").string().c_str());
   std::uint64_t tables = 0;
   const std::int32_t date = 20310316;
   expect_guarded(certa_cva_tables_create, handle, &tables);
@@ -150,7 +150,7 @@ TEST_P(CMisuse, ShortBuffersAreLeftAlone) {
             CERTA_BUFFER_TOO_SMALL);
   EXPECT_EQ(certa_array_read(handle, array({4}, x), y.data(), 24), CERTA_BUFFER_TOO_SMALL);
   EXPECT_EQ(certa_price(handle, "spot", 4, x.data(), 4, 0, CERTA_GREEKS_NONE, 0, y.data(), 3), CERTA_BUFFER_TOO_SMALL);
-  EXPECT_EQ(certa_matmul_f64(handle, 1L << 40, 1L << 40, 1, x.data(), 4, x.data(), 4, y.data(), 3),
+  EXPECT_EQ(certa_matmul_f64(handle, INT64_C(1) << 40, INT64_C(1) << 40, 1, x.data(), 4, x.data(), 4, y.data(), 3),
             CERTA_INVALID_ARGUMENT);
   EXPECT_THAT(y, ElementsAre(-1, -1, -1));
 }

@@ -1,4 +1,5 @@
 // Products by the Chinese remainder theorem. The CPU runs the same tasks as a GPU, with a plain loop for the bytes.
+#include <fmt/format.h>
 #include <gmpxx.h>
 
 #include "arrays/dense/compute/compute.hpp"
@@ -14,9 +15,7 @@ namespace modular = arrays::dense::modular;
 using arrays::dense::matrix_of;
 using arrays::dense::Problem;
 
-mpz_class exactly(__int128 x) {
-  return (mpz_class(static_cast<std::int64_t>(x >> 64)) << 64) + mpz_class(static_cast<std::uint64_t>(x));
-}
+mpz_class exactly(__int128 x) { return mpz_class(fmt::format("{}", x)); }
 
 template <class Real>
 void expect_round_trips(int count) {
@@ -37,8 +36,8 @@ void expect_round_trips(int count) {
       sums[p] = residue * static_cast<std::int8_t>(moduli.residue(b, p)) + multiples * modulus;
     }
     const __int128 product = moduli.combine(sums);
-    ASSERT_EQ(exactly(product), mpz_class(a) * b) << count;
-    ASSERT_EQ((exactly(product) - modular::check_prime::reduce(product)) % modular::check_prime::value, 0);
+    ASSERT_EQ(exactly(product), exactly(a) * exactly(b)) << count;
+    ASSERT_EQ((exactly(product) - modular::check_prime::reduce(product)) % exactly(modular::check_prime::value), 0);
   }
 }
 

@@ -33,7 +33,7 @@ class Situations : public StandIn, public ::testing::WithParamInterface<Situatio
 INSTANTIATE_TEST_SUITE_P(, Situations,
                          ::testing::ValuesIn(std::vector<Situation>{
                              {"version=0 cuInit=34", "stub_driver", "files/libcuda.so.1 is the toolkit's stub"},
-                             {"version=12040", "driver_too_old", "supports CUDA 12.4"},
+                             {"version=11040", "driver_too_old", "supports CUDA 11.4"},
                              {"cuInit=803", "driver_mismatch", "Reboot"},
                              {"cuInit=804", "forward_compatibility", "cuda-compat"},
                              {"cuInit=100", "no_device", "CUDA_VISIBLE_DEVICES='0,-1'"},
@@ -51,7 +51,6 @@ INSTANTIATE_TEST_SUITE_P(, Situations,
                              {"capability=11 version=6050", "gpu_too_old", "capability 1.1"},
                              {"capability=21 version=9010", "gpu_too_old", "capability 2.1"},
                              {"capability=37 version=11040", "gpu_too_old", "capability 3.7"},
-                             {"capability=50", "gpu_too_old", "capability 5.0"},
                              {"cuModuleLoadData=36", "driver_too_old", "lacks this one call", true},
                              {"cuDevicePrimaryCtxRetain=101", "invalid_device", "no GPU of that number", true},
                              {"cuDevicePrimaryCtxRetain=46", "device_busy", "compute mode", true},
@@ -101,6 +100,29 @@ TEST_P(Situations, GetTheirOwnCauseAndRemedy) {
     const Ran automatic = run(situation.faults, setup + command);
     EXPECT_EQ(automatic.status, 0) << automatic.err;
     EXPECT_EQ(automatic.json("/device"), "cpu");
+  }
+}
+
+TEST_F(StandIn, AMaxwellCardWorksIfTheBuildIsOfCuda12) {
+  const Ran ran = run("capability=50", "certa doctor --json --device cuda");
+  EXPECT_EQ(ran.json("/error/code") == "gpu_too_old", cuda::toolkit_version >= 13000);
+  if (cuda::toolkit_version >= 13000) {
+    EXPECT_THAT(ran.json("/error/remedy"), HasSubstr("build it with CUDA 12.9"));
+  }
+}
+
+TEST_F(StandIn, AnOldCardOrDriverGetsTheLibrariesOfCuda12) {
+  // This file reports the version 11.4, so its message shows which library was wanted.
+  for (const char* const file : {"libcublas.so.12", "libcublas.so.13"}) {
+    std::filesystem::copy_file(fixture("stand_in_vendor.so"), box / file);
+  }
+  for (const auto& [faults, wanted] : {std::pair("capability=61", "12"),
+                                       {"version=12040", "12"},
+                                       {"count=2 later_capability=70", "12"},
+                                       {"capability=75", "13"}}) {
+    EXPECT_THAT(run(faults, "CERTA_LIBRARY_PATH=$PWD certa doctor --device cpu").out,
+                HasSubstr(std::string("it reports 11.4, but ") + wanted + " is needed"))
+        << faults;
   }
 }
 
@@ -323,8 +345,9 @@ TEST_F(FailingGpu, AResetContextIsSeenBeforeAnyDeadHandleIsUsed) {
 
 TEST_F(FailingGpu, AChildIsToldToSpawnWhenAnotherLibraryStartedCudaInItsParent) {
   in_fresh_process([] {
-    ASSERT_NE(platform::open_library(platform::folders_in("LD_LIBRARY_PATH").front() / cuda::driver_file).handle,
-              nullptr);
+    ASSERT_NE(
+        platform::open_library(platform::folders_in("LD_LIBRARY_PATH").front() / platform::library_names.driver).handle,
+        nullptr);
     setenv("STAND_IN", " cuInit=3", 1);
     if (fork() == 0) {
       _exit(error_of([] { const Context context(Device::cuda()); }).code() == ErrorCode::forked_process ? 0 : 1);

@@ -90,7 +90,8 @@ TEST_P(ErrorBars, GiveTheReasonForTheirDoubt) {
     return report.outcome == Outcome::inconclusive ? report.warnings.at(0) : "it passed";
   };
   EXPECT_THAT(reason({Kind::exceeds, 5}, {}), HasSubstr("all 65536 paths gave 0."));
-  EXPECT_THAT(reason({Kind::exceeds, 3.8}, {}), ::testing::ContainsRegex("only [2-9] of the 65536 paths"));
+  EXPECT_THAT(reason({Kind::exceeds, 3.8}, {}), ::testing::AllOf(::testing::ContainsRegex("only . of the 65536 paths"),
+                                                                 Not(HasSubstr("only 1 ")), Not(HasSubstr("only 0 "))));
   EXPECT_THAT(reason({Kind::lognormal, 5}, {}), HasSubstr("the highest values have a tail index"));
   EXPECT_THAT(reason({Kind::pareto_loss, 1.1}, {}), HasSubstr("the lowest values have a tail index"));
   EXPECT_THAT(reason({Kind::call, 1}, {.paths = 30}), HasSubstr("only 30 paths"));

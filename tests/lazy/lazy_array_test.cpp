@@ -94,8 +94,10 @@ TEST_P(LazyArrays, ComputeExpLogSinAndCosWithinTwoUnitsAndWithTheBitsOfTheCpu) {
   }
   Context cpu({.device = Device::cpu()});
   using Exact = long double (*)(long double);
-  for (const auto& [operation, exact] : std::vector<std::pair<Operation, Exact>>{
-           {Operation::exp, expl}, {Operation::log, logl}, {Operation::sin, sinl}, {Operation::cos, cosl}}) {
+  for (const auto& [operation, exact] : std::vector<std::pair<Operation, Exact>>{{Operation::exp, expl},
+                                                                                 {Operation::log, logl},
+                                                                                 {Operation::sin, precise_sine},
+                                                                                 {Operation::cos, precise_cosine}}) {
     const std::vector<double> found = read(apply(operation, of(x)));
     const Array on_cpu = apply(operation, LazyArray(cpu, Array::view(x))).evaluate().array;
     for (std::size_t i = 0; i < x.size(); ++i) {

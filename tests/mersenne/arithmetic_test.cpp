@@ -109,7 +109,7 @@ TEST_P(Transforms, AgreeWithGmpAtTheFewestBitsAWord) {
   for (const std::int64_t length : {2 << 10, 16 << 10, 256 << 10}) {
     std::int64_t exponent = min_exponent_for(length);
     mpz_class prime;
-    mpz_nextprime(prime.get_mpz_t(), mpz_class(exponent).get_mpz_t());
+    mpz_nextprime(prime.get_mpz_t(), mpz_class(static_cast<int>(exponent)).get_mpz_t());
     exponent = prime.get_si();
     const MersenneStatus status =
         test_mersenne(context(), exponent, {.test = MersenneTest::ll, .iterations = 60, .fft_length = length}).status;

@@ -20,7 +20,7 @@ inline std::uint64_t reference_res64(MersenneTest test, std::int64_t exponent, s
   for (std::int64_t i = 0; i < iterations; ++i) {
     value = modulo_mersenne(value * value - (test == MersenneTest::ll ? 2 : 0), exponent);
   }
-  return value.get_ui();
+  return std::stoull(mpz_class(value % (mpz_class(1) << 64)).get_str());
 }
 
 }  // namespace certa::testing

@@ -85,7 +85,7 @@ TEST_P(Residues, AreTheSameUnderTwoShiftsAndAcrossARestartOnAnotherDeviceAndLeng
           test_mersenne(context(), 46601, {.test = test, .iterations = 300, .fft_length = 4096, .directory = box / ""})
               .status;
       EXPECT_EQ(status.res64, reference_res64(test, 46601, 300));
-      EXPECT_TRUE(status.shift == mpz_class((mpz_class(shift) << 300) % 46601));
+      EXPECT_EQ(status.shift, mpz_class((mpz_class(static_cast<int>(shift)) << 300) % 46601).get_si());
       shifts.push_back(status.shift);
     }
     EXPECT_NE(shifts[1], shifts[2]);
@@ -111,7 +111,7 @@ TEST(Exponents, ThatAreCompositeOrOutOfRangeAreRefused) {
   Context context(Device::cpu());
   EXPECT_THAT(error_of([&] { test_mersenne(context, 140000001); }).message(),
               HasSubstr("M140000001 is composite because its exponent is: 140000001 = 3 x"));
-  for (const std::int64_t exponent : {-7L, 0L, 2L, 49L, 4515590323L}) {
+  for (const std::int64_t exponent : {-INT64_C(7), INT64_C(0), INT64_C(2), INT64_C(49), INT64_C(4515590323)}) {
     EXPECT_EQ(error_of([&] { test_mersenne(context, exponent); }).code(), ErrorCode::invalid_argument);
   }
   EXPECT_THAT(error_of([&] { test_mersenne(context, 1000639, {.fft_length = 1024}); }).message(),

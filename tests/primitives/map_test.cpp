@@ -53,7 +53,7 @@ TEST_P(Maps, AgreeWithTheStandardLibraryInLongDouble) {
         const std::complex<double> expected(is_complex ? by_the_library<std::complex<long double>>(function, x[i])
                                                        : by_the_library<long double>(function, x[i].real()));
         if (std::isnan(expected.real())) {
-          EXPECT_TRUE(std::isnan(y[i].real()));
+          EXPECT_TRUE(std::isnan(y[i].real())) << entry.name << x[i];
         } else if (std::abs(expected) < 1e37 && std::abs(expected) > 1e-37) {
           EXPECT_TRUE(near({y[i]}, {expected}, dtype, 12)) << entry.name << x[i];
         }

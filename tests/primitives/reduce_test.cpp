@@ -176,10 +176,10 @@ TEST_P(Reductions, KeepSubnormalsWhateverTheHostHasSet) {
 TEST_P(Reductions, OfIntegersAreExactOrAnError) {
   Context& on = context();
   const auto longs = [](const Longs& values) { return Array::from(values); };
-  EXPECT_EQ(last_integer(sum(on, Array::from(std::vector<std::int32_t>(3, INT32_MAX)))), 3L * INT32_MAX);
+  EXPECT_EQ(last_integer(sum(on, Array::from(std::vector<std::int32_t>(3, INT32_MAX)))), INT64_C(3) * INT32_MAX);
   EXPECT_EQ(last_integer(sum(on, longs({INT64_MAX, 5, -6}))), INT64_MAX - 1);
-  EXPECT_EQ(last_integer(product(on, longs({1L << 62, -2}))), INT64_MIN);
-  EXPECT_EQ(last_integer(product(on, longs({1L << 62, 1L << 62, 0}))), 0);
+  EXPECT_EQ(last_integer(product(on, longs({INT64_C(1) << 62, -2}))), INT64_MIN);
+  EXPECT_EQ(last_integer(product(on, longs({INT64_C(1) << 62, INT64_C(1) << 62, 0}))), 0);
   Longs swings(100, 0);
   // The total of the second run of 32 overflows, although no running sum does.
   swings[31] = -INT64_MAX;
@@ -191,7 +191,8 @@ TEST_P(Reductions, OfIntegersAreExactOrAnError) {
   for (const auto& overflow : std::vector<std::function<Result(Context&)>>{
            [&](Context& c) { return sum(c, longs({INT64_MAX, 1})); }, [&](Context& c) { return sum(c, lowest); },
            [&](Context& c) { return dot(c, lowest, lowest); },
-           [&](Context& c) { return product(c, longs({1L << 62, 2})); }, [&](Context& c) { return product(c, lowest); },
+           [&](Context& c) { return product(c, longs({INT64_C(1) << 62, 2})); },
+           [&](Context& c) { return product(c, lowest); },
            [&](Context& c) { return scan(c, Scan::sum, longs({INT64_MAX, 1, -1})); },
            [&](Context& c) { return scan(c, Scan::product, longs(Longs(70, 2))); }}) {
     EXPECT_THAT(error_of([&] { overflow(on); }).message(),
@@ -255,17 +256,18 @@ CERTA_ON_DEVICES(ReductionsOnGpu, Device::cuda());
 
 // Indices past 2^32 are a known trap: in CuPy's issue 9841, such a scan gave its input back.
 TEST_P(ReductionsOnGpu, TakeMoreThanFourBillionElementsIfThorough) {
-  const std::int64_t count = (1L << (is_thorough() ? 32 : 20)) + 1;
+  const std::int64_t count = (INT64_C(1) << (is_thorough() ? 32 : 20)) + 1;
   const runtime::Queue queue(context().executor(), context().device(), "test");
   const Array x = queue.array(DType::int64, {count});
   queue.zero(x.data(), x.bytes());
-  for (const std::int64_t at : {1L, count - 1}) {
+  for (const std::int64_t at : {INT64_C(1), count - 1}) {
     const std::int64_t value = 1;
     queue.upload(runtime::elements<std::int64_t>(x) + at, &value, sizeof(value));
   }
   EXPECT_EQ(values_of(context(), sum(context(), x).array), Values{2});
   const Array y = scan(context(), Scan::sum, x).array;
-  for (const auto& [at, expected] : {std::pair(0L, 0), {1, 1}, {count / 2, 1}, {count - 2, 1}, {count - 1, 2}}) {
+  for (const auto& [at, expected] :
+       {std::pair(INT64_C(0), 0), {1, 1}, {count / 2, 1}, {count - 2, 1}, {count - 1, 2}}) {
     EXPECT_EQ(queue.read(runtime::elements<std::int64_t>(y) + at), expected);
   }
   EXPECT_EQ(values_of(context(), argmax(context(), y).array), Values{static_cast<double>(count - 1)});

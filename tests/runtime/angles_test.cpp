@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/support.hpp"
+#include "support/values.hpp"
 
 namespace certa::testing {
 namespace {
@@ -20,8 +21,8 @@ TEST(Angles, AreWithinThreeUnitsInTheLastPlace) {
     const double scale = i % 2 == 0 ? 4 : std::pow(10, 8 * uniform(random));
     const math::Complex<double> z{uniform(random), scale * uniform(random)};
     const long double angle = z.im;
-    worst = std::max({worst, units_in_last_place(math::unit_phasor(z.im).re, std::cos(angle)),
-                      units_in_last_place(math::unit_phasor(z.im).im, std::sin(angle)),
+    worst = std::max({worst, units_in_last_place(math::unit_phasor(z.im).re, precise_cosine(angle)),
+                      units_in_last_place(math::unit_phasor(z.im).im, precise_sine(angle)),
                       units_in_last_place(math::argument(z), std::atan2(angle, static_cast<long double>(z.re)))});
   }
   EXPECT_LE(worst, 3);

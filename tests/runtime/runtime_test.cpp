@@ -42,7 +42,8 @@ TEST(Array, CountsPast32BitsAndRefusesImpossibleShapes) {
   double value = 1;
   EXPECT_EQ(Array::borrow(&value, DType::float64, {1 << 20, 1 << 20}, {0, 0}).size(), 1099511627776);
   EXPECT_THAT(error_of([] { Array::empty(DType::float64, {2, -3}); }).message(), HasSubstr("(2, -3)"));
-  EXPECT_EQ(error_of([] { Array::empty(DType::float64, {1L << 40, 1L << 40}); }).code(), ErrorCode::invalid_argument);
+  EXPECT_EQ(error_of([] { Array::empty(DType::float64, {INT64_C(1) << 40, INT64_C(1) << 40}); }).code(),
+            ErrorCode::invalid_argument);
   EXPECT_THAT(error_of([] { Array::scalar(1.0).values<float>(); }).message(), HasSubstr("float64 was read as float32"));
 }
 
@@ -134,7 +135,7 @@ TEST_P(GpuRuntime, KeepsToTheMemoryLimit) {
 }
 
 TEST_P(GpuRuntime, SurvivesAnAllocationLargerThanTheCard) {
-  const Error error = error_of([&] { Array::empty(context(), DType::uint8, {1L << 42}); });
+  const Error error = error_of([&] { Array::empty(context(), DType::uint8, {INT64_C(1) << 42}); });
   EXPECT_EQ(error.code(), ErrorCode::out_of_memory);
   EXPECT_THAT(error.message(), HasSubstr("4398046511104 bytes are needed"));
   EXPECT_THAT(contents<double>(Array::scalar(2.0).to_device(context()).to_host(context())), ElementsAre(2));

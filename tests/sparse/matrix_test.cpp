@@ -85,7 +85,7 @@ TEST_P(Sparse, NamesTheUsualMistakesInTriplets) {
   EXPECT_THAT(refusal({1, 10}, {300, 1}), AllOf(HasSubstr("entry 0"), HasSubstr("1-based"), Not(HasSubstr("swapped"))));
   EXPECT_THAT(refusal({0, 9}, {5, 5}, 1), HasSubstr("0-based"));
   EXPECT_THAT(refusal({1, 300}, {10, 1}), HasSubstr("swapped and the indices are 1-based"));
-  for (const std::int64_t wild : {-1L, 1L << 32, std::numeric_limits<std::int64_t>::min()}) {
+  for (const std::int64_t wild : {-INT64_C(1), INT64_C(1) << 32, std::numeric_limits<std::int64_t>::min()}) {
     EXPECT_THAT(refusal({0, 0}, {0, wild}), AllOf(HasSubstr("column " + std::to_string(wild)), Not(HasSubstr("fits"))));
   }
   EXPECT_THAT(refusal({0}, {0, 0}), HasSubstr("1 rows, 2 columns and 2 values"));
@@ -109,7 +109,7 @@ TEST_P(Sparse, NamesTheUsualMistakesInOffsets) {
 }
 
 TEST_P(Sparse, RefusesAShapePastTheLimit) {
-  EXPECT_THAT(error_of([&] { TestEntries{{1L << 31, 1}, {}, {}, {}}.matrix(context()); }).remedy(),
+  EXPECT_THAT(error_of([&] { TestEntries{{INT64_C(1) << 31, 1}, {}, {}, {}}.matrix(context()); }).remedy(),
               HasSubstr("2147483647"));
 }
 
@@ -150,7 +150,8 @@ TEST_P(Sparse, FitsALimitNearItsOwnSizeOrGivesTheBytes) {
   Context small({.device = GetParam(), .memory_limit = 1'000'000});
   const Error error = error_of([&] { entries.matrix(small); });
   EXPECT_EQ(error.code(), ErrorCode::out_of_memory);
-  EXPECT_THAT(error.message(), ::testing::ContainsRegex("[23][0-9]{6} bytes are needed, and 1000000 are free"));
+  EXPECT_THAT(error.message(), HasSubstr(" bytes are needed, and 1000000 are free"));
+  EXPECT_NEAR(std::stod(error.message().substr(error.message().find(" bytes are needed") - 7)), 3e6, 1e6);
   EXPECT_EQ(small.memory_in_use(), 0);
 }
 

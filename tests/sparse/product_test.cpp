@@ -219,7 +219,7 @@ TEST_P(SparseProduct, LeavesTheOutputUnchangedWhenCancelled) {
 }
 
 TEST_P(SparseProduct, PromotesTypesAndKeepsIntegersExactOnTheDevice) {
-  constexpr std::int64_t odd = (1L << 53) + 1;
+  constexpr std::int64_t odd = (INT64_C(1) << 53) + 1;
   const auto placed = [&]<class T>(const std::vector<T>& values) { return Array::from(values).to_device(context()); };
   const auto a = SparseMatrix::from_triplets(
       context(), {1, 2}, {placed(std::vector{0, 0}), placed(std::vector{0, 1}), placed(std::vector{3, -1})});

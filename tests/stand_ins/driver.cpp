@@ -1,8 +1,6 @@
 // A CUDA driver with one pretend GPU. It runs the runtime's own kernels on the host, and does nothing
 // for any other. STAND_IN holds its faults as " key=number" pairs: an entry point's name with the status
 // to return (or hang, crash or leave), or one of the settings read below.
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -11,6 +9,7 @@
 #include <numeric>
 #include <span>
 #include <string>
+#include <thread>
 
 #include "cuda/integrity.hpp"
 #include "pricing/cuda/arguments.hpp"
@@ -36,13 +35,14 @@ int number(const char* key, int otherwise) {
 int status(const char* entry) {
   const std::string_view fault = setting(entry) == nullptr ? "0" : setting(entry);
   while (fault.starts_with("hang")) {
-    pause();
+    std::this_thread::sleep_for(std::chrono::hours(1));
   }
   if (fault.starts_with("crash")) {
-    std::raise(SIGSEGV);
+    // Windows would not take a raised SIGSEGV for a crash.
+    *static_cast<volatile char*>(const_cast<char*>(entry)) = 0;
   }
   if (fault.starts_with("leave")) {
-    _exit(0);
+    std::_Exit(0);
   }
   return static_cast<int>(std::strtol(fault.begin(), nullptr, 10));
 }
@@ -134,9 +134,13 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
   const int capability = number(device == 0 ? "capability" : "later_capability", 90);
-  const std::map<int, int> values{
-      {16, 13},    {20, number("compute_mode", 0)}, {75, capability / 10}, {76, capability % 10},
-      {97, 65536}, {115, number("pools", 0)}};
+  const std::map<int, int> values{{16, 13},
+                                  {20, number("compute_mode", 0)},
+                                  {75, capability / 10},
+                                  {76, capability % 10},
+                                  {35, number("tcc", 0)},
+                                  {97, 65536},
+                                  {115, number("pools", 0)}};
   return give(__func__, value, values.contains(attribute) ? values.at(attribute) : 0);
 }
 

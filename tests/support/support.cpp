@@ -1,19 +1,20 @@
 #include "support/support.hpp"
 
 #include <hwy/targets.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <random>
 #include <sstream>
+
+#include "platform/library.hpp"
+#include "platform/target.hpp"
 
 namespace certa::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path program_folder() { return fs::canonical("/proc/self/exe").parent_path(); }
 
 std::vector<std::string> split_row(const std::string& line) {
   std::vector<std::string> cells(1);
@@ -42,6 +43,14 @@ void OnEachDevice::SetUp() {
   }
 }
 
+void set_variable(const char* name, const std::string& value) {
+#ifdef _WIN32
+  _putenv_s(name, value.c_str());
+#else
+  value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);
+#endif
+}
+
 bool is_thorough() { return std::getenv("CERTA_THOROUGH") != nullptr; }
 
 void on_each_instruction_set(const std::function<void()>& body) {
@@ -65,7 +74,7 @@ Error error_of(const std::function<void()>& action) {
   return {ErrorCode::internal, "", ""};
 }
 
-fs::path fixture(const std::string& name) { return program_folder().parent_path() / "fixtures" / name; }
+fs::path fixture(const std::string& name) { return platform::own_folder().parent_path() / "fixtures" / name; }
 
 std::string read_file(const fs::path& path) {
   std::ostringstream text;
@@ -96,8 +105,11 @@ std::string Ran::json(const std::string& pointer) const {
 }
 
 Sandbox::Sandbox() {
-  std::string pattern = fs::temp_directory_path() / "certa-test-XXXXXX";
-  folder_ = fs::path(mkdtemp(pattern.data())) / "files";
+  fs::path parent;
+  do {
+    parent = fs::temp_directory_path() / ("certa-test-" + std::to_string(std::random_device()()));
+  } while (!fs::create_directory(parent));
+  folder_ = parent / "files";
   fs::create_directory(folder_);
 }
 
@@ -113,17 +125,23 @@ void Sandbox::write(const std::string& name, const std::string& text) const {
 std::vector<std::string> Sandbox::files() const {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(folder_)) {
-    names.push_back(entry.path().filename());
+    names.push_back(entry.path().filename().string());
   }
   std::sort(names.begin(), names.end());
   return names;
 }
 
 Ran Sandbox::run(const std::string& command) const {
-  const std::string line = "cd '" + folder_.string() + "' && PATH='" + program_folder().string() + "':$PATH && (" +
-                           command + ") >../out 2>../err";
+  if (platform::is_windows) {
+    // GoogleTest ends a test at this exception, with the result that was recorded before it.
+    [] { GTEST_SKIP() << "the rest needs a POSIX shell"; }();
+    throw ::testing::AssertionException({::testing::TestPartResult::kSkip, __FILE__, __LINE__, ""});
+  }
+  // CERTA_COMMAND_FOLDER can hold another `certa` to test, such as one that starts certa.exe under Wine.
+  const std::string line = "cd '" + folder_.string() + "' && PATH=${CERTA_COMMAND_FOLDER:+$CERTA_COMMAND_FOLDER:}'" +
+                           platform::own_folder().string() + "':$PATH && (" + command + ") >../out 2>../err";
   const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor): the tests' own text.
-  return {WEXITSTATUS(status), read_file(folder_ / "../out"), read_file(folder_ / "../err")};
+  return {status >> 8 & 0xff, read_file(folder_ / "../out"), read_file(folder_ / "../err")};
 }
 
 }  // namespace certa::testing

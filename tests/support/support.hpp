@@ -33,6 +33,9 @@ class OnEachDevice : public ::testing::TestWithParam<Device> {
                            [](const auto& instance) { return instance.param.is_cuda() ? "gpu" : "cpu"; })
 #define CERTA_ON_EACH_DEVICE(Suite) CERTA_ON_DEVICES(Suite, Device::cpu(), Device::cuda())
 
+/// Sets a variable of the environment. An empty value removes it.
+void set_variable(const char* name, const std::string& value);
+
 /// CERTA_THOROUGH widens some tests to sizes that take minutes.
 bool is_thorough();
 

@@ -22,6 +22,11 @@ Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Fla
 /// Within `roundings` unit roundoffs of the type, relative to the largest expected value.
 ::testing::AssertionResult near(const Values& found, const Values& expected, DType dtype, double roundings);
 
+/// sinl and cosl for an angle up to about 1e9, which is first reduced in quadruple precision. MinGW's own use only 66
+/// bits of pi.
+long double precise_sine(long double angle);
+long double precise_cosine(long double angle);
+
 /// What a broken library does to its row-major result.
 enum class Sabotage { nothing_done, zeros, transposed, last_row_dropped, one_entry, count };
 /// Runs `compute`, which fills the matrix `result`, and spoils the outcome.

@@ -18,7 +18,7 @@ class UserKernels : public OnEachDevice {
  protected:
   void SetUp() override {
     OnEachDevice::SetUp();
-    setenv("XDG_CACHE_HOME", (box / "cache").c_str(), 1);
+    set_variable("XDG_CACHE_HOME", (box / "cache").string());
     try {
       Context host(Device::cpu());
       UserKernel(host, "__global__ void nothing() {}", "nothing");
@@ -27,7 +27,7 @@ class UserKernels : public OnEachDevice {
       GTEST_SKIP() << error.message();
     }
   }
-  void TearDown() override { unsetenv("XDG_CACHE_HOME"); }
+  void TearDown() override { set_variable("XDG_CACHE_HOME", ""); }
 
   Sandbox box;
 };
@@ -75,7 +75,7 @@ TEST_P(UserKernels, CheckTheirArguments) {
   EXPECT_THAT(refusal({1, 2.0, x}),
               HasSubstr("takes 4 arguments (int, double, double const*, double*), and was given 3"));
   EXPECT_THAT(refusal({1.5, 2.0, x, x}), HasSubstr("argument 1 of 4 is the real number 1.5, but its parameter is int"));
-  EXPECT_THAT(refusal({1L << 31, 2.0, x, x}), HasSubstr("argument 1"));
+  EXPECT_THAT(refusal({INT64_C(1) << 31, 2.0, x, x}), HasSubstr("argument 1"));
   EXPECT_THAT(refusal({1, x, x, x}), HasSubstr("argument 2"));
   EXPECT_THAT(refusal({1, 2, Array::empty(DType::float32, {1}), x}),
               HasSubstr("argument 3 of 4 is an array of float32"));

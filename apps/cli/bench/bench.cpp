@@ -86,7 +86,7 @@ void run_table(const Arguments& arguments, Workload workload, std::uint64_t seed
 
 void run_bench(const Arguments& arguments, Json& result) {
   const std::int64_t rows = arguments.count("--rows", 100'000, 1, 100'000'000);
-  const std::int64_t seed = arguments.count("--seed", 1, 0, 1L << 53);
+  const std::int64_t seed = arguments.count("--seed", 1, 0, 1LL << 53);
   const Workload workload = arguments.look_up("--workload", workload_names);
   if (arguments.has("--write-book")) {
     write_book(benchmark_book(rows, seed), arguments.text("--write-book"));

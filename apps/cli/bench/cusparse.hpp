@@ -33,8 +33,9 @@ namespace certa::cli::cusparse {
 
 inline constexpr cuda::NvidiaLibrary library{.title = "cuSPARSE",
                                              .stem = "cusparse",
-                                             .major_version = 12,
-                                             .pip_package = "nvidia-cusparse",
+                                             .version_in_12 = 12,
+                                             .version_in_13 = 12,
+                                             .wheel = "cusparse",
                                              .get_property = "cusparseGetProperty"};
 
 inline constexpr int status_allocation_failed = 2;

@@ -49,7 +49,7 @@ Json time_price(Context& context, const OptionBook& book, std::string_view label
 
 /// It makes a context of its own, so that the peak memory is this run's.
 Json time_cva(const Arguments& arguments, CvaRun run, std::string_view label) {
-  run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1L << 40);
+  run.simulation.paths = arguments.count("--paths", run.simulation.paths, 1, 1LL << 40);
   Context context(arguments.context_options());
   const CvaResults results = cva(context, run);
   const double first = results.report.seconds;

@@ -6,6 +6,7 @@
 #include "cli/bench/data.hpp"
 #include "cuda/build.hpp"
 #include "cuda/vendor.hpp"
+#include "platform/target.hpp"
 
 namespace certa::cli {
 namespace {
@@ -31,7 +32,8 @@ Array make_keys(Keys keys, DType dtype, std::int64_t count) {
 }
 
 std::function<void()> by_cub(Table& table, Primitive primitive, const Array& x) {
-  if constexpr (cuda::built_with_cuda) {
+  // CUB's host code needs Microsoft's compiler on Windows.
+  if constexpr (cuda::built_with_cuda && !platform::is_windows) {
     Context& context = table.context();
     const Array y = Array::empty(context, x.dtype(), x.shape());
     // The values of the positions make no difference to the time.

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-import os
-import socket
 import threading
 import uuid
 import warnings
@@ -15,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from certa import _core
+from certa import _core, _system
 from certa._arguments import optional_module, whole
 from certa._context import Context, Report, last_report
 from certa._errors import DeviceError, InputError, is_quiet, warn
@@ -42,20 +40,17 @@ def _gpus() -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
 
 
 @cache
-def _claim_gpu(gpus: tuple[tuple[str, str], ...]) -> tuple[str, socket.socket]:
+def _claim_gpu(gpus: tuple[tuple[str, str], ...]) -> tuple[str, object]:
     """Claims the first GPU that the fewest of this host's workers hold. Each is given as its device and its UUID.
 
-    A claim is a name in Linux's abstract namespace, which nothing listens on. It ends with the
-    process, so a worker that is restarted takes its own GPU back. The cache keeps the socket open.
+    A claim ends with the process, so a worker that is restarted takes its own GPU back. The cache keeps it alive.
     """
-    claim = socket.socket(socket.AF_UNIX)
     for sharers, (device, identity) in itertools.product(range(_MAX_WORKERS_PER_GPU), gpus):
         try:
-            claim.bind(f"\0certa-{identity}-{sharers}")
+            return device, _system.claim_name(f"certa-{identity}-{sharers}")
         except OSError:
             continue
-        return device, claim
-    return gpus[0][0], claim
+    return gpus[0][0], None
 
 
 @dataclass(frozen=True)
@@ -167,7 +162,7 @@ class Cluster:
             return len(self._client.nthreads())
         if self._local_gpus:
             return self._local_gpus
-        return 1 if self._device.startswith("cuda") else len(os.sched_getaffinity(0))
+        return 1 if self._device.startswith("cuda") else _system.usable_cores()
 
     def _submit(self, client: Any, function: Callable[..., Any], tasks: Sequence[Sequence[Any]]) -> list[Any]:
         """Returns a future for each task. Earlier tasks have priority."""

@@ -7,6 +7,7 @@
 
 #include <cuda_runtime.h>
 
+#include "certa/detail/architecture.hpp"
 #include "certa/detail/sweep.hpp"
 
 namespace certa::detail {
@@ -92,7 +93,7 @@ __device__ Value accumulate_steps(const Work& work, Value total, std::int64_t it
 
 template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
-    accumulate_kernel(const __grid_constant__ SweepLevel level, const __grid_constant__ Work work) {
+    accumulate_kernel(const CERTA_GRID_CONSTANT SweepLevel level, const CERTA_GRID_CONSTANT Work work) {
   // Steps are made in batches, with one reading of the clock for each, while a slice has room for 8 such batches.
   constexpr int steps_per_batch = Work::reads_array ? 128 : 32;
   constexpr int min_batches_per_slice = 8;
@@ -180,7 +181,7 @@ __global__ void __launch_bounds__(sweep_threads)
 /// which slice was the last.
 template <class Value, class Work>
 __global__ void __launch_bounds__(sweep_threads)
-    merge_kernel(const __grid_constant__ SweepLevel level, const __grid_constant__ Work work) {
+    merge_kernel(const CERTA_GRID_CONSTANT SweepLevel level, const CERTA_GRID_CONSTANT Work work) {
   const std::int64_t target = std::int64_t{blockIdx.x} * sweep_threads + threadIdx.x;
   if (static_cast<std::int64_t>(level.counters->calls) != level.total_calls) {
     return;

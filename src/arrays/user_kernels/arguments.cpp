@@ -24,6 +24,9 @@ struct ParameterType {
   bool is_signed = false;
 };
 
+/// NVRTC gives a `long` the size that it has on the host, which is 32 bits on Windows.
+constexpr DType long_dtype = sizeof(long) == 4 ? DType::int32 : DType::int64;
+
 // An integer argument is an int64, so it has at most 63 bits even for an unsigned parameter.
 constexpr ParameterType known_types[]{
     {.name = "bool", .magnitude_bits = 1},
@@ -34,8 +37,8 @@ constexpr ParameterType known_types[]{
     {.name = "unsigned short", .magnitude_bits = 16},
     {.name = "int", .dtype = DType::int32, .magnitude_bits = 31, .is_signed = true},
     {.name = "unsigned int", .dtype = DType::int32, .magnitude_bits = 32},
-    {.name = "long", .dtype = DType::int64, .magnitude_bits = 63, .is_signed = true},
-    {.name = "unsigned long", .dtype = DType::int64, .magnitude_bits = 63},
+    {.name = "long", .dtype = long_dtype, .magnitude_bits = std::numeric_limits<long>::digits, .is_signed = true},
+    {.name = "unsigned long", .dtype = long_dtype, .magnitude_bits = sizeof(long) == 4 ? 32 : 63},
     {.name = "long long", .dtype = DType::int64, .magnitude_bits = 63, .is_signed = true},
     {.name = "unsigned long long", .dtype = DType::int64, .magnitude_bits = 63},
     {.name = "float", .dtype = DType::float32},

@@ -11,6 +11,7 @@
 #include "io/array_files/foreign_formats.hpp"
 #include "io/matrix_market/matrix_market.hpp"
 #include "io/text/text.hpp"
+#include "platform/output.hpp"
 #include "runtime/arrays.hpp"
 
 namespace certa::io {
@@ -72,7 +73,7 @@ ArrayFile read_array(InputStream& input, Integers integers, const TextOptions& o
 void require_output_format(const std::filesystem::path& path) {
   constexpr std::array<std::string_view, 5> known{".npy", ".mtx", ".csv", ".tsv", ".txt"};
   const std::string extension = extension_of(path);
-  const bool is_stream = path == "-" || (extension.empty() && path.string().starts_with("/dev/"));
+  const bool is_stream = path == "-" || (extension.empty() && platform::names_a_device(path));
   if (!is_stream && std::ranges::find(known, extension) == known.end()) {
     throw Error(ErrorCode::invalid_argument, fmt::format("the format of {} is not known from its name", path.string()),
                 "End the name in .npy, .mtx, .csv, .tsv or .txt.");

@@ -117,7 +117,7 @@ class ZipUnpacker final : public Unpacker {
  public:
   ZipUnpacker(fs::path path, std::uint64_t file_size) : path_(std::move(path)), file_size_(file_size) {
     int failure = 0;
-    archive_.reset(zip_open(path_.c_str(), ZIP_RDONLY, &failure));
+    archive_.reset(zip_open(path_.string().c_str(), ZIP_RDONLY, &failure));
     if (!archive_) {
       refuse_damaged(path_, "the zip archive is truncated or its directory is damaged");
     }

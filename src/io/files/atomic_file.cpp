@@ -18,7 +18,13 @@ using DestinationKind = platform::Destination::Kind;
 
 /// A name has at most 255 bytes, so a long one is cut to leave room for the rest.
 std::string partial_prefix(const fs::path& target) {
-  return "." + target.filename().string().substr(0, 200) + ".partial-";
+  const std::string name = target.filename().string();
+  std::size_t length = std::min<std::size_t>(name.size(), 200);
+  // The cut must not fall inside a character of UTF-8, whose further bytes start with the bits 10.
+  while (length > 0 && (name[length] & 0xc0) == 0x80) {
+    --length;
+  }
+  return "." + name.substr(0, length) + ".partial-";
 }
 
 fs::path fresh_partial_path(const fs::path& target) {
@@ -31,13 +37,6 @@ bool is_partial_name(std::string_view name, std::string_view prefix) {
          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
 }
 
-void sync_folder_of(const fs::path& file) {
-  // A folder that may be written but not read, such as a drop box, cannot be opened to sync it.
-  if (auto folder = platform::File::try_open(file.parent_path())) {
-    folder->sync();
-  }
-}
-
 struct Rename {
   fs::path from;
   fs::path to;
@@ -48,12 +47,10 @@ struct Rename {
 /// Renames in order. If one rename fails, those before it are undone.
 void rename_all(const std::deque<Rename>& renames) {
   for (std::size_t done = 0; done < renames.size(); ++done) {
-    std::error_code failure;
-    fs::rename(renames[done].from, renames[done].to, failure);
-    if (failure) {
+    if (const std::error_code failure = platform::rename_file(renames[done].from, renames[done].to)) {
       std::error_code undo_failure;
       for (std::size_t undone = done; undone > 0 && !undo_failure; --undone) {
-        fs::rename(renames[undone - 1].to, renames[undone - 1].from, undo_failure);
+        undo_failure = platform::rename_file(renames[undone - 1].to, renames[undone - 1].from);
       }
       platform::fail_to_write(renames[done].shown_as, failure);
     }
@@ -83,7 +80,7 @@ void remove_stale_partial_files(const fs::path& target) {
   const std::string prefix = partial_prefix(target);
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(target.parent_path(), ignored)) {
-    if (is_partial_name(entry.path().filename().native(), prefix)) {
+    if (is_partial_name(entry.path().filename().string(), prefix)) {
       platform::File::remove_unless_locked(entry.path());
     }
   }
@@ -166,7 +163,7 @@ void AtomicFile::commit() {
   }
   rename_all(renames);
   partial_.clear();
-  sync_folder_of(target_.path);
+  platform::sync_folder(target_.path.parent_path());
 }
 
 void AtomicFile::commit_together(const std::vector<AtomicFile*>& files, std::span<const fs::path> obsolete) {
@@ -209,7 +206,7 @@ void AtomicFile::commit_together(const std::vector<AtomicFile*>& files, std::spa
     fs::remove(old, already_gone);
   }
   if (!renames.empty()) {
-    sync_folder_of(renames.back().to);
+    platform::sync_folder(renames.back().to.parent_path());
   }
 }
 

@@ -1,4 +1,4 @@
-// Hashes by OpenSSL, and zlib's checksum.
+// Hashes by Nettle, and zlib's checksum.
 #pragma once
 
 #include <cstdint>

@@ -7,13 +7,12 @@
 #include <boost/locale/utf.hpp>
 #include <cstdint>
 #include <iterator>
-#include <locale>
 #include <numeric>
 #include <stdexcept>
 #include <vector>
 
 #include "io/text/text.hpp"
-#include "platform/fork.hpp"
+#include "platform/system.hpp"
 
 namespace certa::io {
 namespace {
@@ -245,15 +244,6 @@ Likeness likeness_of(const Words& title, std::string_view name) {
   return std::max(likeness_to_name(title, name), likeness_to_synonyms(title, name));
 }
 
-/// The C library's table of letters. A system that lacks C.UTF-8 knows the capitals of ASCII only.
-std::locale unicode_locale() {
-  try {
-    return {std::locale::classic(), "C.UTF-8", std::locale::ctype};
-  } catch (const std::runtime_error&) {
-    return std::locale::classic();
-  }
-}
-
 }  // namespace
 
 std::optional<Resemblance> find_resemblance(std::string_view title, std::span<const std::string_view> absent,
@@ -308,7 +298,6 @@ bool is_within_edits(std::string_view first, std::string_view second, std::size_
 
 std::string folded_name(std::string_view name) {
   namespace utf = boost::locale::utf;
-  const auto& letters = std::use_facet<std::ctype<wchar_t>>(platform::made_once([] { return unicode_locale(); }));
   std::string folded;
   const char* next = name.data();
   const char* const end = next + name.size();
@@ -330,7 +319,7 @@ std::string folded_name(std::string_view name) {
     } else if (code == U'\u00df') {
       folded += "SS";  // The capital of a sharp s is two letters.
     } else {
-      utf::utf_traits<char>::encode(letters.toupper(static_cast<wchar_t>(code)), std::back_inserter(folded));
+      utf::utf_traits<char>::encode(platform::capital_of(code), std::back_inserter(folded));
     }
   }
   folded.erase(folded.find_last_not_of(". ") + 1);

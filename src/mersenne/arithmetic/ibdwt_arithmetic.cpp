@@ -24,7 +24,7 @@ namespace {
 std::int64_t modulo_m(std::int64_t value) { return (value % checksum_modulus + checksum_modulus) % checksum_modulus; }
 
 std::int64_t modulo_m(const mpz_class& value) {
-  return static_cast<std::int64_t>(mpz_fdiv_ui(value.get_mpz_t(), checksum_modulus));
+  return static_cast<std::int64_t>(remainder_of(value, checksum_modulus));
 }
 
 /// A record's sums are doubled, so this multiplies by the inverse of 2.

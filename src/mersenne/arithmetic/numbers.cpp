@@ -44,7 +44,7 @@ mpz_class rotated(const mpz_class& value, std::int64_t bits, std::int64_t expone
 
 std::uint64_t fingerprint(const mpz_class& value) {
   constexpr std::uint64_t largest_64_bit_prime = 0xffffffffffffffc5;
-  return mpz_fdiv_ui(value.get_mpz_t(), largest_64_bit_prime);
+  return remainder_of(value, largest_64_bit_prime);
 }
 
 std::int64_t power_modulo(std::int64_t base, std::int64_t power, std::int64_t modulus) {
@@ -106,12 +106,13 @@ mpz_class product_of_factors(std::span<const std::string> factors, std::int64_t 
   return product;
 }
 
-mpz_class divided(const mpz_class& value, std::int64_t divisor, std::int64_t exponent) {
+mpz_class divided(const mpz_class& value, std::int64_t small_divisor, std::int64_t exponent) {
+  const mpz_class divisor = big_integer(small_divisor);
   const mpz_class modulus = mersenne_number(exponent);
   mpz_class inverse;
-  if (mpz_invert(inverse.get_mpz_t(), mpz_class(modulus % divisor).get_mpz_t(), mpz_class(divisor).get_mpz_t()) == 0) {
+  if (mpz_invert(inverse.get_mpz_t(), mpz_class(modulus % divisor).get_mpz_t(), divisor.get_mpz_t()) == 0) {
     throw Error(ErrorCode::invalid_input,
-                fmt::format("mersenne: the base {} shares a factor with M{}", divisor, exponent),
+                fmt::format("mersenne: the base {} shares a factor with M{}", small_divisor, exponent),
                 "So M is composite, and needs no test.");
   }
   // Adding k M, with k = -value / M modulo the divisor, makes the division exact.
@@ -125,7 +126,8 @@ bool is_probable_prime(const mpz_class& residue, const mpz_class& factors, std::
   }
   const mpz_class cofactor = mersenne_number(exponent) / factors;
   mpz_class expected;
-  mpz_powm(expected.get_mpz_t(), mpz_class(base).get_mpz_t(), mpz_class(factors - 1).get_mpz_t(), cofactor.get_mpz_t());
+  mpz_powm(expected.get_mpz_t(), big_integer(base).get_mpz_t(), mpz_class(factors - 1).get_mpz_t(),
+           cofactor.get_mpz_t());
   return residue % cofactor == expected;
 }
 

@@ -32,11 +32,11 @@ std::int64_t exponent_with_known_factor(std::int64_t at_most) {
 
 bool agrees_modulo_factor(const State& from, const State& to) {
   const auto factor = static_cast<std::uint64_t>(2 * from.exponent + 1);
-  std::uint64_t value = mpz_fdiv_ui(from.residue().get_mpz_t(), factor);
+  std::uint64_t value = remainder_of(from.residue(), factor);
   for (std::int64_t i = from.iteration; i < to.iteration; ++i) {
     value = (value * value + factor - (from.test == MersenneTest::ll ? 2 : 0)) % factor;
   }
-  return value == mpz_fdiv_ui(to.residue().get_mpz_t(), factor);
+  return value == remainder_of(to.residue(), factor);
 }
 
 void try_test(const Backend& backend, MersenneTest test, std::int64_t iterations, LengthTrial& trial) {

@@ -27,7 +27,8 @@ class GpuPasses final : public Passes {
       : queue_(queue),
         arena_(queue),
         plan_(plan),
-        has_dependent_launch_(cuda::compute_capability(queue.device().index) >= 90),
+        has_dependent_launch_(
+            certa::detail::features_of(cuda::compute_capability(queue.device().index)).has_dependent_launch),
         column_kernel_(column_kernels[plan.column_family][plan.column_member]),
         row_kernel_(row_family::row_kernels[plan.row_index]),
         middle_kernel_(middle_kernel_for(plan)) {

@@ -6,36 +6,30 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "certa/detail/architecture.hpp"
 #include "mersenne/arithmetic/spectrum.hpp"
 #include "mersenne/cuda/arguments.hpp"
 
 namespace certa::mersenne {
 
+using certa::detail::await_previous_kernel;
+
 /// A pass reads and writes each value once, so these two bypass the L1 cache and leave it to the tables.
 __device__ inline ComplexDouble load_data(const ComplexDouble* from) {
   ComplexDouble value;
-  asm volatile("ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from));
+  asm volatile("ld.global" CERTA_PAST_L1 ".v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from));
   return value;
 }
 
 __device__ inline void store_data(ComplexDouble* to, ComplexDouble value) {
-  asm volatile("st.global.L1::no_allocate.v2.f64 [%2], {%0, %1};" ::"d"(value.re), "d"(value.im), "l"(to));
+  asm volatile("st.global" CERTA_PAST_L1 ".v2.f64 [%2], {%0, %1};" ::"d"(value.re), "d"(value.im), "l"(to));
 }
 
 /// The load is volatile, so that the compiler neither delays the load nor keeps an earlier one in registers.
 __device__ inline ComplexDouble load_root(const ComplexDouble* from) {
   ComplexDouble value;
-  asm volatile("ld.global.nc.L1::evict_last.v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from));
+  asm volatile("ld.global.nc" CERTA_KEPT_IN_L1 ".v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(from));
   return value;
-}
-
-/// With programmatic dependent launch, from sm_90 on, a kernel starts while the one before it drains. It must call this
-/// before it reads that kernel's results. The call also lets the next kernel start.
-__device__ inline void await_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
 }
 
 /// The twiddle factors w^k of an outer butterfly, for k up to `Highest`. Most are a product w^(4 a) w^b of two from the

@@ -35,31 +35,12 @@ struct WarpRecord {
   unsigned roundoff_bits;
 };
 
-__device__ int warp_total(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(whole_warp, value);
-#else
-  return cuda::warp_sum(value);
-#endif
-}
-
-__device__ unsigned warp_max(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(whole_warp, value);
-#else
-  for (int distance = 16; distance > 0; distance /= 2) {
-    value = max(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-#endif
-}
-
 /// The upper bits of |x|, as PassRecord::roundoff_bits holds them.
 __device__ unsigned magnitude_bits(double x) { return __double2hiint(x) & 0x7fffffff; }
 
 __device__ std::uint64_t poll(const std::uint64_t* address) {
   std::uint64_t value = 0;
-  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address));
+  asm volatile("ld" CERTA_BETWEEN_BLOCKS ".global.u64 %0, [%1];" : "=l"(value) : "l"(address));
   return value;
 }
 
@@ -296,10 +277,10 @@ class ColumnPass {
     // If the excesses wrap, the factors are halved, which modulo m is a product with (m + 1) / 2.
     const double half = column_origin.excess + row_step.excess >= 0 ? 0.5 * (checksum_modulus + 1) : 1;
     sums = sums.times(column_origin);
-    const int transform = warp_total(
-        __double2int_rn(checksum_residue(sums.transform * checksum_residue(half * row_step.transform_factor))));
-    const int value =
-        warp_total(__double2int_rn(checksum_residue(sums.value * checksum_residue(half * row_step.value_factor))));
+    const int transform = static_cast<int>(certa::detail::sum_over_warp(
+        __double2int_rn(checksum_residue(sums.transform * checksum_residue(half * row_step.transform_factor)))));
+    const int value = static_cast<int>(certa::detail::sum_over_warp(
+        __double2int_rn(checksum_residue(sums.value * checksum_residue(half * row_step.value_factor)))));
     if (cuda::lane_index() == 0) {
       warp_record().sums[FirstSum] = transform;
       warp_record().sums[FirstSum + 1] = value;
@@ -314,7 +295,7 @@ class ColumnPass {
       v[i] = {round_word(v[i].re, word(2 * i), error.re), round_word(v[i].im, word(2 * i + 1), error.im)};
       largest = max(largest, max(magnitude_bits(error.re), magnitude_bits(error.im)));
     }
-    largest = warp_max(largest);
+    largest = certa::detail::max_over_warp(largest);
     if (cuda::lane_index() == 0) {
       warp_record().roundoff_bits = largest;
     }
@@ -330,7 +311,7 @@ class ColumnPass {
       const double carry = split_carry(v[i], word(2 * i), word(2 * i + 1));
       if (column_in_block() == block_columns - 1) {
         const std::uint64_t tagged = (__double_as_longlong(carry) & ~1LL) | arguments_.parity;
-        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(published + i * part_length), "l"(tagged));
+        asm volatile("st" CERTA_BETWEEN_BLOCKS ".global.u64 [%0], %1;" ::"l"(published + i * part_length), "l"(tagged));
       }
       const double from_left = __shfl_up_sync(whole_warp, carry, 1);
       if (column_in_block() > 0) {

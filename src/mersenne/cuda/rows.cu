@@ -64,12 +64,10 @@ class RowPass {
   }
 
   __device__ void prefetch() const {
-#if __CUDA_ARCH__ >= 900
     if (threadIdx.x == 0 && arguments_.prefetch_distance > 0 && blockIdx.x + arguments_.prefetch_distance < gridDim.x) {
       const ComplexDouble* later = arguments_.from + start() + arguments_.prefetch_distance * 2 * width;
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(later), "n"(2 * width * sizeof(ComplexDouble)));
+      certa::detail::prefetch_range<2 * width * sizeof(ComplexDouble)>(later);
     }
-#endif
   }
 
   /// Loads the two rows, applies the four-step twiddle factors, and runs the outer stage into shared memory.

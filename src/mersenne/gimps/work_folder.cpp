@@ -251,7 +251,7 @@ bool WorkFolder::append_result(const fs::path& home, const Receipt& receipt) con
                                            receipt.result.substr(is_begun ? last.size() : 0), line_ending_of(before)));
   }
   file.sync();
-  platform::File::open(real_file(path).parent_path()).sync();
+  platform::sync_folder(real_file(path).parent_path());
   return is_missing;
 }
 

@@ -19,7 +19,7 @@ struct SquaringClaim {
 SquaringClaim fold_levels(Exponentiator& exponentiator, const Proof& proof) {
   const std::vector<std::int64_t> spans = spans_of(proof.exponent, proof.power());
   const std::vector<std::uint64_t> challenges = proof.challenges([&] { exponentiator.throw_if_cancelled(); });
-  SquaringClaim claim{.start = reduced(proof.base, proof.exponent), .end = from_bytes(proof.residues[0])};
+  SquaringClaim claim{.start = reduced(big_integer(proof.base), proof.exponent), .end = from_bytes(proof.residues[0])};
   for (int level = 0; level < proof.power(); ++level) {
     const mpz_class middle = from_bytes(proof.residues[level + 1]);
     claim.start = exponentiator.power_times(claim.start, challenges[level], middle);
@@ -43,7 +43,7 @@ VerifiedProof conclusion_of(const Proof& proof, runtime::Executor& executor) {
   return {.exponent = exponent,
           .power = proof.power(),
           .known_factors = proof.factors,
-          .res64 = residue.get_ui(),
+          .res64 = low_64_bits(residue),
           .is_prime = is_prime,
           .report = {}};
 }

@@ -117,7 +117,7 @@ std::optional<Error> CheckpointStore::save(const State& state) {
     newest_is_intact_ = true;
     if (!archive_.empty()) {
       io::write_whole(archive_ / fmt::format("M{}.{}.{}.{:016x}.ckpt", exponent_, name(test_), state.iteration,
-                                             state.reported_residue().get_ui()),
+                                             low_64_bits(state.reported_residue())),
                       bytes);
     }
   });

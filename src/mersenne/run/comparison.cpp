@@ -24,7 +24,7 @@ void Comparison::observe(const State& state) {
   if (earlier == log_.residues.end() || state.iteration <= last_agreement_) {
     return;
   }
-  const std::uint64_t res64 = state.reported_residue().get_ui();
+  const std::uint64_t res64 = low_64_bits(state.reported_residue());
   if (res64 == earlier->second) {
     ++agreements_;
     last_agreement_ = state.iteration;

@@ -32,7 +32,7 @@ MersenneStatus State::status(const mpz_class& factors) const {
   };
   return {.iterations = iteration,
           .total_iterations = total_iterations(),
-          .res64 = value.get_ui(),
+          .res64 = low_64_bits(value),
           .is_prime = is_finished() ? std::optional(is_prime()) : std::nullopt,
           .shift = shift,
           .roundoff = roundoff,

@@ -17,7 +17,7 @@ constexpr std::int64_t preferred_budget = 4'000'000'000;
 /// Hopper's tensor cores multiply FP64 twice as fast as its other units. The kernels that use them are compiled only
 /// for sm_90, so a build that runs from another GPU's PTX lacks them.
 bool has_tensor_cores(const runtime::Queue& queue) {
-  return cuda::compute_capability(queue.device().index) == 90 &&
+  return certa::detail::features_of(cuda::compute_capability(queue.device().index)).has_wide_float64_mma &&
          std::string_view(cuda::built_architectures).find("sm_90") != std::string_view::npos;
 }
 

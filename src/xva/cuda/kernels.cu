@@ -27,15 +27,15 @@ __device__ void select_quantile(const QuantileProblem& problem) {
 /// The body is empty for other architectures, on which the host never launches these kernels.
 template <bool HasCollateral, bool KeepsPaths, bool Integrates>
 __device__ __forceinline__ void run_on_tensor_cores([[maybe_unused]] const TensorGemm& task) {
-#if __CUDA_ARCH__ == 900
-  __shared__ TileStream::Step ring[TileStream::ring_steps];
-  TileStream tiles(task, ring);
-  if constexpr (HasCollateral) {
-    expose_stream_with_collateral<Integrates>(task.gemm, tiles);
-  } else {
-    expose_stream<KeepsPaths, Integrates>(task.gemm, tiles);
+  if constexpr (certa::detail::features_of(CERTA_COMPILED_CAPABILITY).has_wide_float64_mma) {
+    __shared__ TileStream::Step ring[TileStream::ring_steps];
+    TileStream tiles(task, ring);
+    if constexpr (HasCollateral) {
+      expose_stream_with_collateral<Integrates>(task.gemm, tiles);
+    } else {
+      expose_stream<KeepsPaths, Integrates>(task.gemm, tiles);
+    }
   }
-#endif
 }
 
 }  // namespace

@@ -96,10 +96,7 @@ WrittenReports write_report_files(const CvaResults& results, const std::filesyst
                                   CancellationPoll cancellation) {
   io::make_folder(folder);
   // Runs that share a folder take turns, so that it always holds the reports of one of them.
-  const std::optional<platform::File> folder_lock = platform::File::try_open(folder);
-  if (folder_lock) {
-    folder_lock->lock();
-  }
+  const std::optional<platform::File> folder_lock = platform::File::lock_folder(folder);
   const std::vector<std::filesystem::path> inputs(results.input_files.begin(), results.input_files.end());
   WrittenReports names;
   std::list<ReportFile> files;

@@ -4,6 +4,7 @@
 // gives an unbiased estimate, and the spread of the 32 gives the standard error.
 #pragma once
 
+#include "certa/detail/architecture.hpp"
 #include "certa/random.hpp"
 #include "math/portable.hpp"
 
@@ -17,7 +18,7 @@ inline constexpr int scrambles = 32;
 /// sum. It is atomic on a GPU. On the host, the caller keeps other threads away from `sum`.
 CERTA_INLINE void accumulate(double* sum, double rounded) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(sum, rounded);
+  certa::detail::add_double_atomically(sum, rounded);
 #else
   *sum += rounded;
 #endif

@@ -186,7 +186,7 @@ class Interpreter {
     if (given_.contains("input") && is_number(given_["input"].value)) {
       work.task = {.test = MersenneTest::ll, .exponent = count("input", 0, 3, largest_mersenne_exponent)};
     }
-    work.work_file = text("input", work.work_file);
+    work.work_file = text("input", work.work_file.string());
     settings_.gpu =
         given_.contains("devicenumber") ? std::optional<int>(count("devicenumber", 0, 0, 1023)) : std::nullopt;
     settings_.prints_device = count("printdeviceinfo", 0) != 0;

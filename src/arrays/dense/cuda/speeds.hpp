@@ -16,6 +16,11 @@ struct OperationsPerCycle {
 
 constexpr OperationsPerCycle operations_per_cycle(int compute_capability) {
   switch (compute_capability) {
+    case 50:
+    case 52: return {256, 8, 0};         // Maxwell, which cannot multiply bytes
+    case 60: return {128, 64, 0};        // P100, likewise
+    case 61: return {256, 8, 1024};      // Pascal
+    case 70: return {128, 64, 512};      // Volta
     case 75: return {128, 4, 2048};      // Turing
     case 80: return {128, 128, 4096};    // A100
     case 90: return {256, 256, 8192};    // H100 and H200

@@ -86,9 +86,9 @@ __device__ __forceinline__ void project_tiles(const TiledProjection<T>& task, Pr
   CERTA_UNROLL
   for (int v = 0; v < check_vectors<T> && lane < rows; ++v) {
     VectorEntry<T>& total = projection.with_vector(v).output[top + lane];
-    atomicAdd(&total.value, sums[v].value);
-    atomicAdd(&total.size, sums[v].size);
-    atomicAdd(&total.spread, sums[v].spread);
+    certa::detail::add_double_atomically(&total.value, sums[v].value);
+    certa::detail::add_double_atomically(&total.size, sums[v].size);
+    certa::detail::add_double_atomically(&total.spread, sums[v].spread);
   }
 }
 

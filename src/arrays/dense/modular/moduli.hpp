@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "certa/detail/architecture.hpp"
 #include "math/element.hpp"
 
 namespace certa::arrays::dense::modular {
@@ -46,9 +47,10 @@ class Moduli {
   CERTA_INLINE std::uint8_t residue(std::int64_t x, int p) const {
     const Modulus& modulus = moduli_[p];
     const auto bits = static_cast<std::uint64_t>(x) ^ sign_bit;
-    std::uint32_t sum = dot_of_bytes(static_cast<std::uint32_t>(bits), modulus.powers[0], modulus.sign_offset);
+    std::uint32_t sum =
+        certa::detail::dot_of_bytes(static_cast<std::uint32_t>(bits), modulus.powers[0], modulus.sign_offset);
     if constexpr (sizeof(Real) == sizeof(double)) {
-      sum = dot_of_bytes(static_cast<std::uint32_t>(bits >> 32), modulus.powers[1], sum);
+      sum = certa::detail::dot_of_bytes(static_cast<std::uint32_t>(bits >> 32), modulus.powers[1], sum);
     }
     const auto nearest = static_cast<std::uint32_t>((std::uint64_t{sum} * modulus.reciprocal + (1U << 31)) >> 32);
     return static_cast<std::uint8_t>(sum - nearest * modulus.value);
@@ -120,17 +122,6 @@ class Moduli {
     }
     modulus.basis_fraction = ((inverse << fraction_bits) + value / 2) / value;
     return modulus;
-  }
-
-  CERTA_INLINE static std::uint32_t dot_of_bytes(std::uint32_t a, std::uint32_t b, std::uint32_t sum) {
-#ifdef __CUDA_ARCH__
-    return __dp4a(a, b, sum);
-#else
-    for (int shift = 0; shift < 32; shift += 8) {
-      sum += (a >> shift & 0xff) * (b >> shift & 0xff);
-    }
-    return sum;
-#endif
   }
 
   int count_;

@@ -98,7 +98,7 @@ class PlanCache {
     } else {
       // Plans are made one at a time in the process, so that none uses a module or a table that another is still
       // loading.
-      static constinit platform::CallMutex planning;
+      auto& planning = platform::made_once([] { return platform::CallMutex(); });
       const std::scoped_lock lock(planning);
       plans_.emplace_front(stream_, std::move(key));
       if (plans_.size() > max_plans) {

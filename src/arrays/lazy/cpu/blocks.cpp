@@ -260,7 +260,7 @@ class VectorisedInterpreter final : public BlockInterpreter {
   /// Whether the program's only arithmetic is a product that is summed.
   bool is_sum_of_products() const {
     const Instruction& last = program_.instructions.back();
-    const Instruction& before = program_.instructions.rbegin()[1];
+    const Instruction& before = program_.instructions[program_.instructions.size() - 2];
     return last.opcode == Opcode::term && run_.level->reducer == Reducer::real_sum && before.opcode == Opcode::apply &&
            before.operation == Operation::multiply && before.dtype == DType::float64 && before.result == last.a &&
            kept_.values == nullptr && std::ranges::count_if(program_.instructions, is_arithmetic) == 1;

@@ -266,7 +266,7 @@ std::string source_of(std::span<const Stage> stages) {
 namespace certa::arrays::lazy {{
 {bodies}
 extern "C" __global__ void __launch_bounds__({bounds})
-{symbol}(const __grid_constant__ {type} arguments, unsigned* launches) {{
+{symbol}(const CERTA_GRID_CONSTANT {type} arguments, unsigned* launches) {{
   if (blockIdx.x == 0 && threadIdx.x == 0) atomicAdd(launches, 1);
   const Signed row = arguments.launches[0].first_block + blockIdx.x;
   {loops}

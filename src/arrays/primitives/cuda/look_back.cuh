@@ -158,15 +158,15 @@ class LookBack {
     std::memcpy(total.words + 1, &value, sizeof(Number));
     total.words[0] = tag_of(total, address);
     for (int k = 0; lane() == 0 && k < 2 * Total::value_words; k += 2) {
-      asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(address->words + k), "l"(total.words[k]),
-                   "l"(total.words[k + 1]));
+      asm volatile("st" CERTA_BETWEEN_BLOCKS ".global.v2.u64 [%0], {%1, %2};" ::"l"(address->words + k),
+                   "l"(total.words[k]), "l"(total.words[k + 1]));
     }
   }
 
   __device__ static Total load(const Total* address) {
     Total total;
     for (int k = 0; k < 2 * Total::value_words; k += 2) {
-      asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+      asm volatile("ld" CERTA_BETWEEN_BLOCKS ".global.v2.u64 {%0, %1}, [%2];"
                    : "=l"(total.words[k]), "=l"(total.words[k + 1])
                    : "l"(address->words + k));
     }

@@ -109,7 +109,8 @@ class SampleSort {
                                     .seed = static_cast<std::uint32_t>(math::random_word(seed_, -level.capacity))};
     const cuda::Grid block_for_each_parent{.blocks = static_cast<unsigned>(count), .threads = max_fanout};
     queue_.launch(block_for_each_parent, ChooseSplitters<Item>{arguments});
-    queue_.launch(blocks_of<Item>(count * arguments.tiles_per_parent(), sizeof(DistributeMemory<Item>)),
+    queue_.launch(blocks_of<Item>(count * arguments.tiles_per_parent(),
+                                  DistributeMemory<Item>::bytes_used(cuda::compute_capability(queue_.device().index))),
                   Distribute<Item>{arguments});
     queue_.launch(block_for_each_parent, PlaceBuckets<Item>{arguments});
     return {.items = {.numbers = arguments.buckets,

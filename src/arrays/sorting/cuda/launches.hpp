@@ -3,6 +3,7 @@
 
 #include "arrays/sorting/cuda/plan.hpp"
 #include "arrays/sorting/sort_job.hpp"
+#include "certa/detail/architecture.hpp"
 #include "math/hash.hpp"
 
 namespace certa::arrays::sorting {
@@ -121,11 +122,20 @@ struct DistributeMemory {
     /// The tile's items, bucket after bucket.
     Item staged[block_capacity<Item>];
   };
-  std::uint16_t bucket_of_staged[block_capacity<Item>];
   /// First the tile's items in each bucket, and then the place in `staged` at which they start.
   unsigned counts[max_fanout + 1];
   /// What to add to a place in `staged` to get the item's place in its bucket.
   unsigned shifts[max_fanout];
+  std::uint16_t bucket_of_staged[block_capacity<Item>];
+
+  /// The oldest cards have no room for all of the last member, and so take a tile of 32-bit items in two halves.
+  CERTA_INLINE static constexpr int items_at_once(int capability) {
+    const bool has_room = int{sizeof(DistributeMemory)} < certa::detail::features_of(capability).shared_bytes_per_block;
+    return has_room ? block_capacity<Item> : block_capacity<Item> / 2;
+  }
+  static constexpr unsigned bytes_used(int capability) {
+    return sizeof(DistributeMemory) - (block_capacity<Item> - items_at_once(capability)) * sizeof(std::uint16_t);
+  }
 };
 
 /// A block for each parent finds where its buckets start in the result.

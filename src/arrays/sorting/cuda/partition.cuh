@@ -118,6 +118,9 @@ __device__ __forceinline__ void find_buckets(const Partition<Item>& partition, s
   }
 }
 
+template <class Item>
+inline constexpr int items_at_once = DistributeMemory<Item>::items_at_once(CERTA_COMPILED_CAPABILITY);
+
 /// `IsWhole` promises that `size`, the number of items in the tile, is the block's capacity.
 template <bool IsWhole, class Item>
 __device__ __forceinline__ void distribute_tile(const Partition<Item>& partition, DistributeMemory<Item>& shared,
@@ -182,7 +185,7 @@ __device__ __forceinline__ void distribute_tile(const Partition<Item>& partition
   for (int k = 0; k < own; ++k) {
     if (exists(k)) {
       const unsigned bucket = tags[k] >> rank_bits;
-      const unsigned place = (shared.counts[bucket] + tags[k]) % block_capacity<Item>;
+      const unsigned place = (shared.counts[bucket] + tags[k]) % items_at_once<Item>;
       shared.staged[place] = items[k];
       shared.bucket_of_staged[place] = static_cast<std::uint16_t>(bucket);
     }
@@ -216,7 +219,12 @@ __device__ void distribute(const Distribute<Item>& partition) {
   const std::int64_t parent = blockIdx.x / tiles;
   const std::int64_t begin = std::int64_t{blockIdx.x % tiles} * block_capacity<Item>;
   const std::int64_t left = partition.parents.size_of(parent) - begin;
-  if (left >= block_capacity<Item>) {
+  if constexpr (constexpr int part = items_at_once<Item>; part < block_capacity<Item>) {
+    for (int done = 0; done < block_capacity<Item> && done < left; done += part) {
+      distribute_tile<false>(partition, shared, parent, begin + done, left - done < part ? left - done : part);
+      __syncthreads();
+    }
+  } else if (left >= block_capacity<Item>) {
     distribute_tile<true>(partition, shared, parent, begin, block_capacity<Item>);
   } else if (left > 0) {
     distribute_tile<false>(partition, shared, parent, begin, static_cast<unsigned>(left));

@@ -29,7 +29,7 @@ __device__ void add_line_sums_atomically(const LineSumTerms<T>& task) {
     const unsigned first_of_warp = threadIdx.x / warp_size * warp_size;
     const unsigned entry = first_of_warp + round * entries_per_round + cuda::lane_index() / LineSums::fields;
     if (lines[entry] >= 0 && !(std::is_floating_point_v<T> && field == LineSums::imaginary)) {
-      atomicAdd(&task.sums[lines[entry]].field[field], terms[entry].field[field]);
+      certa::detail::add_double_atomically(&task.sums[lines[entry]].field[field], terms[entry].field[field]);
     }
   }
 }

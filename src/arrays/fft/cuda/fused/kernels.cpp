@@ -60,7 +60,7 @@ cuda::SourceToCompile source_of(const std::vector<Step>& steps, int point_bytes,
     if (const std::optional<PassShape>& shape = steps[i].pass) {
       const int threads = std::min(resident_threads, registers / registers_of(*shape, point_bytes));
       text += fmt::format(R"(
-extern "C" __global__ void __launch_bounds__({}, {}) {}{}(const __grid_constant__ PassArguments arguments, unsigned* launches) {{
+extern "C" __global__ void __launch_bounds__({}, {}) {}{}(const CERTA_GRID_CONSTANT PassArguments arguments, unsigned* launches) {{
   if (blockIdx.x == 0 && threadIdx.x == 0) atomicAdd(launches, 1);
   Pass<{}, PassShape{}>(arguments).run();
 }}

@@ -141,6 +141,8 @@ void catch_interrupts_and_closed_pipes() {
   replace_handlers(SIG_DFL, interrupt_command);
 }
 
+void interrupt() { command_was_interrupted = true; }
+
 bool interrupted() { return command_was_interrupted || (deferred_signal != 0 && is_deferring()); }
 
 DeferredStop::DeferredStop() {

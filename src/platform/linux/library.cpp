@@ -3,20 +3,23 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <fmt/core.h>
 #include <link.h>
 
 #include <array>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "platform/system.hpp"
 
 namespace certa::platform {
 
+constinit const LibraryNames library_names{
+    .driver = "libcuda.so.1", .openblas = "libopenblas.so.0", .path_separator = ':'};
+
 void* Library::symbol(const char* name) const { return dlsym(handle, name); }
 
-Library open_library(const std::string& name) {
+Library open_library(const std::filesystem::path& name) {
   Library library;
   library.handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   const link_map* map = nullptr;
@@ -49,17 +52,6 @@ int library_bits(const std::filesystem::path& file) {
   return header[EI_CLASS] == ELFCLASS32 ? 32 : 64;
 }
 
-std::vector<std::filesystem::path> folders_in(const char* variable) {
-  std::vector<std::filesystem::path> folders;
-  std::istringstream list(environment(variable).value_or(""));
-  for (std::string folder; std::getline(list, folder, ':');) {
-    if (!folder.empty()) {
-      folders.emplace_back(folder);
-    }
-  }
-  return folders;
-}
-
 std::vector<std::filesystem::path> loader_folders() {
   void* program = dlopen(nullptr, RTLD_LAZY);
   // dlinfo(3): the first call gives the size of the list, and the second fills a buffer that starts with that answer.
@@ -73,6 +65,29 @@ std::vector<std::filesystem::path> loader_folders() {
   for (unsigned i = 0; i < size.dls_cnt; ++i) {
     folders.emplace_back(first[i].dls_name);
   }
+  return folders;
+}
+
+std::vector<std::filesystem::path> driver_folders() { return folders_in("LD_LIBRARY_PATH"); }
+
+std::string versioned_file(std::string_view stem, int major_version) {
+  return fmt::format("lib{}.so.{}", stem, major_version);
+}
+
+std::string nvrtc_builtins_file(int major_version, int minor_version) {
+  return fmt::format("libnvrtc-builtins.so.{}.{}", major_version, minor_version);
+}
+
+std::string without_version(const std::string& file) { return file.substr(0, file.rfind('.') + 1); }
+
+std::filesystem::path libraries_of_wheel(const std::filesystem::path& package) { return package / "lib"; }
+
+std::vector<std::filesystem::path> toolkit_folders() {
+  std::vector<std::filesystem::path> folders;
+  if (const auto conda = environment("CONDA_PREFIX")) {
+    folders.emplace_back(*conda + "/lib");
+  }
+  folders.emplace_back(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
   return folders;
 }
 

@@ -23,4 +23,6 @@ bool is_terminal(const std::filesystem::path& path) {
   return result;
 }
 
+bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
 }  // namespace certa::platform

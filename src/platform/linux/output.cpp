@@ -99,7 +99,9 @@ bool is_same_file(const fs::path& output, const fs::path& input) {
   return written && written == identity_of(input, STDIN_FILENO);
 }
 
-void reserve_standard_descriptors() {
+bool names_a_device(const fs::path& path) { return path.native().starts_with("/dev/"); }
+
+void prepare_standard_streams() {
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(descriptor, F_GETFD) < 0) {
       // open takes the lowest free number, which is this one.

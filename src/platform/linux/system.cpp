@@ -1,4 +1,4 @@
-// What Linux tells about the process and the machine: the environment, the cores and the memory.
+// What Linux tells about the process and the machine: the environment, the cores, the memory and the letters.
 #include "platform/system.hpp"
 
 #include <sched.h>
@@ -6,6 +6,9 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <locale>
+
+#include "platform/fork.hpp"
 
 namespace certa::platform {
 
@@ -38,6 +41,16 @@ int usable_cores() {
 
 std::int64_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
-bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+char32_t capital_of(char32_t letter) {
+  // A system that lacks C.UTF-8 knows the capitals of ASCII only.
+  const std::locale& unicode = made_once([] {
+    try {
+      return std::locale(std::locale::classic(), "C.UTF-8", std::locale::ctype);
+    } catch (const std::runtime_error&) {
+      return std::locale::classic();
+    }
+  });
+  return std::toupper(static_cast<wchar_t>(letter), unicode);
+}
 
 }  // namespace certa::platform

@@ -1,4 +1,6 @@
 // The `certa` program. It runs one command, and turns how that ends into messages, JSON and an exit status.
+#include "cli/program.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,7 +13,7 @@
 #include "platform/output.hpp"
 #include "platform/quick_stop.hpp"
 #include "platform/signals.hpp"
-#include "platform/system.hpp"
+#include "platform/terminal.hpp"
 
 namespace certa::cli {
 namespace {
@@ -96,8 +98,10 @@ void stop_quickly_on_signals(bool wants_json) {
   platform::catch_interrupts();
 }
 
+}  // namespace
+
 int run_program(const std::vector<std::string>& words) {
-  platform::reserve_standard_descriptors();
+  platform::prepare_standard_streams();
   platform::ignore_file_size_signal();
   // The word is looked up directly, so that a command line which does not parse gets its JSON too.
   const bool wants_json = std::ranges::find(words, "--json") != words.end();
@@ -118,7 +122,4 @@ int run_program(const std::vector<std::string>& words) {
   return failure ? exit_status(failure->code()) : 0;
 }
 
-}  // namespace
 }  // namespace certa::cli
-
-int main(int argc, char** argv) { return certa::cli::run_program({argv + 1, argv + argc}); }

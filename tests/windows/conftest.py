@@ -1,0 +1,72 @@
+"""Runs the Windows packages of build/dist under Wine."""
+
+import json
+import os
+import subprocess
+import time
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUILD = ROOT / "build"
+WINE = ROOT / "scripts/windows/wine"
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out.splitlines()[-1])
+
+
+def run(*words, cwd=None, stdin=b"", **variables):
+    # Wine's services inherit a pipe and keep it open, so the output goes to files.
+    with open(os.memfd_create("out"), "w+b") as out, open(os.memfd_create("err"), "w+b") as err:
+        environment = os.environ | {name: str(value) for name, value in variables.items()}
+        status = subprocess.run(words, cwd=cwd, env=environment, input=stdin, stdout=out, stderr=err, timeout=3000)
+        out.seek(0)
+        err.seek(0)
+        return Ran(status.returncode, out.read().decode(), err.read().decode())
+
+
+def wine(*words, **options):
+    return run(WINE, *words, **options)
+
+
+def linux_certa(*words, **options):
+    return run(BUILD / "bin/certa", *words, **options)
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _wine_stays_up():
+    """Wine takes a second to start whenever its last program has ended, so one is kept waiting."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([WINE, "cmd"], stdin=subprocess.PIPE, **quiet):
+        time.sleep(2)
+        yield
+
+
+@pytest.fixture(scope="session")
+def package(tmp_path_factory):
+    """The zip, unpacked in a folder whose name no single code page can spell."""
+    folder = tmp_path_factory.mktemp("zip") / "Programme é 数学"
+    (archive,) = (BUILD / "dist").glob("certa-*-windows-x64.zip")
+    zipfile.ZipFile(archive).extractall(folder)
+    return folder / archive.stem
+
+
+@pytest.fixture
+def certa_exe(package, tmp_path):
+    """Runs the zip's certa.exe in the test's own folder."""
+    return lambda *words, **options: wine(package / "bin/certa.exe", *words, cwd=tmp_path, **options)
