@@ -17,6 +17,8 @@ namespace certa::cuda {
 /// A kernel that takes an `Arguments`, which is a struct that the host and the device share.
 template <class Arguments>
 struct Kernel {
+  static_assert(sizeof(Arguments) + sizeof(Ledger*) <= 4096, "cards before Volta take no more bytes of parameters");
+
   /// The fat binary that holds it, and its symbol there.
   const base::Embedded* image;
   const char* symbol;

@@ -27,13 +27,9 @@ class Ran:
 
 
 def run(*words, cwd=None, stdin=b"", **variables):
-    # Wine's services inherit a pipe and keep it open, so the output goes to files.
-    with open(os.memfd_create("out"), "w+b") as out, open(os.memfd_create("err"), "w+b") as err:
-        environment = os.environ | {name: str(value) for name, value in variables.items()}
-        status = subprocess.run(words, cwd=cwd, env=environment, input=stdin, stdout=out, stderr=err, timeout=3000)
-        out.seek(0)
-        err.seek(0)
-        return Ran(status.returncode, out.read().decode(), err.read().decode())
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    ran = subprocess.run(words, cwd=cwd, env=environment, input=stdin, capture_output=True, timeout=3000)
+    return Ran(ran.returncode, ran.stdout.decode(), ran.stderr.decode())
 
 
 def wine(*words, **options):
@@ -50,7 +46,7 @@ def windows_path(path):
 
 @pytest.fixture(scope="session", autouse=True)
 def _wine_stays_up():
-    """Wine takes a second to start whenever its last program has ended, so one is kept waiting."""
+    """Wine's services start with its first program, and keep that one's output open. So an idle one is started first."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([WINE, "cmd"], stdin=subprocess.PIPE, **quiet):
         time.sleep(2)

@@ -21,11 +21,14 @@ int main(int argc, char** argv) {
                    CreateRemoteThread(command.hProcess, NULL, 0, routine, ULongToPtr(event), 0, NULL)};
   /* After the console is closed, Windows ends the process when the handler returns, or after five seconds. */
   const int is_close = event == CTRL_CLOSE_EVENT;
-  if (WaitForMultipleObjects(is_close ? 2 : 1, ends, FALSE, is_close ? 5000 : 60000) != WAIT_OBJECT_0) {
-    TerminateProcess(command.hProcess, 99);
-    WaitForSingleObject(command.hProcess, INFINITE);
-  }
+  const DWORD first = WaitForMultipleObjects(is_close ? 2 : 1, ends, FALSE, is_close ? 5000 : 60000);
+  /* The handler's thread also ends when the command exits, but then has its status, which is not 0. */
   DWORD status = 0;
+  GetExitCodeThread(ends[1], &status);
+  if (first == WAIT_TIMEOUT || (is_close && status == 0)) {
+    TerminateProcess(command.hProcess, 99);
+  }
+  WaitForSingleObject(command.hProcess, INFINITE);
   GetExitCodeProcess(command.hProcess, &status);
   printf("\nstatus %lu\n", status);
   return 0;

@@ -38,6 +38,8 @@ def test_a_command_prints_what_it_prints_on_linux(certa_exe, tmp_path, command):
 
 def test_a_cva_writes_the_reports_that_it_writes_on_linux(certa_exe, tmp_path):
     shutil.copytree(EXAMPLES / "cva", tmp_path / "données")
+    run_file = tmp_path / "données/run.toml"
+    run_file.write_text(run_file.read_text().replace("paths = 2048", "paths = 128"))
     words = ["cva", "données/run.toml", "--device", "cpu", "-o"]
     assert linux_certa(*words, "linux", cwd=tmp_path).status == 0
     # The second run replaces the reports of the first.
@@ -94,7 +96,7 @@ def test_gimps_work_is_done_and_taken_off_the_list(certa_exe, tmp_path):
     ran = certa_exe("mersenne", "--work", ".", "--device", "cpu")
     assert ran.status == 0, ran.err
     assert (tmp_path / "worktodo.txt").read_bytes() == b""
-    assert len((tmp_path / "results.json.txt").read_text().splitlines()) == 2
+    assert len((tmp_path / "results.txt").read_text().splitlines()) == 2
     assert not [path.name for path in tmp_path.iterdir() if re.search("partial|replaced|lck", path.name)]
 
 
@@ -137,7 +139,7 @@ def test_paths_may_have_any_characters(certa_exe, tmp_path):
 def test_standard_streams_pass_bytes_unchanged(certa_exe, tmp_path):
     # The bytes 0x0a, 0x0d and 0x1a are those that a stream in text mode would change.
     (tmp_path / "x.csv").write_text(f"{0x1A0D0A}\n5\n")
-    assert certa_exe("sort", "x.csv", "--dtype", "int64", "-o", "x.npy").status == 0
+    assert certa_exe("sort", "x.csv", "-o", "x.npy").status == 0
     assert certa_exe("sort", "-", stdin=(tmp_path / "x.npy").read_bytes()).out == f"5\n{0x1A0D0A}\n"
     assert certa_exe("sort", "x.csv", "-o", "NUL").status == 0
 

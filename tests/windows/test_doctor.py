@@ -62,13 +62,21 @@ def test_doctor_gives_the_driver_model_and_the_timeout(with_stand_in):
     key = r"HKLM\SYSTEM\CurrentControlSet\Control\GraphicsDrivers"
     assert re.search(r"display .*WDDM.* 2 s \(TDR\)", with_stand_in("tcc=0", "doctor").out)
     assert re.search(r"display .*TCC.*no time limit", with_stand_in("tcc=1", "doctor").out)
-    assert "Remote Desktop session" in with_stand_in("tcc=0", "doctor", SESSIONNAME="RDP-Tcp#3").out
     for name, value, words in [("TdrDelay", "60", "60 s (TDR)"), ("TdrLevel", "0", "(TDR) is switched off")]:
         wine("reg", "add", key, "/v", name, "/t", "REG_DWORD", "/d", value, "/f")
         try:
             assert words in with_stand_in("tcc=0", "doctor").out
         finally:
             wine("reg", "delete", key, "/v", name, "/f")
+
+
+@needs_kernels
+def test_doctor_knows_a_remote_desktop_session(package, tmp_path):
+    shutil.copy(FIXTURES / "stand_in_driver.dll", tmp_path / "nvcuda.dll")
+    # Wine sets this variable itself, so only a Windows program can change it.
+    folders = f"{windows_path(tmp_path)};{windows_path(package / 'bin')}"
+    ran = wine("cmd", "/c", "set SESSIONNAME=RDP-Tcp#3& certa doctor", WINEPATH=folders)
+    assert "Remote Desktop session" in ran.out
 
 
 def test_a_missing_driver_names_the_folders_searched(certa_exe, tmp_path):

@@ -67,10 +67,10 @@ def test_certa_dll_computes_without_the_command(folder):
 
 def test_a_server_of_another_release_is_refused(folder):
     digest = (BUILD / "windows/generated/bridge/digest.hpp").read_text().split('"')[1].encode()
-    image = (folder / "certa32.dll").read_bytes()
+    image = (folder / "certa.exe").read_bytes()
     assert digest in image
-    (folder / "certa32.dll").unlink()
-    (folder / "certa32.dll").write_bytes(image.replace(digest, b"0" * len(digest)))
+    (folder / "certa.exe").unlink()
+    (folder / "certa.exe").write_bytes(image.replace(digest, b"0" * len(digest)))
     assert "is of another release" in host(folder, 32, "multiply")
 
 
