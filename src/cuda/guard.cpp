@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cuda/build.hpp"
+#include "cuda/imitation.hpp"
 #include "cuda/kernel_list.hpp"
 #include "cuda/stream.hpp"
 #include "platform/advice.hpp"
@@ -76,7 +77,7 @@ void require_supported(int index, int count) {
   if (driver_is_too_old() && api::device_attribute.status(&major, Attribute::capability_major, index) != 0) {
     throw old_driver_error();
   }
-  const int oldest = toolkit_version < 13000 ? oldest_in_12 : oldest_in_13;
+  const int oldest = toolkit_version < 13000 || is_imitating() ? oldest_in_12 : oldest_in_13;
   if (const int capability = compute_capability(index); capability < oldest) {
     throw Error(
         ErrorCode::gpu_too_old,

@@ -6,6 +6,7 @@
 #include "arrays/dense/compute/compute.hpp"
 #include "arrays/dense/front/level3.hpp"
 #include "arrays/dense/front/operands.hpp"
+#include "cuda/imitation.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -195,7 +196,7 @@ TEST_P(Dense, Tf32IsUsedOnlyOnRequestAndThenPasses) {
   const Result rough = matmul(context(), a, a, {.allow_tf32 = true});
   EXPECT_EQ(rough.report.outcome, Outcome::passed);
   EXPECT_EQ(static_cast<bool>(near(values(rough.array), values(matmul(context(), a, a).array), DType::float32, 100)),
-            !GetParam().is_cuda() || cuda::compute_capability(0) < 80);
+            !GetParam().is_cuda() || (cuda::compute_capability(0) < 80 && !cuda::is_imitating()));
 }
 
 TEST_P(Dense, EveryRoutinePassesOnRandomInputsEvenInTiles) {
@@ -261,13 +262,14 @@ TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
             compute();
           }
         };
+        // On a card with little float64, the larger products would otherwise not call the library.
+        const dense::ComputeOptions options{.library = broken, .modular_use = dense::modular::Use::never};
         failures_left = 2;
-        EXPECT_EQ(error_of([&] { dense::compute(context().executor(), "test", problem, {.library = broken}); }).code(),
+        EXPECT_EQ(error_of([&] { dense::compute(context().executor(), "test", problem, options); }).code(),
                   ErrorCode::check_failed)
             << n << ' ' << kind;
         failures_left = 1;
-        EXPECT_EQ(dense::compute(context().executor(), "test", problem, {.library = broken}).retries, 1)
-            << n << ' ' << kind;
+        EXPECT_EQ(dense::compute(context().executor(), "test", problem, options).retries, 1) << n << ' ' << kind;
       }
     }
   }

@@ -249,8 +249,8 @@ bool is_preferred(const Queue& queue, const Problem& problem, Use use) {
       problem.depth() * parts > max_modular_depth) {
     return false;
   }
-  if (use == Use::whenever_accurate) {
-    return true;
+  if (use != Use::if_faster) {
+    return use == Use::whenever_accurate;
   }
   const double terms =
       static_cast<double>(problem.result.rows * problem.result.columns) * static_cast<double>(problem.depth());

@@ -15,7 +15,7 @@
 namespace certa::arrays::dense::modular {
 
 /// When a problem is tried as a modular product. Tests ask for it even where it is slower.
-enum class Use { if_faster, whenever_accurate };
+enum class Use { if_faster, whenever_accurate, never };
 
 /// Whether each of the problem's products, which need not be on the queue's device yet, should be tried in this way.
 bool is_preferred(const runtime::Queue& queue, const Problem& problem, Use use);
