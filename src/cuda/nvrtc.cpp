@@ -101,6 +101,10 @@ Compilation compile_source(const SourceToCompile& source) {
   for (const std::string& flag : source.flags) {
     flags.push_back(flag.c_str());
   }
+  // NVRTC 12.9 would otherwise begin every log for a card before Turing with a warning.
+  if (vendor_library(Vendor::nvrtc).version == "12.9") {
+    flags.push_back("-Wno-deprecated-gpu-targets");
+  }
   const NvrtcStatus status = nvrtc::compile_program.status(program.get(), static_cast<int>(flags.size()), flags.data());
   Compilation compiled{.cubin = {}, .mangled_names = {}, .log = log_of(program.get())};
   if (status == nvrtc_success) {

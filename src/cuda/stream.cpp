@@ -100,11 +100,12 @@ const void* Stream::constant(const base::Embedded& file) {
   if (kept == constants_.end()) {
     // The stream owns this buffer, so the buffer must not hold the stream in turn.
     const Buffer copy = allocate_holding(bytes, settings_.budget->reserve(bytes), nullptr);
-    const std::uint64_t checksum = send(copy.get(), file.begin, bytes);
+    const std::uint64_t checksum = send({.to = copy.get(), .from = file.begin, .bytes = bytes});
     kept = constants_.emplace(file.begin, Constant{.memory = copy, .checksum = checksum}).first;
   }
   if (settings_.verify_transfers) {
-    waiting_jobs_.push_back(job_for(kept->second.memory.get(), bytes, kept->second.checksum, ledger()->upload_balance));
+    const Transfer whole{.to = kept->second.memory.get(), .from = file.begin, .bytes = bytes};
+    waiting_jobs_.push_back(job_for(whole.to, whole, kept->second.checksum, ledger()->upload_balance));
   }
   return kept->second.memory.get();
 }
@@ -187,45 +188,54 @@ std::uint64_t Stream::copy_on_host(char* to, const char* from, std::int64_t byte
   return checksum;
 }
 
-std::uint64_t Stream::send(void* to, const void* from, std::int64_t bytes) {
+std::uint64_t Stream::send(const Transfer& transfer) {
+  const auto [to, from, bytes, position] = transfer;
   std::uint64_t checksum = 0;
   for (std::int64_t offset = 0; offset < bytes; offset += transfer_piece) {
     const std::int64_t size = std::min(transfer_piece, bytes - offset);
     char* staged = take_staging(size);
-    checksum += copy_on_host(staged, static_cast<const char*>(from) + offset, size, offset);
+    checksum += copy_on_host(staged, static_cast<const char*>(from) + offset, size, position + offset);
     api::copy(static_cast<char*>(to) + offset, staged, size, handle_);
   }
   return checksum;
 }
 
-ChecksumJob Stream::job_for(const void* on_device, std::int64_t bytes, std::uint64_t expected, std::uint64_t& total) {
-  return {
-      .buffer = on_device, .end = bytes, .expected = expected, .total = &total, .factor = math::mix(++transfers_) | 1};
+ChecksumJob Stream::job_for(const void* on_device, const Transfer& transfer, std::uint64_t expected,
+                            std::uint64_t& total) {
+  return {.buffer = static_cast<const char*>(on_device) - transfer.position,
+          .begin = transfer.position,
+          .end = transfer.position + transfer.bytes,
+          .expected = expected,
+          .total = &total,
+          .factor = math::mix(++transfers_) | 1};
 }
 
-void Stream::upload(std::span<const Transfer> transfers) {
-  for (const auto& [to, from, bytes] : transfers) {
-    const std::uint64_t checksum = send(to, from, bytes);
-    if (settings_.verify_transfers && bytes > 0) {
-      waiting_jobs_.push_back(job_for(to, bytes, checksum, ledger()->upload_balance));
+std::vector<std::uint64_t> Stream::upload(std::span<const Transfer> transfers) {
+  std::vector<std::uint64_t> checksums;
+  for (const Transfer& transfer : transfers) {
+    checksums.push_back(send(transfer));
+    if (settings_.verify_transfers && transfer.bytes > 0) {
+      waiting_jobs_.push_back(job_for(transfer.to, transfer, checksums.back(), ledger()->upload_balance));
     }
   }
   run_waiting_jobs();
+  return checksums;
 }
 
-void Stream::download(void* to, const void* from, std::int64_t bytes) {
+std::uint64_t Stream::download(const Transfer& transfer) {
+  const auto [to, from, bytes, position] = transfer;
   // A small result comes back together with the ledger, which saves a second wait.
   const bool is_whole_words = (bytes | reinterpret_cast<std::uintptr_t>(from)) % word_bytes == 0;
   const bool needs_ledger = settings_.verify_transfers || launches_ != seen_.launches;
-  if (needs_ledger && bytes <= max_read_back_bytes && is_whole_words) {
-    read_back(to, from, bytes);
-  } else {
-    download({{{to, from, bytes}}});
+  if (!needs_ledger || bytes > max_read_back_bytes || !is_whole_words || position != 0) {
+    return download(std::span(&transfer, 1));
   }
+  read_back(to, from, bytes);
+  return settings_.verify_transfers ? seen_.checksum_of_words : 0;
 }
 
 // The pieces take turns in two places of the staging buffer, so the host empties one while the GPU fills the other.
-void Stream::download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile) {
+std::uint64_t Stream::download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile) {
   struct Piece {
     std::size_t transfer;
     std::int64_t offset, size;
@@ -237,7 +247,7 @@ void Stream::download(std::span<const Transfer> transfers, const std::function<v
       pieces.push_back(
           {.transfer = i, .offset = offset, .size = std::min(download_piece, transfers[i].bytes - offset)});
     }
-    jobs.push_back(job_for(transfers[i].from, transfers[i].bytes, 0, ledger()->download_sum));
+    jobs.push_back(job_for(transfers[i].from, transfers[i], 0, ledger()->download_sum));
   }
   char* const staged = take_staging(2 * download_piece);
   const auto place_of = [&](std::size_t piece) { return staged + piece % 2 * download_piece; };
@@ -249,6 +259,7 @@ void Stream::download(std::span<const Transfer> transfers, const std::function<v
   };
 
   std::uint64_t download_sum = seen_.download_sum;
+  std::uint64_t received = 0;
   request(0);
   if (settings_.verify_transfers) {
     run(jobs);
@@ -260,12 +271,15 @@ void Stream::download(std::span<const Transfer> transfers, const std::function<v
     synchronize();
     request(piece + 1);
     const auto [transfer, offset, size] = pieces[piece];
-    download_sum += jobs[transfer].factor *
-                    copy_on_host(static_cast<char*>(transfers[transfer].to) + offset, place_of(piece), size, offset);
+    const std::uint64_t checksum = copy_on_host(static_cast<char*>(transfers[transfer].to) + offset, place_of(piece),
+                                                size, transfers[transfer].position + offset);
+    download_sum += jobs[transfer].factor * checksum;
+    received += checksum;
   }
   if (download_sum != seen_.download_sum) {
     fail_transfer("from");
   }
+  return received;
 }
 
 void Stream::read_back(void* to, const void* from, std::int64_t bytes) {
@@ -305,6 +319,7 @@ void Stream::start_afresh() {
   seen_ = {};
   launches_ = 0;
   has_unsettled_reads_ = false;
+  added_by_host_ = 0;
   seals_to_subtract_.clear();
   // A constant may be what changed. Its next use uploads it again.
   constants_.clear();
@@ -350,6 +365,11 @@ math::SharedSum Stream::read_balance() {
   return {.words = ledger()->read_balance, .mask = Ledger::read_balance_words - 1};
 }
 
+void Stream::add_to_read_balance(std::uint64_t terms) {
+  read_balance();
+  added_by_host_ += terms;
+}
+
 bool Stream::try_to_subtract_later(std::shared_ptr<const std::uint64_t> words, int count) {
   const bool has_room = seals_to_subtract_.size() < ReadBackArguments::max_seals && count <= Ledger::read_balance_words;
   if (has_room) {
@@ -363,11 +383,12 @@ bool Stream::settle_reads() {
     read_back(nullptr, nullptr, 0);
   }
   has_unsettled_reads_ = false;
-  return seen_.read_balance == 0;
+  return seen_.read_balance + std::exchange(added_by_host_, 0) == 0;
 }
 
 // The GPU may be lost, so this calls no driver. The next use of the balance clears it.
 void Stream::forget_reads() {
+  added_by_host_ = 0;
   seals_to_subtract_.clear();
   if (std::exchange(has_unsettled_reads_, false)) {
     seen_.read_balance = 1;

@@ -32,6 +32,8 @@ struct Transfer {
   void* to;
   const void* from;
   std::int64_t bytes;
+  /// Where these bytes lie in their whole buffer, on which their checksum depends.
+  std::int64_t position = 0;
 };
 
 /// A CUDA stream, with the memory that is allocated in its order. It counts its launches, because a driver can report
@@ -55,12 +57,12 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// had just been uploaded.
   const void* constant(const base::Embedded& file);
   /// Returns as soon as the sources may be changed. Transfers that go together share one launch for their checksums.
-  void upload(std::span<const Transfer> transfers);
-  void upload(void* to, const void* from, std::int64_t bytes) { upload({{{to, from, bytes}}}); }
-  /// Returns when the targets are filled. Like `synchronize`, it verifies the launches so far.
-  /// The host does `meanwhile` while the first piece is on its way.
-  void download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile = {});
-  void download(void* to, const void* from, std::int64_t bytes);
+  /// The result is each one's checksum as the host took it, or 0 if transfers are not verified.
+  std::vector<std::uint64_t> upload(std::span<const Transfer> transfers);
+  /// Returns when the targets are filled, with the sum of such checksums. Like `synchronize`, it verifies the launches
+  /// so far. The host does `meanwhile` while the first piece is on its way.
+  std::uint64_t download(std::span<const Transfer> transfers, const std::function<void()>& meanwhile = {});
+  std::uint64_t download(const Transfer& transfer);
   void copy_on_device(void* to, const void* from, std::int64_t bytes);
   void zero(void* to, std::int64_t bytes);
   void synchronize();
@@ -71,6 +73,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Has the next wait take the words of a seal away from that balance, which saves a launch. They must not change
   /// until then. Returns false if it cannot.
   bool try_to_subtract_later(std::shared_ptr<const std::uint64_t> words, int count);
+  /// Adds to that balance from the host, without a launch.
+  void add_to_read_balance(std::uint64_t terms);
   bool has_unsettled_reads() const { return has_unsettled_reads_; }
   /// Waits, and returns whether that balance is 0. It is 0 afterwards in any case.
   bool settle_reads();
@@ -88,7 +92,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   template <class T>
   T read(const T* from) {
     T value;
-    download(&value, from, sizeof(T));
+    download(Transfer{.to = &value, .from = from, .bytes = sizeof(T)});
     return value;
   }
 
@@ -108,9 +112,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Returns the checksum of the bytes at their `position` in a transfer, if transfers are verified.
   std::uint64_t copy_on_host(char* to, const char* from, std::int64_t bytes, std::int64_t position) const;
   /// Returns the checksum of what was sent.
-  std::uint64_t send(void* to, const void* from, std::int64_t bytes);
+  std::uint64_t send(const Transfer& transfer);
   /// The job that adds a transfer's checksum on the device, less `expected`, to one of the ledger's words.
-  ChecksumJob job_for(const void* on_device, std::int64_t bytes, std::uint64_t expected, std::uint64_t& total);
+  ChecksumJob job_for(const void* on_device, const Transfer& transfer, std::uint64_t expected, std::uint64_t& total);
   void run_waiting_jobs();
   /// Clears the ledger after a failure, so that a retry can pass.
   void start_afresh();
@@ -138,6 +142,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::uint32_t launches_ = 0;
   std::uint64_t transfers_ = 0;
   bool has_unsettled_reads_ = false;
+  /// The host's part of the balance of reads.
+  std::uint64_t added_by_host_ = 0;
   std::vector<std::pair<std::shared_ptr<const std::uint64_t>, int>> seals_to_subtract_;
 };
 

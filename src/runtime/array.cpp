@@ -151,15 +151,17 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
   const Queue queue(context.executor(), to.device(), operation, Cancellation::ignored);
   run_checked_step(context.executor(), operation, [&] {
     verify(queue, from);
+    ChecksumPass after_sealing(queue);
     write_sealed(queue, {&to, 1}, [&] {
       if (from.device() != to.device()) {
-        queue.upload(to.address(), from.address(), to.bytes());
+        after_sealing.verify_upload(to.address(), to.bytes(), queue.upload(to.address(), from.address(), to.bytes()));
       } else if (to.is_contiguous()) {
         queue.copy(to.address(), from.address(), to.bytes());
       } else {
         repack(queue, to, from.address(), /*scatters=*/true);
       }
     });
+    after_sealing.run();
     if (from.device() == to.device() && queue.checks()) {
       require_equal(queue, from, to);
     }
@@ -248,8 +250,12 @@ Array Array::to_host(Context& context) const {
   constexpr std::string_view operation = "copying an array to the host";
   runtime::run_checked_step(context.executor(), operation, [&] {
     const runtime::Queue queue(context.executor(), device_, operation);
-    runtime::verify(queue, source);
+    if (source.seal() && source.seal()->is_all_of(source)) {
+      return runtime::download_sealed(queue, copy.data_, *source.seal());
+    }
+    // A part of a buffer is verified after it was read, so that no change can come between the two.
     queue.download(copy.data_, source.data_, bytes());
+    runtime::verify(queue, source);
   });
   return copy;
 }
@@ -264,8 +270,11 @@ Array Array::to_device(Context& context) const {
   Array copy = queue.array(dtype_, shape_);
   runtime::run_checked_step(context.executor(), operation, [&] {
     runtime::verify(queue, source);
-    queue.upload(copy.data_, source.data_, bytes());
+    const std::uint64_t checksum = queue.upload(copy.data_, source.data_, bytes());
     runtime::seal_result(queue, copy);
+    runtime::ChecksumPass pass(queue);
+    pass.verify_upload(copy.data_, bytes(), checksum);
+    pass.run();
     queue.wait();
   });
   return copy;

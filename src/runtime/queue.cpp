@@ -28,6 +28,13 @@ constexpr std::int64_t transfer_piece_bytes = 128 << 20;
 /// The host copies in smaller pieces, because its first touch of a page is slower than such a link.
 constexpr std::int64_t host_piece_bytes = 16 << 20;
 
+cuda::Transfer piece_of(void* to, const void* from, std::int64_t offset, std::int64_t size) {
+  return {.to = static_cast<char*>(to) + offset,
+          .from = static_cast<const char*>(from) + offset,
+          .bytes = size,
+          .position = offset};
+}
+
 }  // namespace
 
 std::uint64_t fresh_seed() {
@@ -82,22 +89,28 @@ void Queue::copy(void* to, const void* from, std::int64_t bytes) const {
   });
 }
 
-void Queue::upload(void* to, const void* from_host, std::int64_t bytes) const {
+std::uint64_t Queue::upload(void* to, const void* from_host, std::int64_t bytes) const {
   if (!on_gpu()) {
-    return copy(to, from_host, bytes);
+    copy(to, from_host, bytes);
+    return 0;
   }
+  std::uint64_t checksum = 0;
   transfer_in_pieces(bytes, [&](std::int64_t offset, std::int64_t size) {
-    stream().upload(static_cast<char*>(to) + offset, static_cast<const char*>(from_host) + offset, size);
+    checksum += stream().upload({{piece_of(to, from_host, offset, size)}})[0];
   });
+  return checksum;
 }
 
-void Queue::download(void* to_host, const void* from, std::int64_t bytes) const {
+std::uint64_t Queue::download(void* to_host, const void* from, std::int64_t bytes) const {
   if (!on_gpu()) {
-    return copy(to_host, from, bytes);
+    copy(to_host, from, bytes);
+    return 0;
   }
+  std::uint64_t checksum = 0;
   transfer_in_pieces(bytes, [&](std::int64_t offset, std::int64_t size) {
-    stream().download(static_cast<char*>(to_host) + offset, static_cast<const char*>(from) + offset, size);
+    checksum += stream().download(piece_of(to_host, from, offset, size));
   });
+  return checksum;
 }
 
 void Queue::transfer_in_pieces(std::int64_t bytes,

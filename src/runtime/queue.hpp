@@ -69,8 +69,9 @@ class Queue {
   Array array(DType dtype, Shape shape) const;
   void zero(void* data, std::int64_t bytes) const;
   void copy(void* to, const void* from, std::int64_t bytes) const;
-  void upload(void* to, const void* from_host, std::int64_t bytes) const;
-  void download(void* to_host, const void* from, std::int64_t bytes) const;
+  /// These two return the checksum of the bytes on the host, if the queue is on a GPU and checks, and otherwise 0.
+  std::uint64_t upload(void* to, const void* from_host, std::int64_t bytes) const;
+  std::uint64_t download(void* to_host, const void* from, std::int64_t bytes) const;
   template <class T>
   T read(const T* from) const {
     return on_gpu() ? stream().read(from) : *from;

@@ -176,6 +176,12 @@ void ChecksumPass::renew(Seal& seal) {
   }
 }
 
+void ChecksumPass::verify_upload(const void* buffer, std::int64_t bytes, std::uint64_t checksum) {
+  if (queue_.checks() && queue_.device().is_cuda()) {
+    add({.buffer = buffer, .end = bytes, .expected = checksum, .total = queue_.read_balance().words});
+  }
+}
+
 void ChecksumPass::add_to_balance(const void* buffer, std::int64_t bytes) {
   if (queue_.checks()) {
     add({.buffer = buffer, .end = bytes, .total = queue_.read_balance().words});
@@ -262,6 +268,19 @@ math::SharedSum verify_as_loaded(const Queue& queue, const Array& array) {
     pass.run();
   }
   return balance;
+}
+
+void download_sealed(const Queue& queue, void* to_host, const Seal& seal) {
+  const bool verifies = queue.checks() && seal.is_active();
+  if (verifies) {
+    ChecksumPass pass(queue);
+    pass.verify_from(seal, seal.bytes());
+    pass.run();
+  }
+  const std::uint64_t received = queue.download(to_host, seal.buffer(), seal.bytes());
+  if (verifies) {
+    queue.stream().add_to_read_balance(received);
+  }
 }
 
 void seal(const Queue& queue, Array& array) {

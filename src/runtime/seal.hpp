@@ -94,6 +94,9 @@ class ChecksumPass {
   void verify_from(const Seal& seal, std::int64_t begin);
   /// Makes the seal that of the buffer as it is now.
   void renew(Seal& seal);
+  /// Verifies a copy on a GPU against the checksum that its upload gave. A call does this after its last read of the
+  /// copy, because its check cannot tell an operand that changed from the one that it was given.
+  void verify_upload(const void* buffer, std::int64_t bytes, std::uint64_t checksum);
   void add_to_balance(const void* buffer, std::int64_t bytes);
   void subtract_from_balance(const void* buffer, std::int64_t bytes);
 
@@ -131,6 +134,9 @@ void verify_now(Context& context, std::string_view operation, std::initializer_l
 /// the kernel must add their terms. That sum is null if there is nothing for the kernel to do. The rest of the attempt
 /// must not write to a part of the array.
 math::SharedSum verify_as_loaded(const Queue& queue, const Array& array);
+
+/// Downloads the whole of a sealed buffer from a GPU, and verifies the bytes that arrive against the seal.
+void download_sealed(const Queue& queue, void* to_host, const Seal& seal);
 
 /// Seals a new row-major array by a pass of its own.
 void seal(const Queue& queue, Array& array);

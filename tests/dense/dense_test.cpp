@@ -238,6 +238,25 @@ TEST_P(Dense, ScalingAnOperandOutOfRangeIsNoFalseAlarm) {
   }
 }
 
+using DenseOnGpu = Dense;
+CERTA_ON_DEVICES(DenseOnGpu, Device::cuda());
+
+TEST_P(DenseOnGpu, SeesACopyOfAnOperandThatChangedAfterItArrived) {
+  const Array a = random_array(random, DType::float64, {40, 40});
+  const Array c = Array::empty(DType::float64, {40, 40});
+  const dense::Problem problem{.dtype = a.dtype(),
+                               .resident = false,
+                               .a = dense::matrix_of(a),
+                               .b = dense::matrix_of(a),
+                               .result = dense::matrix_of(c)};
+  const dense::Library spoil_operand = [](const runtime::Queue& queue, const dense::BlasCall& call) {
+    queue.zero(call.a.data, sizeof(double));
+    dense::call_vendor(queue, call);
+  };
+  EXPECT_EQ(error_of([&] { dense::compute(context().executor(), "test", problem, {.library = spoil_operand}); }).code(),
+            ErrorCode::check_failed);
+}
+
 TEST_P(Dense, ABrokenLibraryIsAlwaysCaught) {
   const std::int64_t largest = is_thorough() && GetParam().is_cuda() ? 8192 : 500;
   for (const std::int64_t n : {std::int64_t{2}, std::int64_t{33}, largest}) {

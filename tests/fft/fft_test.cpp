@@ -262,6 +262,26 @@ TEST_P(Fourier, ABrokenRealTransformIsCaught) {
   }
 }
 
+using FourierOnGpu = Fourier;
+CERTA_ON_DEVICES(FourierOnGpu, Device::cuda());
+
+TEST_P(FourierOnGpu, SeesACopyOfTheInputThatChangedAfterItArrived) {
+  const Array x = random_array(random, DType::complex128, {4096});
+  Array y = Array::empty(DType::complex128, {4096});
+  const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                 .is_single = false,
+                                 .sign = -1,
+                                 .lengths = {1, 1, 4096},
+                                 .members = 1,
+                                 .scale = 1};
+  const auto spoil_input = [](const runtime::Queue& queue, const arrays::fft::Batch& call) {
+    queue.zero(const_cast<void*>(call.input), sizeof(double));
+    arrays::fft::call_vendor(queue, call);
+  };
+  EXPECT_EQ(error_of([&] { arrays::fft::transform(context(), "test", batch, x, y, spoil_input); }).code(),
+            ErrorCode::check_failed);
+}
+
 TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
   for (const std::int64_t side : {3, 32, is_thorough() ? 4096 : 256}) {
     for (const DType dtype : {DType::complex64, DType::complex128}) {

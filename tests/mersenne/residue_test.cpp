@@ -1,4 +1,5 @@
 #include "certa/mersenne_checkup.hpp"
+#include "cuda/gpu.hpp"
 #include "mersenne/reference.hpp"
 #include "mersenne/run/pace.hpp"
 #include "support/support.hpp"
@@ -21,7 +22,9 @@ TEST_P(Residues, MatchTheReferenceTable) {
     const std::int64_t exponent = std::stoll(row.at("exponent"));
     const bool whole = row.at("iterations") == "final";
     const std::int64_t iterations = whole ? exponent : std::stoll(row.at("iterations"));
-    if (static_cast<double>(exponent * iterations) > budget) {
+    // The longest transforms need more shared memory than the cards before Volta have.
+    const bool is_too_long = exponent > 1'000'000'000 && GetParam().is_cuda() && cuda::compute_capability(0) < 70;
+    if (static_cast<double>(exponent * iterations) > budget || is_too_long) {
       continue;
     }
     // The later rows of one published log resume from the earlier.

@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "cuda/gpu.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -102,7 +103,8 @@ TEST_P(UserKernelsOnGpu, RunOnHostAndDeviceArraysWithinTheDevicesLimits) {
   EXPECT_THAT(refusal({.blocks = {1, 70'000, 1}}), HasSubstr("allows 0 to 65535"));
   EXPECT_THAT(refusal({.threads = {64, 64, 1}}), HasSubstr("4096 threads in a block"));
   EXPECT_THAT(refusal({.shared_bytes = 1 << 20}), HasSubstr("shared memory"));
-  EXPECT_EQ(kernel.launch(context(), {.shared_bytes = 60'000}, {0, 1, x, x}).outcome, Outcome::none);
+  const int most = cuda::attribute(0, cuda::Attribute::shared_memory_opt_in);
+  EXPECT_EQ(kernel.launch(context(), {.shared_bytes = most}, {0, 1, x, x}).outcome, Outcome::none);
 }
 
 TEST_P(UserKernelsOnGpu, ThatWriteToAWildAddressAreNamedAndCpuWorkGoesOn) {

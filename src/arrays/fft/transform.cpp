@@ -109,17 +109,21 @@ class Attempt {
       Batch on_device = slice;
       on_device.input = input.get();
       on_device.output = output.get();
-      queue_.upload(input.get(), slice.input, slice.bytes(Role::input));
-      runtime::ChecksumPass stored(queue_);
-      // A fused transform's check never reads the output from memory.
+      const std::uint64_t uploaded = queue_.upload(input.get(), slice.input, slice.bytes(Role::input));
+      seal_ = std::make_shared<runtime::Seal>(queue_, output.get(), slice.bytes(Role::output));
+      sealed_end_ = static_cast<char*>(output.get());
+      if (queue_.checks()) {
+        seal_->restart(queue_);
+      }
       if (fused_ != nullptr) {
         on_device.first_member = 0;
-        on_device.output_checksum = queue_.read_balance();
-        stored.subtract_from_balance(output.get(), slice.bytes(Role::output));
+        on_device.output_checksum = seal_->sum();
       }
       compute_and_check(on_device);
-      stored.run();
-      queue_.download(slice.output, output.get(), slice.bytes(Role::output));
+      runtime::ChecksumPass pass(queue_);
+      pass.verify_upload(input.get(), slice.bytes(Role::input), uploaded);
+      pass.run();
+      runtime::download_sealed(queue_, slice.output, *seal_);
     }
     queue_.wait();
   }
@@ -147,12 +151,12 @@ class Attempt {
 
   /// Calls `write`, which fills the slice's output, and adds that to the seal. The slice may have been written before.
   void write_sealed(const Batch& slice, const std::function<void()>& write) {
-    if (!seal_) {
+    if (!seal_ || !seal_->is_active()) {
       return write();
     }
     char* const begin = static_cast<char*>(slice.output);
     const auto sealed_part = [&] {
-      Array bytes = Array::borrow(begin, DType::uint8, {sealed_end_ - begin}, {}, location_);
+      Array bytes = Array::borrow(begin, DType::uint8, {sealed_end_ - begin}, {}, queue_.device());
       bytes.set_seal(seal_);
       return bytes;
     };
@@ -203,7 +207,8 @@ class Attempt {
   Library library_;
   /// It is null if the transform and the check are separate steps.
   FusedTransform fused_;
-  /// The output's seal, if the library's results must be added to it, and the end of those that have been.
+  /// The seal of the output or of its copy on the device, if the library's results must be added to it, and the end of
+  /// those that have been.
   std::shared_ptr<runtime::Seal> seal_;
   char* sealed_end_ = static_cast<char*>(batch_.output);
   runtime::AttemptReport report_;

@@ -84,7 +84,13 @@ class GpuPricer {
     queue_.for_slices(batch_.rows, slicing(resident), [&](std::int64_t begin, std::int64_t count) {
       runtime::Arena arena(queue_);
       const Batch slice = batch_.slice(begin, count);
-      summary_.merge(resident ? cross_checked(solve_resident(arena, slice)) : solve_from_host(arena, slice));
+      if (resident) {
+        const Readback readback = solve_resident(arena, slice);
+        verify_results(queue_, slice);
+        summary_.merge(cross_checked(readback));
+      } else {
+        summary_.merge(solve_from_host(arena, slice));
+      }
     });
     return summary_;
   }
@@ -111,7 +117,7 @@ class GpuPricer {
       uploads.push_back(
           {.to = copy, .from = std::exchange(column.data, copy), .bytes = count * std::int64_t{sizeof(T)}});
     });
-    queue_.stream().upload(uploads);
+    const std::vector<std::uint64_t> uploaded = queue_.stream().upload(uploads);
     for (double*& output : on_device.outputs) {
       if (output != nullptr) {
         output = arena.make<double>(rows);
@@ -121,7 +127,7 @@ class GpuPricer {
 
     const Readback readback = solve_resident(arena, on_device);
 
-    // The CPU's check runs while the first column is copied, so the short column of statuses comes last.
+    // These checks run while the first column is copied, so the short column of statuses comes last.
     std::vector<cuda::Transfer> downloads;
     for (int output = 0; output < output_count; ++output) {
       if (on_host.outputs[output] != nullptr) {
@@ -132,7 +138,18 @@ class GpuPricer {
     }
     downloads.push_back({.to = on_host.status, .from = on_device.status, .bytes = rows});
     BatchSummary summary{};
-    queue_.stream().download(downloads, [&] { summary = cross_checked(readback); });
+    const std::uint64_t received = queue_.stream().download(downloads, [&] {
+      runtime::ChecksumPass pass(queue_);
+      for (std::size_t i = 0; i < uploads.size(); ++i) {
+        pass.verify_upload(uploads[i].to, uploads[i].bytes, uploaded[i]);
+      }
+      pass.run();
+      summary = cross_checked(readback);
+    });
+    // The kernels added each result to the balance from their registers, so this covers its whole way to the host.
+    if (queue_.checks()) {
+      queue_.stream().add_to_read_balance(-received);
+    }
     return summary;
   }
 
@@ -162,7 +179,6 @@ class GpuPricer {
       std::uint64_t* const deferred = readback.summary.deferred_rows;
       deferred[index_of(Family::american)] += std::exchange(deferred[index_of(Family::american_with_jump)], 0);
     }
-    verify_results(queue_, slice);
     return readback;
   }
 

@@ -64,6 +64,10 @@ int allocate(const char* name, void** memory, std::size_t bytes, void* pool, voi
   if (aside.plan() != nullptr && aside.plan()->memory != Memory::stale) {
     const unsigned char filler = aside.plan()->memory == Memory::zeros ? 0 : 0x3f;
     call_driver("cuMemsetD8Async", *memory, filler, bytes, stream);
+    // Memory that comes from no pool has no stream, so nothing else orders the filling before its first use.
+    if (pool == nullptr) {
+      call_driver("cuCtxSynchronize");
+    }
   }
   return status;
 }

@@ -65,9 +65,6 @@ class Copies {
  public:
   Copies(const Queue& queue, DType dtype, std::int64_t batch) : queue_(queue), dtype_(dtype), batch_(batch) {}
 
-  /// A contiguous matrix on the queue's device with the shape and the structure of `like`, for each member.
-  Matrix uninitialised(const Matrix& like) { return allocate(queue_, like, batch_); }
-
   /// A contiguous row-major copy of a matrix on the queue's device.
   Matrix packed(const Matrix& matrix) { return packed_on(queue_, matrix); }
 
@@ -85,17 +82,40 @@ class Copies {
     }
     Matrix target = allocate(queue_, source, members(source));
     target.conjugated = source.conjugated;
-    queue_.upload(target.data, source.data, bytes(source));
+    uploads_.push_back({.buffer = target.data,
+                        .bytes = bytes(source),
+                        .checksum = queue_.upload(target.data, source.data, bytes(source))});
     return target;
   }
 
-  /// Copies a contiguous matrix from the queue's device to the host.
-  void download(const Matrix& from, const Matrix& to_host) {
+  /// A contiguous matrix on the queue's device, for a result that will be downloaded to `like`.
+  Matrix result_like(const Matrix& like) {
+    const Matrix result = allocate(queue_, like, batch_);
+    result_seal_.emplace(queue_, result.data, bytes(result));
+    return result;
+  }
+
+  /// Takes the checksum of that result, if there is one. Its check must follow, and so vouches for the checksum.
+  void seal_result() {
+    if (result_seal_) {
+      runtime::ChecksumPass pass(queue_);
+      pass.renew(*result_seal_);
+      pass.run();
+    }
+  }
+
+  /// Verifies the uploaded operands, which have now been read for the last time, and copies that result to the host.
+  void download_result(const Matrix& to_host) {
+    runtime::ChecksumPass pass(queue_);
+    for (const Upload& upload : uploads_) {
+      pass.verify_upload(upload.buffer, upload.bytes, upload.checksum);
+    }
+    pass.run();
     if (is_contiguous(to_host)) {
-      return queue_.download(to_host.data, from.data, bytes(from));
+      return runtime::download_sealed(queue_, to_host.data, *result_seal_);
     }
     const Matrix contiguous = allocate(host_queue(), to_host, batch_);
-    queue_.download(contiguous.data, from.data, bytes(from));
+    runtime::download_sealed(queue_, contiguous.data, *result_seal_);
     copy(host_queue(), dtype_, contiguous, to_host, batch_);
     require_same(host_queue(), contiguous, to_host);
   }
@@ -107,6 +127,12 @@ class Copies {
   }
 
  private:
+  struct Upload {
+    const void* buffer;
+    std::int64_t bytes;
+    std::uint64_t checksum;
+  };
+
   Queue host_queue() const { return {queue_.executor(), Device::cpu(), queue_.operation()}; }
 
   /// The number of different matrices in the batch.
@@ -141,6 +167,8 @@ class Copies {
   DType dtype_;
   std::int64_t batch_;
   std::vector<std::shared_ptr<void>> memory_;
+  std::vector<Upload> uploads_;
+  std::optional<runtime::Seal> result_seal_;
 };
 
 /// The work on a tile whose matrices are all on the queue's device.
@@ -233,7 +261,8 @@ class TileOnDevice {
   /// Calls `write`, and adds the result that it wrote to the seal.
   void write_result(const std::function<void()>& write) const {
     if (!method_.seal) {
-      return write();
+      write();
+      return copies_.seal_result();
     }
     const Matrix& result = tile_.result;
     Array view = Array::borrow(result.data, tile_.dtype, {tile_.batch, result.rows, result.columns},
@@ -263,6 +292,7 @@ class TileOnDevice {
     }
     if (result.failed()) {
       solve_by_substitution();
+      copies_.seal_result();
       result = check_result();
       report.warnings = {
           fmt::format("{}: the library's solution had too large a backward error, so it was redone by substitution",
@@ -304,9 +334,9 @@ TileProduct compute_tile(const Queue& queue, const Problem& tile, const TileMeth
     on_device.a = copies.uploaded(tile.a);
     on_device.b = copies.uploaded(tile.b);
     on_device.addend = copies.uploaded(tile.addend);
-    on_device.result = copies.uninitialised(tile.result);
+    on_device.result = copies.result_like(tile.result);
     product = TileOnDevice(queue, on_device, method, copies).run(report);
-    copies.download(on_device.result, tile.result);
+    copies.download_result(tile.result);
   }
   queue.wait();
   return product;

@@ -74,7 +74,11 @@ class PlanRunner {
   bool is_sound_so_far() {
     seals_.run();
     const runtime::CheckResult of_calls = calls_.verdict();
-    findings_.empty() ? queue_.wait() : queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
+    if (findings_.empty()) {
+      queue_.wait();
+    } else {
+      queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
+    }
     runtime::require_intact_reads(queue_.executor(), queue_.operation());
     queue_.require_that(!of_calls.failed(), "the check of a product, a transform or a sort failed");
     return !of_calls.is_inconclusive() && std::ranges::none_of(findings_, [&](const Findings& found) {
