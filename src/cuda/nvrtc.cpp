@@ -44,7 +44,9 @@ std::string log_of(NvrtcProgram program) {
   nvrtc::get_log_size(program, &size);
   std::vector<char> terminated(size + 1);
   nvrtc::get_log(program, terminated.data());
-  return terminated.data();
+  // NVRTC 12.9 begins every log for a card before Turing with this line, and has no option to leave it out.
+  const std::string log = terminated.data();
+  return log.starts_with("nvrtc: warning: Architectures prior to") ? log.substr(log.find('\n') + 1) : log;
 }
 
 std::string cubin_of(NvrtcProgram program) {
@@ -100,10 +102,6 @@ Compilation compile_source(const SourceToCompile& source) {
   flags.reserve(source.flags.size());
   for (const std::string& flag : source.flags) {
     flags.push_back(flag.c_str());
-  }
-  // NVRTC 12.9 would otherwise begin every log for a card before Turing with a warning.
-  if (vendor_library(Vendor::nvrtc).version == "12.9") {
-    flags.push_back("-Wno-deprecated-gpu-targets");
   }
   const NvrtcStatus status = nvrtc::compile_program.status(program.get(), static_cast<int>(flags.size()), flags.data());
   Compilation compiled{.cubin = {}, .mangled_names = {}, .log = log_of(program.get())};

@@ -113,11 +113,12 @@ VendorLibrary load_nvidia_library(const NvidiaLibrary& wanted) {
   }
   try {
     return load_from_cuda(13, wanted);
-  } catch (const Error& of_13) {
+  } catch (const Error&) {
+    const std::exception_ptr failure_of_13 = std::current_exception();
     try {
       return load_from_cuda(12, wanted);
     } catch (const Error&) {
-      throw of_13;
+      std::rethrow_exception(failure_of_13);
     }
   }
 }

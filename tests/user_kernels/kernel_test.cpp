@@ -1,6 +1,8 @@
 #include <fstream>
 
 #include "cuda/gpu.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/vendor.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -41,6 +43,15 @@ TEST_P(UserKernels, ShowTheLineThatDoesNotCompile) {
               AllOf(HasSubstr("mine.cu(2)"), HasSubstr("x[0] = missing;"), Not(HasSubstr("certa_signature"))));
   EXPECT_THAT(error_of([&] { UserKernel(context(), axpy, "axby"); }).message(),
               HasSubstr("no single __global__ function 'axby'"));
+}
+
+TEST_P(UserKernels, GetNoWarningForTheOldestCardThatTheCompilerKnows) {
+  const bool is_of_cuda_12 = cuda::vendor_library(cuda::Vendor::nvrtc).version.starts_with("12.");
+  const cuda::Compilation compiled = cuda::compile_source({.text = "__global__ void f() {}",
+                                                           .file_name = "f.cu",
+                                                           .flags = {is_of_cuda_12 ? "-arch=sm_50" : "-arch=sm_75"}});
+  EXPECT_FALSE(compiled.cubin.empty());
+  EXPECT_EQ(compiled.log, "");
 }
 
 TEST_P(UserKernels, AreCachedUnlessTheFileIsDamaged) {

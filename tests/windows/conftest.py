@@ -46,7 +46,7 @@ def windows_path(path):
 
 @pytest.fixture(scope="session", autouse=True)
 def _wine_stays_up():
-    """Wine's services start with its first program, and keep that one's output open. So an idle one is started first."""
+    """Wine's services start with its first program, and keep its output open. So an idle one is started first."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([WINE, "cmd"], stdin=subprocess.PIPE, **quiet):
         time.sleep(2)

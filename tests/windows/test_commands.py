@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+
 from conftest import BUILD, ROOT, linux_certa, windows_path, wine
 
 EXAMPLES = ROOT / "examples"

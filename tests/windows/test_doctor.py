@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+
 from conftest import BUILD, ROOT, windows_path, wine
 
 FIXTURES = BUILD / "windows/fixtures"
@@ -15,7 +16,7 @@ needs_kernels = pytest.mark.skipif(not HAS_KERNELS, reason="built without CUDA")
 
 
 def situations():
-    """The faults and their codes that tests/doctor gives the stand-in on Linux. Windows has no MPS, whose are 805 to 810."""
+    """The faults of tests/doctor, with their codes. The statuses 804 to 810 belong to features that Windows lacks."""
     text = (ROOT / "tests/doctor/doctor_test.cpp").read_text()
     rows = re.findall(r'\{"(\w+=[^"]*)", "(\w+)", "[^"]*"(, true)?\}', text)
     assert len(rows) > 40

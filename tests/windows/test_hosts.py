@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from conftest import BUILD, ROOT, WINE, wine
 
 COMPILERS = {32: "i686-w64-mingw32-gcc-posix", 64: BUILD / "windows-tools/gcc/bin/x86_64-w64-mingw32-gcc"}

@@ -1,4 +1,4 @@
-"""The kernels are compiled on Linux, and their arguments are filled in by code that MinGW compiled. So both must lay out every
+"""The kernels are compiled on Linux, and code that MinGW compiled fills in their arguments. So both must lay out every
 struct alike. Each compiler describes its structs in DWARF, and the PTX gives the size that nvcc expects."""
 
 import re
@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 import pytest
+
 from conftest import BUILD, ROOT
 
 MINGW = BUILD / "windows-tools/gcc/bin/x86_64-w64-mingw32"

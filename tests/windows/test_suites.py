@@ -6,6 +6,7 @@ import shutil
 import sys
 
 import pytest
+
 from conftest import BUILD, ROOT, run, windows_path, wine
 
 outside_ci = pytest.mark.skipif("CERTA_ALL_ON_WINDOWS" not in os.environ, reason="scripts/windows/test --all runs it")
