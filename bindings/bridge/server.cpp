@@ -22,7 +22,7 @@ std::atomic<int> running_calls{0};
 template <class Parameter>
 Parameter decode(std::uint64_t word, char* section) {
   if constexpr (std::is_pointer_v<Parameter>) {
-    return static_cast<Parameter>(static_cast<void*>(word == 0 ? nullptr : section + word));
+    return reinterpret_cast<Parameter>(word == 0 ? nullptr : section + word);
   } else if constexpr (std::is_same_v<Parameter, double>) {
     return std::bit_cast<double>(word);
   } else {

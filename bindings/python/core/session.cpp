@@ -11,6 +11,7 @@
 #include "certa/error.hpp"
 #include "enumeration.hpp"
 #include "gil.hpp"
+#include "platform/target.hpp"
 #include "runtime/names.hpp"
 #include "text.hpp"
 
@@ -149,8 +150,10 @@ nb::tuple fields_of(const Report& report) {
 void bind_session(nb::module_& module) {
   main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   // In a forked child, the thread that forked becomes the main thread.
-  nb::module_::import_("os").attr("register_at_fork")(
-      nb::arg("after_in_child") = nb::cpp_function([] { main_thread = PyThread_get_thread_ident(); }));
+  if (!platform::is_windows) {
+    nb::module_::import_("os").attr("register_at_fork")(
+        nb::arg("after_in_child") = nb::cpp_function([] { main_thread = PyThread_get_thread_ident(); }));
+  }
   bind_enumeration<Check>(module, "Check");
   nb::class_<Session>(module, "Session")
       .def(

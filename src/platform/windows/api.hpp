@@ -25,14 +25,13 @@ inline std::error_code last_error() { return {static_cast<int>(GetLastError()), 
 /// Bytes that are not UTF-8 become U+FFFD.
 inline std::wstring utf16_of(std::string_view text) {
   std::wstring wide(text.size(), L'\0');
-  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), std::ssize(text), wide.data(), std::ssize(wide)));
+  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), text.size(), wide.data(), wide.size()));
   return wide;
 }
 
 inline std::string utf8_of(std::wstring_view wide) {
   std::string text(3 * wide.size(), '\0');
-  text.resize(
-      WideCharToMultiByte(CP_UTF8, 0, wide.data(), std::ssize(wide), text.data(), std::ssize(text), nullptr, nullptr));
+  text.resize(WideCharToMultiByte(CP_UTF8, 0, wide.data(), wide.size(), text.data(), text.size(), nullptr, nullptr));
   return text;
 }
 
