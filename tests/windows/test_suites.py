@@ -54,12 +54,15 @@ def test_the_wheel_runs_the_readme_and_the_command(tmp_path):
 
 @outside_ci
 def test_the_python_tests_pass_from_the_wheel(tmp_path):
-    python = install(
-        tmp_path, "colorama", "hypothesis", "matplotlib", "pandas", "pytest", "QuantLib", "scipy", "tzdata"
-    )
+    needed = "colorama cryptography distributed hypothesis matplotlib pandas pytest QuantLib scipy tzdata"
+    python = install(tmp_path, *needed.split())
     for part in ("bench/python", "bindings/wolfram", "docs", "examples", "include", "tests/data", "tests/python"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for file in ("README.md", "pyproject.toml"):
         shutil.copy(ROOT / file, tmp_path)
-    ran = python("-m", "pytest", "-k", "not gpu")
+    # These are about forks, POSIX signals, and the installation on Linux.
+    of_linux = [
+        f"--ignore=tests/python/test_{name}.py" for name in ("exit", "installation", "mersenne_stops", "processes")
+    ]
+    ran = python("-m", "pytest", "-k", "not gpu", *of_linux)
     assert ran.status == 0, ran.out[-20000:]
