@@ -5,7 +5,7 @@ enable_language(C)
 # What the tests, the fault campaign and the soak share.
 add_library(test_support STATIC support/support.cpp support/values.cpp faults/answers.cpp faults/workloads.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json)
+target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json -l:libquadmath.a)
 # Tests compile three times as fast unoptimised. Only the references do much arithmetic.
 target_compile_options(test_support PRIVATE -O0)
 target_compile_options(test_support PUBLIC ${sanitize_cheaply})

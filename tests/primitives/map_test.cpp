@@ -1,3 +1,5 @@
+#include <quadmath.h>
+
 #include "arrays/primitives/names.hpp"
 #include "runtime/arrays.hpp"
 #include "support/values.hpp"
@@ -8,31 +10,35 @@ namespace {
 using Maps = OnEachDevice;
 CERTA_ON_EACH_DEVICE(Maps);
 
-template <class Number>
-Number by_the_library(Function function, Number x) {
+/// The function's value from GCC's libquadmath. MinGW's functions of `long double` are too inaccurate for a reference.
+std::complex<double> in_quadruple_precision(Function function, std::complex<double> x, bool is_complex) {
+  const auto real_or_complex = [&](__float128 (*of_real)(__float128), __complex128 (*of_complex)(__complex128)) {
+    const __complex128 y = is_complex ? of_complex(__complex128{x.real(), x.imag()}) : of_real(x.real());
+    return std::complex(static_cast<double>(crealq(y)), static_cast<double>(cimagq(y)));
+  };
   switch (function) {
     case Function::negative: return -x;
-    case Function::abs: return std::abs(x);
-    case Function::ceil: return std::ceil(std::real(x));
-    case Function::floor: return std::floor(std::real(x));
-    case Function::sqrt: return std::sqrt(x);
-    case Function::exp: return std::exp(x);
-    case Function::log: return std::log(x);
-    case Function::log10: return std::log10(x);
-    case Function::sin: return std::sin(x);
-    case Function::cos: return std::cos(x);
-    case Function::tan: return std::tan(x);
-    case Function::arcsin: return std::asin(x);
-    case Function::arccos: return std::acos(x);
-    case Function::arctan: return std::atan(x);
-    case Function::sinh: return std::sinh(x);
-    case Function::cosh: return std::cosh(x);
+    case Function::abs: return static_cast<double>(hypotq(x.real(), x.imag()));
+    case Function::ceil: return std::ceil(x.real());
+    case Function::floor: return std::floor(x.real());
+    case Function::sqrt: return real_or_complex(sqrtq, csqrtq);
+    case Function::exp: return real_or_complex(expq, cexpq);
+    case Function::log: return real_or_complex(logq, clogq);
+    case Function::log10: return real_or_complex(log10q, clog10q);
+    case Function::sin: return real_or_complex(sinq, csinq);
+    case Function::cos: return real_or_complex(cosq, ccosq);
+    case Function::tan: return real_or_complex(tanq, ctanq);
+    case Function::arcsin: return real_or_complex(asinq, casinq);
+    case Function::arccos: return real_or_complex(acosq, cacosq);
+    case Function::arctan: return real_or_complex(atanq, catanq);
+    case Function::sinh: return real_or_complex(sinhq, csinhq);
+    case Function::cosh: return real_or_complex(coshq, ccoshq);
     case Function::tanh: break;
   }
-  return std::tanh(x);
+  return real_or_complex(tanhq, ctanhq);
 }
 
-TEST_P(Maps, AgreeWithTheStandardLibraryInLongDouble) {
+TEST_P(Maps, AgreeWithQuadruplePrecision) {
   std::mt19937_64 random(1);
   for (const DType dtype : floating_types) {
     const bool is_complex = runtime::is_complex(dtype);
@@ -50,14 +56,23 @@ TEST_P(Maps, AgreeWithTheStandardLibraryInLongDouble) {
       EXPECT_EQ(result.report.retries, 0);
       const Values y = values_of(context(), result.array);
       for (std::size_t i = 0; i < x.size(); ++i) {
-        const std::complex<double> expected(is_complex ? by_the_library<std::complex<long double>>(function, x[i])
-                                                       : by_the_library<long double>(function, x[i].real()));
+        const std::complex<double> expected = in_quadruple_precision(function, x[i], is_complex);
         if (std::isnan(expected.real())) {
           EXPECT_TRUE(std::isnan(y[i].real())) << entry.name << x[i];
         } else if (std::abs(expected) < 1e37 && std::abs(expected) > 1e-37) {
           EXPECT_TRUE(near({y[i]}, {expected}, dtype, 12)) << entry.name << x[i];
         }
       }
+    }
+  }
+}
+
+// Near overflow the compiler joins a sine and a cosine in one call of sincos, which the C library may implement apart.
+TEST_P(Maps, ReduceLargeAnglesWithAllTheDigitsOfPi) {
+  for (const Function function : {Function::exp, Function::sinh, Function::cosh}) {
+    for (const std::complex<double> z : Values{{0.5, 3e9}, {0.5, 1e22}, {709.5, 3e9}, {709.5, 1e22}}) {
+      const Values found = values_of(context(), map(context(), function, Array::scalar(z)).array);
+      EXPECT_TRUE(near(found, {in_quadruple_precision(function, z, true)}, DType::complex128, 12)) << z;
     }
   }
 }

@@ -1,6 +1,6 @@
 #include "support/values.hpp"
 
-#include <numbers>
+#include <quadmath.h>
 
 #include "math/any_array.hpp"
 #include "runtime/queue.hpp"
@@ -80,22 +80,8 @@ Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Fla
   return ::testing::AssertionSuccess();
 }
 
-namespace {
-
-long double sine_after_quarter_turns(long double angle, int turns) {
-  const long long nearest = std::llround(angle / (std::numbers::pi_v<long double> / 2));
-  // These three doubles add up to pi / 2 within 1e-49, and their products with `nearest` are exact.
-  const __float128 multiple = nearest;
-  const auto rest = static_cast<long double>(angle - multiple * 0x1.921fb54442d18p0 - multiple * 0x1.1a62633145c07p-54 +
-                                             multiple * 0x1.f1976b7ed8fbcp-110);
-  const long long quadrant = (nearest + turns) & 3;
-  return (quadrant < 2 ? 1 : -1) * (quadrant % 2 == 0 ? std::sin(rest) : std::cos(rest));
-}
-
-}  // namespace
-
-long double precise_sine(long double angle) { return sine_after_quarter_turns(angle, 0); }
-long double precise_cosine(long double angle) { return sine_after_quarter_turns(angle, 1); }
+long double precise_sine(long double angle) { return static_cast<long double>(sinq(angle)); }
+long double precise_cosine(long double angle) { return static_cast<long double>(cosq(angle)); }
 
 void sabotage(Context& context, Sabotage kind, const Array& result, const std::function<void()>& compute) {
   const runtime::Queue queue(context.executor(), result.device(), "sabotage");

@@ -22,8 +22,7 @@ Array random_array(std::mt19937_64& random, DType dtype, const Shape& shape, Fla
 /// Within `roundings` unit roundoffs of the type, relative to the largest expected value.
 ::testing::AssertionResult near(const Values& found, const Values& expected, DType dtype, double roundings);
 
-/// sinl and cosl for an angle up to about 1e9, which is first reduced in quadruple precision. MinGW's own use only 66
-/// bits of pi.
+/// These are computed in quadruple precision, since MinGW's sinl and cosl lose digits at large angles.
 long double precise_sine(long double angle);
 long double precise_cosine(long double angle);
 

@@ -6,7 +6,7 @@ set(tests ${PROJECT_SOURCE_DIR}/tests)
 
 add_library(test_support OBJECT ${tests}/support/main.cpp ${tests}/support/support.cpp ${tests}/support/values.cpp)
 target_include_directories(test_support PUBLIC ${tests})
-target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json)
+target_link_libraries(test_support PUBLIC certa::certa certa_internals deps::gmock deps::gtest deps::json -l:libquadmath.a)
 target_compile_options(test_support PRIVATE -O0)
 
 # NAME holds the tests in the files that match the further arguments.
