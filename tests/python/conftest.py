@@ -18,6 +18,11 @@ settings.load_profile("certa")
 # A shell's background job ignores Ctrl-C, and the interpreters that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# These files test the checkout, or need forks, POSIX signals, a shell or a compiler. tests/windows/ has their
+# counterparts.
+OF_LINUX = "declarations exit initial_values installation layers manual mersenne_stops processes shell_help"
+collect_ignore = [f"test_{name}.py" for name in OF_LINUX.split() if sys.platform == "win32"]
+
 
 @pytest.fixture(scope="session")
 def root():
@@ -29,6 +34,12 @@ def build():
     """The folder with bin and fixtures. The package lies in it in a packed build, and in its python otherwise."""
     parent = Path(certa.__file__).parents[1]
     return parent.parent if parent.name == "python" else parent
+
+
+@pytest.fixture(scope="session")
+def command(build):
+    """The program `certa`. Windows is tested from the wheel, which has it inside the package."""
+    return Path(certa.__file__).with_name("certa.exe") if sys.platform == "win32" else build / "bin/certa"
 
 
 @pytest.fixture(scope="session")
@@ -50,13 +61,14 @@ def device(request):
 
 @pytest.fixture
 def python(tmp_path):
-    """Starts a fresh interpreter in an empty folder."""
+    """Starts a fresh interpreter in an empty folder. One that a failed test leaves running is killed."""
+    started = []
 
     def start(*arguments, **environment):
         paths = os.pathsep.join(
             [str(Path(certa.__file__).parents[1]), str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")]
         )
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, *arguments],
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": paths} | environment,
@@ -64,8 +76,12 @@ def python(tmp_path):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
+        started.append(process)
+        return process
 
-    return start
+    yield start
+    for process in started:
+        process.kill()
 
 
 @pytest.fixture
@@ -74,10 +90,7 @@ def output_of(python):
 
     def run(script, **environment):
         process = python("-W", "ignore", "-c", textwrap.dedent(script), **environment)
-        try:
-            output = process.communicate(timeout=240)[0]
-        finally:
-            process.kill()
+        output = process.communicate(timeout=240)[0]
         assert process.returncode == 0, output
         return output.strip()
 

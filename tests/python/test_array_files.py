@@ -1,16 +1,12 @@
 """The command reads back what NumPy, pandas and SciPy themselves write."""
 
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
 
-import certa
-
-COMMAND = Path(certa.__file__).parents[2] / "bin/certa"
 REAL = np.random.default_rng(1).normal(size=(4, 3)) * 1000
 GAPS = np.where(np.eye(4, 3) == 1, np.nan, REAL) * [[np.nan], [1], [1], [1]]
 WHOLE = REAL.astype(np.int64)
@@ -45,23 +41,23 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_an_array_is_read_as_it_was_written(writer, tmp_path):
+def test_an_array_is_read_as_it_was_written(writer, tmp_path, command):
     name, array, write, *options = WRITERS[writer]
     write(tmp_path / name, array)
     # Sorting copies values exactly. Along both axes, it also shows the row and the column of each.
     for axis in (0, 1):
-        command = [COMMAND, "sort", name, f"--axis={axis}", "-o", "sorted.npy", "--device=cpu", *options]
-        ran = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
+        line = [command, "sort", name, f"--axis={axis}", "-o", "sorted.npy", "--device=cpu", *options]
+        ran = subprocess.run(line, cwd=tmp_path, text=True, capture_output=True)
         assert ran.returncode == 0, ran.stderr
         result = np.load(tmp_path / "sorted.npy")
         assert result.shape == array.shape
         np.testing.assert_array_equal(result, np.sort(array, axis))
 
 
-def test_complex_text_from_numpy_is_read(tmp_path):
+def test_complex_text_from_numpy_is_read(tmp_path, command):
     array = REAL + 1j * REAL[::-1]
     np.savetxt(tmp_path / "a.txt", array)
     np.savetxt(tmp_path / "identity.txt", np.eye(3))
-    command = [COMMAND, "matmul", "a.txt", "identity.txt", "-o", "b.npy", "--device=cpu"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    line = [command, "matmul", "a.txt", "identity.txt", "-o", "b.npy", "--device=cpu"]
+    subprocess.run(line, cwd=tmp_path, check=True)
     np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), array)

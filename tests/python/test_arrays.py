@@ -130,7 +130,6 @@ def test_options_and_plain_python_values():
         (lambda: certa.sum([1, None]), "holds object"),
         (lambda: certa.sum([[1], [1, 2]]), "rectangular"),
         (lambda: certa.add([1], ["1"]), "holds|numbers"),
-        (lambda: certa.sum(np.ones(2, np.longdouble)), "holds float128"),
         (lambda: certa.sum(np.ma.masked_array([1, 2], [0, 1])), "masked"),
         (lambda: certa.sum([1], axis=1), "axis"),
         (lambda: certa.sum([[1]], axis=(0, 0)), "repeat"),

@@ -1,7 +1,6 @@
 """Contexts, errors, reports, threads and signals."""
 
 import pickle
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,13 +85,13 @@ def test_a_callbacks_exception_ends_the_call(device):
 
 
 def test_ctrl_c_interrupts_and_leaves_a_checkpoint(python, tmp_path, device):
-    script = f"""import certa
+    # Windows lets no other process send this signal.
+    script = f"""import certa, signal, threading
 certa.use(certa.Context({device!r}))
+ctrl_c = threading.Timer(0.01, signal.raise_signal, [signal.SIGINT])
 certa.mersenne({LONG_EXPONENT}, 'll', directory='.', report_every=100,
-               on_report=lambda at: at.iterations == 100 and print(flush=True))"""
+               on_report=lambda at: at.iterations == 100 and ctrl_c.start())"""
     run = python("-c", script)
-    run.stdout.readline()
-    run.send_signal(signal.SIGINT)
     assert "KeyboardInterrupt" in run.communicate(timeout=60)[0]
     assert list(tmp_path.glob("*.ckpt"))
 

@@ -86,7 +86,7 @@ def outcome(**changes):
             )
         except certa.InputError as error:
             return f"{error.code} {error.message} {error.remedy}"
-    return results.xva.to_csv() + str([str(warning.message) for warning in caught])
+    return results.xva.to_csv() + "\n".join(str(warning.message) for warning in caught)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-import signal
+import sys
 import time
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pytest
 import certa
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 cluster_calls = pytest.importorskip("certa.distributed")
 
 pytestmark = pytest.mark.filterwarnings("ignore::certa.CertaWarning")
@@ -85,7 +86,7 @@ def test_a_cva_has_the_bits_of_one_process_also_when_a_worker_is_killed(client, 
         busy = [worker for worker, tasks in client.processing().items() if tasks]
         if busy and not killed:
             killed.append(before[busy[0]])
-            os.kill(killed[0], signal.SIGKILL)
+            psutil.Process(killed[0]).kill()
 
     assert_same_bits(
         cluster_calls.cva(path, client=client, device=device, parts=15, progress=kill_a_busy_worker, **settings),
@@ -111,13 +112,14 @@ def test_without_a_cluster_it_starts_one_that_only_its_owner_can_reach(python, t
     script = python(str(Path(__file__).with_name("private_cluster.py")), TMPDIR=str(tmp_path / "scratch"))
     output = script.communicate(timeout=120)[0]
     assert script.returncode == 0, output
-    assert json.loads(output.splitlines()[-1]) == {
-        "values": [10.450584, 10.450584],
-        # The scheduler, a nanny and its worker. An HTTP server would be a fourth.
-        "hosts": ["127.0.0.1"] * 3,
-        "answers": {"the cluster's key": 3, "another key": 0, "no key": 0, "no TLS": 0},
-        "folder_modes": ["0o700"],
-    }
+    findings = json.loads(output.splitlines()[-1])
+    assert findings["values"] == [10.450584, 10.450584]
+    # The scheduler has a port, and so has each worker and its nanny. An HTTP server would be one more.
+    ports = 1 + 2 * findings["workers"]
+    assert findings["hosts"] == ["127.0.0.1"] * ports
+    assert findings["answers"] == {"the cluster's key": ports, "another key": 0, "no key": 0, "no TLS": 0}
+    # Windows has no such modes, and keeps each user's temporary folder private.
+    assert findings["folder_modes"] == ["0o777" if sys.platform == "win32" else "0o700"]
     assert not list((tmp_path / "scratch").iterdir())
 
 

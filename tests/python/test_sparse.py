@@ -72,7 +72,6 @@ def test_scipys_solvers_take_it():
         (lambda: certa.sparse.matrix(([1], 2), shape=(1, 1)), "source"),
         (lambda: certa.sparse.matrix(np.eye(2), shape=(3, 3)), "shape"),
         (lambda: certa.sparse.matrix(np.eye(2)) @ ["1", "0"], "holds|numbers"),
-        (lambda: certa.sparse.matrix(np.eye(2)) @ np.ones(2, np.longdouble), "float128"),
         (lambda: certa.sparse.matrix(np.eye(2)) @ scipy.sparse.eye_array(2), "sparse"),
     ],
 )

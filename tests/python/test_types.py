@@ -30,6 +30,21 @@ def test_integers_past_float64_are_not_rounded():
         assert_array_equal(certa.matrix_transpose(values), values.T, strict=True)
 
 
+@pytest.mark.parametrize(
+    "name", ["intc", "uintc", "long", "ulong", "longlong", "ulonglong", "longdouble", "clongdouble"]
+)
+def test_a_type_of_c_is_taken_by_its_width_on_this_system(name):
+    x = np.array([[3, 1], [2, 4]], name)
+    if x.real.itemsize > 8:
+        for call in (certa.sum, certa.sparse.matrix(np.eye(2)).__matmul__):
+            with pytest.raises(certa.InputError, match=str(x.dtype)):
+                call(x)
+        return
+    assert_array_equal(certa.matrix_transpose(x), x.T, strict=True)
+    assert_array_equal(np.asarray(certa.asarray(x) + 1), x + 1, strict=True)
+    assert_array_equal(certa.sparse.matrix(x) @ x, x @ x)
+
+
 @pytest.mark.parametrize("multiply", PRODUCTS.values(), ids=PRODUCTS)
 def test_fibonacci_by_matrices(multiply):
     step = power = np.array([[1, 1], [1, 0]])
@@ -84,12 +99,11 @@ def test_a_sparse_matrix_keeps_large_integers(tmp_path):
     assert (certa.sparse.read(tmp_path / "small.mtx") @ [1, 2**52]).tolist() == [ODD]
 
 
-def test_the_commands_multiply_integers_exactly(tmp_path, device, build):
+def test_the_commands_multiply_integers_exactly(tmp_path, device, command):
     (tmp_path / "a.csv").write_text(f"{ODD},1\n2,3\n")
     (tmp_path / "x.csv").write_text("1\n2\n")
-    program = build / "bin/certa"
-    for command in ("matmul", "spmv"):
-        line = [program, command, "a.csv", "x.csv", "--device", device]
+    for product in ("matmul", "spmv"):
+        line = [command, product, "a.csv", "x.csv", "--device", device]
         assert subprocess.check_output(line, cwd=tmp_path, text=True).split() == [str(ODD + 2), "8"]
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 import zipfile
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
 WINE = ROOT / "scripts/windows/wine"
+PYTHON = BUILD / "windows-tools/python/python.exe"
 
 
 @dataclass
@@ -44,6 +46,23 @@ def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
+def download(folder, *requirements):
+    target = ["--platform", "win_amd64", "--python-version", "3.11", "--only-binary=:all:", "--target", folder]
+    installed = run(sys.executable, "-m", "pip", "install", "-q", "--no-compile", *target, *requirements)
+    assert installed.status == 0, installed.err
+
+
+def install_wheel(site, *requirements):
+    """Installs the wheel in the folder `site`, and returns the environment variables with which PYTHON finds it."""
+    (wheel,) = (BUILD / "dist").glob("certa-*-win_amd64.whl")
+    download(site, wheel, *requirements)
+    return {
+        "PYTHONPATH": windows_path(site),
+        "WINEPATH": windows_path(PYTHON.parent / "Library/bin"),
+        "PYTHONUTF8": "1",
+    }
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _wine_stays_up():
     """Wine's services start with its first program, and keep its output open. So an idle one is started first."""
@@ -60,6 +79,11 @@ def package(tmp_path_factory):
     (archive,) = (BUILD / "dist").glob("certa-*-windows-x64.zip")
     zipfile.ZipFile(archive).extractall(folder)
     return folder / archive.stem
+
+
+@pytest.fixture(scope="session")
+def wheel_variables(tmp_path_factory):
+    return install_wheel(tmp_path_factory.mktemp("site"))
 
 
 @pytest.fixture

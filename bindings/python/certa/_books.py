@@ -14,7 +14,7 @@ from certa._errors import InputError, warn
 from certa._labels import require_same_labels
 from certa._promotion import on_host, types
 
-_REALS = types(float64="bBhHiIlLqQefd")
+_REALS = types(float64="bBhHiIqQefd")
 # The columns that hold codes, each with its parser and its enumeration.
 _CODES = {
     "contract": (_core.parse_contract, _core.Contract),

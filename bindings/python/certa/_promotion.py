@@ -12,15 +12,24 @@ Types: TypeAlias = dict[str, np.dtype[Any]]
 """Maps the type of a host operand, by its `dtype.char`, to the type that a call computes in."""
 
 
+def characters(fixed_widths: str) -> str:
+    """NumPy's characters for those types, under each of their names on this system.
+
+    The argument has ? for bool; b, h, i and q for signed integers from 8 to 64 bits, with capitals for unsigned ones;
+    e, f and d for floats of 16, 32 and 64 bits; and F and D for complex numbers. NumPy also has l and L for C's `long`,
+    which has 64 bits on Linux and 32 on Windows, and g and G for `long double`, which on Windows is a `double`.
+    """
+    layouts = {np.dtype(char).str for char in fixed_widths}
+    return fixed_widths + "".join(char for char in "lLgG" if np.dtype(char).str in layouts)
+
+
 def types(**sources: str) -> Types:
     """Each keyword is a type to compute in, and its value lists the characters of the types converted to it."""
-    return {char: np.dtype(target) for target, chars in sources.items() for char in chars}
+    return {char: np.dtype(target) for target, chars in sources.items() for char in characters(chars)}
 
 
-# NumPy's characters are ? for bool; b, h, i, l and q for signed integers from 8 to 64 bits, with capitals for unsigned
-# ones; e, f and d for floats of 16, 32 and 64 bits; and F and D for complex numbers.
-NUMBERS = types(int32="?bBhHi", int64="IlLqQ", float32="ef", float64="d", complex64="F", complex128="D")
-FLOATS = types(float32="ef", float64="?bBhHiIlLqQd", complex64="F", complex128="D")
+NUMBERS = types(int32="?bBhHi", int64="IqQ", float32="ef", float64="d", complex64="F", complex128="D")
+FLOATS = types(float32="ef", float64="?bBhHiIqQd", complex64="F", complex128="D")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +43,11 @@ class Rule:
 
 WIDENED = Rule(NUMBERS)
 """Sums and positions, which need more room than their operands."""
-FRACTIONAL = Rule(NUMBERS | types(float64="LQ"))
+FRACTIONAL = Rule(NUMBERS | types(float64="Q"))
 """Calls whose results are floating-point numbers anyway, and which therefore take any uint64."""
 FLOATING = Rule(FLOATS)
 """Calls that the library has for floating-point numbers alone."""
-SELECTING = Rule(NUMBERS, restored="?bBhHILQe")
+SELECTING = Rule(NUMBERS, restored=characters("?bBhHIQe"))
 """Calls that choose or move elements, whose results always fit the operands' type."""
 LOGICAL = Rule(NUMBERS, restored="?")
 """Arithmetic that NumPy defines for masks, where a sum is `or` and a product is `and`."""
@@ -50,7 +59,7 @@ SIGNED = Rule({char: dtype for char, dtype in NUMBERS.items() if char != "?"})
 
 def keeps_integers(table: Types) -> bool:
     """Whether the call computes with every integer type exactly."""
-    return table["L"].kind == "i"
+    return table["Q"].kind == "i"
 
 
 def common_type(kinds: Sequence[Any], table: Types) -> np.dtype[Any]:
@@ -83,7 +92,8 @@ def on_host(array: Any, table: Types, common: np.dtype[Any] | None = None) -> An
         raise InputError("unsupported", f"an array holds {given}", f"Convert it to one of {names}.")
     if array.dtype is target:
         return array
-    if array.dtype.char in "LQ" and target.kind == "i" and array.size > 0 and array.max() > np.iinfo(target).max:
+    is_uint64 = array.dtype.kind == "u" and array.itemsize == 8
+    if is_uint64 and target.kind == "i" and array.size > 0 and array.max() > np.iinfo(target).max:
         raise InputError("invalid_input", f"{array.max()} does not fit in {target}", "Convert the array to float64.")
     try:
         return array.astype(target, copy=False)

@@ -19,7 +19,7 @@ from certa._promotion import NUMBERS, common_type, on_host, types
 
 __all__ = ["Matrix", "matrix", "read"]
 
-_INDICES = types(int32="bBhHi", int64="IlLqQ")
+_INDICES = types(int32="bBhHi", int64="IqQ")
 
 
 def _narrowed(array: Any, dtype: np.dtype[Any]) -> Any:
