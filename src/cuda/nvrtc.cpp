@@ -39,30 +39,22 @@ CERTA_NVRTC_FUNCTIONS(CERTA_DEFINE_NVRTC_FUNCTION)
 #undef CERTA_DEFINE_NVRTC_FUNCTION
 }  // namespace nvrtc
 
+/// Reads one of a compilation's outputs, for each of which NVRTC has a function that gives the size and one that
+/// copies.
+std::string output_of(NvrtcProgram program, NvrtcFunction<NvrtcProgram, std::size_t*> get_size,
+                      NvrtcFunction<NvrtcProgram, char*> get_bytes) {
+  std::size_t size = 0;
+  get_size(program, &size);
+  std::string bytes(size, '\0');
+  get_bytes(program, bytes.data());
+  return bytes;
+}
+
 std::string log_of(NvrtcProgram program) {
-  std::size_t size = 0;
-  nvrtc::get_log_size(program, &size);
-  std::vector<char> terminated(size + 1);
-  nvrtc::get_log(program, terminated.data());
+  const std::string terminated = output_of(program, nvrtc::get_log_size, nvrtc::get_log);
+  const std::string log = terminated.substr(0, terminated.find('\0'));
   // NVRTC 12.9 begins every log for a card before Turing with this line, and has no option to leave it out.
-  const std::string log = terminated.data();
   return log.starts_with("nvrtc: warning: Architectures prior to") ? log.substr(log.find('\n') + 1) : log;
-}
-
-std::string cubin_of(NvrtcProgram program) {
-  std::size_t size = 0;
-  nvrtc::get_cubin_size(program, &size);
-  std::string cubin(size, '\0');
-  nvrtc::get_cubin(program, cubin.data());
-  return cubin;
-}
-
-std::string ptx_of(NvrtcProgram program) {
-  std::size_t size = 0;
-  nvrtc::get_ptx_size(program, &size);
-  std::string ptx(size, '\0');
-  nvrtc::get_ptx(program, ptx.data());
-  return ptx;
 }
 
 std::shared_ptr<void> make_program(const SourceToCompile& source) {
@@ -107,7 +99,8 @@ Compilation compile_source(const SourceToCompile& source) {
   Compilation compiled{.cubin = {}, .mangled_names = {}, .log = log_of(program.get())};
   if (status == nvrtc_success) {
     // The real card cannot run an imitated one's machine code, but its driver can compile the PTX.
-    compiled.cubin = is_imitating() ? ptx_of(program.get()) : cubin_of(program.get());
+    compiled.cubin = is_imitating() ? output_of(program.get(), nvrtc::get_ptx_size, nvrtc::get_ptx)
+                                    : output_of(program.get(), nvrtc::get_cubin_size, nvrtc::get_cubin);
     for (const std::string& expression : source.name_expressions) {
       const char* symbol = nullptr;
       nvrtc::get_lowered_name(program.get(), expression.c_str(), &symbol);

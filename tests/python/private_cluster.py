@@ -4,6 +4,7 @@ test_distributed.py runs this script, and reads the JSON on its last line.
 """
 
 import json
+import os
 import socket
 import ssl
 import sys
@@ -64,7 +65,8 @@ def try_every_port(*_):
 
 
 if __name__ == "__main__":
-    psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])  # Fewer cores give fewer workers.
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # One core gives one worker.
     terms = {"spot": [100, 100], "strike": 100, "expiry": 1, "rate": 0.05, "volatility": 0.2}
     prices = certa.distributed.price(**terms, device="cpu", parts=1, progress=try_every_port)
     print(json.dumps(findings | {"values": prices.value.round(6).tolist()}))
