@@ -14,9 +14,13 @@ from sphinx.errors import ExtensionError
 from sphinx.util.docutils import SphinxDirective
 from sphinx.writers.html5 import HTML5Translator
 
+ROOT = Path(__file__).parents[1]
+
 project = "certa"
 root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "examples/reports/README.md"]
+# Sphinx walks every folder that is not excluded, and follows links. In build/, one of Wine's leads to the whole disk.
+exclude_patterns = [path.name for path in ROOT.iterdir() if path.is_dir() and path.name not in ("docs", "examples")]
 extensions = ["myst_parser", "breathe", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 myst_enable_extensions = ["dollarmath"]
@@ -32,7 +36,7 @@ html_math_renderer = "mathml"
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]
 
-DOXYGEN_XML = Path(__file__).parents[1] / "build/doxygen/xml"
+DOXYGEN_XML = ROOT / "build/doxygen/xml"
 breathe_projects = {"certa": str(DOXYGEN_XML)}
 breathe_default_project = "certa"
 breathe_default_members = ("members",)
