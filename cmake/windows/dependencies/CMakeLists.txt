@@ -21,6 +21,10 @@ static_library(hwy highway hwy/aligned_allocator.cc hwy/per_target.cc hwy/target
 static_library(hwy_contrib highway hwy/contrib/sort/vqsort.cc hwy/contrib/sort/vqsort_128a.cc
                hwy/contrib/sort/vqsort_[iu]32a.cc hwy/contrib/sort/vqsort_[iu]64a.cc)
 target_compile_definitions(hwy_contrib PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+# The sort would open a provider of cryptography at each call, to seed its choice of pivots. This takes the clock instead.
+target_compile_definitions(hwy_contrib PRIVATE VQSORT_SECURE_SEED=0)
+# Otherwise GCC 15 copies a constant table to the stack in the innermost loop of the sort.
+target_compile_options(hwy_contrib PRIVATE -fmerge-all-constants)
 static_library(nettle nettle md5.c md5-compress.c memxor.c sha3.c sha3-256.c sha3-permute.c write-le*.c)
 # Nettle's configure script would supply this header.
 file(WRITE ${PROJECT_BINARY_DIR}/nettle/config.h "#define HAVE_NATIVE_64_BIT 1\n#define UNUSED\n")

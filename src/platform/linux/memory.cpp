@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+#include <cstdlib>
+
 namespace certa::platform {
 
 std::shared_ptr<void> allocate_pages(std::size_t bytes) {
@@ -22,5 +24,9 @@ std::shared_ptr<void> allocate_pages(std::size_t bytes) {
   }
   return {start, [region, mapped](void*) { munmap(region, mapped); }};
 }
+
+// glibc keeps a block of up to 32 MiB by itself, once one of that size has been freed.
+void* allocate_scratch(std::size_t bytes) { return std::malloc(bytes); }
+void free_scratch(void* block) { std::free(block); }
 
 }  // namespace certa::platform

@@ -257,7 +257,8 @@ struct ScanLevel {
       } else if (!only_selects(operation)) {
         reach += reach_of(item);
         if (operation == Scan::sum || !is_double_precision<T>) {
-          peak = magnitude(next) > peak ? magnitude(next) : peak;
+          // Written as a conditional expression, this becomes a mispredicted branch with GCC 15.
+          peak = std::max(peak, magnitude(next));
         }
       }
       state = next;

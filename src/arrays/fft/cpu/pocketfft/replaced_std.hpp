@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "platform/fork.hpp"
+#include "platform/memory.hpp"
 
 #define POCKETFFT_NO_MULTITHREADING
 
@@ -20,6 +21,12 @@
 // `aligned_alloc` takes longer than short transforms do. It would also be given sizes that C11 forbids.
 #define _LIBCPP_HAS_NO_ALIGNED_ALLOCATION  // NOLINT(bugprone-reserved-identifier): it is pocketfft's only switch for
                                            // this.
+
+// pocketfft calls these two without a namespace, so it finds them before the C library's.
+namespace certa::arrays::fft {
+inline void* malloc(std::size_t bytes) { return platform::allocate_scratch(bytes); }
+inline void free(void* block) { platform::free_scratch(block); }
+}  // namespace certa::arrays::fft
 
 /// pocketfft caches its plans in static variables that are safe in neither a fork nor an exit. It is given this
 /// namespace as its `std`, in which their types are replaced.
