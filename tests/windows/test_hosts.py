@@ -49,6 +49,7 @@ def test_a_product_is_two_and_two(folder, bits):
     [
         ("certa.exe", "auto", "bridge_failed", "certa.exe, which did not start"),
         ("openblas.dll", "auto", "library_missing", "Keep openblas.dll"),
+        ("vcruntime140.dll", "auto", "library_missing", "vcruntime140.dll"),
         ("nvcuda.dll", "cuda", "no_driver", "Install NVIDIA's driver"),
     ],
 )
