@@ -71,7 +71,8 @@ def test_scipy_computes_through_certa_and_keeps_what_certa_lacks():
     with scipy.fft.set_backend(certa.fft):
         certa.sum(x)
         assert_close(scipy.fft.dct(x), scipy.fft.dct(x[::-1])[:6] * [1, -1, 1, -1, 1, -1], 8)
-        assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
+        if np.finfo(np.longdouble).bits > 64:
+            assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
         assert certa.last_report().operation == "sum"
         assert_close(scipy.fft.rfft(x=x, n=4, workers=2), [6, -2 + 2j, -2], 4)
     assert certa.last_report().operation == "rfft"

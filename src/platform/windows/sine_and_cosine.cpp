@@ -16,8 +16,9 @@ void sine_and_cosine(Real angle, Real* sine, Real* cosine) {
 }  // namespace
 
 // MinGW has all three in one object file, so none of them may be left for the linker to fetch.
+// The parameters are named as in its math.h.
 extern "C" {
-void sincosf(float angle, float* sine, float* cosine) { sine_and_cosine(angle, sine, cosine); }
-void sincos(double angle, double* sine, double* cosine) { sine_and_cosine(angle, sine, cosine); }
-void sincosl(long double angle, long double* sine, long double* cosine) { sine_and_cosine(angle, sine, cosine); }
+void sincosf(float x, float* p_sin, float* p_cos) { sine_and_cosine(x, p_sin, p_cos); }
+void sincos(double x, double* p_sin, double* p_cos) { sine_and_cosine(x, p_sin, p_cos); }
+void sincosl(long double x, long double* p_sin, long double* p_cos) { sine_and_cosine(x, p_sin, p_cos); }
 }
