@@ -26,8 +26,11 @@ constexpr int transfers_after_squarings = 2;
 /// The check costs count / L products and L squarings, and a product costs about 1.5 squarings. So the best block
 /// length L is sqrt(1.5 count).
 std::int64_t gerbicz_block_length(std::int64_t count) {
-  constexpr double squarings_per_product = 1.5;
-  const auto best = static_cast<std::int64_t>(std::sqrt(squarings_per_product * static_cast<double>(count)));
+  // The root is found in integers, since one wrong floating-point instruction could make it zero or enormous.
+  std::int64_t best = 1;
+  while (2 * (best + 1) * (best + 1) <= 3 * count) {
+    ++best;
+  }
   // A length that divides the count leaves no remainder, which would need a segment of its own.
   for (std::int64_t length = best; 2 * length > best; --length) {
     if (count % length == 0) {

@@ -22,10 +22,11 @@
 #define _LIBCPP_HAS_NO_ALIGNED_ALLOCATION  // NOLINT(bugprone-reserved-identifier): it is pocketfft's only switch for
                                            // this.
 
-// pocketfft calls these two without a namespace, so it finds them before the C library's.
+// pocketfft calls these two without a namespace, so it finds them before the C library's. They are not functions, as
+// argument-dependent lookup would then find the library's as well.
 namespace certa::arrays::fft {
-inline void* malloc(std::size_t bytes) { return platform::allocate_scratch(bytes); }
-inline void free(void* block) { platform::free_scratch(block); }
+inline constexpr auto malloc = &platform::allocate_scratch;
+inline constexpr auto free = &platform::free_scratch;
 }  // namespace certa::arrays::fft
 
 /// pocketfft caches its plans in static variables that are safe in neither a fork nor an exit. It is given this
