@@ -12,8 +12,14 @@ namespace certa::math {
 RootTable::RootTable(std::int64_t length)
     : fine_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length))) / 2), length_(length) {
   const auto root = [length](std::int64_t k) {
-    const long double angle = -2 * std::numbers::pi_v<long double> * k / length;
-    return Extended{std::cos(angle), std::sin(angle)};
+    // Whole quarter turns are taken out in integers. The C library would reduce an angle beyond pi / 4 by a method that
+    // crashes if one of its floating-point instructions goes wrong.
+    const std::int64_t quarters = (8 * k + length) / (2 * length);
+    const long double rest = std::numbers::pi_v<long double> / 2 * (4 * k - quarters * length) / length;
+    const long double cosine = std::cos(rest);
+    const long double sine = std::sin(rest);
+    const Extended by_quadrant[] = {{cosine, -sine}, {-sine, -cosine}, {-cosine, sine}, {sine, cosine}};
+    return by_quadrant[quarters % 4];
   };
   for (std::int64_t k = 0; k < 1 << fine_bits_; ++k) {
     fine_.push_back(root(k));

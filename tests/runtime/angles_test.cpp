@@ -1,8 +1,10 @@
 // The host's own sine, cosine and arctangent, against the C library's in extended precision.
 #include "math/angles.hpp"
 
+#include <numbers>
 #include <random>
 
+#include "math/roots.hpp"
 #include "support/support.hpp"
 #include "support/values.hpp"
 
@@ -28,6 +30,17 @@ TEST(Angles, AreWithinThreeUnitsInTheLastPlace) {
   EXPECT_LE(worst, 3);
   EXPECT_EQ(math::argument({-1, -0.0}), -std::numbers::pi);
   EXPECT_EQ(math::argument({0, 0}), 0);
+}
+
+TEST(RootsOfUnity, AreWithinOneRoundingInEveryQuadrant) {
+  for (const std::int64_t length : {1, 2, 3, 8, 1000, 4096, 10007}) {
+    const math::RootTable root(length);
+    for (std::int64_t k = 0; k < length; ++k) {
+      const long double angle = -2 * std::numbers::pi_v<long double> * k / length;
+      ASSERT_LE(std::abs(root(k).re - precise_cosine(angle)), 0x1.1p-54) << k << " of " << length;
+      ASSERT_LE(std::abs(root(k).im - precise_sine(angle)), 0x1.1p-54) << k << " of " << length;
+    }
+  }
 }
 
 }  // namespace
