@@ -21,7 +21,7 @@ RootTable::RootTable(std::int64_t length)
     const Extended by_quadrant[] = {{cosine, -sine}, {-sine, -cosine}, {-cosine, sine}, {sine, cosine}};
     return by_quadrant[quarters % 4];
   };
-  for (std::int64_t k = 0; k < 1 << fine_bits_; ++k) {
+  for (std::int64_t k = 0; k < 1 << fine_bits_ && k < length; ++k) {
     fine_.push_back(root(k));
   }
   for (std::int64_t k = 0; k < length; k += 1 << fine_bits_) {
