@@ -18,8 +18,7 @@ settings.load_profile("certa")
 # A shell's background job ignores Ctrl-C, and the interpreters that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# These files test the checkout, or need forks, POSIX signals, a shell or a compiler. tests/windows/ has their
-# counterparts.
+# These files test the checkout, or need forks, POSIX signals, a shell or a compiler.
 OF_LINUX = "declarations exit initial_values installation layers manual mersenne_stops processes shell_help"
 collect_ignore = [f"test_{name}.py" for name in OF_LINUX.split() if sys.platform == "win32"]
 
