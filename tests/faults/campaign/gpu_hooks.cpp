@@ -78,13 +78,11 @@ int release(const char* name, void* memory, void* stream) {
   return call_driver(name, memory, stream);
 }
 
-void flip_a_bit_of(void* data, std::size_t bytes, Copy copy, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  char* const address = static_cast<char*>(data) + random() % bytes;
-  unsigned char byte = 0;
-  copy(&byte, address, 1);
-  byte ^= 1U << random() % 8;
-  copy(address, &byte, 1);
+/// The plan may flip a bit of a result that has been checked, just before it leaves the GPU.
+void corrupt_before_download(const void* from, std::size_t bytes, const Plan* plan) {
+  if (plan != nullptr && bytes > 0 && strikes(Fault::bit_in_copy, "the download of " + std::to_string(bytes))) {
+    flip_a_bit_of(const_cast<void*>(from), bytes, copy_on_gpu, plan->seed);
+  }
 }
 
 /// The plan may flip one bit of a copy between the host and the device.
@@ -94,10 +92,17 @@ int transfer(void* to, const void* from, std::size_t bytes, void* stream) {
   if (sticky_status() != 0) {
     return sticky_status();
   }
+  if (aside.plan() == nullptr || bytes == 0 || is_watched(to) == is_watched(from)) {
+    return call_driver("cuMemcpyAsync", to, from, bytes, stream);
+  }
+  const bool is_upload = is_watched(to);
+  if (is_upload) {
+    note_upload(to, bytes);
+  } else {
+    corrupt_before_download(from, bytes, aside.plan());
+  }
   const int status = call_driver("cuMemcpyAsync", to, from, bytes, stream);
-  if (aside.plan() != nullptr && aside.plan()->fault == Fault::corrupted_transfer && bytes > 0 &&
-      is_watched(to) != is_watched(from) &&
-      strikes(Fault::corrupted_transfer, (is_watched(to) ? "upload of " : "download of ") + std::to_string(bytes))) {
+  if (strikes(Fault::corrupted_transfer, (is_upload ? "upload of " : "download of ") + std::to_string(bytes))) {
     flip_a_bit_of(to, bytes, copy_on_gpu, aside.plan()->seed);
   }
   return status;
@@ -169,9 +174,14 @@ int launch_kernel(void* function, const cuda::LaunchConfig& config, void** param
       return status;
     }
   }
+  const auto* const read_back =
+      kernel.name == "certa_read_back" ? static_cast<const cuda::ReadBackArguments*>(parameters[0]) : nullptr;
+  if (const Aside aside; read_back != nullptr) {
+    corrupt_before_download(read_back->from, 4 * read_back->words, aside.plan());
+  }
   const int status = launch(kernel.name, [&] { return launch_function(function); });
-  if (kernel.name == "certa_read_back") {
-    corrupt_read_back(*static_cast<const cuda::ReadBackArguments*>(parameters[0]));
+  if (read_back != nullptr) {
+    corrupt_read_back(*read_back);
   }
   return status;
 }

@@ -36,6 +36,7 @@ void arm(const Plan& plan) {
   state.plan = plan;
   state.strike = {};
   state.sites.clear();
+  forget_uploads();
   state.hides_libraries = plan.fault == Fault::missing_library;
   state.since_armed = {};
   if (spoils_the_cpu(plan) && plan.point >= 0) {
@@ -105,6 +106,9 @@ int run_kernel(std::string_view name, Copy copy, const std::function<int()>& ker
   }
   if ((may_idle && strikes(Fault::idle_kernel, name)) || state.sticky_status != 0) {
     return 0;
+  }
+  if (!is_part_of_a_check(name) && has_uploads() && strikes(Fault::bit_in_copy, name)) {
+    flip_a_bit_of_an_upload(copy, state.plan.seed);
   }
   if (is_part_of_a_check(name) || !(strikes(Fault::flipped_bit, name) || strikes(Fault::burst, name))) {
     return kernel();

@@ -20,6 +20,7 @@ enum class Fault : std::uint8_t {
   burst,
   wrong_arithmetic,
   bit_at_rest,
+  bit_in_copy,
   corrupted_transfer,
   device_allocation,
   host_allocation,

@@ -15,8 +15,8 @@ namespace {
 constexpr std::array enumerated_faults{Fault::idle_kernel, Fault::device_allocation, Fault::watchdog,
                                        Fault::lost_device, Fault::missing_library,   Fault::host_allocation};
 /// These have too many forms for that, so they are drawn at random.
-constexpr std::array sampled_faults{Fault::flipped_bit, Fault::burst, Fault::wrong_arithmetic, Fault::bit_at_rest,
-                                    Fault::corrupted_transfer};
+constexpr std::array sampled_faults{Fault::flipped_bit, Fault::burst,       Fault::wrong_arithmetic,
+                                    Fault::bit_at_rest, Fault::bit_in_copy, Fault::corrupted_transfer};
 
 /// A workload, with its chances for each fault.
 struct Subject {
@@ -76,9 +76,9 @@ void count_chances(std::vector<Subject>& subjects, const Settings& settings) {
   // A missing library comes first, as it needs a process that has loaded none.
   for (Subject& subject : subjects) {
     const int batch = static_cast<int>(&subject - subjects.data()) + 1;
-    for (const Fault fault :
-         {Fault::missing_library, Fault::host_allocation, Fault::device_allocation, Fault::idle_kernel, Fault::watchdog,
-          Fault::lost_device, Fault::flipped_bit, Fault::burst, Fault::wrong_arithmetic, Fault::corrupted_transfer}) {
+    for (const Fault fault : {Fault::missing_library, Fault::host_allocation, Fault::device_allocation,
+                              Fault::idle_kernel, Fault::watchdog, Fault::lost_device, Fault::flipped_bit, Fault::burst,
+                              Fault::wrong_arithmetic, Fault::bit_in_copy, Fault::corrupted_transfer}) {
       if (settings.wants(fault)) {
         const bool is_sampled = std::ranges::count(sampled_faults, fault) > 0;
         counts.push_back(

@@ -15,10 +15,9 @@ namespace certa::testing::faults {
 namespace {
 
 constexpr std::array<std::string_view, fault_count> fault_names{
-    "A kernel never runs",  "A flipped bit",        "A burst",           "A wrong instruction",
-    "A bit at rest",        "A corrupted transfer", "No device memory",  "No host memory",
-    "A watchdog timeout",   "A lost device",        "A missing library", "A full disk",
-    "A kill during a write"};
+    "A kernel never runs",   "A flipped bit",        "A burst",          "A wrong instruction",  "A bit at rest",
+    "A bit in a GPU's copy", "A corrupted transfer", "No device memory", "No host memory",       "A watchdog timeout",
+    "A lost device",         "A missing library",    "A full disk",      "A kill during a write"};
 
 struct Counts {
   int right = 0, errors = 0, wrong = 0, other = 0, wrong_in_users_code = 0;

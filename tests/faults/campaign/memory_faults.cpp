@@ -15,6 +15,8 @@ struct Block {
   char* start;
   std::size_t bytes;
   std::int64_t number;
+
+  bool contains(const void* address) const { return address >= start && address < start + bytes; }
 };
 
 struct {
@@ -27,6 +29,21 @@ std::vector<Block> live_blocks() {
   const std::scoped_lock lock(watched.mutex);
   std::erase_if(watched.blocks, [](const Block& block) { return block.owner.expired(); });
   return watched.blocks;
+}
+
+/// Only the thread that has the plan uses this.
+std::vector<Block> uploads;
+
+/// In half of the trials every byte is as likely, and in the others every block is.
+void flip_a_bit_among(const std::vector<Block>& blocks, Copy copy, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::vector<double> weights(blocks.size(), 1);
+  if (random() % 2 == 0) {
+    std::ranges::transform(blocks, weights.begin(),
+                           [](const Block& block) { return static_cast<double>(block.bytes); });
+  }
+  const Block& block = blocks[std::discrete_distribution<std::size_t>(weights.begin(), weights.end())(random)];
+  flip_a_bit_of(block.start, block.bytes, copy, random());
 }
 
 using Words = std::vector<std::uint32_t>;
@@ -102,8 +119,7 @@ void watch(const std::shared_ptr<void>& owner, std::size_t bytes) {
 }
 
 bool is_watched(const void* address) {
-  return std::ranges::any_of(
-      live_blocks(), [&](const Block& block) { return address >= block.start && address < block.start + block.bytes; });
+  return std::ranges::any_of(live_blocks(), [&](const Block& block) { return block.contains(address); });
 }
 
 std::int64_t blocks_watched() {
@@ -141,26 +157,40 @@ bool damage_what_changes(Copy copy, Damage damage, std::uint64_t seed, const std
   return words != change.after;
 }
 
+void flip_a_bit_of(void* data, std::size_t bytes, Copy copy, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  char* const address = static_cast<char*>(data) + random() % bytes;
+  unsigned char byte = 0;
+  copy(&byte, address, 1);
+  byte ^= 1U << random() % 8;
+  copy(address, &byte, 1);
+}
+
 bool flip_a_bit_at_rest(Copy copy, std::int64_t older_blocks, std::uint64_t seed) {
   std::vector<Block> blocks = live_blocks();
   std::erase_if(blocks, [&](const Block& block) { return block.number < older_blocks; });
   if (blocks.empty()) {
     return false;
   }
-  // In half of the trials every byte is as likely, and in the others every block is.
-  std::mt19937_64 random(seed);
-  std::vector<double> weights(blocks.size(), 1);
-  if (random() % 2 == 0) {
-    std::ranges::transform(blocks, weights.begin(),
-                           [](const Block& block) { return static_cast<double>(block.bytes); });
-  }
-  const Block& block = blocks[std::discrete_distribution<std::size_t>(weights.begin(), weights.end())(random)];
-  char* const address = block.start + random() % block.bytes;
-  unsigned char byte = 0;
-  copy(&byte, address, 1);
-  byte ^= 1U << random() % 8;
-  copy(address, &byte, 1);
+  flip_a_bit_among(blocks, copy, seed);
   return true;
 }
+
+void note_upload(void* start, std::size_t bytes) {
+  for (const Block& block : live_blocks()) {
+    if (block.contains(start)) {
+      uploads.push_back({block.owner, static_cast<char*>(start), bytes, block.number});
+    }
+  }
+}
+
+void forget_uploads() { uploads.clear(); }
+
+bool has_uploads() {
+  std::erase_if(uploads, [](const Block& block) { return block.owner.expired(); });
+  return !uploads.empty();
+}
+
+void flip_a_bit_of_an_upload(Copy copy, std::uint64_t seed) { flip_a_bit_among(uploads, copy, seed); }
 
 }  // namespace certa::testing::faults

@@ -1,4 +1,5 @@
-// Corrupts memory that certa has allocated: what a kernel has just written, or an array at rest between two calls.
+// Corrupts memory that certa has allocated: what a kernel has just written, an array at rest between two calls, or a
+// copy that a call has uploaded.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +31,15 @@ enum class Damage : std::uint8_t {
 /// Runs `kernel`, and damages a random place that it changed. Returns false if there was no such place.
 bool damage_what_changes(Copy copy, Damage damage, std::uint64_t seed, const std::function<void()>& kernel);
 
+void flip_a_bit_of(void* data, std::size_t bytes, Copy copy, std::uint64_t seed);
+
 /// Flips a random bit in a block that was watched after the first `older_blocks`. Returns false if there is none.
 bool flip_a_bit_at_rest(Copy copy, std::int64_t older_blocks, std::uint64_t seed);
+
+/// The parts of watched memory that a call has uploaded, for as long as their blocks live.
+void note_upload(void* start, std::size_t bytes);
+void forget_uploads();
+bool has_uploads();
+void flip_a_bit_of_an_upload(Copy copy, std::uint64_t seed);
 
 }  // namespace certa::testing::faults
