@@ -2,6 +2,7 @@
 #include "arrays/fft/cuda/fused/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <numbers>
 #include <span>
@@ -245,7 +246,11 @@ class Planner {
 
   /// A rough cost of a tile, in units of one stage with no idle thread.
   double cost_of(const PassShape& shape) const {
-    constexpr int best_points_per_thread = 16;
+    // Short rows of other lengths than powers of two are faster with more threads, which each hold fewer points.
+    constexpr int max_short_row = 2048;
+    const bool wants_more_threads = shape.load_stride == 1 && shape.radix <= max_short_row &&
+                                    !std::has_single_bit(static_cast<unsigned>(shape.radix));
+    const int best_points_per_thread = wants_more_threads ? 10 : 16;
     constexpr double cost_of_other_point = 0.04;
     double cost = cost_of_other_point * std::abs(shape.points_per_thread() - best_points_per_thread);
     for (int stage = 0; stage < shape.stages; ++stage) {

@@ -31,8 +31,9 @@ inline int point_bytes(const Batch& batch) { return 2 * static_cast<int>(batch.r
 
 /// The fewest registers with which a thread of the pass does not spill.
 inline int registers_of(const PassShape& shape, int point_bytes) {
-  constexpr int other_points = 12;
   const int points = shape.points_per_thread();
+  // The registers for everything else, counted in points.
+  const int other_points = points > 12 ? 12 : 6;
   return (points + other_points + (shape.real_step == RealStep::none ? 0 : 3 * points / 4)) * point_bytes / 4;
 }
 
