@@ -117,7 +117,12 @@ enum class Attribute {
 };
 
 /// CUfunction_attribute.
-enum class FunctionAttribute { max_threads_per_block = 0, static_shared_bytes = 1, max_dynamic_shared_bytes = 8 };
+enum class FunctionAttribute {
+  max_threads_per_block = 0,
+  static_shared_bytes = 1,
+  ptx_version = 5,
+  max_dynamic_shared_bytes = 8
+};
 
 /// CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: the bytes of freed memory that a pool keeps.
 inline constexpr int pool_release_threshold = 4;

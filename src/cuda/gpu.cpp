@@ -120,6 +120,9 @@ Handle Gpu::function(const base::Embedded& image, const char* symbol, unsigned s
     }
     Handle handle = nullptr;
     api::module_function(&handle, module, symbol);
+    if (functions_.empty()) {
+      api::function_attribute(&capability_of_code_, static_cast<int>(FunctionAttribute::ptx_version), handle);
+    }
     found = functions_.emplace(symbol, Function{.handle = handle}).first;
   }
   Function& function = found->second;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/embedded.hpp"
+#include "certa/detail/architecture.hpp"
 #include "cuda/deferred_frees.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/failures.hpp"
@@ -45,6 +46,9 @@ class Gpu {
   /// of dynamic shared memory.
   std::int64_t free_memory() const;
   Handle function(const base::Embedded& image, const char* symbol, unsigned shared_bytes = 0);
+  /// The features that certa's kernels were compiled with. They are fewer than the GPU's if the driver had to compile
+  /// the PTX of an older architecture.
+  certa::detail::Features features_of_code() const { return certa::detail::features_of(capability_of_code_); }
 
  private:
   explicit Gpu(int index);
@@ -55,6 +59,8 @@ class Gpu {
   /// A context that is reset keeps its handle but gets a new number. 0 if the driver numbers none.
   unsigned long long context_id_ = 0;
   Handle pool_ = nullptr;
+  /// The first kernel that is loaded sets this, and that is the probe which comes before any other work.
+  int capability_of_code_ = 0;
   DeferredFrees deferred_frees_;
   std::mutex mutex_;
   std::map<const void*, Handle> modules_;

@@ -46,6 +46,7 @@ struct ChecksumJob {
 };
 
 struct ChecksumArguments {
+  static constexpr bool may_start_early = true;
   static constexpr int max_jobs = 32;
 
   unsigned blocks_per_job;
@@ -64,6 +65,7 @@ struct LedgerTotals {
 /// Writes a small result and the ledger's totals to pinned host memory. The totals thus come with the result that the
 /// host is waiting for, and need no transfer of their own.
 struct ReadBackArguments {
+  static constexpr bool may_start_early = true;
   static constexpr int max_seals = 4;
 
   /// The words of a seal, which are first taken away from the balance of reads.

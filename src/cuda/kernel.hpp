@@ -40,13 +40,19 @@ constexpr Kernel<Arguments> kernel_for() {
 template <class Arguments>
 inline constexpr bool trusts_uploads = requires { requires Arguments::trusts_uploads; };
 
+/// Arguments that have this member describe a kernel that first calls `await_previous_kernel`, so that a small grid of
+/// it may have a dependent launch. That hides about 2 microseconds of each launch in a chain of short kernels. Such a
+/// kernel must not use `__ldg`, whose loads the compiler may move ahead of the wait.
+template <class Arguments>
+inline constexpr bool may_start_early = requires { requires Arguments::may_start_early; };
+
 /// The shape of a one-dimensional launch.
 struct Grid {
   unsigned blocks;
   unsigned threads;
   unsigned shared_bytes = 0;
-  /// Programmatic dependent launch, on sm_90 and later: the kernel may start while the one before it drains, and must
-  /// wait for that one itself (griddepcontrol.wait).
+  /// Asks for a programmatic dependent launch, if the GPU has those: the kernel may start while the one before it
+  /// drains, and must wait for that one itself (`await_previous_kernel`).
   bool is_dependent_launch = false;
 
   /// A grid with a thread for each of `items`.
@@ -64,6 +70,9 @@ struct Grid {
 #define CERTA_DEFINE_KERNEL(name, Arguments, function, threads, bounds)                         \
   extern "C" __global__ void bounds certa_##name(const CERTA_GRID_CONSTANT Arguments arguments, \
                                                  certa::cuda::Ledger* ledger) {                 \
+    if constexpr (certa::cuda::may_start_early<Arguments>) {                                    \
+      certa::detail::await_previous_kernel();                                                   \
+    }                                                                                           \
     if (blockIdx.x == 0 && threadIdx.x == 0) {                                                  \
       atomicAdd(&ledger->launches, 1);                                                          \
     }                                                                                           \

@@ -425,7 +425,7 @@ void Stream::launch(Handle function, Grid grid, void* arguments) {
   run_waiting_jobs();
   Ledger* own_ledger = ledger();
   std::array<void*, 2> parameters{arguments, static_cast<void*>(&own_ledger)};
-  if (grid.is_dependent_launch) {
+  if (grid.is_dependent_launch && gpu_.features_of_code().has_dependent_launch) {
     const DependentLaunchAttribute attribute;
     const LaunchConfig config{.grid = {grid.blocks, 1, 1},
                               .block = {grid.threads, 1, 1},

@@ -83,6 +83,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   template <class Arguments>
   void launch(const Kernel<Arguments>& kernel, Grid grid, Arguments arguments) {
+    // The blocks of a larger grid would keep other streams' work off the GPU while they wait.
+    constexpr unsigned max_waiting_threads = 16 << 10;
+    grid.is_dependent_launch |= may_start_early<Arguments> && grid.blocks <= max_waiting_threads / grid.threads;
     launch(gpu_.function(*kernel.image, kernel.symbol, grid.shared_bytes), grid, &arguments);
   }
 

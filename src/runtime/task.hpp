@@ -19,6 +19,7 @@ namespace certa::runtime {
 template <class Task>
 struct TaskSlice {
   static constexpr bool trusts_uploads = true;
+  static constexpr bool may_start_early = true;
 
   Task task;
   std::int64_t begin;
@@ -30,6 +31,7 @@ struct TaskSlice {
 template <class Task>
 struct ReductionStep {
   static constexpr bool trusts_uploads = true;
+  static constexpr bool may_start_early = true;
 
   Task task;
   std::int64_t count;

@@ -118,6 +118,8 @@ int cuModuleGetGlobal_v2(void** address, std::size_t* /*bytes*/, void* /*module*
   return give(__func__, address, static_cast<void*>(&variable));
 }
 
+/// certa asks only for the architecture that a kernel was compiled for.
+int cuFuncGetAttribute(int* value, int /*attribute*/, void* /*function*/) { return give(__func__, value, 75); }
 int cuFuncSetAttribute(void* /*function*/, int /*attribute*/, int /*value*/) { return status(__func__); }
 int cuLaunchKernelEx(const void* /*config*/, void* /*function*/, void** /*parameters*/, void** /*extra*/) {
   return status(__func__);

@@ -27,8 +27,6 @@ class GpuPasses final : public Passes {
       : queue_(queue),
         arena_(queue),
         plan_(plan),
-        has_dependent_launch_(
-            certa::detail::features_of(cuda::compute_capability(queue.device().index)).has_dependent_launch),
         column_kernel_(column_kernels[plan.column_family][plan.column_member]),
         row_kernel_(row_family::row_kernels[plan.row_index]),
         middle_kernel_(middle_kernel_for(plan)) {
@@ -129,7 +127,7 @@ class GpuPasses final : public Passes {
     return {.blocks = static_cast<unsigned>(blocks),
             .threads = static_cast<unsigned>(shape.threads()),
             .shared_bytes = static_cast<unsigned>(shape.shared_bytes()),
-            .is_dependent_launch = has_dependent_launch_};
+            .is_dependent_launch = true};
   }
 
   /// Tabulates the IBDWT's factors of a word in three parts, which the kernel combines: the origin of its column, the
@@ -166,7 +164,7 @@ class GpuPasses final : public Passes {
   /// The middle stage is one FFT stage of radix `plan_.middle`, which cuts rows that are too long for a block.
   void launch_middle(const ComplexDouble* from, ComplexDouble* to, bool inverse) {
     cuda::Grid middle_grid = cuda::Grid::covering(register_size() / plan_.middle, middle_threads);
-    middle_grid.is_dependent_launch = has_dependent_launch_;
+    middle_grid.is_dependent_launch = true;
     queue_.launch(
         *middle_kernel_, middle_grid,
         MiddleArguments{
@@ -190,8 +188,6 @@ class GpuPasses final : public Passes {
   const runtime::Queue& queue_;
   runtime::Arena arena_;
   GpuPlan plan_;
-  /// Programmatic dependent launch, with which a kernel starts while the one before it drains.
-  bool has_dependent_launch_;
   cuda::Kernel<ColumnArguments> column_kernel_;
   cuda::Kernel<RowArguments> row_kernel_;
   const cuda::Kernel<MiddleArguments>* middle_kernel_;

@@ -5,7 +5,6 @@
 // steps, tiles and streams, and exposure/basis_expansion.hpp the other words, such as bucket, column and entry.
 #include "xva/backend.hpp"
 
-#include "cuda/build.hpp"
 #include "xva/cuda/kernel_list.hpp"
 
 namespace certa::xva {
@@ -18,7 +17,7 @@ constexpr std::int64_t preferred_budget = 4'000'000'000;
 /// for sm_90, so a build that runs from another GPU's PTX lacks them.
 bool has_tensor_cores(const runtime::Queue& queue) {
   return certa::detail::features_of(cuda::compute_capability(queue.device().index)).has_wide_float64_mma &&
-         std::string_view(cuda::built_architectures).find("sm_90") != std::string_view::npos;
+         queue.stream().gpu().features_of_code().has_wide_float64_mma;
 }
 
 /// The most steps that a tile of either timeline can have.

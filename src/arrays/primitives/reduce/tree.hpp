@@ -33,7 +33,7 @@ struct Counted {
 template <class Partial>
 CERTA_INLINE Partial merge_partials(const Partial* partials, const AccumulatorTerms& terms) {
   Partial total{};
-  CERTA_UNROLL_ON_GPU(4)
+  CERTA_UNROLL_ON_GPU(8)
   for (int row = 0; row < terms.count; ++row) {
     total.merge(partials[terms.first_index + row * terms.stride].as_loaded());
   }
@@ -49,6 +49,7 @@ struct OperandSums {
 template <class Operator>
 struct ReduceLevel {
   using Partial = Counted<typename Operator::State>;
+  static constexpr bool may_start_early = true;
 
   Operator op;
   std::uint64_t tag;
