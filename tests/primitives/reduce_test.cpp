@@ -83,6 +83,30 @@ TEST_P(Reductions, AgreeWithTheDefinitionAlongAnAxis) {
   }
 }
 
+TEST_P(Reductions, FindTheFirstOfEqualExtremesOrTheFirstNanInLongRows) {
+  // The length is odd, so the rows start at every alignment.
+  constexpr std::int64_t rows = 24, length = 9301;
+  std::mt19937_64 random(1);
+  for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64}) {
+    const bool is_floating = dtype == DType::float32 || dtype == DType::float64;
+    Values x(rows * length);
+    Values expected(rows);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const auto first = static_cast<std::int64_t>(random() % (length - 300));
+      const bool has_nan = is_floating && row % 3 == 0;
+      x[row * length] = has_nan ? 9 : 0;
+      for (const std::int64_t after : {0, 1, 3, 31, 130, 299}) {
+        x[row * length + first + after] = has_nan ? NAN : 7;
+      }
+      expected[row] = first;
+    }
+    const Array a = array_of(dtype, {rows, length}, x).to_device(context());
+    EXPECT_EQ(values_of(context(), argmax(context(), a, 1).array), expected) << name(dtype);
+    const Array negated = map(context(), Function::negative, a).array;
+    EXPECT_EQ(values_of(context(), argmin(context(), negated, 1).array), expected) << name(dtype);
+  }
+}
+
 TEST_P(Reductions, FindTheFirstOfEqualExtremesInEveryColumn) {
   std::mt19937_64 random(1);
   // Infinities of both signs make the CPU's fast search give way to its general one.

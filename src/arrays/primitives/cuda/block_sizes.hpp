@@ -3,7 +3,7 @@
 
 namespace certa::arrays::primitives {
 
-inline constexpr int reduce_level_threads = 256;
+inline constexpr int reduce_level_threads = 64;
 
 /// Each thread keeps 32 elements and one of padding in shared memory. For complex128 that is 33 KiB a block, of the 48
 /// KiB that a kernel may declare.

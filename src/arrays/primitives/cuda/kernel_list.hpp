@@ -32,9 +32,9 @@ extern const base::Embedded kernel_image;
 #define CERTA_FOR_EACH_DOUBLE(DEFINE, name, Task) DEFINE(name##_d, Task<double>) DEFINE(name##_z, Task<Complex128>)
 
 /// The three kernels of one reduction operator.
-#define CERTA_OPERATOR_KERNELS(name, Operator)                                              \
-  CERTA_KERNEL(reduce_##name, ReduceLevel<Operator>, reduce_level, reduce_level_threads, 4) \
-  CERTA_TASK_KERNEL(store_##name, StoreLines<Operator>)                                     \
+#define CERTA_OPERATOR_KERNELS(name, Operator)                                               \
+  CERTA_KERNEL(reduce_##name, ReduceLevel<Operator>, reduce_level, reduce_level_threads, 16) \
+  CERTA_TASK_KERNEL(store_##name, StoreLines<Operator>)                                      \
   CERTA_REDUCTION_KERNEL(finish_##name, FinishLines<Operator>)
 
 #define CERTA_ONE_PASS_SCAN_KERNEL(name, Scan) \

@@ -5,6 +5,7 @@
 // and both must find the same element.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "arrays/primitives/reduce/operator.hpp"
@@ -55,51 +56,82 @@ struct Extreme {
             .second_search = {.key = order_key(disguised(x[index], zero), is_minimum), .position = position ^ zero}};
   }
 
-  /// Sets `state` and `checksum` from an accumulator's first terms, in far fewer instructions than merging States
-  /// takes. Returns their number, which is 0 if the line is not contiguous or there is a NaN.
+  // The order of a search does not matter. So in the quick one an accumulator does not take a column of its chunk, but
+  // runs of adjacent elements that one instruction can load. It loads a batch of elements before it compares any.
+  static constexpr int adjacent = 16 / sizeof(T);
+  static constexpr int batch = 8 * adjacent;
+
+  /// The distance of an accumulator's element k from its first.
+  CERTA_INLINE static int offset_of(int k) { return k / adjacent * adjacent * max_accumulators + k % adjacent; }
+
+  CERTA_INLINE static void load_batch(const T* first, T (&elements)[batch]) {
+    struct alignas(adjacent * sizeof(T)) Run {
+      T elements[adjacent];
+    };
+    if (reinterpret_cast<std::uintptr_t>(first) % alignof(Run) == 0) {
+      CERTA_UNROLL
+      for (int k = 0; k < batch; k += adjacent) {
+        const Run run = *reinterpret_cast<const Run*>(first + offset_of(k));
+        std::memcpy(elements + k, &run, sizeof(Run));
+      }
+    } else {
+      CERTA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        elements[k] = first[offset_of(k)];
+      }
+    }
+  }
+
+  /// Searches a chunk's first rows in far fewer instructions than merging States takes, and sets `state` and `checksum`
+  /// from this accumulator's share of them. Returns the number of rows, which is 0 if the line is not contiguous.
   CERTA_INLINE int search_quickly(const LevelShape& shape, const AccumulatorTerms& terms, State& state,
                                   std::uint64_t& checksum) const {
-    constexpr int batch = 64 / sizeof(T);
-    constexpr int stride = max_accumulators;
     constexpr T lowest = std::is_integral_v<T> ? std::numeric_limits<T>::lowest() : -std::numeric_limits<T>::infinity();
-    const bool is_contiguous = shape.accumulators == stride && shape.layout.inner == 1;
-    const int rows = is_contiguous ? terms.count / batch * batch : 0;
+    const int lane = static_cast<int>(terms.first_position % max_accumulators);
+    const std::int64_t full_rows = (shape.layout.length - terms.first_position + lane) / max_accumulators;
+    const bool is_contiguous = shape.accumulators == max_accumulators && shape.layout.inner == 1;
+    const int rows =
+        is_contiguous ? static_cast<int>(std::min<std::int64_t>(full_rows, shape.rows)) / batch * batch : 0;
+    if (rows == 0) {
+      return 0;
+    }
+    const std::int64_t first_index = terms.first_index + lane * (adjacent - 1);
+    const std::int64_t first_position = terms.first_position + lane * (adjacent - 1);
     // Negating a float, or inverting an integer, turns the minimum into the maximum.
     const T turn = is_minimum ? -1 : std::is_integral_v<T> ? 0 : 1;
     const T turns[2] = {turn, disguised(turn, zero)};
     T best[2] = {lowest, lowest};
-    int best_rows[2] = {0, 0};
+    int best_k[2] = {0, 0};
     bool has_nan = false;
     std::uint64_t sum = 0;
     CERTA_UNROLL_ON_GPU(1)
     for (int first = 0; first < rows; first += batch) {
-      const std::int64_t index = terms.first_index + std::int64_t{first} * stride;
+      const std::int64_t index = first_index + std::int64_t{first} * max_accumulators;
       T elements[batch];
-      CERTA_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        elements[k] = x[index + std::int64_t{k} * stride];
-      }
+      load_batch(x + index, elements);
       ChecksumFrom<T> batch_checksum(index, sum);
       CERTA_UNROLL
       for (int k = 0; k < batch; ++k) {
-        batch_checksum.add(elements[k], std::int64_t{k} * stride);
+        batch_checksum.add(elements[k], offset_of(k));
         has_nan |= is_nan(elements[k]);
         for (int search = 0; search < 2; ++search) {
           const T value = turned(elements[k], turns[search]);
-          best_rows[search] = value > best[search] ? first + k : best_rows[search];
+          best_k[search] = value > best[search] ? first + k : best_k[search];
           best[search] = value > best[search] ? value : best[search];
         }
       }
       sum = batch_checksum.sum();
     }
-    if (has_nan || rows == 0) {
-      return 0;
-    }
     const auto found = [&](int search) {
       return Candidate{.key = order_key(turned(best[search], turn), is_minimum),
-                       .position = terms.first_position + std::int64_t{best_rows[search]} * stride};
+                       .position = first_position + offset_of(best_k[search])};
     };
     state = {found(0), found(1)};
+    // Those comparisons pass over NaN, which must win.
+    CERTA_UNROLL_ON_GPU(1)
+    for (int k = 0; has_nan && k < rows; ++k) {
+      state.merge(term(first_index + offset_of(k), first_position + offset_of(k)));
+    }
     checksum = sum;
     return rows;
   }

@@ -9,7 +9,7 @@
 //                     Returns the State of one element, given its index in the array and its position in its line.
 //   finish(state, layout, line, output)
 //                     Stores a line's result from the State of all its terms, and returns the check of it.
-//   search_quickly    If it exists, a quicker way than `term` and `merge` to take in an accumulator's first terms.
+//   search_quickly    If it exists, a quicker way than `term` and `merge` to take in a chunk's first rows.
 //
 // Sums, norms and products check themselves by algorithm-based fault tolerance (ABFT). Beside the result they
 // accumulate a checksum from terms that carry a random weight, and at the end it must equal the weight times the
