@@ -179,33 +179,29 @@ inline constexpr bool has_gpu_code = false;
 #endif
 
 /// Read-only data for a functor, placed on the device where the functor will run. It must outlive the calls that use
-/// `data()`.
+/// `data()`. While a copy on a GPU lives, the context verifies its checksum after each call that takes a functor.
 template <class T>
 class FunctorData {
  public:
   /// Copies `values`. T must be trivially copyable, and aligned to at most 16 bytes.
-  FunctorData(Context& context, const std::vector<T>& values)
-      : array_(Array::empty(DType::uint8, {std::ssize(values), sizeof(T)})) {
+  FunctorData(Context& context, const std::vector<T>& values) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16);
-    std::uninitialized_copy(values.begin(), values.end(), static_cast<T*>(array_.data()));
-    place(context);
+    const Array bytes = Array::empty(DType::uint8, {std::ssize(values), sizeof(T)});
+    std::uninitialized_copy(values.begin(), values.end(), static_cast<T*>(bytes.data()));
+    table_ = detail::place_functor_table(context, bytes, has_gpu_code);
   }
   /// Takes the elements of an array of T in row-major order. A row-major array that is already on the right device is
   /// shared and not copied. An array of another type is an error.
-  FunctorData(Context& context, Array array) : array_(std::move(array)) {
-    detail::require_dtype(array_, dtype_of<T>());
-    place(context);
+  FunctorData(Context& context, const Array& array) {
+    detail::require_dtype(array, dtype_of<T>());
+    table_ = detail::place_functor_table(context, array, has_gpu_code);
   }
 
   /// Returns the pointer for a functor to capture. It may be a device pointer, so read through it only in a functor.
-  const T* data() const { return static_cast<const T*>(array_.address()); }
+  const T* data() const { return static_cast<const T*>(table_->address()); }
 
  private:
-  void place(Context& context) {
-    array_ = detail::place_for_functors(context, array_, has_gpu_code, /*verifies=*/true);
-  }
-
-  Array array_;
+  std::shared_ptr<const Array> table_;
 };
 
 // What the public functions below share. Nothing here is for users to call.
@@ -214,7 +210,7 @@ namespace sweeps {
 template <class T>
 Array placed_input(Context& context, const Array& x) {
   detail::require_dtype(x, dtype_of<T>());
-  return detail::place_for_functors(context, x, has_gpu_code, /*verifies=*/false);
+  return detail::place_functor_input(context, x, has_gpu_code);
 }
 
 /// Erases the types of the functor and its merge, and hands them to the library.

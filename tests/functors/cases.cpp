@@ -72,6 +72,18 @@ Result halves(Context& context, const Array& floats) {
   return transform<float>(context, floats, [] CERTA_HOST_DEVICE(float x) { return x / 2.0; });
 }
 
+double sum_products(Context& context, const Array& doubles, double slice_seconds) {
+  return transform_reduce<double>(context, doubles, [] CERTA_HOST_DEVICE(double x) { return x * (x - 1); }, 0.0, Plus{},
+                                  {slice_seconds})
+      .value;
+}
+
+double sum_table(Context& context, const Array& doubles, const std::function<void(const double*)>& meanwhile) {
+  const FunctorData<double> table(context, doubles);
+  meanwhile(table.data());
+  return transform_reduce(context, doubles.size(), ElementOf<double>{table.data()}, 0.0).value;
+}
+
 double largest(Context& context, const Array& doubles) {
   return transform_reduce<double>(
              context, doubles, [] CERTA_HOST_DEVICE(double x) { return x; }, -HUGE_VAL,

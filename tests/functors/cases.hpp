@@ -34,6 +34,10 @@ Result halves(Context& context, const Array& floats);
 /// Counts its calls in `calls`, which is on the context's device.
 Result count_calls(Context& context, std::int64_t count, std::uint64_t* calls, bool is_pure);
 double largest(Context& context, const Array& doubles);
+/// The sum of x (x - 1). The compiler may fuse that product with the merge's addition.
+double sum_products(Context& context, const Array& doubles, double slice_seconds);
+/// The sum of a FunctorData's elements. It calls `meanwhile` with their address before the functor reads them.
+double sum_table(Context& context, const Array& doubles, const std::function<void(const double*)>& meanwhile);
 /// Each call draws `steps` numbers.
 Reduced<double> slow_sum(Context& context, IndexSpace space, int steps, double slice_seconds);
 /// A call at 100 with volatility 20% and no interest, on the geometric mean of 8 fixings over a year.

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "functors/cases.hpp"
+#include "runtime/queue.hpp"
 #include "support/values.hpp"
 
 namespace certa::testing {
@@ -26,6 +27,34 @@ TEST_P(Functors, GiveTheSameBitsForAnyThreadsSlicesAndBackEnd) {
     EXPECT_EQ(sum_awkward(context(), count, 0.05).value, found) << count;
     EXPECT_EQ(sum_awkward(context(), count, 2e-5).value, found) << count;
   }
+}
+
+TEST_P(Functors, RoundAlikeInAnySlicesWhereAProductMayBeFusedWithTheMerge) {
+  // Each of the 2^18 accumulators adds products near 1/5 and near -1/5 in turn, so each product's rounding shows.
+  constexpr std::int64_t accumulators = 1 << 18;
+  const double roots[] = {(1 + std::sqrt(1 + 4 / 5.0)) / 2, (1 + std::sqrt(1 - 4 / 5.0)) / 2};
+  std::vector<double> values(20 * accumulators);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    values[i] = roots[i / accumulators % 2];
+  }
+  const Array x = Array::from(values).to_device(context());
+  const double in_one_slice = sum_products(context(), x, 1);
+  EXPECT_NEAR(in_one_slice, 0, 0x1p-52 * std::ssize(values));
+  EXPECT_EQ(sum_products(context(), x, 2e-5), in_one_slice);
+}
+
+TEST_P(Functors, FindAChangeInTheirDataAfterItWasPlaced) {
+  const Array ones = LazyArray(context(), Array::from(std::vector(100, 1.0))).evaluate().array;
+  EXPECT_EQ(sum_table(context(), ones, [](const double*) {}), 100);
+  const auto change = [&](const double* table) {
+    const runtime::Queue queue(context().executor(), GetParam(), "test");
+    const double two = 2;
+    queue.upload(const_cast<double*>(table) + 7, &two, sizeof(two));
+    queue.wait();
+  };
+  const Error error = error_of([&] { sum_table(context(), ones, change); });
+  EXPECT_EQ(error.code(), ErrorCode::check_failed);
+  EXPECT_THAT(error.message(), HasSubstr("has changed in memory"));
 }
 
 TEST_P(Functors, VisitEveryPairOnce) {

@@ -102,8 +102,10 @@ struct SweepResult {
 
 /// The values stay where the functor ran, unless `to_host` is set.
 SweepResult run_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host);
-/// A row-major array where functors will run. Its seal is verified unless the sweep itself will do that.
-Array place_for_functors(Context& context, const Array& array, bool has_gpu_code, bool verifies);
+/// These give a row-major array where functors will run. A sweep verifies its input as it reads it, and afterwards
+/// every table of its context that is still alive.
+Array place_functor_input(Context& context, const Array& array, bool has_gpu_code);
+std::shared_ptr<const Array> place_functor_table(Context& context, const Array& array, bool has_gpu_code);
 void require_dtype(const Array& array, DType dtype);
 
 /// See Sweep::value_mask.
@@ -127,11 +129,13 @@ CERTA_HOST_DEVICE Value merged_slots(const SweepLevel& level, std::int64_t targe
   const std::int64_t first_of_item = target / level.next_width * level.width;
   const std::int64_t first_slot = target % level.next_width;
   Value total = load(first_of_item + first_slot);
+  const auto others = static_cast<int>((level.width - 1 - first_slot) / level.next_width);
+  // There are mostly 63 others, which makes three rounds of loads.
 #ifdef __CUDA_ARCH__
-#pragma unroll(sizeof(Value) <= 16 ? 16 : 1)
+#pragma unroll(sizeof(Value) <= 16 ? 21 : 1)
 #endif
-  for (std::int64_t slot = first_slot + level.next_width; slot < level.width; slot += level.next_width) {
-    total = merge(total, load(first_of_item + slot));
+  for (int k = 1; k <= others; ++k) {
+    total = merge(total, load(first_of_item + first_slot + k * level.next_width));
   }
   return total;
 }

@@ -25,6 +25,32 @@ constexpr double max_slice_seconds = 3600;
 /// A shorter call gets no warning, however short the slices are.
 constexpr double min_long_call_seconds = 0.01;
 
+/// The arrays of a context's FunctorData. certa cannot tell which of them a functor reads.
+class FunctorTables {
+ public:
+  explicit FunctorTables(runtime::Executor& /*executor*/) {}
+
+  void add(const std::shared_ptr<const Array>& table) {
+    std::erase_if(tables_, [](const std::weak_ptr<const Array>& kept) { return kept.expired(); });
+    tables_.push_back(table);
+  }
+
+  /// Verifies those on the queue's device.
+  void verify(const runtime::Queue& queue) const {
+    std::vector<std::shared_ptr<const Array>> alive;
+    runtime::ChecksumPass pass(queue);
+    for (const std::weak_ptr<const Array>& kept : tables_) {
+      if (std::shared_ptr<const Array> table = kept.lock(); table && table->device() == queue.device()) {
+        pass.verify(*alive.emplace_back(std::move(table)));
+      }
+    }
+    pass.run();
+  }
+
+ private:
+  std::vector<std::weak_ptr<const Array>> tables_;
+};
+
 /// A functor with no code for GPUs runs on the CPU, unless the user asked for a GPU by name.
 Device device_for_functors(const Context& context, bool has_gpu_code) {
   const Device device = has_gpu_code ? context.device() : Device::cpu();
@@ -90,6 +116,7 @@ SweepResult checked_sweep(Context& context, const Sweep& sweep, const SliceOptio
         (check == Check::strict && differs_when_repeated(context, queue, sweep, settings, attempt.values))) {
       refuse_impure_functor(queue);
     }
+    context.executor().cache<FunctorTables>().verify(queue);
     result.values = settings.to_host ? attempt.values.to_host(context) : attempt.values;
     result.slices = attempt.slices;
     result.levels = std::move(attempt.levels);
@@ -136,14 +163,23 @@ void require_dtype(const Array& array, DType dtype) {
   }
 }
 
-Array place_for_functors(Context& context, const Array& array, bool has_gpu_code, bool verifies) {
+Array place_functor_input(Context& context, const Array& array, bool has_gpu_code) {
   Array placed = runtime::placed_on(context, device_for_functors(context, has_gpu_code), array);
   // A kernel loads a boolean as 0 or 1, whichever byte it is.
-  if (verifies || placed.dtype() == DType::boolean) {
+  if (placed.dtype() == DType::boolean) {
     runtime::verify_now(context, "placing a functor's data", {&placed});
     placed.set_seal(nullptr);
   }
   return placed;
+}
+
+std::shared_ptr<const Array> place_functor_table(Context& context, const Array& array, bool has_gpu_code) {
+  const auto table =
+      std::make_shared<const Array>(runtime::placed_on(context, device_for_functors(context, has_gpu_code), array));
+  // A functor may take indices from the table, so it must not start on one that has changed.
+  runtime::verify_now(context, "placing a functor's data", {table.get()});
+  context.executor().cache<FunctorTables>().add(table);
+  return table;
 }
 
 SweepResult run_sweep(Context& context, const Sweep& sweep, const SliceOptions& options, bool to_host) {

@@ -108,9 +108,6 @@ std::int64_t calls_after(std::int64_t updates_done, std::int64_t updates, std::i
 }
 
 SweepAttempt run_on_cpu(const Queue& queue, const Sweep& sweep, const SweepSettings& settings) {
-  if (sweep.input != nullptr) {
-    runtime::verify(queue, *sweep.input);
-  }
   const MergeTree tree(queue, sweep, settings.repeats_sample ? sample_size(sweep) : 0, /*trailer_bytes=*/0);
   const SweepLevel& first_level = tree.levels().front();
   const std::int64_t calls = sweep.space.items * sweep.space.paths;
@@ -136,6 +133,9 @@ SweepAttempt run_on_cpu(const Queue& queue, const Sweep& sweep, const SweepSetti
     slice_size = std::max(min_slice_size, static_cast<std::int64_t>(static_cast<double>(slice_size) * growth));
   }
 
+  if (sweep.input != nullptr) {
+    runtime::verify(queue, *sweep.input);
+  }
   merge_levels(queue, sweep, tree);
   runtime::Arena arena(queue);
   detail::SweepCounters counters{};
