@@ -15,12 +15,15 @@ namespace {
 using HeapBlock = std::unique_ptr<void, decltype([](void* block) { std::free(block); })>;
 
 /// Windows' heap gives a large block back to the system as soon as it is freed, and each page of the next one then
-/// costs a fault. So each thread keeps the last few that it freed, the newest first.
+/// costs a fault. So each thread keeps the last few that it freed, the newest first. Four serve the
+/// buffers that a short FFT allocates anew for each call.
 auto& spare_blocks() {
   return per_thread([] { return std::array<HeapBlock, 4>(); });
 }
 
+/// Up to this size, the low-fragmentation heap keeps freed blocks by itself.
 constexpr std::size_t smallest_spare_block = 16 << 10;
+/// This bounds the memory that an idle thread holds.
 constexpr std::size_t largest_spare_block = 16 << 20;
 
 }  // namespace
