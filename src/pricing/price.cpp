@@ -238,11 +238,11 @@ BookResults solve_book(Context& context, const OptionBook& book, const PriceOpti
     const Backend& backend = *queue.select(&cpu_backend, &cuda_backend);
     batch.request.checks = queue.checks();
     batch.balance = queue.checks() ? queue.read_balance() : math::SharedSum{};
+    const BatchSummary summary = backend.solve(queue, batch, location);
     const runtime::Queue at_book(context.executor(), resident ? device : Device::cpu(), operation);
     runtime::ChecksumPass pass(at_book);
     for_each_given_column(placed, [&](Field, const Array& column) { pass.verify(column); });
     pass.run();
-    const BatchSummary summary = backend.solve(queue, batch, location);
     if (resident) {
       seal_results(at_book, results);
     }

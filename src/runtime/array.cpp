@@ -119,10 +119,10 @@ Array runtime::packed(Context& context, const Array& array) {
   const Queue queue(context.executor(), array.device(), operation);
   Array copy = queue.array(array.dtype(), array.shape());
   run_checked_step(context.executor(), operation, [&] {
-    verify(queue, array);
     repack(queue, array, copy.address(), /*scatters=*/false, queue.checks() ? queue.read_balance() : math::SharedSum{});
     seal_result(queue, copy);
     ChecksumPass pass(queue);
+    pass.verify(array);
     pass.add_to_balance(copy.address(), copy.bytes());
     pass.run();
     queue.wait();
@@ -150,7 +150,6 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
   constexpr std::string_view operation = "copying an array";
   const Queue queue(context.executor(), to.device(), operation, Cancellation::ignored);
   run_checked_step(context.executor(), operation, [&] {
-    verify(queue, from);
     ChecksumPass after_sealing(queue);
     write_sealed(queue, {&to, 1}, [&] {
       if (from.device() != to.device()) {
@@ -162,6 +161,7 @@ void runtime::assign(Context& context, const Array& to, const Array& from) {
       }
     });
     after_sealing.run();
+    verify(queue, from);
     if (from.device() == to.device() && queue.checks()) {
       require_equal(queue, from, to);
     }
@@ -253,7 +253,6 @@ Array Array::to_host(Context& context) const {
     if (source.seal() && source.seal()->is_all_of(source)) {
       return runtime::download_sealed(queue, copy.data_, *source.seal());
     }
-    // A part of a buffer is verified after it was read, so that no change can come between the two.
     queue.download(copy.data_, source.data_, bytes());
     runtime::verify(queue, source);
   });
@@ -269,8 +268,8 @@ Array Array::to_device(Context& context) const {
   const runtime::Queue queue(context.executor(), context.device(), operation);
   Array copy = queue.array(dtype_, shape_);
   runtime::run_checked_step(context.executor(), operation, [&] {
-    runtime::verify(queue, source);
     const std::uint64_t checksum = queue.upload(copy.data_, source.data_, bytes());
+    runtime::verify(queue, source);
     runtime::seal_result(queue, copy);
     runtime::ChecksumPass pass(queue);
     pass.verify_upload(copy.data_, bytes(), checksum);

@@ -35,10 +35,10 @@ Array converted(Context& context, const Array& array, DType dtype) {
   const Queue host(context.executor(), Device::cpu(), "converting an array");
   constexpr std::int64_t cost = 4;
   run_checked_step(context.executor(), host.operation(), [&] {
-    verify(host, from);
     write_twice(host, to, [&] {
       host.for_each(to.size(), cost, [&](std::int64_t i) { target.store(i, source.load<math::Complex<double>>(i)); });
     });
+    verify(host, from);
   });
   return to;
 }

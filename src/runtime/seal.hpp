@@ -126,7 +126,8 @@ void forget_reads(Executor& executor);
 
 // These do nothing if checks are off.
 
-/// Verifies an array by a pass of its own, if it is sealed. It may be on the host although the queue is not.
+/// Verifies an array by a pass of its own, if it is sealed. It may be on the host although the queue is not. Call this
+/// after the work has read the array, or a change between the two would go unseen.
 void verify(const Queue& queue, const Array& array);
 /// The same outside an attempt, and before the arrays' values are acted on. It waits, and throws if one has changed.
 void verify_now(Context& context, std::string_view operation, std::initializer_list<const Array*> arrays);

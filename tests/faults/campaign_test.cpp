@@ -22,7 +22,7 @@ TEST_P(FaultCampaign, ASeededShareHasNoSilentWrongAnswer) {
                              {"No host memory", on_gpu ? "A kernel never runs" : "A full disk"});
 #ifndef __SANITIZE_ADDRESS__
   // A sanitizer would stop at a corrupted bool, or at a sum of corrupted counts that overflows.
-  expect_the_promise_to_hold(Sandbox().run(command + " --faults 'flipped|burst|instruction|rest|transfer'"),
+  expect_the_promise_to_hold(Sandbox().run(command + " --faults 'flipped|burst|instruction|rest|copy|transfer'"),
                              {"A flipped bit", "A burst", "A wrong instruction", "A bit at rest"});
 #endif
 }

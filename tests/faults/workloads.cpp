@@ -62,14 +62,19 @@ std::function<Call(Inputs)> on_random(DType dtype, const std::vector<Shape>& sha
   };
 }
 
+/// A view that keeps the matrix's checksum, as those of array programs do. `Array::data` would give that up.
+Array view_of(const Array& matrix, const Shape& shape, const Shape& strides) {
+  Array view = Array::borrow(matrix.address(), matrix.dtype(), shape, strides, matrix.device(), [matrix] {});
+  view.set_seal(matrix.seal());
+  return view;
+}
+
 Array turned(const Array& matrix) {
-  return Array::borrow(matrix.data(), matrix.dtype(), {matrix.shape()[1], matrix.shape()[0]},
-                       {matrix.strides()[1], matrix.strides()[0]}, matrix.device(), [matrix] {});
+  return view_of(matrix, {matrix.shape()[1], matrix.shape()[0]}, {matrix.strides()[1], matrix.strides()[0]});
 }
 
 Array every_other(const Array& matrix) {
-  return Array::borrow(matrix.data(), matrix.dtype(), {matrix.shape()[0], matrix.shape()[1] / 2},
-                       {matrix.strides()[0], 2}, matrix.device(), [matrix] {});
+  return view_of(matrix, {matrix.shape()[0], matrix.shape()[1] / 2}, {matrix.strides()[0], 2});
 }
 
 Arrays multiply_by_moduli(Context& context, const Arrays& in) {

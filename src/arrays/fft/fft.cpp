@@ -93,8 +93,8 @@ class Call {
     constexpr std::int64_t operations_per_entry = 4;
     const runtime::Queue queue(context_.executor(), input.device(), function_.name);
     runtime::run_checked_step(context_.executor(), function_.name, [&] {
-      runtime::verify(queue, input);
       runtime::fill(queue, output, task, operations_per_entry);
+      runtime::verify(queue, input);
       runtime::seal_result(queue, output);
       queue.wait();
     });

@@ -52,14 +52,14 @@ class Attempt {
     if (takes_checksums) {
       batch_.input_checksum = runtime::verify_as_loaded(queue_, input);
       batch_.output_checksum = runtime::seal_as_stored(queue_, output);
-    } else {
-      runtime::verify(queue_, input);
-      if (runtime::seal_as_stored(queue_, output).words != nullptr) {
-        seal_ = output.seal();
-      }
+    } else if (runtime::seal_as_stored(queue_, output).words != nullptr) {
+      seal_ = output.seal();
     }
     if (const std::int64_t slices = run_in_slices(); slices > 1) {
       report_.method += fmt::format(", in {} tiles", slices);
+    }
+    if (!takes_checksums) {
+      runtime::verify(queue_, input);
     }
     // The check cannot tell overflow from an input that was not finite to begin with.
     if (report_.doubts != 0 && has_non_finite_input({queue_.executor(), location_, queue_.operation()}, batch_)) {

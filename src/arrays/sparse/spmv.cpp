@@ -86,7 +86,6 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
     const runtime::Queue queue(context.executor(), device, request.operation);
     const Array x = runtime::placed_on(context, device, request.x);
     const Array addend = request.beta != 0.0 ? runtime::placed_on(context, device, request.addend) : Array();
-    runtime::verify(queue, addend);
     Array y = queue.array(x.dtype(), shape);
     Spmv spmv{.matrix = storage.view(),
               .conjugates = request.op == Op::adjoint,
@@ -98,6 +97,7 @@ Result checked_product(Context& context, const SparseMatrix& a, const ProductReq
               .beta = {request.beta.real(), request.beta.imag()},
               .is_scaled = request.alpha != 1.0 || request.beta != 0.0};
     std::string method = multiply(queue, storage, spmv);
+    runtime::verify(queue, addend);
     if (backend_for(queue).check_takes_checksums() && request.alpha != 0.0) {
       spmv.checksums = {.x = runtime::verify_as_loaded(queue, x), .y = runtime::seal_as_stored(queue, y)};
     } else {

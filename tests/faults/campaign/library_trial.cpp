@@ -116,7 +116,9 @@ std::string largest_difference(const Answer& found, std::span<const double> expe
 /// certa cannot know what a user's code should give, nor tell a wrong result from one that changed as it was stored.
 bool is_in_users_code(const Workload& workload, const Plan& plan, std::string_view place) {
   if (workload.users_code == UsersCode::kernel) {
-    return corrupts_a_kernel(plan.fault) && !place.starts_with("certa_");
+    // The kernel overwrites its array, so nothing can verify that array after the kernel has read it.
+    const bool strikes_as_it_starts = plan.fault == Fault::bit_in_copy && !place.starts_with("the download");
+    return (corrupts_a_kernel(plan.fault) || strikes_as_it_starts) && !place.starts_with("certa_");
   }
   // A functor is inlined into certa's loop, so the two cannot be told apart.
   return workload.users_code == UsersCode::functor && plan.fault == Fault::wrong_arithmetic && !plan.on_gpu &&

@@ -148,6 +148,12 @@ class Tiling {
     }
   }
 
+  void verify_operands() const {
+    for (const Array* const operand : unverified_operands_) {
+      runtime::verify(queue_, *operand);
+    }
+  }
+
   std::int64_t tiles() const { return tiles_; }
   std::int64_t modular_tiles() const { return modular_tiles_; }
 
@@ -168,9 +174,7 @@ class Tiling {
       return;
     }
     method_.seal = seal.words == nullptr ? nullptr : options.result->seal();
-    for (const Array* const operand : options.operands) {
-      runtime::verify(queue_, *operand);
-    }
+    unverified_operands_ = options.operands;
   }
 
   std::optional<Dimension> next_cut(const Problem& part) const {
@@ -198,6 +202,7 @@ class Tiling {
 
   const runtime::Queue& queue_;
   TileMethod method_;
+  std::span<const Array* const> unverified_operands_;
   runtime::AttemptReport& report_;
   double total_operations_;
   double max_operations_;
@@ -242,6 +247,7 @@ runtime::AttemptReport attempt(const runtime::Queue& queue, Problem problem, con
 
   Tiling tiling(queue, problem, options, report);
   tiling.run(problem);
+  tiling.verify_operands();
   find_cause_of_overflow(queue, problem, report);
 
   constexpr const char* modular_method = "int8 products by the Chinese remainder theorem";

@@ -35,8 +35,8 @@ Result transposed_copy(Context& context, const Array& a) {
     const runtime::Queue queue(context.executor(), a.device(), "transpose");
     runtime::AttemptReport attempt =
         queue.begin_report(resident ? "tiled copy" : "tiled copy on the host", "every entry compared");
-    runtime::verify(queue, stack);
     copy(queue, dtype, from, to, batch);
+    runtime::verify(queue, stack);
     runtime::seal_result(queue, result);
     if (queue.checks() && a.size() > 0) {
       attempt.add(check_copy(queue, dtype, from, to, batch));

@@ -7,6 +7,7 @@
 
 #include "arrays/lazy/cuda/compiled_kernels.hpp"
 #include "arrays/lazy/cuda/kernel_list.hpp"
+#include "runtime/seal.hpp"
 
 namespace certa::arrays::lazy {
 namespace {
@@ -68,6 +69,9 @@ class StepInterpreter {
         });
   }
 
+  /// Call this after the last run. Both evaluations of an element follow the same program, so only this sees a change.
+  void verify_programs() { after_use_.run(); }
+
  private:
   const InterpretedProgram* programs() {
     if (!memory_) {
@@ -106,13 +110,15 @@ class StepInterpreter {
                                                      .checks = runs_[i].checks}};
       std::memcpy(&bytes[i * sizeof(entry)], &entry, sizeof(entry));
     }
-    queue_.upload(memory_.get(), bytes.data(), std::ssize(bytes));
+    const std::uint64_t checksum = queue_.upload(memory_.get(), bytes.data(), std::ssize(bytes));
+    after_use_.verify_upload(memory_.get(), std::ssize(bytes), checksum);
   }
 
   const runtime::Queue& queue_;
   Runs runs_;
   std::vector<std::int64_t> first_blocks_;
   std::shared_ptr<void> memory_;
+  runtime::ChecksumPass after_use_{queue_};
 };
 
 /// In a large map a thread takes several indices, over which it spreads the cost of adding up its checksums.
@@ -173,6 +179,7 @@ class CudaBackend final : public Backend {
     StepInterpreter interpreter(queue, runs);
     runs.size() > max_separate_launches ? interpreter.run(0, static_cast<int>(runs.size()))
                                         : run_one_by_one(queue, runs, interpreter);
+    interpreter.verify_programs();
   }
 
   void run_on_rows(const runtime::Queue& queue, Runs runs) const override {
@@ -193,6 +200,7 @@ class CudaBackend final : public Backend {
         interpreter.run(i, 1);
       }
     }
+    interpreter.verify_programs();
   }
 
   std::int64_t max_batched_bytes() const override { return 256 << 10; }

@@ -123,7 +123,7 @@ void CallRunner::copy(std::span<void* const> arrays, const Array& batch, bool is
   // The comparison's result lies behind the table of the arrays.
   const auto table_bytes = static_cast<std::int64_t>(arrays.size_bytes());
   const std::shared_ptr<void> memory = queue_.allocate(table_bytes + std::int64_t{sizeof(runtime::CheckResult)});
-  queue_.upload(memory.get(), std::as_bytes(arrays).data(), table_bytes);
+  const std::uint64_t table_checksum = queue_.upload(memory.get(), std::as_bytes(arrays).data(), table_bytes);
   const std::int64_t words = batch.bytes() / std::int64_t{sizeof(std::uint32_t)};
   StackCopy task{.arrays = static_cast<std::uint32_t* const*>(memory.get()),
                  .batch = runtime::elements<std::uint32_t>(batch),
@@ -136,6 +136,9 @@ void CallRunner::copy(std::span<void* const> arrays, const Array& batch, bool is
     task.comparison = reinterpret_cast<runtime::CheckResult*>(static_cast<char*>(memory.get()) + table_bytes);
     queue_.zero(task.comparison, sizeof(runtime::CheckResult));
     queue_.run(task, words, cost);
+    runtime::ChecksumPass pass(queue_);
+    pass.verify_upload(memory.get(), table_bytes, table_checksum);
+    pass.run();
     verdict_.merge(queue_.verdict(task.comparison, std::identity()));
   }
 }

@@ -161,10 +161,10 @@ Wide<T> identity_of(Scan operation) {
 }
 
 Array narrowed_to_int32(const Queue& queue, const Array& wide, AttemptReport& report) {
-  runtime::verify(queue, wide);
   Array narrow = queue.array(DType::int32, wide.shape());
   NarrowToInt32 task{.from = elements<std::int64_t>(wide), .to = elements<std::int32_t>(narrow), .compares = false};
   queue.reduce(task, wide.size());
+  runtime::verify(queue, wide);
   if (queue.checks()) {
     task.compares = true;
     report.add(queue.reduce(task, wide.size()));
@@ -187,10 +187,6 @@ Result scan(Context& context, Scan operation, const Array& x, const ScanOptions&
   const AxisLayout layout = layout_along(description.name, x.shape(), options.axis);
   const auto attempt = [&](const Queue& queue, const std::vector<Array>& inputs, AttemptReport& report) {
     Array y = queue.array(total_type(x.dtype()), options.axis ? x.shape() : Shape{x.size()});
-    // An exclusive scan never loads the last element of a line.
-    if (options.exclusive) {
-      runtime::verify(queue, inputs[0]);
-    }
     const FlaggedCheck found = visit_numeric(x.dtype(), [&]<class T>(T) {
       const ScanLevel<T> level{
           .operation = operation,
@@ -205,6 +201,10 @@ Result scan(Context& context, Scan operation, const Array& x, const ScanOptions&
           .stored = runtime::seal_as_stored(queue, y)};
       return compute_scan(queue, level, y, report);
     });
+    // An exclusive scan never loads the last element of a line.
+    if (options.exclusive) {
+      runtime::verify(queue, inputs[0]);
+    }
     add_to_report(queue, found, y.dtype(), report);
     const bool gives_int32 = x.dtype() == DType::int32 && only_selects(operation);
     return std::vector{gives_int32 ? narrowed_to_int32(queue, y, report) : y};

@@ -26,11 +26,19 @@ runtime::Inputs location_of_input(const Context& context, const MatrixInput& inp
 }  // namespace
 
 Assembly assemble_on_queue(Context& context, const runtime::Queue& queue, const MatrixInput& input) {
-  const ValidatedEntries entries = validate_entries(context, queue, input);
+  MatrixInput placed = input;
+  const std::array arrays{&placed.rows_or_offsets, &placed.indices, &placed.values};
+  for (Array* const array : arrays) {
+    *array = runtime::placed_on(context, queue.device(), *array);
+  }
+  const ValidatedEntries entries = validate_entries(context, queue, placed);
   Assembly assembly{.storage = compress(queue, entries, Panels::if_faster),
                     .row_sums = sum_rows(queue, entries),
                     .method = "sorting"};
   assembly.storage.checksum = make_checksum(queue, entries, assembly.row_sums);
+  for (const Array* const array : arrays) {
+    runtime::verify(queue, *array);
+  }
   return assembly;
 }
 

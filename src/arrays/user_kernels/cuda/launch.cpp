@@ -169,12 +169,21 @@ void run_to_end(Context& context, std::string_view operation, const CompiledKern
       }
     }
     runtime::write_sealed(queue, outputs, [&] { enqueue(queue, loaded.function, size, arguments, placed); });
+    // An input may also have changed before the kernel came to read it.
+    runtime::ChecksumPass after_reading(queue);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (!arguments[i].is_output) {
+        after_reading.verify(placed[i]);
+      }
+    }
+    after_reading.run();
     if (loaded.launch_count != nullptr) {
       const std::uint32_t launches = queue.read(static_cast<const std::uint32_t*>(loaded.launch_count));
       queue.require_that(std::exchange(loaded.launches_seen, launches) != launches, "the kernel did not run");
     }
   }
   queue.wait();
+  runtime::require_intact_reads(context.executor(), operation);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].is_output) {
       copy_back(context, *arguments[i].array, placed[i]);
