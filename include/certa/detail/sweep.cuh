@@ -60,43 +60,35 @@ __device__ auto call_functor(const Work& work, const Input& input, std::int64_t 
   return work.source.apply(work.functor, input);
 }
 
-/// Makes `count` steps of the accumulator at `stored`, starting at `step`, whose path is `path`. It fetches `Ahead`
-/// inputs before it uses any, which keeps that many loads in flight.
-///
-/// The compiler may fuse multiplications with additions differently in each copy of the functor that it inlines. So
-/// step s always runs in copy s mod `Ahead`, and the bits of a result cannot depend on where the slices ended.
+/// Makes `count` steps of one accumulator, starting at `path`. It fetches `Ahead` inputs before it uses any, which
+/// keeps that many loads in flight.
 template <int Ahead, class Value, class Work>
-__device__ void accumulate_steps(const Work& work, Value* stored, std::int64_t item, std::int64_t step,
-                                 std::int64_t path, int width, int count, std::uint64_t& loaded) {
-  // Before step 0 there is no total, and Value need not have a default constructor.
-  alignas(Value) char bytes[sizeof(Value)];
-  Value& total = *reinterpret_cast<Value*>(bytes);
-  bool is_first = step == 0;
-  if (!is_first) {
-    total = *stored;
-  }
-  const int skipped = static_cast<int>(step % Ahead);
-  path -= skipped * std::int64_t{width};
-#pragma unroll 1
-  for (int done = -skipped; done < count; done += Ahead) {
-    const auto is_wanted = [&](int k) { return static_cast<unsigned>(done + k) < static_cast<unsigned>(count); };
+__device__ Value accumulate_steps(const Work& work, Value total, std::int64_t item, std::int64_t path, int width,
+                                  int count, std::uint64_t& loaded) {
+  const auto make_steps = [&](int steps) {
     decltype(work.source.fetch(0, 0)) inputs[Ahead]{};
 #pragma unroll
     for (int k = 0; k < Ahead; ++k) {
-      if (is_wanted(k)) {
+      if (k < steps) {
         inputs[k] = work.source.fetch(item, path + k * std::int64_t{width});
       }
     }
 #pragma unroll
-    for (int k = 0; k < Ahead; ++k, path += width) {
-      if (is_wanted(k)) {
-        const auto value = static_cast<Value>(call_functor(work, inputs[k], item + path, loaded));
-        total = k == 0 && is_first ? value : static_cast<Value>(work.merge(total, value));
+    for (int k = 0; k < Ahead; ++k) {
+      if (k < steps) {
+        total = work.merge(total, static_cast<Value>(call_functor(work, inputs[k], item + path, loaded)));
       }
+      path += width;
     }
-    is_first = false;
+  };
+#pragma unroll 1
+  for (; count >= Ahead; count -= Ahead) {
+    make_steps(Ahead);
   }
-  *stored = total;
+  if (Ahead > 1 && count > 0) {
+    make_steps(count);
+  }
+  return total;
 }
 
 template <class Value, class Work>
@@ -143,12 +135,18 @@ __global__ void __launch_bounds__(sweep_threads)
     bool calls_are_quick = false;
     while (step < steps && now <= deadline) {
       const int count = calls_are_quick && full_steps > step
-                            ? static_cast<int>(::min(full_steps - step, steps_per_batch - step % steps_per_batch))
+                            ? static_cast<int>(::min(full_steps - step, std::int64_t{steps_per_batch}))
                             : 1;
       const std::int64_t path = step * level.width + slot;
       if (has_accumulator && path < level.space.paths) {
         own_stored -= step > 0 ? checksum_of_accumulator(total, own) : 0;
-        accumulate_steps<inputs_ahead>(work, total, item, step, path, width, count, own_loaded);
+        // The compiler may fuse the functor's last product with the merge. Every step after the first therefore takes
+        // the same form, alone or in a batch, or the result's bits would depend on the clock.
+        if (step == 0) {
+          *total = static_cast<Value>(call_functor(work, work.source.fetch(item, path), item + path, own_loaded));
+        } else {
+          *total = accumulate_steps<inputs_ahead>(work, *total, item, path, width, count, own_loaded);
+        }
         own_stored += checksum_of_accumulator(total, own);
         calls += count;
       }
