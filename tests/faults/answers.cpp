@@ -19,7 +19,8 @@ Answer answer_of(const std::vector<Array>& results) {
     switch (result.dtype()) {
       case DType::int32: append(std::int32_t{}); break;
       case DType::int64: append(std::int64_t{}); break;
-      case DType::float32: append(float{}); break;
+      case DType::float32:
+      case DType::complex64: append(float{}); break;
       default: append(double{});
     }
   }

@@ -6,6 +6,8 @@
 // Steps 2 and 3 first pass over a random number of instructions, so that any instruction of a loop may be hit.
 #include "faults/campaign/cpu_arithmetic.hpp"
 
+#include <dlfcn.h>
+#include <fmt/core.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <filesystem>
 #include <optional>
 
 #include "math/hash.hpp"
@@ -29,7 +32,8 @@ using Registers = std::array<std::uint32_t, 64>;
 struct {
   std::optional<timer_t> timer;
   volatile bool is_armed = false;
-  volatile bool has_struck = false;
+  /// The instruction after the one that was spoilt, or 0.
+  volatile greg_t struck_before = 0;
   std::uint64_t seed = 0;
   int to_pass_over = 0;
   int interruptions_left = 0;
@@ -94,7 +98,7 @@ void after_instruction(int /*signal*/, siginfo_t* /*info*/, void* context) {
   }
   std::memcpy(machine.fpregs->_xmm, after.data(), sizeof(Registers));
   search.is_armed = false;
-  search.has_struck = true;
+  search.struck_before = machine.gregs[REG_RIP];
   const itimerspec stopped{};
   timer_settime(*search.timer, 0, &stopped, nullptr);
 }
@@ -116,7 +120,7 @@ void spoil_an_instruction_after(std::int64_t microseconds, std::uint64_t seed) {
   search.seed = seed;
   search.to_pass_over = static_cast<int>(math::random_word(seed, 0) % max_passed_over);
   search.interruptions_left = 8;
-  search.has_struck = false;
+  search.struck_before = 0;
   search.is_armed = true;
 
   sigevent event{};
@@ -131,15 +135,21 @@ void spoil_an_instruction_after(std::int64_t microseconds, std::uint64_t seed) {
   timer_settime(*search.timer, 0, &times, nullptr);
 }
 
-bool stop_spoiling_instructions() {
+std::string stop_spoiling_instructions() {
   search.is_armed = false;
   if (search.timer) {
     timer_delete(*search.timer);
     search.timer.reset();
   }
-  const bool has_struck = search.has_struck;
-  search.has_struck = false;
-  return has_struck;
+  const greg_t address = search.struck_before;
+  search.struck_before = 0;
+  if (address == 0) {
+    return "";
+  }
+  Dl_info file{.dli_fname = "", .dli_fbase = nullptr, .dli_sname = nullptr, .dli_saddr = nullptr};
+  dladdr(std::bit_cast<void*>(address), &file);
+  return fmt::format("{}+{:#x}", std::filesystem::path(file.dli_fname).filename().string(),
+                     address - 1 - std::bit_cast<greg_t>(file.dli_fbase));
 }
 
 }  // namespace certa::testing::faults

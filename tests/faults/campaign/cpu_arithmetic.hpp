@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace certa::testing::faults {
 
 /// One of the instructions that follow the delay gets a random bit of its result flipped.
 void spoil_an_instruction_after(std::int64_t microseconds, std::uint64_t seed);
-/// Returns whether that has happened. It will not happen from now on.
-bool stop_spoiling_instructions();
+/// Returns where that has happened, as a file and an offset for addr2line, or else nothing. It will not happen from now
+/// on.
+std::string stop_spoiling_instructions();
 
 }  // namespace certa::testing::faults

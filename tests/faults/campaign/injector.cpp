@@ -47,7 +47,7 @@ void arm(const Plan& plan) {
 
 Strike disarm() {
   if (std::exchange(active, nullptr) != nullptr && spoils_the_cpu(state.plan)) {
-    state.strike.place = stop_spoiling_instructions() ? "an instruction" : "";
+    state.strike.place = stop_spoiling_instructions();
     state.strike.chances[static_cast<int>(Fault::wrong_arithmetic)] = std::llround(1e6 * state.since_armed.seconds());
   }
   state.hides_libraries = false;
