@@ -6,6 +6,7 @@
 #include <random>
 
 #include "cpu/thread_pool.hpp"
+#include "pricing/cpu/solvers.hpp"
 #include "pricing/sweeps.hpp"
 #include "support/support.hpp"
 
@@ -358,6 +359,16 @@ TEST_P(Contracts, RefuseInputsThatAreMissingOrUnused) {
     change(option);
     EXPECT_THAT(error_of([&] { price(context(), option); }).message(), HasSubstr(words));
   }
+}
+
+TEST(Americans, ASecondEvaluationDoesNotKeepABoundaryThatWentWrong) {
+  const Option option{american, put, 36, 40, 1, 0.06, 0, 0.2};
+  // This is what a fault leaves if it flattens the boundary at every level.
+  pricing::SimdAmericanMethod::Memo memo{.scratch = {}, .solved_levels = pricing::BoundaryRules::levels};
+  const pricing::SimdAmericanMethod method{.memo = &memo};
+  EXPECT_GT(method.price(option, 1e-6).error_bound, 0.1);
+  // Longstaff and Schwartz's first example, whose value with continuous exercise is 4.4867.
+  EXPECT_NEAR(method.price(option, 1e-6).value, 4.4867, 1e-4);
 }
 
 }  // namespace

@@ -27,10 +27,12 @@ CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, Americ
   if (is_exercised_early(put.terms)) {
     SolverChoices choices;
     choices.levels = 0;
+    const double premium_tolerance = fmax(tolerance * option.spot / notional - rounding, min_premium_tolerance);
     premium = PremiumSolver<Group>(rules, scratch, put.terms, exercise_region(put.terms), put.expiry)
-                  .solve(put.spot, fmax(tolerance * option.spot / notional - rounding, min_premium_tolerance),
+                  .solve(put.spot, premium_tolerance,
                          /*scale=*/1, /*wants_derivatives=*/false, choices, solved_levels);
-    solved_levels = choices.levels;
+    // A fault may be why a boundary did not converge, so the second evaluation must find such a one for itself.
+    solved_levels = premium.error < 2 * premium_tolerance ? choices.levels : 0;
   }
   const double payoff = sign_of(option) * (option.spot - option.strike);
   if (premium.is_exercised && premium.error < 1) {
