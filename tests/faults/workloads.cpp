@@ -304,6 +304,12 @@ std::vector<Workload> make_workloads() {
       {"rfft, two axes",
        on_random(float64, {{90, 4, 100}}, [](Context& c, In x) -> Arrays { return {rfft(c, x[0], {{0, 2}}).array}; }),
        1e-9},
+      {"rfft, float32",
+       on_random(float32, {{8, 15'360}}, [](Context& c, In x) -> Arrays { return {rfft(c, x[0]).array}; }), 1e-2},
+      {"irfft, two axes, float32",
+       on_random(complex64, {{3, 60, 129}},
+                 [](Context& c, In x) -> Arrays { return {irfft(c, x[0], {{1, 2}}).array}; }),
+       1e-2},
       {"sparse product", on_sparse([](Context& c, const SparseMatrix& a, const Array& x) -> Arrays {
          return {matmul(c, a, x).array, matmul(c, a, x, Op::transpose).array};
        }),

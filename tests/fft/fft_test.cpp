@@ -282,6 +282,30 @@ TEST_P(FourierOnGpu, SeesACopyOfTheInputThatChangedAfterItArrived) {
             ErrorCode::check_failed);
 }
 
+TEST_P(Fourier, AnErrorWithinTheBoundOfFloat32IsFoundByRepeatingTheTransform) {
+  // An impulse has a spectrum of ones, and the check's bound is then about 7e-4.
+  constexpr std::int64_t length = 1024;
+  Values impulse(length);
+  impulse[0] = 1;
+  const Array x = array_of(DType::complex64, {length}, impulse).to_device(context());
+  Array y = Array::empty(context(), DType::complex64, {length});
+  const arrays::fft::Batch batch{.kind = arrays::fft::Kind::complex_to_complex,
+                                 .is_single = true,
+                                 .sign = -1,
+                                 .lengths = {1, 1, length},
+                                 .members = 1,
+                                 .scale = 1};
+  int calls = 0;
+  const auto errs_once = [&](const runtime::Queue& queue, const arrays::fft::Batch& slice) {
+    arrays::fft::backend_for(queue).compute(queue, slice);
+    if (const float wrong = 1.0002F; calls++ == 0) {
+      queue.upload(slice.output, &wrong, sizeof(wrong));
+    }
+  };
+  EXPECT_EQ(arrays::fft::transform(context(), "test", batch, x, y, errs_once).retries, 1);
+  EXPECT_TRUE(near(values(y), Values(length, 1), DType::complex64, 4));
+}
+
 TEST_P(Fourier, ABrokenLibraryIsAlwaysCaught) {
   for (const std::int64_t side : {3, 32, is_thorough() ? 4096 : 256}) {
     for (const DType dtype : {DType::complex64, DType::complex128}) {

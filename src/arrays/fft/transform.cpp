@@ -145,8 +145,20 @@ class Attempt {
       report_.warnings = {
           fmt::format("{}: {} let one real transform of the batch corrupt another, so they were redone as complex ones",
                       queue_.operation(), backend_.vendor)};
+    } else if (is_suspicious(slice, result)) {
+      confirm_by_repeating(slice);
     }
     report_.add(result);
+  }
+
+  /// The transform must give the same bits again, or the attempt's balance of reads fails.
+  void confirm_by_repeating(const Batch& slice) {
+    runtime::ChecksumPass pass(queue_);
+    pass.subtract_from_balance(slice.output, slice.bytes(Role::output));
+    pass.run();
+    write_sealed(slice, [&] { compute(slice); });
+    pass.add_to_balance(slice.output, slice.bytes(Role::output));
+    pass.run();
   }
 
   /// Calls `write`, which fills the slice's output, and adds that to the seal. The slice may have been written before.

@@ -84,6 +84,12 @@ runtime::CheckResult check(const runtime::Queue& queue, const Batch& batch) {
   return result;
 }
 
+bool is_suspicious(const Batch& batch, const runtime::CheckResult& result) {
+  // The residual is usually 2 to 5 unit roundoffs of the output's norm, whatever the length.
+  constexpr double unusual_roundings = 10;
+  return batch.is_single && !result.failed() && result.worst_ratio > unusual_roundings / roundings_allowed(batch);
+}
+
 bool has_non_finite_input(const runtime::Queue& queue, const Batch& batch) {
   return visit_precision(batch, [&]<class Real>(Real) {
     const FindNonFinite<Real> search{.values = static_cast<const Real*>(batch.input)};

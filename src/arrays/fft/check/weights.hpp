@@ -107,21 +107,25 @@ struct CheckSums {
   }
 };
 
+/// The relative error that the check allows in the 2-norm, in unit roundoffs. An FFT's own grows as log2(n), and the
+/// factor leaves room for Bluestein's algorithm.
+CERTA_INLINE double roundings_allowed(const Batch& batch) {
+  constexpr double roundings_per_stage = 32;
+  return roundings_per_stage * math::fmax(std::log2(static_cast<double>(batch.size())), 1.0);
+}
+
 /// Tests both identities on the sums of a batch's members.
 template <class Real>
 class SumsComparison {
  public:
   CERTA_INLINE explicit SumsComparison(const Batch& batch) : scale_(batch.scale) {
-    // An FFT's relative error in the 2-norm grows as u log2(n), where u is the unit roundoff. This factor leaves room
-    // for Bluestein's algorithm.
-    constexpr double roundings_per_stage = 32;
     constexpr math::Precision precision = math::precision_of<Real>();
     const auto size = static_cast<double>(batch.size());
     const double root_size = math::sqrt(size);
     const double upscale = math::fmax(batch.scale, 1.0);
     norm_gain_ = batch.scale * root_size;
     pole_gain_ = 1 + pole_allowance(batch) * root_size;
-    tolerance_ = roundings_per_stage * precision.unit_roundoff * math::fmax(std::log2(size), 1.0);
+    tolerance_ = roundings_allowed(batch) * precision.unit_roundoff;
     underflow_error_ = 8 * size * root_size * precision.smallest_normal * upscale;
     // Bluestein's algorithm scales its intermediate values up by as much as the length.
     safe_one_norm_ = precision.largest / (4 * size * upscale);
