@@ -10,10 +10,6 @@ namespace certa::xva {
 
 /// The limits on how far a time may lie from today, and on the size of an amount of money.
 inline constexpr double longest_years = 100;
-/// No two times of a valid run lie this far apart. A count or an index that is computed from times is limited to what
-/// this allows, so that a wrong instruction gives a wrong value, which the second run shows, and not a crash or a
-/// stall.
-inline constexpr int longest_span_years = 256;
 inline constexpr double largest_amount = 1e16;
 
 /// The place of something that the user wrote, such as a trade or a key of the run file. Its functions check a value

@@ -50,6 +50,10 @@ CERTA_INLINE void for_each_flow(const MarketView& market, const Leg& leg, Visit&
     }
     return;
   }
+  // Only a fault gives such counts, which could stall a GPU for minutes. The checks then miss the leg's flows.
+  if (leg.first_unpaid < 0 || leg.periods > longest_span_years * days_per_year) {
+    return;
+  }
   double start = period_start(leg, market.today, leg.first_unpaid);
   for (int period = leg.first_unpaid; period < leg.periods; ++period) {
     const double end = period_start(leg, market.today, period + 1);

@@ -12,6 +12,10 @@ namespace certa::xva {
 /// below 1e-9, which users subtract from a payment's time to see the exposure just before it.
 inline constexpr double time_tolerance = 7.5e-10;
 inline constexpr double days_per_year = 365;
+/// No two times of a valid run lie this far apart. A count or an index that is computed from times is limited to what
+/// this allows, so that a wrong instruction gives a wrong value, which the second run shows, and not a crash or a
+/// stall.
+inline constexpr int longest_span_years = 256;
 /// Sensitivities to rates and spreads are quoted for this shift.
 inline constexpr double basis_point = 1e-4;
 /// Sensitivities to FX spots are quoted for this relative shift.

@@ -31,14 +31,27 @@ Assembly assemble_on_queue(Context& context, const runtime::Queue& queue, const 
   for (Array* const array : arrays) {
     *array = runtime::placed_on(context, queue.device(), *array);
   }
-  const ValidatedEntries entries = validate_entries(context, queue, placed);
+  const auto verify_input = [&] {
+    for (const Array* const array : arrays) {
+      runtime::verify(queue, *array);
+    }
+  };
+  ValidatedEntries entries;
+  try {
+    entries = validate_entries(context, queue, placed);
+  } catch (const Error& error) {
+    // An index that has changed in memory is not the caller's mistake.
+    if (error.code() == ErrorCode::invalid_input) {
+      verify_input();
+      runtime::require_intact_reads(context.executor(), queue.operation());
+    }
+    throw;
+  }
   Assembly assembly{.storage = compress(queue, entries, Panels::if_faster),
                     .row_sums = sum_rows(queue, entries),
                     .method = "sorting"};
   assembly.storage.checksum = make_checksum(queue, entries, assembly.row_sums);
-  for (const Array* const array : arrays) {
-    runtime::verify(queue, *array);
-  }
+  verify_input();
   return assembly;
 }
 
