@@ -131,6 +131,7 @@ void ChecksumPass::add(const cuda::ChecksumJob& job) {
 void ChecksumPass::verify(Seal& seal, const Footprint& footprint) {
   PartialReads& reads = partial_reads_[&seal];
   if (reads.cost >= seal.bytes() || !queue_.checks()) {
+    reads.has_late_reads |= reads.run_of_whole < runs_;
     return;
   }
   // A thread that takes a block alone is slower than a pass, in which neighbouring threads load neighbouring bytes.
@@ -141,6 +142,7 @@ void ChecksumPass::verify(Seal& seal, const Footprint& footprint) {
   reads_buffers_ = true;
   if (reads.cost >= seal.bytes() || seal.is_spoiled()) {
     reads.pending.clear();
+    reads.run_of_whole = runs_;
     return verify_from(seal, 0);
   }
   if (reads.pending.empty()) {
@@ -153,6 +155,13 @@ void ChecksumPass::verify(const Array& array) {
   if (must_verify(queue_, array.seal()) && array.size() > 0) {
     Seal& seal = *array.seal();
     verify(seal, footprint_of(seal, array.address(), item_size(array.dtype()), array.shape(), array.strides()));
+  }
+}
+
+void ChecksumPass::verify_late_reads(Seal& seal) {
+  const auto found = partial_reads_.find(&seal);
+  if (found != partial_reads_.end() && std::exchange(found->second.has_late_reads, false)) {
+    verify_from(seal, 0);
   }
 }
 
@@ -198,6 +207,7 @@ void ChecksumPass::run() {
   queue_.run(jobs_);
   jobs_.clear();
   reads_buffers_ = false;
+  ++runs_;
   for (Seal* const seal : std::exchange(seals_with_pending_reads_, {})) {
     for (const Footprint& footprint : std::exchange(partial_reads_[seal].pending, {})) {
       queue_.run(BlockChecksums{.buffer = seal->buffer(),

@@ -85,11 +85,13 @@ class ChecksumPass {
  public:
   explicit ChecksumPass(const Queue& queue) : queue_(queue) {}
 
-  /// Verifies the blocks of the footprint, or the whole buffer if that costs less than all its footprints do. It is not
-  /// verified again after that, so the seal must outlive this object.
+  /// Verifies the blocks of the footprint, or the whole buffer if that costs less than all its footprints do. Later
+  /// footprints then wait for `verify_late_reads`, so the seal must outlive this object.
   void verify(Seal& seal, const Footprint& footprint);
   /// The same for an array on the queue's device, if it is sealed.
   void verify(const Array& array);
+  /// Verifies the whole buffer once more, if it has been read since an earlier `run` verified all of it.
+  void verify_late_reads(Seal& seal);
   /// Verifies the buffer from the byte `begin` on. A kernel must add the terms before that to the balance.
   void verify_from(const Seal& seal, std::int64_t begin);
   /// Makes the seal that of the buffer as it is now.
@@ -110,10 +112,14 @@ class ChecksumPass {
   const Queue& queue_;
   std::vector<cuda::ChecksumJob> jobs_;
   bool reads_buffers_ = false;
+  int runs_ = 0;
   struct PartialReads {
     std::vector<Footprint> pending;
     /// The cost of all the footprints so far, as the bytes of a pass. It stops growing once the whole is verified.
     std::int64_t cost = 0;
+    /// The number of the run that verifies the whole, and whether there have been footprints since that run.
+    int run_of_whole = 0;
+    bool has_late_reads = false;
   };
   std::unordered_map<Seal*, PartialReads> partial_reads_;
   std::vector<Seal*> seals_with_pending_reads_;

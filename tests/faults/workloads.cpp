@@ -322,6 +322,7 @@ std::vector<Workload> make_workloads() {
       {"map", on_random(float64, line, [](Context& c, In x) -> Arrays { return {map(c, Function::exp, x[0]).array}; }),
        1e-12},
       {"lazy reductions", on_random(float64, {{40, 5000}}, sum_fused_rows), 1e-9},
+      {"lazy reductions of short rows", on_random(float64, {{200, 500}}, sum_fused_rows), 1e-9},
       {"lazy calls", on_random(float64, {{12, 10, 10}}, chain_small_calls), 1e-9},
       {"lazy stencil", on_random(float64, {{300, 400}}, assign_stencil), 0},
       {"lazy scatter", on_random(float64, two_lines, scatter_in_reverse), 0},

@@ -15,7 +15,7 @@ namespace lazy = arrays::lazy;
 /// With `rows`, all the kernels are compiled as one, whose last stage must find a difference in shared memory.
 void expect_to_compile(const lazy::View& result, std::int64_t rows = 0) {
   lazy::Plan plan = lazy::plan_evaluation({{result.value}}, lazy::Keep::only_roots);
-  lazy::verify_in_kernels(plan);
+  lazy::verify_in_kernels(plan, schedule(plan, 0));
   ASSERT_FALSE(plan.kernels.empty());
   std::vector<lazy::Stage> stages;
   stages.reserve(plan.kernels.size());

@@ -173,6 +173,28 @@ TEST_P(Seals, AWriteToASliceKeepsTheRestProtected) {
   EXPECT_EQ(error_of([&] { sum(x(900)).evaluate(); }).code(), ErrorCode::check_failed);
 }
 
+TEST_P(Seals, APassFindsAChangeBetweenTwoReadsOfAnArray) {
+  for (const bool is_changed : {false, true}) {
+    const Array x = made();
+    const runtime::Queue queue(context().executor(), GetParam(), "test");
+    runtime::ChecksumPass pass(queue);
+    pass.verify(x);
+    pass.run();
+    if (is_changed) {
+      flip_a_bit(x, 5);
+    }
+    pass.verify(x);
+    pass.verify_late_reads(*x.seal());
+    pass.run();
+    const auto settle = [&] { runtime::require_intact_reads(context().executor(), "test"); };
+    if (is_changed) {
+      EXPECT_EQ(error_of(settle).code(), ErrorCode::check_failed);
+    } else {
+      EXPECT_NO_THROW(settle());
+    }
+  }
+}
+
 TEST_P(Seals, AProductIntoAViewKeepsTheRestProtected) {
   for (const bool is_changed : {false, true}) {
     const Array whole = made();

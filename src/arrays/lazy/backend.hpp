@@ -43,7 +43,8 @@ class Backend {
  public:
   /// evaluate/schedule.hpp describes these two kinds of step.
   virtual void run_independent(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
-  virtual void run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
+  /// It returns whether each row went through all the kernels at once.
+  virtual bool run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
   virtual void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const = 0;
   /// Up to this size, copying a routine's arrays into a batch costs less than a call of its own.
   virtual std::int64_t max_batched_bytes() const = 0;

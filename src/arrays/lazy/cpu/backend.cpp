@@ -83,7 +83,7 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const override {
+  bool run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const override {
     const math::AxisLayout& rows = runs[0].level->shape.layout;
     const std::vector<Stage> stages = stages_of(runs, rows.outer);
     const auto takes_kept_terms = [](const Stage& stage) { return stage.kept_instruction >= 0; };
@@ -101,6 +101,7 @@ class CpuBackend final : public Backend {
             : map_range(runs[i], begin * width, end * width, kept);
       }
     });
+    return true;
   }
 
   std::int64_t max_batched_bytes() const override { return 1 << 10; }

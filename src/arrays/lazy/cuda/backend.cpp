@@ -182,7 +182,7 @@ class CudaBackend final : public Backend {
     interpreter.verify_programs();
   }
 
-  void run_on_rows(const runtime::Queue& queue, Runs runs) const override {
+  bool run_on_rows(const runtime::Queue& queue, Runs runs) const override {
     constexpr std::uint64_t indices_per_thread = 16;
     const math::AxisLayout& rows = runs[0].level->shape.layout;
     const std::vector<Stage> stages = stages_of(runs, rows.outer);
@@ -192,15 +192,19 @@ class CudaBackend final : public Backend {
         .blocks = 0,
         .threads = threads,
         .shared_bytes = static_cast<unsigned>(rows.length * sizeof(Unsigned)) + threads * row_bytes_per_thread};
+    if (can_compile(stages) && run_compiled<RowArguments>(queue, runs, stages, rows.outer, block)) {
+      return true;
+    }
     StepInterpreter interpreter(queue, runs);
-    if (!can_compile(stages)) {
-      run_one_by_one(queue, runs, interpreter);
-    } else if (!run_compiled<RowArguments>(queue, runs, stages, rows.outer, block)) {
+    if (can_compile(stages)) {
       for (int i = 0; i < std::ssize(runs); ++i) {
         interpreter.run(i, 1);
       }
+    } else {
+      run_one_by_one(queue, runs, interpreter);
     }
     interpreter.verify_programs();
+    return false;
   }
 
   std::int64_t max_batched_bytes() const override { return 256 << 10; }

@@ -17,7 +17,8 @@ struct Slot {
   int producer = -1;
   /// Whether the value is to become ready. Otherwise its memory is freed after its last use.
   bool is_kept = false;
-  bool is_verified_by_kernel = false;
+  /// The number of the kernel that verifies it as it reads it, or -1.
+  int verifier = -1;
 };
 
 struct FusedReduction {

@@ -1,4 +1,4 @@
-// See plan_seals.hpp. Each array is verified once in a plan, by a kernel that reads it or else by a pass of its own.
+// See plan_seals.hpp. Each array is verified by the last kernel that reads it, or else by a pass after its last read.
 #include "arrays/lazy/evaluate/plan_seals.hpp"
 
 #include <algorithm>
@@ -47,30 +47,41 @@ void add_verifying_load(PlannedKernel& kernel, int number, const Slot& slot) {
   kernel.operand_slots.push_back(number);
 }
 
-}  // namespace
-
-void verify_in_kernels(Plan& plan) {
+/// Makes the kernel the verifier of each array that it suits, and that has none yet.
+void verify_in_kernel(Plan& plan, int kernel_number) {
+  PlannedKernel& kernel = plan.kernels[kernel_number];
+  const Signed indices = kernel.program.domain.size;
   std::vector<int> read;
-  for (PlannedKernel& kernel : plan.kernels) {
-    read.clear();
-    const Signed indices = kernel.program.domain.size;
-    for (const Instruction& instruction : kernel.program.instructions) {
-      if (instruction.opcode != Opcode::load) {
-        continue;
-      }
-      const int number = kernel.operand_slots[instruction.argument];
-      Slot& slot = plan.slots[number];
-      const bool is_computed = !slot.memory && slot.value->size > 0;
-      if (!slot.is_verified_by_kernel && (is_computed || (slot.seal && slot.seal->is_active()))) {
-        const Signed elements = is_computed ? slot.value->size : slot.seal->bytes() / item_size(slot.value->dtype);
-        if (indices <= elements && elements <= 2 * indices) {
-          slot.is_verified_by_kernel = true;
-          read.push_back(number);
-        }
+  for (const Instruction& instruction : kernel.program.instructions) {
+    if (instruction.opcode != Opcode::load) {
+      continue;
+    }
+    const int number = kernel.operand_slots[instruction.argument];
+    Slot& slot = plan.slots[number];
+    const bool is_computed = !slot.memory && slot.value->size > 0;
+    if (slot.verifier < 0 && (is_computed || (slot.seal && slot.seal->is_active()))) {
+      const Signed elements = is_computed ? slot.value->size : slot.seal->bytes() / item_size(slot.value->dtype);
+      if (indices <= elements && elements <= 2 * indices) {
+        slot.verifier = kernel_number;
+        read.push_back(number);
       }
     }
-    for (const int number : read) {
-      add_verifying_load(kernel, number, plan.slots[number]);
+  }
+  for (const int number : read) {
+    add_verifying_load(kernel, number, plan.slots[number]);
+  }
+}
+
+}  // namespace
+
+void verify_in_kernels(Plan& plan, std::span<const Step> steps) {
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    const auto verify_in = [&](int kernel) { verify_in_kernel(plan, kernel); };
+    if (step->kind == Step::Kind::independent_kernels) {
+      std::for_each(step->members.rbegin(), step->members.rend(), verify_in);
+    } else if (step->kind == Step::Kind::kernels_on_rows) {
+      // These run as one kernel, whose later stages may not load the array at all.
+      std::ranges::for_each(step->members, verify_in);
     }
   }
 }
@@ -94,7 +105,7 @@ void PlanSeals::prepare(PlannedKernel& kernel) {
       prepare_store(program, slot, instruction, program.guards[instruction.guard]);
     } else if (instruction.verifies) {
       pass_.verify_from(*slot.seal, program.domain.size * item_size(instruction.dtype));
-    } else if (slot.is_verified_by_kernel || !runtime::must_verify(queue_, slot.seal)) {
+    } else if ((slot.verifier >= 0 && !has_run_[slot.verifier]) || !runtime::must_verify(queue_, slot.seal)) {
       continue;
     } else if (instruction.opcode == Opcode::gather) {
       prepare_gather(program, slot, program.guards[instruction.guard]);
@@ -140,6 +151,23 @@ void PlanSeals::note_read(const Slot& slot, const Layout& layout) {
                  runtime::footprint_of(*slot.seal, static_cast<const char*>(slot.memory.get()) + layout.offset * item,
                                        item, {layout.shape.data(), layout.shape.size()},
                                        {layout.strides.data(), layout.strides.size()}));
+  }
+}
+
+void PlanSeals::note_kernels(const Step& step, bool ran_together) {
+  for (const int kernel : step.members) {
+    has_run_[kernel] = true;
+    for (const int number : plan_.kernels[kernel].operand_slots) {
+      if (!ran_together && number >= 0 && plan_.slots[number].verifier == kernel) {
+        pass_.verify_from(*plan_.slots[number].seal, 0);
+      }
+    }
+  }
+}
+
+void PlanSeals::note_last_read(const Slot& slot) {
+  if (slot.memory && runtime::must_verify(queue_, slot.seal)) {
+    pass_.verify_late_reads(*slot.seal);
   }
 }
 

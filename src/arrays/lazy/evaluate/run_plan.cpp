@@ -40,15 +40,23 @@ class PlanRunner {
     findings_.resize(plan_.kernels.size());
     findings_on_device_ = queue_.allocate(findings_bytes());
     queue_.zero(findings_on_device_.get(), findings_bytes());
-    for (const Step& step : schedule(plan_, trust_ == Trust::in_everything ? backend_.max_batched_bytes() : 0)) {
+    const bool is_first_attempt = trust_ == Trust::in_everything;
+    const std::vector<Step> steps = schedule(plan_, is_first_attempt ? backend_.max_batched_bytes() : 0);
+    if (is_first_attempt && queue_.checks()) {
+      verify_in_kernels(plan_, steps);
+    }
+    for (const Step& step : steps) {
       if (step.kind != Step::Kind::calls) {
         run_kernels(step);
-      } else if (trust_ == Trust::in_everything && CallRunner::is_short(plan_.calls[step.members[0]])) {
+      } else if (is_first_attempt && CallRunner::is_short(plan_.calls[step.members[0]])) {
         calls_.run_ahead(step.members);
       } else if (is_sound_so_far()) {
         std::ranges::for_each(step.members, [&](int call) { calls_.run(call); });
       } else {
         break;
+      }
+      for (const int slot : step.finished_slots) {
+        seals_.note_last_read(plan_.slots[slot]);
       }
       if (!step.finished_slots.empty() && seals_.reads_buffers()) {
         seals_.run();
@@ -56,6 +64,9 @@ class PlanRunner {
       for (const int slot : step.finished_slots) {
         plan_.slots[slot].memory = nullptr;
       }
+    }
+    for (const Slot& slot : plan_.slots) {
+      seals_.note_last_read(slot);
     }
     if (!is_sound_so_far() && calls_.verdict().is_inconclusive()) {
       return std::nullopt;
@@ -119,8 +130,13 @@ class PlanRunner {
         run.level->output = partials.emplace_back(output_of(*run.level, number)).get();
       }
     }
-    step.kind == Step::Kind::kernels_on_rows ? backend_.run_on_rows(queue_, runs)
-                                             : backend_.run_independent(queue_, runs);
+    bool ran_together = true;
+    if (step.kind == Step::Kind::kernels_on_rows) {
+      ran_together = backend_.run_on_rows(queue_, runs);
+    } else {
+      backend_.run_independent(queue_, runs);
+    }
+    seals_.note_kernels(step, ran_together);
     for (std::size_t i = 0; i < runs.size(); ++i) {
       for (std::optional<ReductionLevel>& level = runs[i].level; level && !level->shape.is_last();) {
         level->shape = level->shape.next();
@@ -191,9 +207,6 @@ Report run_on(Context& context, Device device, std::string_view operation, runti
 
 PlanResult run_plan(Context& context, Device device, std::string_view operation, Plan& plan) {
   PlanResult result;
-  if (context.executor().options().check != Check::off) {
-    verify_in_kernels(plan);
-  }
   Trust trust = Trust::in_everything;
   const auto attempt = [&](const Queue& queue) {
     std::optional<runtime::AttemptReport> report =
