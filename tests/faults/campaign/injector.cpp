@@ -23,6 +23,7 @@ struct {
   int sticky_status = 0;
   std::atomic<bool> hides_libraries = false;
   base::Stopwatch since_armed;
+  std::function<void(std::string_view)> listener = [](std::string_view) {};
 } state;
 
 bool spoils_the_cpu(const Plan& plan) { return plan.fault == Fault::wrong_arithmetic && !plan.on_gpu; }
@@ -54,6 +55,8 @@ Strike disarm() {
   return state.strike;
 }
 
+void on_each_strike(std::function<void(std::string_view)> listener) { state.listener = std::move(listener); }
+
 Aside::Aside() : plan_(std::exchange(active, nullptr)) {}
 Aside::~Aside() { active = plan_; }
 
@@ -61,6 +64,7 @@ bool strikes(Fault fault, std::string_view place) {
   const std::int64_t chance = state.strike.chances[static_cast<int>(fault)]++;
   if (fault == state.plan.fault && chance == state.plan.point) {
     state.strike.place = place;
+    state.listener(place);
     return true;
   }
   return fault == state.plan.fault && state.plan.lasts && place == state.strike.place;

@@ -67,6 +67,9 @@ struct Strike {
 void arm(const Plan& plan);
 Strike disarm();
 
+/// `listener` is told where each fault strikes, at once, since the process may not live to say so.
+void on_each_strike(std::function<void(std::string_view place)> listener);
+
 // The rest is for the hooks.
 
 /// While one lives, hooks pass everything through: the campaign's own work must not be broken.

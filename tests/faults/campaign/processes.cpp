@@ -31,6 +31,7 @@ struct Range {
                                      const std::function<bool()>& has_time) {
   for (std::size_t i = range.begin; i < range.end && has_time(); ++i) {
     slots[i].state = Slot::started;
+    on_each_strike([slot = slots + i](std::string_view place) { slot->outcome.set_note(place); });
     alarm(hang_seconds);
     const base::Stopwatch watch;
     slots[i].outcome = trials[i].run(trials[i].plan);
@@ -89,9 +90,10 @@ std::vector<Outcome> run_in_children(std::span<const Trial> trials, int jobs, do
     Range rest = running.extract(wait(&status)).mapped();
     for (; rest.begin < rest.end && slots[rest.begin].state != Slot::waiting; ++rest.begin) {
       if (Slot& slot = slots[rest.begin]; slot.state == Slot::started) {
-        slot.outcome = {.ending = Ending::crash_or_hang};
-        slot.outcome.set_note(WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                                  : fmt::format("exit status {}", WEXITSTATUS(status)));
+        const std::string cause =
+            WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+        slot.outcome.ending = Ending::crash_or_hang;
+        slot.outcome.set_note(fmt::format("at {}: {}", slot.outcome.note.data(), cause));
       }
     }
     if (rest.begin < rest.end) {

@@ -32,7 +32,7 @@ struct Outcome {
   std::array<std::int64_t, fault_count> chances{};
   std::array<char, 240> note{};
 
-  void set_note(std::string_view text) { text.copy(note.data(), note.size() - 1); }
+  void set_note(std::string_view text) { note[text.copy(note.data(), note.size() - 1)] = '\0'; }
 };
 
 /// certa promises a right answer or a clear error, unless the user's own code computed the wrong one.
