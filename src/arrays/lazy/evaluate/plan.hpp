@@ -2,6 +2,8 @@
 // not touch the graph.
 #pragma once
 
+#include <exception>
+
 #include "arrays/lazy/graph/value.hpp"
 #include "arrays/lazy/program/program.hpp"
 
@@ -57,6 +59,8 @@ struct Plan {
   std::vector<PlannedCall> calls;
   /// Whether it writes into an existing array, which must not be left half done.
   bool assigns = false;
+  /// The failure of an attempt, if another attempt could not undo its effects.
+  std::exception_ptr lasting_failure{};
 };
 
 /// Which values besides the roots an evaluation may make ready.

@@ -90,11 +90,22 @@ class PlanRunner {
     } else {
       queue_.download(findings_.data(), findings_on_device_.get(), findings_bytes());
     }
-    runtime::require_intact_reads(queue_.executor(), queue_.operation());
+    require_intact_reads();
     queue_.require_that(!of_calls.failed(), "the check of a product, a transform or a sort failed");
     return !of_calls.is_inconclusive() && std::ranges::none_of(findings_, [&](const Findings& found) {
       return (found.has_failed != 0 && queue_.checks()) || found.fault_from_end != 0;
     });
+  }
+
+  /// On a GPU, what changed may be the program of an assignment. That may have written to any part of its target, which
+  /// a retry would not undo.
+  void require_intact_reads() {
+    try {
+      runtime::require_intact_reads(queue_.executor(), queue_.operation());
+    } catch (const Error&) {
+      plan_.lasting_failure = plan_.assigns && queue_.device().is_cuda() ? std::current_exception() : nullptr;
+      throw;
+    }
   }
 
   runtime::AttemptReport described() const {
@@ -209,6 +220,9 @@ PlanResult run_plan(Context& context, Device device, std::string_view operation,
   PlanResult result;
   Trust trust = Trust::in_everything;
   const auto attempt = [&](const Queue& queue) {
+    if (plan.lasting_failure) {
+      std::rethrow_exception(plan.lasting_failure);
+    }
     std::optional<runtime::AttemptReport> report =
         PlanRunner(context, queue, plan, std::exchange(trust, Trust::not_in_compiled_kernels)).run(result);
     return report ? *std::move(report) : PlanRunner(context, queue, plan, Trust::not_in_calls).run(result).value();
@@ -254,6 +268,8 @@ Report run_scatter(Context& context, Device device, std::string_view operation, 
         if (queue.checks()) {
           run_pass(Scatter::Pass::check);
         }
+        runtime::verify(queue, offset_array);
+        runtime::verify(queue, value_array);
         runtime::AttemptReport report =
             queue.begin_report("a scatter in which the last value wins", "every element read back");
         report.add(runtime::CheckResult::exact(queue.read(scatter.findings).has_failed == 0));
