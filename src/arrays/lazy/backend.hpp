@@ -48,6 +48,8 @@ class Backend {
   virtual void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const = 0;
   /// Up to this size, copying a routine's arrays into a batch costs less than a call of its own.
   virtual std::int64_t max_batched_bytes() const = 0;
+  /// Whether the interpreter follows a copy of the program in the device's memory, where it could change.
+  virtual bool uploads_programs() const = 0;
 
  protected:
   ~Backend() = default;

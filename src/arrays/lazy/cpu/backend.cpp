@@ -105,6 +105,7 @@ class CpuBackend final : public Backend {
   }
 
   std::int64_t max_batched_bytes() const override { return 1 << 10; }
+  bool uploads_programs() const override { return false; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     visit_reducer(level.reducer, [&]<class State>(State) {

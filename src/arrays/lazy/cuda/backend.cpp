@@ -208,6 +208,7 @@ class CudaBackend final : public Backend {
   }
 
   std::int64_t max_batched_bytes() const override { return 256 << 10; }
+  bool uploads_programs() const override { return true; }
 
   void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const override {
     const std::int64_t blocks = blocks_for(level.shape.chunks() * level.shape.accumulators);

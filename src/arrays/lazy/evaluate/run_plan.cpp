@@ -103,7 +103,7 @@ class PlanRunner {
     try {
       runtime::require_intact_reads(queue_.executor(), queue_.operation());
     } catch (const Error&) {
-      plan_.lasting_failure = plan_.assigns && queue_.device().is_cuda() ? std::current_exception() : nullptr;
+      plan_.lasting_failure = plan_.assigns && backend_.uploads_programs() ? std::current_exception() : nullptr;
       throw;
     }
   }
