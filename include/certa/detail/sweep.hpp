@@ -130,7 +130,7 @@ CERTA_HOST_DEVICE Value merged_slots(const SweepLevel& level, std::int64_t targe
   const std::int64_t first_slot = target % level.next_width;
   Value total = load(first_of_item + first_slot);
   const auto others = static_cast<int>((level.width - 1 - first_slot) / level.next_width);
-  // There are mostly 63 others, which makes three rounds of loads.
+  // A full merge takes 64 slots, so unrolling by 21 loads the 63 after the first in three rounds, with none left over.
 #ifdef __CUDA_ARCH__
 #pragma unroll(sizeof(Value) <= 16 ? 21 : 1)
 #endif

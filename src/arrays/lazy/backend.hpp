@@ -43,7 +43,7 @@ class Backend {
  public:
   /// evaluate/schedule.hpp describes these two kinds of step.
   virtual void run_independent(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
-  /// It returns whether each row went through all the kernels at once.
+  /// Returns false if the kernels had to run one after another over the whole array, and not together on each row.
   virtual bool run_on_rows(const runtime::Queue& queue, std::span<const KernelRun> runs) const = 0;
   virtual void run_upper_level(const runtime::Queue& queue, const ReductionLevel& level, Findings* findings) const = 0;
   /// Up to this size, copying a routine's arrays into a batch costs less than a call of its own.

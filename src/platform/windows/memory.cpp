@@ -15,8 +15,7 @@ namespace {
 using HeapBlock = std::unique_ptr<void, decltype([](void* block) { std::free(block); })>;
 
 /// Windows' heap gives a large block back to the system as soon as it is freed, and each page of the next one then
-/// costs a fault. So each thread keeps the last few that it freed, the newest first. Four serve the
-/// buffers that a short FFT allocates anew for each call.
+/// costs a fault. So each thread keeps the last few that it freed, the newest first.
 auto& spare_blocks() {
   return per_thread([] { return std::array<HeapBlock, 4>(); });
 }

@@ -85,7 +85,7 @@ runtime::CheckResult check(const runtime::Queue& queue, const Batch& batch) {
 }
 
 bool is_suspicious(const Batch& batch, const runtime::CheckResult& result) {
-  // The residual is usually 2 to 5 unit roundoffs of the output's norm, whatever the length.
+  // Rounding gives a residual of up to about 7 unit roundoffs of the output's norm, at lengths from 16 to 2^24.
   constexpr double unusual_roundings = 10;
   return batch.is_single && !result.failed() && result.worst_ratio > unusual_roundings / roundings_allowed(batch);
 }

@@ -31,7 +31,7 @@ CERTA_INLINE Valuation<double> american_price(const BoundaryRules& rules, Americ
     premium = PremiumSolver<Group>(rules, scratch, put.terms, exercise_region(put.terms), put.expiry)
                   .solve(put.spot, premium_tolerance,
                          /*scale=*/1, /*wants_derivatives=*/false, choices, solved_levels);
-    // A fault may be why a boundary did not converge, so the second evaluation must find such a one for itself.
+    // A fault may be why the boundary did not converge, so the second evaluation then solves for it from the start.
     solved_levels = premium.error < 2 * premium_tolerance ? choices.levels : 0;
   }
   const double payoff = sign_of(option) * (option.spot - option.strike);
